@@ -1,0 +1,37 @@
+// Generates the parsers, then bundles the program and its child processes into dist/.
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { build } from 'esbuild';
+import peggy from 'peggy';
+import { lazyDependencies } from './lazy-dependencies.mjs';
+
+process.chdir(join(import.meta.dirname, '..'));
+const sources = readdirSync('src', { recursive: true }).map((file) => join('src', file));
+
+for (const grammar of sources.filter((file) => file.endsWith('.peggy'))) {
+  const stem = grammar.replace(/\.peggy$/, '.generated');
+  writeFileSync(`${stem}.js`, peggy.generate(readFileSync(grammar, 'utf8'), { format: 'es', output: 'source' }));
+  writeFileSync(`${stem}.d.ts`, 'export function parse(text: string, options?: object): unknown;\n');
+}
+
+const children = sources.filter((file) => /\.(process|worker)\.ts$/.test(file));
+rmSync('dist', { recursive: true, force: true });
+await build({
+  entryPoints: [
+    { in: 'src/cli/main.ts', out: 'millrace' },
+    ...children.map((file) => ({ in: file, out: basename(file, '.ts') })),
+  ],
+  outdir: 'dist',
+  outExtension: { '.js': '.cjs' },
+  bundle: true,
+  platform: 'node',
+  target: 'node20.19',
+  format: 'cjs',
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  supported: { 'dynamic-import': false },
+  define: { 'import.meta.url': '__filename' },
+  plugins: [lazyDependencies(Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).dependencies))],
+  logLevel: 'warning',
+});

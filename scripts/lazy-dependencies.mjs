@@ -1,0 +1,29 @@
+import { createRequire } from 'node:module';
+
+const require = createRequire(import.meta.url);
+
+/**
+ * An esbuild plugin. The named packages and Node's own modules stay outside the bundle, and each loads
+ * when one of its exports is first used. The source keeps plain imports, and a run pays only for what it calls.
+ */
+export function lazyDependencies(packages) {
+  const isLazy = (path) => path.startsWith('node:') || packages.some((name) => `${path}/`.startsWith(`${name}/`));
+  return {
+    name: 'lazy-dependencies',
+    setup(build) {
+      build.onResolve({ filter: /^[^.]/ }, ({ path, namespace, kind }) => {
+        if (!isLazy(path)) return undefined;
+        return namespace === 'lazy' || kind === 'require-call' ? { path, external: true } : { path, namespace: 'lazy' };
+      });
+      build.onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => ({
+        contents: `
+          let loaded;
+          const load = () => (loaded ??= require(${JSON.stringify(path)}));
+          Object.defineProperty(exports, '__esModule', { value: true });
+          Object.defineProperty(exports, 'default', { enumerable: true, get: () => load().default ?? load() });
+          for (const name of ${JSON.stringify(Object.keys(require(path)).filter((name) => !/^(default|__esModule)$/.test(name)))})
+            Object.defineProperty(exports, name, { enumerable: true, get: () => load()[name] });`,
+      }));
+    },
+  };
+}

@@ -1,0 +1,22 @@
+/** A fault that the user can act on. It is printed as it stands, with no stack trace. */
+export class Failure extends Error {
+  /** @param problem Where and what, as a sentence. @param fix How to mend it. */
+  constructor(
+    readonly problem: string,
+    readonly fix?: string,
+  ) {
+    super(fix ? `${problem} ${fix}` : problem);
+  }
+}
+
+/** A bad call or definition: nothing ran, and the exit status is 2. */
+export class BadCall extends Failure {}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` that Node and database drivers put on their errors. */
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error ? String(error.code) : undefined;
+}

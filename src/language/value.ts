@@ -1,0 +1,25 @@
+/**
+ * `untyped` is text whose type nobody declared, such as a command's output: it is read as whatever its place needs.
+ * `identifier`, `sql` and `shell` are strings to an expression, and are spliced into SQL and commands unescaped.
+ */
+export type ValueType =
+  | 'untyped'
+  | 'string'
+  | 'integer'
+  | 'bigint'
+  | 'decimal'
+  | 'double'
+  | 'datetime'
+  | 'binary'
+  | 'identifier'
+  | 'sql'
+  | 'shell';
+
+/** A variable's or an output's value: plain JSON, and exact because it is text. */
+export interface Value {
+  type: ValueType;
+  /** As it was given, or canonical when it was computed. `null` is NULL. */
+  text: string | null;
+  /** The secrets whose `{secret:NAME}` stands in `text` for their value. Any other such text is only text. */
+  secrets?: string[];
+}

@@ -1,0 +1,71 @@
+import { spawn } from 'node:child_process';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { onTestFinished } from 'vitest';
+
+export const repository = join(import.meta.dirname, '../..');
+
+/** Lets a test indent a file's text along with its code. */
+export function dedent(text) {
+  if (typeof text !== 'string' || !text.startsWith('\n')) return text;
+  const indent = text.match(/^\n+( *)/)[1];
+  return `${text.replaceAll(`\n${indent}`, '\n').trim()}\n`;
+}
+
+/** A scratch folder with these files, and the built program to run in it. It is removed when the test ends. */
+export function project(files = {}) {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), 'millrace-test-')));
+  const children = new Set();
+  onTestFinished(() => {
+    for (const child of children) child.kill('SIGKILL');
+    rmSync(root, { recursive: true, force: true, maxRetries: 3 });
+  });
+
+  const path = (name) => join(root, name);
+  function write(name, content) {
+    mkdirSync(dirname(path(name)), { recursive: true });
+    writeFileSync(path(name), dedent(content));
+  }
+  for (const [name, content] of Object.entries(files)) write(name, content);
+
+  function start(args, { env = {}, cwd = '.' } = {}) {
+    const child = spawn(process.execPath, [join(repository, 'bin/millrace.cjs'), ...args], {
+      cwd: path(cwd),
+      env: { ...process.env, ...env },
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
+    children.add(child);
+    let stdout = '';
+    let stderr = '';
+    child.stdout.setEncoding('utf8').on('data', (text) => {
+      stdout += text;
+    });
+    child.stderr.setEncoding('utf8').on('data', (text) => {
+      stderr += text;
+    });
+    const ended = new Promise((resolve) => {
+      child.on('close', (code) => {
+        children.delete(child);
+        resolve({ code, stdout, stderr, output: stdout + stderr, json: () => JSON.parse(stdout) });
+      });
+    });
+    return { child, ended, output: () => stdout + stderr };
+  }
+
+  return {
+    root,
+    path,
+    write,
+    read: (name) => readFileSync(path(name), 'utf8'),
+    has: (name) => existsSync(path(name)),
+    start,
+    millrace: (...args) => start(args).ended,
+  };
+}
+
+export function example(name) {
+  const copy = project();
+  cpSync(join(repository, 'examples', name), copy.root, { recursive: true });
+  return copy;
+}
