@@ -1,0 +1,76 @@
+// Starts a throwaway PostgreSQL on loopback. The tests, the benchmark and the corpus check share it.
+import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import pg from 'pg';
+
+const DEBIAN = '/usr/lib/postgresql';
+
+/** The folder of PostgreSQL's programs, if it is installed. */
+export function postgresPrograms() {
+  const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => Number(b) - Number(a)) : [];
+  const folders = [...versions.map((version) => join(DEBIAN, version, 'bin')), ...process.env.PATH.split(delimiter)];
+  return folders.find((folder) => ['initdb', 'postgres'].every((program) => existsSync(join(folder, program))));
+}
+
+export function freePort(): Promise<number> {
+  return new Promise((resolve) => {
+    const server = createServer().listen(0, '127.0.0.1', () => {
+      const { port } = server.address();
+      server.close(() => resolve(port));
+    });
+  });
+}
+
+/** PostgreSQL refuses to run as root. */
+function unprivilegedUser() {
+  if (process.getuid?.() !== 0) return {};
+  const id = (flag) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
+  return { uid: id('-u'), gid: id('-g') };
+}
+
+/** `url` leads to the database `postgres`, as its superuser. */
+export async function startPostgres(settings = {}) {
+  const programs = postgresPrograms();
+  if (!programs) throw new Error('PostgreSQL is not installed: initdb is neither in /usr/lib/postgresql nor on PATH.');
+  const folder = mkdtempSync(join(tmpdir(), 'millrace-postgres-'));
+  const user = unprivilegedUser();
+  if (user.uid !== undefined) chownSync(folder, user.uid, user.gid);
+  const run = (program, ...args) =>
+    execFileSync(join(programs, program), ['-D', 'data', ...args], { ...user, cwd: folder, stdio: 'pipe' });
+
+  const password = randomBytes(12).toString('hex');
+  writeFileSync(join(folder, 'password'), password, { mode: 0o644 });
+  run('initdb', '-U', 'millrace', '--pwfile=password', '-A', 'scram-sha-256', '-E', 'UTF8', '--no-locale', '--no-sync');
+  const port = await freePort();
+  const all = { port, listen_addresses: '127.0.0.1', unix_socket_directories: "''", ...settings };
+  const options = Object.entries(all).map(([name, value]) => `-c ${name}=${value}`);
+  run('pg_ctl', 'start', '-w', '-l', 'log', '-o', options.join(' '));
+  return {
+    url: `postgres://millrace:${password}@127.0.0.1:${port}/postgres`,
+    stop() {
+      run('pg_ctl', 'stop', '-w', '-m', 'immediate');
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}
+
+/** Runs statements in a session of their own. Gives the last one's rows, with each value as PostgreSQL's text. */
+export async function queryPostgres(url, sql, values = undefined) {
+  const client = new pg.Client({ connectionString: url, types: { getTypeParser: () => (text) => text } });
+  await client.connect();
+  try {
+    return [await client.query(sql, values)].flat().at(-1).rows;
+  } finally {
+    await client.end();
+  }
+}
+
+/** Creates a database beside the one that `serverUrl` names, and gives its URL. */
+export async function createDatabase(serverUrl, name = `db_${randomBytes(6).toString('hex')}`) {
+  await queryPostgres(serverUrl, `CREATE DATABASE ${name}`);
+  return serverUrl.replace(/[^/]*$/, name);
+}
