@@ -1,0 +1,82 @@
+import { CR, LF, QUOTE } from './bytes.ts';
+
+const FIRST_CAPACITY = 16 * 1024;
+/** Below this many bytes, a loop beats a call into the runtime. */
+const SHORT = 48;
+
+/** A buffer that grows as it is appended to. */
+export class ByteSink {
+  buffer: Buffer = Buffer.allocUnsafe(FIRST_CAPACITY);
+  size = 0;
+
+  byte(byte: number): void {
+    this.reserve(1);
+    this.buffer[this.size++] = byte;
+  }
+
+  copy(source: Buffer, start: number, end: number): void {
+    this.reserve(end - start);
+    const { buffer } = this;
+    let { size } = this;
+    if (end - start > SHORT) {
+      buffer.set(new Uint8Array(source.buffer, source.byteOffset + start, end - start), size);
+      size += end - start;
+    } else {
+      for (let at = start; at < end; at++) buffer[size++] = source[at] as number;
+    }
+    this.size = size;
+  }
+
+  text(text: string): void {
+    this.reserve(text.length * 3);
+    const { buffer, size } = this;
+    let at = 0;
+    if (text.length <= SHORT) {
+      for (; at < text.length && text.charCodeAt(at) < 0x80; at++) buffer[size + at] = text.charCodeAt(at);
+    }
+    this.size += at === text.length ? at : buffer.write(text, size);
+  }
+
+  /** Quotes everything from `start` on, if a CSV reader would not take it for one text as it stands. */
+  quoteIfNeeded(start: number, delimiter: number): void {
+    const { buffer, size } = this;
+    let at = start;
+    for (; at < size; at++) {
+      const byte = buffer[at] as number;
+      if (byte === delimiter || (byte <= QUOTE && (byte === QUOTE || byte === LF || byte === CR))) break;
+    }
+    if (at < size || start === size) this.quote(start);
+  }
+
+  /** Puts everything from `start` on in quotes, and doubles the quotes in it. */
+  quote(start: number): void {
+    let added = 2;
+    for (let at = start; at < this.size; at++) if (this.buffer[at] === QUOTE) added++;
+    this.reserve(added);
+    const { buffer } = this;
+    let to = this.size + added - 1;
+    buffer[to--] = QUOTE;
+    for (let from = this.size - 1; from >= start; from--) {
+      const byte = buffer[from] as number;
+      buffer[to--] = byte;
+      if (byte === QUOTE) buffer[to--] = QUOTE;
+    }
+    buffer[start] = QUOTE;
+    this.size += added;
+  }
+
+  /** Hands over the bytes so far, and starts afresh. */
+  take(): Buffer {
+    const bytes = this.buffer.subarray(0, this.size);
+    this.buffer = Buffer.allocUnsafe(Math.max(FIRST_CAPACITY, this.size + (this.size >> 3)));
+    this.size = 0;
+    return bytes;
+  }
+
+  private reserve(more: number): void {
+    if (this.size + more <= this.buffer.length) return;
+    const larger = Buffer.allocUnsafe(Math.max(this.buffer.length * 2, this.size + more));
+    this.buffer.copy(larger, 0, 0, this.size);
+    this.buffer = larger;
+  }
+}

@@ -1,0 +1,133 @@
+import { Failure } from '../../common/failure.ts';
+import type { Insert, Template } from '../template.ts';
+import { SQL_RULES, type SqlDialect, type SqlRules } from './dialect.ts';
+import { tokenize } from './lexer.ts';
+import { dollarQuote, escapeBackslashes, escapeQuotes, isBareNumber } from './literal.ts';
+import { routineBodies } from './routine-body.ts';
+import { HOLE, isSignificant, nameOf, quoteName, type Token } from './token.ts';
+
+const WORD_CHARACTERS = /^[\p{L}\p{M}\p{N}_]*$/u;
+const PLAIN_NAME = /^[\p{L}_][\p{L}\p{M}\p{N}_]*$/u;
+const UNSENDABLE = /[\0\p{Surrogate}]/u;
+
+/** The SQL with each value escaped for the place where it stands. */
+export function renderSql(template: Template, dialect: SqlDialect): string {
+  const inserts: Insert[] = [];
+  const pieces = template.parts.map((part) => {
+    const [source, text] = typeof part === 'string' ? ['The SQL', part] : [part.source, part.value.text];
+    if (text !== null && UNSENDABLE.test(text)) {
+      const what = text.includes(HOLE) ? 'a NUL character' : 'half of a Unicode surrogate pair';
+      throw new Failure(`${source} holds ${what}, which SQL text cannot carry.`, 'Remove it from the text.');
+    }
+    if (typeof part === 'string') return part;
+    if (part.value.type === 'identifier') return checkedIdentifier(part);
+    if (part.value.type === 'sql' && text !== null) return text;
+    inserts.push(part);
+    return HOLE;
+  });
+  return new Renderer(inserts.reverse(), SQL_RULES[dialect]).code(pieces.join(''));
+}
+
+function checkedIdentifier({ source, value: { text } }: Insert): string {
+  if (text?.split('.').every((part) => PLAIN_NAME.test(part))) return text;
+  throw new Failure(
+    `${source} is an identifier, but its value is not a plain name such as orders or sales.orders.`,
+    `For any other name, declare it as a string and write [${source}].`,
+  );
+}
+
+/** Fills the holes of a text from left to right. */
+class Renderer {
+  /** @param pending The value of the first hole comes last. */
+  constructor(
+    private readonly pending: Insert[],
+    private readonly rules: SqlRules,
+  ) {}
+
+  code(sql: string): string {
+    if (!sql.includes(HOLE)) return sql;
+    const tokens = tokenize(sql, this.rules);
+    const bodies = this.rules.codeInStrings ? routineBodies(tokens) : undefined;
+    let previous: Token | undefined;
+    const pieces = tokens.map((token) => {
+      const piece = token.text.includes(HOLE) ? this.token(token, sql, previous, bodies?.get(token)) : token.text;
+      if (isSignificant(token)) previous = token;
+      return piece;
+    });
+    return pieces.join('');
+  }
+
+  /** @param language Set when the token is a string that holds code. */
+  private token(token: Token, sql: string, previous: Token | undefined, language: string | undefined): string {
+    const { kind, text, start } = token;
+    if (token.unclosed) this.refuse('stands after a quote, bracket or comment that is never closed.', 'Close it.');
+    if (kind === 'comment') return this.fill(text, (value) => value.replace(/[\r\n*/'"$]/g, ' ') || ' ');
+    if (kind === 'word') return this.word(token, sql, previous);
+    if (kind === 'dollarString') {
+      const tag = text.slice(0, text.indexOf('$', 1) + 1);
+      return dollarQuote(this.content(text.slice(tag.length, -tag.length), language), tag);
+    }
+    if (kind === 'escapeString' || sql.slice(Math.max(0, start - 2), start).toUpperCase() === 'U&') {
+      return this.withBackslashes(token, language);
+    }
+    // Brackets become quotes here, since a value could make them look like an array's.
+    if (kind === 'name') return quoteName(this.fill(nameOf(token)));
+    return `'${escapeQuotes(this.content(text.slice(1, -1).replaceAll("''", "'"), language))}'`;
+  }
+
+  /** The value of a string, before it is quoted again. */
+  private content(text: string, language: string | undefined): string {
+    if (language === undefined) return this.fill(text);
+    return /^(sql|plpgsql)$/.test(language) ? this.code(text) : this.fillWithWords(text, `stands in ${language} code`);
+  }
+
+  private withBackslashes({ kind, text }: Token, language: string | undefined): string {
+    if (language !== undefined) return this.fillWithWords(text, 'stands in code that is written as an escape string');
+    const quote = kind === 'name' ? '"' : "'";
+    return text.replace(/\\.|\0/gs, (match) => {
+      if (!match.includes(HOLE)) return match;
+      if (match !== HOLE) this.refuse('follows a backslash in an escape string.', 'Double the backslash.');
+      return this.fill(match, (value) => escapeBackslashes(value).replaceAll(quote, quote + quote));
+    });
+  }
+
+  private word({ text, start }: Token, sql: string, previous: Token | undefined): string {
+    const before = sql[start - 1] ?? ' ';
+    const after = sql[start + text.length] ?? ' ';
+    if (text !== HOLE || before === '.' || after === '.') return this.fillWithWords(text, 'is part of a bare name');
+
+    const { value } = this.take();
+    let literal = value.text ?? 'NULL';
+    if (value.text !== null && !isBareNumber(value, this.rules)) {
+      literal = `'${escapeQuotes(previous?.kind === 'escapeString' ? escapeBackslashes(literal) : literal)}'`;
+    } else if (literal.startsWith('-') && sql.startsWith('::', start + 1)) {
+      literal = `(${literal})`;
+    }
+    // The spaces keep it from fusing with a neighbour into a comment, an operator or a longer string.
+    return `${/[\s(,[]/.test(before) ? '' : ' '}${literal}${/['"]/.test(after) ? ' ' : ''}`;
+  }
+
+  private fill(text: string, escaped: (value: string) => string = (value) => value): string {
+    return text.replaceAll(HOLE, () => escaped(this.take().value.text ?? ''));
+  }
+
+  /** For a place that has no way to escape. */
+  private fillWithWords(text: string, place: string): string {
+    return text.replaceAll(HOLE, () => {
+      const { source, value } = this.take();
+      if (value.text !== null && WORD_CHARACTERS.test(value.text)) return value.text;
+      throw new Failure(
+        `${source} ${place}, so its value can hold only letters, digits and underscores${value.text === null ? ', but it is NULL' : ''}.`,
+        `Put a whole name in brackets, as in [sales_${source}], and text in plain quotes, as in '${source}'.`,
+      );
+    });
+  }
+
+  private take(): Insert {
+    return this.pending.pop() as Insert;
+  }
+
+  private refuse(problem: string, fix: string): never {
+    throw new Failure(`${this.take().source} ${problem}`, fix);
+  }
+}
