@@ -1,0 +1,158 @@
+// Turns the syntax tree into the typed tree, and gathers every problem on the way.
+import { Failure } from '../../common/failure.ts';
+import type { ValueType } from '../value.ts';
+import { type Need, type Operation, strict } from './declaration.ts';
+import { findFunction } from './functions/index.ts';
+import { INFIX_OPERATORS, join, LIST_OPERATORS, PREFIX_OPERATORS } from './operators.ts';
+import { resolveCall } from './overloads.ts';
+import { type Expression, ExpressionError, type LocatedReference, type RoutineFamily, type Syntax } from './syntax.ts';
+import type { Typed } from './typed-tree.ts';
+import { type Type, typeOfValue, valueTypeOf } from './types.ts';
+
+export interface RoutineSignature {
+  takes: Type[];
+  gives: Type;
+}
+
+/** What the expression's place offers. A workflow offers none of it. */
+export interface Offers extends Partial<Record<Need, boolean>> {
+  /** Undefined when there is no such lookup, procedure or user-defined function. */
+  routine?(family: RoutineFamily, name: string): RoutineSignature | undefined;
+}
+
+export interface CheckedExpression {
+  type: ValueType;
+  problems: ExpressionError[];
+  /** Fit to compile only when there are no problems. */
+  tree: Typed;
+}
+
+/** Stands in for a faulty part. It fits anywhere, so one fault is reported once. */
+const UNKNOWN: Typed = { kind: 'literal', type: 'null', value: null };
+
+/** Deep enough for any chain that people write, and shallow enough for the stack at the deepest nesting. */
+const LINKS_PER_STEP = 8;
+
+const REFUSALS: Record<Need, [problem: string, fix: string]> = {
+  rows: ['works on the rows of a mapping, and there are none here.', 'Use it in a step of a mapping.'],
+  groups: [
+    'sums up a group of rows, and there is none here.',
+    "Use it in a mapping's aggregate step, outside any other aggregate. To pick among values, use GREATEST or LEAST.",
+  ],
+};
+
+const textLiteral = (value: string): Typed => ({ kind: 'literal', type: 'string', value });
+
+class Checker {
+  readonly problems: ExpressionError[] = [];
+  private insideAggregate = false;
+
+  constructor(
+    private readonly typeOf: (reference: LocatedReference) => ValueType,
+    private readonly offers: Offers,
+  ) {}
+
+  check(node: Syntax): Typed {
+    switch (node.kind) {
+      case 'literal':
+        return node;
+      case 'reference':
+        return { kind: 'reference', type: typeOfValue(this.typeOf(node.reference)), reference: node.reference };
+      case 'template':
+        return resolveCall(join, [textLiteral(''), ...node.parts.map((part) => this.templatePart(part))]);
+      case 'prefix':
+        return this.apply(PREFIX_OPERATORS[node.operator] as Operation, [this.check(node.operand)], node.offset);
+      case 'chain':
+        return this.chain(node);
+      case 'call':
+        return this.call(node);
+      case 'routine':
+        return this.routine(node);
+    }
+  }
+
+  private templatePart(part: string | LocatedReference): Typed {
+    if (typeof part === 'string') return textLiteral(part);
+    this.typeOf(part);
+    return { kind: 'spelling', type: 'string', reference: part };
+  }
+
+  private chain({ first, rest }: Syntax & { kind: 'chain' }): Typed {
+    let left = this.check(first);
+    const steps: Typed[] = [];
+    for (const [index, [{ name, offset }, operand]] of rest.entries()) {
+      const operator = INFIX_OPERATORS[name] as Operation;
+      if (LIST_OPERATORS.includes(name)) {
+        return this.apply(operator, [left, ...rest.map(([, each]) => this.check(each))], offset);
+      }
+      if (index > 0 && index % LINKS_PER_STEP === 0) {
+        steps.push(left);
+        left = { kind: 'previous', type: left.type };
+      }
+      left = this.apply(operator, [left, this.check(operand)], offset);
+    }
+    return steps.length === 0 ? left : { kind: 'steps', type: left.type, steps: [...steps, left] };
+  }
+
+  private call({ name, args, offset }: Syntax & { kind: 'call' }): Typed {
+    const declaration = this.attempt(offset, () => findFunction(name));
+    const wasInside = this.insideAggregate;
+    const needs = declaration?.needs;
+    const refused = needs && (!this.offers[needs] || (needs === 'groups' && wasInside));
+    if (refused) this.report(offset, `${declaration?.name} ${REFUSALS[needs][0]}`, REFUSALS[needs][1]);
+    this.insideAggregate ||= needs === 'groups';
+    const given = args.map((argument) => this.check(argument));
+    this.insideAggregate = wasInside;
+    if (!declaration || refused) return UNKNOWN;
+    const [target] = given;
+    if (declaration.setsVariable && !(target?.kind === 'reference' && target.reference.kind === 'variable')) {
+      return this.report(offset, `${declaration.name} must first name a variable.`, `Write ${declaration.signature}.`);
+    }
+    return this.apply(declaration, given, offset);
+  }
+
+  private routine({ family, name, args, offset }: Syntax & { kind: 'routine' }): Typed {
+    const given = args.map((argument) => this.check(argument));
+    const title = `:${family}.${name}`;
+    if (!this.offers.routine) return this.report(offset, `${title} ${REFUSALS.rows[0]}`, REFUSALS.rows[1]);
+    const signature = this.offers.routine(family, name);
+    if (!signature)
+      return this.report(offset, `${title} is not defined in this mapping.`, 'Define it, or correct the name.');
+    const operation = {
+      name: title,
+      signature: `${title}(${signature.takes.join(', ')})`,
+      forms: () => [strict(signature.takes, signature.gives, () => null)],
+    };
+    const call = this.apply(operation, given, offset);
+    return call.kind === 'call' ? { kind: 'routine', type: call.type, family, name, args: call.args } : call;
+  }
+
+  private apply(operation: Operation, args: Typed[], offset: number): Typed {
+    return this.attempt(offset, () => resolveCall(operation, args)) ?? UNKNOWN;
+  }
+
+  private attempt<Result>(offset: number, work: () => Result): Result | undefined {
+    try {
+      return work();
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      this.report(offset, error.problem, error.fix);
+      return undefined;
+    }
+  }
+
+  private report(offset: number, problem: string, fix: string | undefined): Typed {
+    this.problems.push(new ExpressionError(offset, problem, fix));
+    return UNKNOWN;
+  }
+}
+
+export function checkExpression(
+  expression: Expression,
+  typeOf: (reference: LocatedReference) => ValueType,
+  offers: Offers = {},
+): CheckedExpression {
+  const checker = new Checker(typeOf, offers);
+  const tree = checker.check(expression.root);
+  return { type: valueTypeOf(tree.type), problems: checker.problems.sort((a, b) => a.offset - b.offset), tree };
+}

@@ -1,0 +1,113 @@
+// Reads text by a date format.
+import { Failure } from '../../common/failure.ts';
+import { type DateFields, dateOf, dayNumber, fieldsOf, MICROSECONDS, nearestYear } from './calendar.ts';
+import { type Element, formatParts, JULIAN_DAY_OF_1970, MEASURES, type Measure } from './date-format.ts';
+import { isDateText, readDate } from './date-text.ts';
+import type { Context } from './declaration.ts';
+import { quoted, remembering } from './limits.ts';
+import { wallClockAt } from './time-zone.ts';
+
+type Found = Partial<Record<Measure, number>>;
+
+const YEARS: Measure[] = ['year', 'yearOfMillennium', 'yearOfCentury', 'nearestYear'];
+const FRACTIONS: Measure[] = ['millisecond', 'microsecond', 'nanosecond'];
+
+/** A number may drop its leading zero only between separators, so that 2020120 does not pass for YYYYMMDD. */
+function patternOf([measure, spelling]: Element, standsAlone: boolean): string {
+  if (typeof spelling !== 'number') return `(${spelling.join('|').replaceAll('.', '\\.')})`;
+  return standsAlone && !YEARS.includes(measure) ? `(\\d{1,${spelling}})(?!\\d)` : `(\\d{${spelling}})`;
+}
+
+/** Each piece is matched once, where the one before it ended, so nothing backtracks. */
+const scannersOf = remembering((format): [RegExp, Element | undefined][] => {
+  const parts = formatParts(format.trim());
+  const isDigits = (index: number): boolean => typeof parts[index]?.[1] === 'number';
+  return parts.map((part, index) => {
+    if (typeof part !== 'string') {
+      return [new RegExp(patternOf(part, !isDigits(index - 1) && !isDigits(index + 1)), 'iy'), part];
+    }
+    // Any separator stands for any other, but letters and digits must be themselves.
+    return [new RegExp(part.replace(/[^a-z\d]/gi, '[^a-z\\d]'), 'iy'), undefined];
+  });
+});
+
+function scan(text: string, format: string): Found | undefined {
+  const found: Found = {};
+  let position = 0;
+  for (const [scanner, element] of scannersOf(format)) {
+    scanner.lastIndex = position;
+    const written = scanner.exec(text)?.[0];
+    if (written === undefined) return undefined;
+    position = scanner.lastIndex;
+    if (!element) continue;
+    const [measure, spelling] = element;
+    const amount =
+      typeof spelling === 'number'
+        ? Number(FRACTIONS.includes(measure) ? written.padEnd(spelling, '0') : written)
+        : spelling.findIndex((name) => name.toUpperCase() === written.toUpperCase()) + 1;
+    if ((found[measure] ?? amount) !== amount) return undefined;
+    found[measure] = amount;
+  }
+  return position === text.length ? found : undefined;
+}
+
+function yearOf(found: Found, context: Context): number {
+  if (found.year !== undefined) return found.year;
+  const { year } = fieldsOf(wallClockAt(BigInt(context.now) * 1000n, context.timeZone));
+  if (found.nearestYear !== undefined) return nearestYear(found.nearestYear, year);
+  if (found.yearOfMillennium !== undefined) return year - (year % 1000) + found.yearOfMillennium;
+  if (found.yearOfCentury !== undefined) return year - (year % 100) + found.yearOfCentury;
+  return found.yearOfDecade === undefined ? year : year - (year % 10) + found.yearOfDecade;
+}
+
+function dayOf(found: Found, context: Context): Pick<DateFields, 'year' | 'month' | 'day'> {
+  if (found.julianDay !== undefined) return fieldsOf(BigInt(found.julianDay - JULIAN_DAY_OF_1970) * MICROSECONDS.day);
+  const year = yearOf(found, context);
+  if (found.dayOfYear === undefined)
+    return { year, month: found.month ?? (found.quarter ?? 1) * 3 - 2, day: found.day ?? 1 };
+  const { month, day } = fieldsOf(BigInt(dayNumber(year, 1, found.dayOfYear)) * MICROSECONDS.day);
+  return { year, month, day };
+}
+
+function fieldsFrom(found: Found, context: Context): DateFields {
+  const { year, month, day } = dayOf(found, context);
+  const { secondOfDay = 0, hourOfHalf, halfOfDay, nanosecond } = found;
+  // With no AM or PM, 12 is noon.
+  const clockHour = hourOfHalf !== undefined && halfOfDay ? (hourOfHalf % 12) + (halfOfDay - 1) * 12 : hourOfHalf;
+  return {
+    year,
+    month,
+    day,
+    hour: found.hour ?? clockHour ?? Math.floor(secondOfDay / 3600),
+    minute: found.minute ?? Math.floor(secondOfDay / 60) % 60,
+    second: found.second ?? secondOfDay % 60,
+    microsecond:
+      found.microsecond ?? (nanosecond === undefined ? (found.millisecond ?? 0) * 1000 : Math.floor(nanosecond / 1000)),
+  };
+}
+
+/** Undefined when the text does not fit. With no format, it tries the session's, then the standard spellings. */
+export function tryParseDate(text: string, format: string | undefined, context: Context): bigint | undefined {
+  if (format === undefined) {
+    const date = context.dateFormat === undefined ? undefined : tryParseDate(text, context.dateFormat, context);
+    return date ?? (isDateText(text) ? readDate(text, context.timeZone) : undefined);
+  }
+  const found = scan(text.trim(), format);
+  if (!found) return undefined;
+  const fields = fieldsFrom(found, context);
+  const date = dateOf(fields);
+  // All that was written must be true of the result. That refuses a wrong weekday, day 366 of 2023 and 13 PM.
+  const agrees = (measure: Measure): boolean => MEASURES[measure](fields) === found[measure];
+  return date !== undefined && (Object.keys(found) as Measure[]).every(agrees) ? date : undefined;
+}
+
+export function parseDate(text: string, format: string | undefined, context: Context): bigint {
+  const date = tryParseDate(text, format, context);
+  if (date !== undefined) return date;
+  const expected = format ?? context.dateFormat;
+  if (expected === undefined) return readDate(text, context.timeZone);
+  throw new Failure(
+    `${quoted(text)} is not a date in the format ${quoted(expected)}.`,
+    'Correct the value or the format, or test it first with IS_DATE.',
+  );
+}

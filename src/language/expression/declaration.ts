@@ -1,0 +1,152 @@
+// How a function or an operator is declared.
+import type { RoutineFamily } from './syntax.ts';
+import type { Native, Natives, Type } from './types.ts';
+
+/** Gives a value for the current row, or for the one evaluation. */
+export type Compiled<Held = Native> = () => Held;
+
+/** The state of one aggregate call in one group. */
+export interface Accumulator {
+  /** Takes in the current row. */
+  add(): void;
+  result(): Native;
+}
+
+export type VariableChange = 'set' | 'max' | 'min' | 'count';
+
+/** What only a mapping can do. Each method is called once, while compiling. */
+export interface MappingHooks {
+  /** The mapping calls `start` for each group; what it returns here reads the result of the current group. */
+  aggregate(start: () => Accumulator): Compiled;
+  /** Gives the function that applies a value to the variable, and returns the variable's current value. */
+  variable(name: string, change: VariableChange): (value: Native) => Native;
+  routine(family: RoutineFamily, name: string): (args: Native[]) => Native;
+}
+
+/** All that a running expression knows of the world. */
+export interface Context {
+  /** Milliseconds since 1970, whole. Read at each use. */
+  readonly now: number;
+  readonly timeZone: string;
+  /** From 0 up to 1. */
+  random(): number;
+  /** A session's format for dates to and from text. */
+  readonly dateFormat?: string;
+  readonly mapping?: MappingHooks;
+}
+
+/** With `?`, the argument may be left out. */
+export type Parameter = Type | `${Type}?`;
+
+/** One way to call a function. Arguments are converted to `takes` before it sees them. */
+export interface Form {
+  takes: readonly Parameter[];
+  gives: Type;
+  /** `names` holds the name of each argument that is a plain reference. */
+  compile(args: Compiled[], context: Context, names: (string | undefined)[]): Compiled;
+  /** By position, what tries out a literal argument, so that a bad pattern or format is found before any run. */
+  literals?: Record<number, (text: string) => unknown>;
+}
+
+/** `rows`: it is evaluated for each row of a mapping. `groups`: it sums up the rows of a group. */
+export type Need = 'rows' | 'groups';
+
+export interface Operation {
+  name: string;
+  /** The candidates for arguments of these types. It throws a Failure for types that cannot go together. */
+  forms(types: readonly Type[]): Form[];
+  needs?: Need;
+  /** Its first argument names the variable that it changes. */
+  setsVariable?: boolean;
+}
+
+export interface FunctionDeclaration extends Operation {
+  signature: string;
+  summary: string;
+  /** `result` is the value's text. In a function that needs rows, it is the last result as the port `x` goes 1, 2, 6. */
+  example: { expression: string; result: string | null };
+}
+
+type Arguments<Takes extends readonly Parameter[], Absent = never> = {
+  -readonly [Index in keyof Takes]: Takes[Index] extends `${infer Optional extends Type}?`
+    ? Natives[Optional] | Absent | undefined
+    : Natives[Takes[Index] & Type] | Absent;
+};
+
+type Meaning<Takes extends readonly Parameter[], Gives extends Type, Absent = never> = (
+  this: Context,
+  ...args: Extract<Arguments<Takes, Absent>, unknown[]>
+) => Natives[Gives] | null;
+
+type AnyMeaning = (this: Context, ...args: Native[]) => Native;
+
+/** One and two arguments are spelt out, as most calls on a row have that many and need no array. */
+function compileStrict(run: AnyMeaning, args: Compiled[], context: Context): Compiled {
+  const [first, second] = args;
+  if (first && args.length === 1) {
+    return () => {
+      const value = first();
+      return value === null ? null : run.call(context, value);
+    };
+  }
+  if (first && second && args.length === 2) {
+    return () => {
+      const left = first();
+      const right = second();
+      return left === null || right === null ? null : run.call(context, left, right);
+    };
+  }
+  return () => {
+    const values = args.map((argument) => argument());
+    return values.includes(null) ? null : run.apply(context, values);
+  };
+}
+
+/** A form that gives NULL when any argument is NULL. */
+export function strict<const Takes extends readonly Parameter[], Gives extends Type>(
+  takes: Takes,
+  gives: Gives,
+  run: Meaning<Takes, Gives>,
+  literals?: Form['literals'],
+): Form {
+  return {
+    takes,
+    gives,
+    literals,
+    compile: (args, context) => compileStrict(run as unknown as AnyMeaning, args, context),
+  };
+}
+
+/** A form that sees its NULL arguments. */
+export function nullable<const Takes extends readonly Parameter[], Gives extends Type>(
+  takes: Takes,
+  gives: Gives,
+  run: Meaning<Takes, Gives, null>,
+): Form {
+  const meaning = run as unknown as AnyMeaning;
+  return {
+    takes,
+    gives,
+    compile: (args, context) => () =>
+      meaning.apply(
+        context,
+        args.map((argument) => argument()),
+      ),
+  };
+}
+
+/** A form that evaluates its arguments itself: to skip some, to take any number, or to keep state between rows. */
+export function lazy<Args extends (Compiled | undefined)[] = Compiled[]>(
+  takes: readonly Parameter[],
+  gives: Type,
+  compile: (args: Args, context: Context, names: (string | undefined)[]) => Compiled,
+): Form {
+  return { takes, gives, compile: compile as unknown as Form['compile'] };
+}
+
+/** The parameters of a function that takes a list: `count` of them, but at least `least`. */
+export function repeated(type: Type, count: number, least: number): Type[] {
+  return new Array<Type>(Math.max(count, least)).fill(type);
+}
+
+export const truth = (condition: boolean): number => (condition ? 1 : 0);

@@ -1,0 +1,58 @@
+// The ranges of the number types, and numbers to and from text.
+import { Failure } from '../../common/failure.ts';
+import { Decimal } from './decimal.ts';
+import { quoted } from './limits.ts';
+import type { Native, Type } from './types.ts';
+
+export function checkedInteger(value: bigint): number {
+  if (BigInt.asIntN(32, value) === value) return Number(value);
+  throw new Failure(`${value} does not fit an integer, which ends at 2147483647.`, 'Use a bigint.');
+}
+
+export function checkedBigint(value: bigint): bigint {
+  if (BigInt.asIntN(64, value) === value) return value;
+  throw new Failure(`${value} does not fit a bigint, which ends at 9223372036854775807.`, 'Use a decimal.');
+}
+
+/** Neither infinity nor NaN, and no negative zero. */
+export function checkedDouble(value: number): number {
+  if (Number.isFinite(value)) return value + 0;
+  const problem = Number.isNaN(value) ? 'The result is not a real number.' : 'The result is too large for a double.';
+  throw new Failure(problem, 'Check the values that go in, or guard the calculation with IIF.');
+}
+
+export function decimalToDouble(value: Decimal): number {
+  return checkedDouble(Number(`${value.units}e-${value.scale}`));
+}
+
+/** The narrowest type that holds the digits. Only an exponent makes a double. */
+export function numberLiteral(digits: string): [Type, Native] {
+  if (/^\d{1,9}$/.test(digits)) return ['integer', Number(digits)];
+  if (/e/i.test(digits)) return ['double', checkedDouble(Number(digits))];
+  const exact = readNumber(digits);
+  if (digits.includes('.') || BigInt.asIntN(64, exact.units) !== exact.units) return ['decimal', exact];
+  return BigInt.asIntN(32, exact.units) === exact.units ? ['integer', Number(exact.units)] : ['bigint', exact.units];
+}
+
+/** The whole text must be a number, blanks around it aside. */
+export function readNumber(text: string): Decimal {
+  const number = Decimal.parse(text.trim());
+  if (number) return number;
+  throw new Failure(`${quoted(text)} is not a number.`, 'Write digits with a point and no grouping, as in 1234.5.');
+}
+
+/** The number that the text starts with, else 0: the rule of `TO_DECIMAL` and its kin. */
+export function readLeadingNumber(text: string): Decimal {
+  const [digits = '0'] = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?/i.exec(text.trimStart()) ?? [];
+  return readNumber(digits);
+}
+
+const DOUBLE_DIGITS = 15;
+
+/** As PowerCenter prints a double: 15 significant digits, and `1.5e+020` where those do not reach the point. */
+export function printDouble(value: number): string {
+  const rounded = value.toExponential(DOUBLE_DIGITS - 1);
+  const [mantissa = '', exponent = ''] = rounded.split('e');
+  if (Math.abs(Number(exponent)) < DOUBLE_DIGITS) return readNumber(rounded).toString();
+  return `${readNumber(mantissa)}e${exponent[0]}${exponent.slice(1).padStart(3, '0')}`;
+}
