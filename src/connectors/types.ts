@@ -18,6 +18,8 @@ export interface Column {
   name: string;
   type: LogicalType;
   nullable: boolean;
+  /** The column's type in the system that it comes from, so that the same system can keep it. */
+  native?: { system: string; type: string };
 }
 
 /**
@@ -27,9 +29,25 @@ export interface Column {
  * - UTF-8, no header, commas, RFC 4180 quotes, and LF after every row;
  * - NULL is an unquoted empty field, and the empty string is `""`; a row that is only `\.` is quoted;
  * - booleans are `true` and `false`, or `t` and `f`; numbers have a point and no grouping; binary is `\x` and hex;
- * - dates and times are ISO 8601, with a space or `T` between them, and an offset or `Z` on a `timestamptz`.
+ * - dates and times are ISO 8601, with a space or `T` between them, and an offset or `Z` on a `timestamptz`;
+ * - what ISO 8601 and plain numbers lack is spelt as in PostgreSQL: `NaN`, `Infinity`, `infinity`, `0044-03-15 BC`.
  */
 export interface RowBatch {
   bytes: Buffer;
   rows: number;
+}
+
+/** A type as messages spell it. */
+export function describeType(type: LogicalType): string {
+  switch (type.kind) {
+    case 'integer':
+    case 'float':
+      return `${type.bits}-bit ${type.kind}`;
+    case 'decimal':
+      return type.precision === undefined ? 'decimal' : `decimal(${type.precision},${type.scale ?? 0})`;
+    case 'text':
+      return type.length === undefined ? 'text' : `text(${type.length})`;
+    default:
+      return type.kind;
+  }
 }

@@ -1,0 +1,122 @@
+// What every system that holds tables offers. Replication and the sql task know nothing else of a connector.
+import type { ConnectorSpec } from '../definition/component.ts';
+import type { ConnectionSettings, WorkContext } from './connector.ts';
+import type { Column, LogicalType, RowBatch } from './types.ts';
+
+export interface Connector<Options = unknown> extends ConnectorSpec<Options> {
+  /** Present with the capability `tables`. It imports the implementation, so that start-up stays cheap. */
+  open?(opening: Opening<Options>): Promise<Database>;
+}
+
+export interface Opening<Options = unknown> {
+  settings: ConnectionSettings;
+  options: Options;
+  /** Only work that writes may create a missing database. */
+  access: 'read' | 'write';
+  context: WorkContext;
+}
+
+export function defineConnector<Options>(connector: Connector<Options>): Connector<Options> {
+  return connector;
+}
+
+export interface TableName {
+  /** Left out, it is the connection's default. */
+  schema?: string;
+  name: string;
+}
+
+export interface TableEntry extends TableName {
+  /** Whether its name alone finds it. */
+  inDefaultSchema: boolean;
+  /** Views and partitions are read when they are named, and are not matched by patterns. */
+  derived?: boolean;
+  /** Another name that it answers to, such as a file's name with its extension. */
+  alias?: string;
+}
+
+/** Rows that can be read, more than once. */
+export interface Rows {
+  /** What messages call them. */
+  label: string;
+  columns: Column[];
+  /** Columns that the source knows to be unique. Empty if it knows none. */
+  key: string[];
+  estimatedCount?: number;
+  /**
+   * As wire CSV. Once the first batch has come, the rest never waits for a lock, and a slow consumer holds no file
+   * locked. So loads that cross each other cannot deadlock.
+   */
+  read(): AsyncIterable<RowBatch>;
+  /** The same rows in forms that some destinations take as they are. */
+  shortcuts?: {
+    postgresBinary?(): AsyncIterable<RowBatch>;
+    /** A SELECT that any DuckDB session can run. */
+    duckdbQuery?: string;
+  };
+  /** The same rows with only these columns, in this order. Absent where that would save no work. */
+  pick?(names: string[]): Rows;
+  /** Where a row, counted from 1, is found, if its number is not the best way to say so. */
+  locate?(row: number): Promise<string>;
+}
+
+/** Thrown while reading, by a source whose values turn out to disobey their declared types. */
+export class TypesRevised extends Error {
+  /** Asking the source for the table again gives the revised types. */
+  constructor(table: string) {
+    super(`The values of "${table}" keep changing type while it is read.`);
+  }
+}
+
+export interface Load {
+  table: TableName;
+  rows: Rows;
+  /** `merge` keeps the rows that the load does not bring. With no key, here or in the table, it replaces. */
+  mode: 'replace' | 'merge';
+  /** The key that the user chose. It need not be unique among the rows: the last one read wins. */
+  declaredKey?: string[];
+}
+
+/** A value of a result, as its wire text. Each has a kind, because SQLite's columns have none. */
+export type Cell = { kind: LogicalType['kind']; text: string } | null;
+
+export interface ResultBatch {
+  names: string[];
+  rows: Cell[][];
+}
+
+/** Is given a result in batches, the first of which may be empty. The next waits for it. */
+export type ResultReceiver = (batch: ResultBatch) => void | Promise<void>;
+
+export interface SqlSession {
+  /** Runs one statement, and gives the number of rows that it changed. */
+  execute(statement: string, receive?: ResultReceiver): Promise<number>;
+  begin(): Promise<void>;
+}
+
+export interface SqlAccess {
+  dialect: 'postgres' | 'sqlite' | 'duckdb';
+  /** A transaction that `work` leaves open is rolled back, at the latest when the database is closed. */
+  withSession<T>(work: (session: SqlSession) => Promise<T>): Promise<T>;
+}
+
+/** One task's use of a connection. It does one thing at a time. */
+export interface Database {
+  hasSchemas: boolean;
+  /** Whether two table names that differ only in letter case are one table. */
+  ignoresCase: boolean;
+  /** Whether every load goes to the same table, whatever it is called. */
+  holdsOneTable?: boolean;
+  listTables(): Promise<TableEntry[]>;
+  /** Pairs of tables of which the first has a foreign key to the second. */
+  listReferences?(): Promise<[child: TableEntry, parent: TableEntry][]>;
+  rowsOf(table: TableEntry): Promise<Rows>;
+  /** Writes all the rows or none. Gives the number written, which leaves out rows that a later one superseded. */
+  load(load: Load): Promise<number>;
+  sql?: SqlAccess;
+  close(): Promise<void>;
+}
+
+export function displayName({ schema, name }: TableName): string {
+  return schema === undefined ? name : `${schema}.${name}`;
+}

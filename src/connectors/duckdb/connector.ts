@@ -1,0 +1,11 @@
+import * as z from 'zod';
+import { defineConnector } from '../database.ts';
+
+export const duckdbConnector = defineConnector({
+  name: 'duckdb',
+  summary: 'A DuckDB file.',
+  schemes: ['duckdb'],
+  capabilities: ['tables', 'sql'],
+  options: z.strictObject({}),
+  example: 'duckdb:warehouse.duckdb',
+});

@@ -1,0 +1,7 @@
+import type { Connector } from './database.ts';
+import { duckdbConnector } from './duckdb/connector.ts';
+import { fileConnector } from './files/connector.ts';
+import { postgresConnector } from './postgres/connector.ts';
+import { sqliteConnector } from './sqlite/connector.ts';
+
+export const connectors: Connector[] = [postgresConnector, sqliteConnector, duckdbConnector, fileConnector];

@@ -1,0 +1,11 @@
+import * as z from 'zod';
+import { defineConnector } from '../database.ts';
+
+export const sqliteConnector = defineConnector({
+  name: 'sqlite',
+  summary: 'A SQLite file.',
+  schemes: ['sqlite'],
+  capabilities: ['tables', 'sql'],
+  options: z.strictObject({}),
+  example: 'sqlite:shop.db',
+});
