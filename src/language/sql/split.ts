@@ -20,7 +20,7 @@ function opensBody(word: string, statement: Token[], rules: SqlRules): boolean {
 }
 
 /** The significant tokens of each statement that has any. */
-export function statementTokens(sql: string, rules: SqlRules): Token[][] {
+function tokensByStatement(sql: string, rules: SqlRules): Token[][] {
   const statements: Token[][] = [];
   let statement: Token[] = [];
   let parentheses = 0;
@@ -44,18 +44,29 @@ export function statementTokens(sql: string, rules: SqlRules): Token[][] {
   return [...statements, statement].filter((tokens) => tokens.length > 0);
 }
 
-/** Where a run of tokens starts and ends. */
-export function spanOf(tokens: Token[]): [start: number, end: number] {
-  const last = tokens.at(-1);
-  return [tokens[0]?.start ?? 0, last ? last.start + last.text.length : 0];
+export interface LexedStatement {
+  /** Without spaces and comments. */
+  tokens: Token[];
+  start: number;
+  end: number;
+  line: number;
+}
+
+export function lexStatements(sql: string, rules: SqlRules): LexedStatement[] {
+  let line = 1;
+  let counted = 0;
+  return tokensByStatement(sql, rules).map((tokens) => {
+    const { start } = tokens[0] as Token;
+    const last = tokens.at(-1) as Token;
+    for (; counted < start; counted++) if (sql[counted] === '\n') line++;
+    return { tokens, start, end: last.start + last.text.length, line };
+  });
 }
 
 export function splitStatements(sql: string, dialect: SqlDialect): Statement[] {
-  let line = 1;
-  let counted = 0;
-  return statementTokens(sql, SQL_RULES[dialect]).map((tokens) => {
-    const [start, end] = spanOf(tokens);
-    for (; counted < start; counted++) if (sql[counted] === '\n') line++;
-    return { text: sql.slice(start, end), line, keyword: spelling(tokens.find(({ kind }) => kind === 'word')) };
-  });
+  return lexStatements(sql, SQL_RULES[dialect]).map(({ tokens, start, end, line }) => ({
+    text: sql.slice(start, end),
+    line,
+    keyword: spelling(tokens.find(({ kind }) => kind === 'word')),
+  }));
 }
