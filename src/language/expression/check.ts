@@ -3,8 +3,10 @@ import { Failure } from '../../common/failure.ts';
 import type { ValueType } from '../value.ts';
 import { type Need, type Operation, strict } from './declaration.ts';
 import { findFunction } from './functions/index.ts';
+import { DEEPEST_NESTING } from './limits.ts';
 import { INFIX_OPERATORS, join, LIST_OPERATORS, PREFIX_OPERATORS } from './operators.ts';
 import { resolveCall } from './overloads.ts';
+import { nestingError } from './slips.ts';
 import { type Expression, ExpressionError, type LocatedReference, type RoutineFamily, type Syntax } from './syntax.ts';
 import type { Typed } from './typed-tree.ts';
 import { type Type, typeOfValue, valueTypeOf } from './types.ts';
@@ -30,8 +32,10 @@ export interface CheckedExpression {
 /** Stands in for a faulty part. It fits anywhere, so one fault is reported once. */
 const UNKNOWN: Typed = { kind: 'literal', type: 'null', value: null };
 
-/** Deep enough for any chain that people write, and shallow enough for the stack at the deepest nesting. */
+/** A longer chain is cut into steps. */
 const LINKS_PER_STEP = 8;
+/** Operators add levels between the brackets that the parser counts, and all that walks the tree recurses. */
+const TALLEST_TREE = 3 * DEEPEST_NESTING;
 
 const REFUSALS: Record<Need, [problem: string, fix: string]> = {
   rows: ['works on the rows of a mapping, and there are none here.', 'Use it in a step of a mapping.'],
@@ -46,6 +50,7 @@ const textLiteral = (value: string): Typed => ({ kind: 'literal', type: 'string'
 class Checker {
   readonly problems: ExpressionError[] = [];
   private insideAggregate = false;
+  private depth = 0;
 
   constructor(
     private readonly typeOf: (reference: LocatedReference) => ValueType,
@@ -53,6 +58,19 @@ class Checker {
   ) {}
 
   check(node: Syntax): Typed {
+    const isStepped = node.kind === 'chain' && !LIST_OPERATORS.includes(node.rest[0]?.[0].name ?? '');
+    const height = isStepped ? Math.min(node.rest.length, LINKS_PER_STEP) : 1;
+    if (this.depth > TALLEST_TREE) {
+      if (this.problems.length === 0) this.problems.push(nestingError(node.offset));
+      return UNKNOWN;
+    }
+    this.depth += height;
+    const typed = this.typed(node);
+    this.depth -= height;
+    return typed;
+  }
+
+  private typed(node: Syntax): Typed {
     switch (node.kind) {
       case 'literal':
         return node;

@@ -79,5 +79,5 @@ export function comparisonType(types: readonly Type[]): Type {
 /** The type of a choice between values. Text among them stays text, so `01234` comes through as it is. */
 export function choiceType(types: readonly Type[]): Type {
   const firm = firmType(types, 'mixes');
-  return firm && !types.some(isText) ? firm : textType(types);
+  return firm === 'binary' || (firm && !types.some(isText)) ? firm : textType(types);
 }

@@ -2,11 +2,10 @@
 import { decodeText, encodeText, writeBytes } from './bytes.ts';
 import { DEFAULT_DATE_FORMAT, formatDate } from './date-format.ts';
 import { parseDate } from './date-parse.ts';
-import { writeDate } from './date-text.ts';
+import { writeWallClock } from './date-text.ts';
 import { Decimal } from './decimal.ts';
 import type { Context } from './declaration.ts';
 import { checkedBigint, checkedInteger, decimalToDouble, printDouble, readNumber } from './numbers.ts';
-import { offsetOfWallClock } from './time-zone.ts';
 import { isNumber, isText, type Native, type Natives, NUMBER_TYPES, type Type } from './types.ts';
 
 type Converter<From extends Type, To extends Type> = (value: Natives[From], context: Context) => Natives[To];
@@ -58,7 +57,7 @@ const CONVERTERS: { [From in Type]: ConvertersFrom<From> } = {
   double: { ...numbersBy<'double'>(Decimal.fromDouble), string: printDouble, untyped: String },
   datetime: {
     string: (date, { dateFormat }) => formatDate(date, dateFormat ?? DEFAULT_DATE_FORMAT),
-    untyped: (date, { timeZone }) => writeDate(date, offsetOfWallClock(date, timeZone)),
+    untyped: (date, { timeZone }) => writeWallClock(date, timeZone),
   },
   binary: { string: decodeText, untyped: writeBytes },
 };

@@ -90,7 +90,9 @@ function fieldsFrom(found: Found, context: Context): DateFields {
 export function tryParseDate(text: string, format: string | undefined, context: Context): bigint | undefined {
   if (format === undefined) {
     const date = context.dateFormat === undefined ? undefined : tryParseDate(text, context.dateFormat, context);
-    return date ?? (isDateText(text) ? readDate(text, context.timeZone) : undefined);
+    // Beside a session's own format, which may put the day first, only ISO 8601 is beyond doubt.
+    const spellings = context.dateFormat === undefined ? 'any' : 'iso';
+    return date ?? (isDateText(text, spellings) ? readDate(text, context.timeZone) : undefined);
   }
   const found = scan(text.trim(), format);
   if (!found) return undefined;

@@ -2,7 +2,7 @@
 import { Failure } from '../../common/failure.ts';
 import { dateOf, floorTo, MICROSECONDS, microsecondsOf, millisecondsOf, nearestYear } from './calendar.ts';
 import { quoted } from './limits.ts';
-import { instantOfWallClock, readOffset, wallClockAt } from './time-zone.ts';
+import { instantOfWallClock, offsetOfWallClock, readOffset, wallClockAt } from './time-zone.ts';
 
 const ISO =
   /^(?<year>\d{4})-(?<month>\d\d)-(?<day>\d\d)(?:[T ](?<hour>\d\d):(?<minute>\d\d)(?::(?<second>\d\d)(?:[.,](?<fraction>\d+))?)? ?(?<zone>Z|[+-](?:[01]\d|2[0-3])(?::?[0-5]\d(?::[0-5]\d)?)?)?)?$/i;
@@ -41,8 +41,8 @@ function scanOrFail(text: string): WrittenDate {
   );
 }
 
-export function isDateText(text: string): boolean {
-  return scan(text) !== undefined;
+export function isDateText(text: string, spellings: 'iso' | 'any'): boolean {
+  return (spellings === 'any' || ISO.test(text.trim())) && scan(text) !== undefined;
 }
 
 /** The wall clock in `timeZone`. */
@@ -66,4 +66,8 @@ export function writeDate(date: bigint, offset: bigint | undefined): string {
   if (offset === 0n) return `${clock}Z`;
   const size = new Date(Math.abs(millisecondsOf(offset))).toISOString().slice(11, 16);
   return `${clock}${offset < 0n ? '-' : '+'}${size}`;
+}
+
+export function writeWallClock(date: bigint, timeZone: string): string {
+  return writeDate(date, offsetOfWallClock(date, timeZone));
 }

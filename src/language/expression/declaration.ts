@@ -12,14 +12,15 @@ export interface Accumulator {
   result(): Native;
 }
 
-export type VariableChange = 'set' | 'max' | 'min' | 'count';
+export type RowType = 'insert' | 'update' | 'delete' | 'reject';
 
-/** What only a mapping can do. Each method is called once, while compiling. */
+/** What only a mapping can do. All but `rowType` are called once, while compiling. */
 export interface MappingHooks {
   /** The mapping calls `start` for each group; what it returns here reads the result of the current group. */
   aggregate(start: () => Accumulator): Compiled;
-  /** Gives the function that applies a value to the variable, and returns the variable's current value. */
-  variable(name: string, change: VariableChange): (value: Native) => Native;
+  /** Holds the value that a good run saves. It begins as the variable's start value. */
+  variable(name: string): { current: Native };
+  rowType(): RowType;
   routine(family: RoutineFamily, name: string): (args: Native[]) => Native;
 }
 
@@ -63,7 +64,10 @@ export interface Operation {
 export interface FunctionDeclaration extends Operation {
   signature: string;
   summary: string;
-  /** `result` is the value's text. In a function that needs rows, it is the last result as the port `x` goes 1, 2, 6. */
+  /**
+   * `result` is the value's text, in UTC. In a function that needs rows or groups,
+   * it is the last result as the port `x` goes 1, 2, 6, with `$$v` starting at 0.
+   */
   example: { expression: string; result: string | null };
 }
 

@@ -16,9 +16,9 @@ export function requireRoom(length: number): void {
 
 const LONGEST_QUOTE = 200;
 
-/** A value as a message shows it. */
+/** A value as a message shows it: whole and unescaped, or not at all, so that a secret in it can still be masked. */
 export function quoted(text: string): string {
-  return JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);
+  return text.length > LONGEST_QUOTE ? `(a text of ${text.length} characters)` : `"${text}"`;
 }
 
 const MOST_REMEMBERED = 500;

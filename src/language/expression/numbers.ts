@@ -26,12 +26,14 @@ export function decimalToDouble(value: Decimal): number {
 }
 
 /** The narrowest type that holds the digits. Only an exponent makes a double. */
-export function numberLiteral(digits: string): [Type, Native] {
-  if (/^\d{1,9}$/.test(digits)) return ['integer', Number(digits)];
-  if (/e/i.test(digits)) return ['double', checkedDouble(Number(digits))];
+export function numberLiteral(digits: string): { type: Type; value: Native } {
+  if (/^\d{1,9}$/.test(digits)) return { type: 'integer', value: Number(digits) };
+  if (/e/i.test(digits)) return { type: 'double', value: checkedDouble(Number(digits)) };
   const exact = readNumber(digits);
-  if (digits.includes('.') || BigInt.asIntN(64, exact.units) !== exact.units) return ['decimal', exact];
-  return BigInt.asIntN(32, exact.units) === exact.units ? ['integer', Number(exact.units)] : ['bigint', exact.units];
+  if (digits.includes('.') || BigInt.asIntN(64, exact.units) !== exact.units) return { type: 'decimal', value: exact };
+  return BigInt.asIntN(32, exact.units) === exact.units
+    ? { type: 'integer', value: Number(exact.units) }
+    : { type: 'bigint', value: exact.units };
 }
 
 /** The whole text must be a number, blanks around it aside. */

@@ -79,18 +79,16 @@ export const remainder: Operation = arithmetic('%', {
   double: (left, right) => left % (right || divisionByZero()),
 });
 
-export const addition: Operation = arithmetic('+', {
-  whole: (left, right) => left + right,
-  exact: (left, right) => left.plus(right),
-  double: (left, right) => left + right,
-});
-
 export const join: Operation = { name: '||', forms: (types) => [concatenation(types.length)] };
 
 const unequal = comparison('<>', (order) => order !== 0);
 
 export const INFIX_OPERATORS: Record<string, Operation> = {
-  '+': addition,
+  '+': arithmetic('+', {
+    whole: (left, right) => left + right,
+    exact: (left, right) => left.plus(right),
+    double: (left, right) => left + right,
+  }),
   '-': arithmetic('-', {
     whole: (left, right) => left - right,
     exact: (left, right) => left.plus(right.negated()),

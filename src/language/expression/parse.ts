@@ -1,9 +1,11 @@
+// A recursive-descent parser. A generated one spent some 20 µs setting itself up for each text, which is most of the
+// time that a workflow of 10,000 short expressions may take to start.
 import { Failure } from '../../common/failure.ts';
 import { CONSTANTS, STATUS_CODES, TASK_VARIABLES } from './constants.ts';
-import { parse } from './grammar.generated.js';
 import { DEEPEST_NESTING, LONGEST_EXPRESSION } from './limits.ts';
 import { numberLiteral } from './numbers.ts';
-import { syntaxError } from './slips.ts';
+import { Scanner, TOKENS } from './scanner.ts';
+import { nestingError } from './slips.ts';
 import {
   type Expression,
   ExpressionError,
@@ -18,166 +20,178 @@ export interface ParseOptions {
   placeholders?: boolean;
   /** Whether `SUCCEEDED`, `FAILED` and their kin are constants. Default true; in a mapping they may be ports. */
   statusWords?: boolean;
+  /** What a text of only blanks and comments means. By default it is an error. */
+  whenEmpty?: 'NULL' | 'TRUE';
 }
 
-/** From the loosest to the tightest. */
-const PRECEDENCE = [
-  ['OR'],
-  ['AND'],
-  ['=', '<>', '!=', '^='],
-  ['<', '<=', '>', '>='],
-  ['||'],
-  ['+', '-'],
-  ['*', '/', '%'],
-];
+/** The higher binds the tighter. */
+// biome-ignore format: one line for each level
+const PRECEDENCE: Record<string, number> = {
+  OR: 1,
+  AND: 2,
+  '=': 3, '<>': 3, '!=': 3, '^=': 3,
+  '<': 4, '<=': 4, '>': 4, '>=': 4,
+  '||': 5,
+  '+': 6, '-': 6,
+  '*': 7, '/': 7, '%': 7,
+};
 
-type Link = [Operator, Syntax];
-
-function withPrecedence(first: Syntax, rest: Link[], level: number): Syntax {
-  const operators = PRECEDENCE[level];
-  if (rest.length === 0 || !operators) return first;
-  if (rest.length === 1) return { kind: 'chain', first, rest, offset: first.offset };
-  const head: Link[] = [];
-  const groups: [Link, Link[]][] = [];
-  for (const link of rest) {
-    if (operators.includes(link[0].name)) groups.push([link, []]);
-    else (groups.at(-1)?.[1] ?? head).push(link);
-  }
-  const left = withPrecedence(first, head, level + 1);
-  if (groups.length === 0) return left;
-  const links = groups.map(
-    ([[operator, operand], tighter]): Link => [operator, withPrecedence(operand, tighter, level + 1)],
-  );
-  return { kind: 'chain', first: left, rest: links, offset: first.offset };
-}
-
-/** The grammar's actions. */
-class TreeBuilder {
+class Parser extends Scanner {
   readonly references: LocatedReference[] = [];
   private depth = 0;
+  /** The operator after the last operand: already taken, and not yet in the tree. */
+  private pending: Operator | undefined;
 
   constructor(
-    private readonly text: string,
-    readonly placeholders: boolean,
-    private readonly statusWords: boolean,
-  ) {}
-
-  sequence(first: Syntax, rest: Link[]): Syntax {
-    return withPrecedence(first, rest, 0);
+    text: string,
+    private readonly options: ParseOptions,
+  ) {
+    super(text);
   }
 
-  prefixed(prefixes: Operator[], operand: Syntax): Syntax {
-    this.limitNesting(prefixes.length, operand.offset);
-    return prefixes.reduceRight(
-      (inner: Syntax, { name, offset }): Syntax => ({ kind: 'prefix', operator: name, operand: inner, offset }),
-      operand,
-    );
+  whole(): Syntax {
+    if (this.next === undefined && this.options.whenEmpty) return this.word(this.options.whenEmpty, 0);
+    const root = this.expression(0);
+    return this.next === undefined ? root : this.fail('an operator');
   }
 
-  open(offset: number): void {
-    this.depth++;
-    this.limitNesting(0, offset);
+  /** Reads as far as the operators bind tighter than `floor`. */
+  private expression(floor: number): Syntax {
+    let left = this.operand();
+    this.pending = this.operator(TOKENS.infix);
+    for (let level = this.level(); level > floor; level = this.level()) {
+      const rest: [Operator, Syntax][] = [];
+      while (this.pending && this.level() === level) rest.push([this.pending, this.expression(level)]);
+      left = { kind: 'chain', first: left, rest, offset: left.offset };
+    }
+    return left;
   }
 
-  close(): void {
+  private level(): number {
+    return this.pending ? (PRECEDENCE[this.pending.name] as number) : 0;
+  }
+
+  private operator(pattern: RegExp): Operator | undefined {
+    const match = this.take(pattern);
+    return match ? { name: match[0].toUpperCase(), offset: match.index } : undefined;
+  }
+
+  private operand(): Syntax {
+    const { offset } = this;
+    if (this.depth++ > DEEPEST_NESTING) throw nestingError(offset);
+    const prefix = this.operator(TOKENS.prefix);
+    const node: Syntax = prefix
+      ? { kind: 'prefix', operator: prefix.name, operand: this.operand(), offset }
+      : this.primary();
     this.depth--;
+    return node;
   }
 
-  number(digits: string, offset: number): Syntax {
+  private primary(): Syntax {
+    const { offset, next } = this;
+    if (next === '$') return this.reference(this.dollar());
+    if (next === "'") return this.string();
+    if (this.takeCharacter('(')) return this.closing(this.expression(0), 'an operator or ")"');
+    const digits = this.take(TOKENS.number);
+    if (digits) return this.number(digits[0], offset);
+    const word = this.take(TOKENS.word);
+    if (word) return this.word(word[0], offset);
+    const [, family, routine] = this.take(TOKENS.routine) ?? [];
+    if (family && routine) return this.routine(family.toUpperCase() as RoutineFamily, routine, offset);
+    const name = this.take(TOKENS.bracketed)?.[1];
+    if (name) return this.reference({ kind: 'name', name, offset });
+    const placeholder = this.options.placeholders !== false && this.take(TOKENS.placeholder);
+    return placeholder ? this.reference(placeholderReference(placeholder)) : this.fail('a value');
+  }
+
+  private closing<Inner>(inner: Inner, expected: string): Inner {
+    return this.takeCharacter(')') ? inner : this.fail(expected);
+  }
+
+  private reference(reference: LocatedReference): Syntax {
+    this.references.push(reference);
+    return { kind: 'reference', reference, offset: reference.offset };
+  }
+
+  private dollar(): LocatedReference {
+    const { offset } = this;
+    const variable = this.take(TOKENS.variable)?.[1];
+    if (variable) return { kind: 'variable', name: variable, offset };
+    const match = this.take(TOKENS.dollar) ?? this.fail('a value');
+    const name = match[2] as string;
+    const task = match[1]?.slice(0, -1);
+    const ofTask =
+      task !== undefined || Object.keys(TASK_VARIABLES).some((known) => known.toLowerCase() === name.toLowerCase());
+    return ofTask ? { kind: 'task', task, name, offset } : { kind: 'parameter', name, offset };
+  }
+
+  private number(digits: string, offset: number): Syntax {
     try {
-      const [type, value] = numberLiteral(digits);
-      return { kind: 'literal', type, value, offset };
+      return { kind: 'literal', offset, ...numberLiteral(digits) };
     } catch (error) {
       throw error instanceof Failure ? new ExpressionError(offset, error.problem, error.fix) : error;
     }
   }
 
-  string(pieces: (string | (Syntax & { kind: 'reference' }))[], closed: boolean, offset: number): Syntax {
-    if (!closed) {
+  private string(): Syntax {
+    const offset = this.offset++;
+    const parts: (string | LocatedReference)[] = [];
+    for (let part = this.stringPart(); part !== undefined; part = this.stringPart()) parts.push(part);
+    if (!this.takeCharacter("'")) {
       throw new ExpressionError(
         offset,
         `The text that starts at character ${offset + 1} has no closing quote.`,
         "End it with ', and write a quote inside it twice: 'O''Hare'.",
       );
     }
-    const parts = pieces.map((piece) => (typeof piece === 'string' ? piece : piece.reference));
     return parts.every((part) => typeof part === 'string')
       ? { kind: 'literal', type: 'string', value: parts.join(''), offset }
       : { kind: 'template', parts, offset };
   }
 
-  reference(reference: LocatedReference): Syntax {
-    this.references.push(reference);
-    return { kind: 'reference', reference, offset: reference.offset };
+  private stringPart(): string | LocatedReference | undefined {
+    const placeholder = this.options.placeholders !== false && this.takeExactly(TOKENS.placeholder);
+    if (!placeholder) return this.takeExactly(TOKENS.stringPart)?.[0].replace("''", "'");
+    this.references.push(placeholderReference(placeholder));
+    return this.references.at(-1);
   }
 
-  placeholder(source: string, name: string, offset: number): Syntax {
-    const kind = source.toLowerCase();
-    return this.reference({ kind: kind === 'secret' || kind === 'env' ? kind : 'variable', name, offset });
-  }
-
-  dollar(path: string[], name: string, offset: number): Syntax {
-    if (path.length > 0) return this.reference({ kind: 'task', task: path.join('.'), name, offset });
-    const predefined = Object.keys(TASK_VARIABLES).some((known) => known.toLowerCase() === name.toLowerCase());
-    return this.reference(
-      predefined ? { kind: 'task', task: undefined, name, offset } : { kind: 'parameter', name, offset },
-    );
-  }
-
-  word(name: string, args: (Syntax | '*')[] | null, offset: number): Syntax {
+  private word(name: string, offset: number): Syntax {
     const word = name.toUpperCase();
-    if (args) return { kind: 'call', name, args: this.withoutStar(word, args, offset), offset };
+    if (this.next === '(') return { kind: 'call', name, args: this.arguments(word), offset };
     if (word === 'SYSDATE') return { kind: 'call', name, args: [], offset };
     const constants: Record<string, number | null> =
-      this.statusWords && Object.hasOwn(STATUS_CODES, word) ? STATUS_CODES : CONSTANTS;
+      this.options.statusWords !== false && Object.hasOwn(STATUS_CODES, word) ? STATUS_CODES : CONSTANTS;
     if (!Object.hasOwn(constants, word)) return this.reference({ kind: 'name', name, offset });
     const value = constants[word] ?? null;
     return { kind: 'literal', type: value === null ? 'null' : 'integer', value, offset };
   }
 
-  routine(family: string, name: string, args: (Syntax | '*')[], offset: number): Syntax {
-    const given = this.withoutStar(family, args, offset).filter((argument) => !this.dropsResultMarker(argument));
-    return { kind: 'routine', family: family.toUpperCase() as RoutineFamily, name, args: given, offset };
+  private routine(family: RoutineFamily, name: string, offset: number): Syntax {
+    return { kind: 'routine', family, name, args: this.arguments(family), offset };
   }
 
-  slip(offset: number): never {
-    return this.unexpected(offset, 'an operator');
-  }
-
-  unexpected(offset: number, expected: string): never {
-    throw syntaxError(this.text, offset, expected);
-  }
-
-  /** `PROC_RESULT` marks where a procedure's result comes out. It is neither a value nor a port. */
-  private dropsResultMarker(argument: Syntax): boolean {
-    if (argument.kind !== 'reference' || argument.reference.name.toUpperCase() !== 'PROC_RESULT') return false;
-    this.references.splice(this.references.indexOf(argument.reference), 1);
-    return true;
-  }
-
-  /** `COUNT(*)` counts every row, as `COUNT(1)` does. */
-  private withoutStar(name: string, args: (Syntax | '*')[], offset: number): Syntax[] {
-    return args.map((argument) => {
-      if (argument !== '*') return argument;
-      if (name === 'COUNT') return { kind: 'literal', type: 'integer', value: 1, offset };
-      throw new ExpressionError(offset, 'Only COUNT takes * as its argument.', 'Name a value in its place.');
-    });
-  }
-
-  private limitNesting(further: number, offset: number): void {
-    if (this.depth + further <= DEEPEST_NESTING) return;
-    throw new ExpressionError(
-      offset,
-      `The expression is nested more than ${DEEPEST_NESTING} deep.`,
-      'Split it over several variables, or write nested IIFs as one DECODE(TRUE, …).',
-    );
+  private arguments(callee: string): Syntax[] {
+    if (!this.takeCharacter('(')) this.fail('"("');
+    const args: Syntax[] = [];
+    if (this.takeCharacter(')')) return args;
+    do {
+      const { offset } = this;
+      // COUNT(*) counts every row, as COUNT(1) does. PROC_RESULT only marks where a procedure's result comes out.
+      if (callee === 'COUNT' && this.takeCharacter('*'))
+        args.push({ kind: 'literal', type: 'integer', value: 1, offset });
+      else if (callee !== 'SP' || !this.take(/PROC_RESULT\b/iy)) args.push(this.expression(0));
+    } while (this.takeCharacter(','));
+    return this.closing(args, 'an operator, a comma or ")"');
   }
 }
 
-export function parseExpression(
-  text: string,
-  { placeholders = true, statusWords = true }: ParseOptions = {},
-): Expression {
+function placeholderReference({ 1: source = '', 2: name = '', index: offset }: RegExpExecArray): LocatedReference {
+  const kind = source.toLowerCase();
+  return { kind: kind === 'secret' || kind === 'env' ? kind : 'variable', name, offset };
+}
+
+export function parseExpression(text: string, options: ParseOptions = {}): Expression {
   if (text.length > LONGEST_EXPRESSION) {
     throw new ExpressionError(
       0,
@@ -185,11 +199,6 @@ export function parseExpression(
       'Split it over several variables.',
     );
   }
-  const builder = new TreeBuilder(text, placeholders, statusWords);
-  try {
-    return { text, root: parse(text, builder) as Syntax, references: builder.references };
-  } catch (error) {
-    if (!(error instanceof SyntaxError && 'location' in error)) throw error;
-    return builder.slip((error.location as { start: { offset: number } }).start.offset);
-  }
+  const parser = new Parser(text, options);
+  return { text, root: parser.whole(), references: parser.references };
 }

@@ -1,5 +1,5 @@
 // Syntax errors, with a fix for the habits that people bring from SQL, the shell and JavaScript.
-import { quoted } from './limits.ts';
+import { DEEPEST_NESTING, quoted } from './limits.ts';
 import { ExpressionError } from './syntax.ts';
 
 const FIXES: [found: RegExp, fix: string][] = [
@@ -8,7 +8,8 @@ const FIXES: [found: RegExp, fix: string][] = [
   [/^\|/, 'Write OR for "or", and || to join text.'],
   [/^["`‘’“”]/, "Text takes straight single quotes, as in 'text'. A name with spaces takes brackets: [Order Date]."],
   [/^!/, 'Write NOT (…) to negate, and != for "is not equal".'],
-  [/^[\^*]/, 'Write POWER(x, y) to raise to a power, and a single * to multiply.'],
+  [/^\^/, 'Write POWER(x, y) to raise to a power.'],
+  [/^\*/, 'Write POWER(x, y) to raise to a power. Only COUNT takes * as its argument.'],
   [/^\?/, 'Write IIF(condition, a, b) to choose.'],
   [/^IS\b/i, 'Write ISNULL(x) or NOT ISNULL(x).'],
   [/^(NOT\s+)?IN\b/i, 'Write IN(value, a, b, …).'],
@@ -30,5 +31,13 @@ export function syntaxError(text: string, offset: number, expected: string): Exp
     offset,
     `The expression has ${quoted(found)} at character ${offset + 1}, where it needs ${expected}.`,
     fix ?? "If this is meant as text, put it in single quotes: 'like this'.",
+  );
+}
+
+export function nestingError(offset: number): ExpressionError {
+  return new ExpressionError(
+    offset,
+    `The expression is nested more than ${DEEPEST_NESTING} deep.`,
+    'Split it over several variables, or write nested IIFs as one DECODE(TRUE, …).',
   );
 }

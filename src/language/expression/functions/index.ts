@@ -1,16 +1,32 @@
 import { Failure } from '../../../common/failure.ts';
 import { nearest } from '../../../common/nearest.ts';
 import type { FunctionDeclaration } from '../declaration.ts';
+import { aggregateFunctions } from './aggregates.ts';
 import { choiceFunctions } from './choice.ts';
 import { conversionFunctions } from './conversion.ts';
 import { dateFunctions } from './dates.ts';
+import { encodingFunctions } from './encoding.ts';
+import { financeFunctions } from './finance.ts';
+import { numberFunctions } from './numbers.ts';
+import { patternFunctions } from './patterns.ts';
+import { phoneticFunctions } from './phonetic.ts';
+import { runningFunctions } from './running.ts';
+import { searchFunctions } from './search.ts';
 import { textFunctions } from './text.ts';
 
 export const functions: readonly FunctionDeclaration[] = [
   ...choiceFunctions,
   ...conversionFunctions,
   ...textFunctions,
+  ...searchFunctions,
+  ...patternFunctions,
+  ...phoneticFunctions,
   ...dateFunctions,
+  ...numberFunctions,
+  ...financeFunctions,
+  ...encodingFunctions,
+  ...aggregateFunctions,
+  ...runningFunctions,
 ];
 
 /** What to write for the functions that people know from SQL. */

@@ -1,0 +1,110 @@
+// Functions over the rows of a group. They skip NULLs, and give NULL when no value is left.
+import { orderOf } from '../comparison.ts';
+import { hooksOf } from '../compile.ts';
+import { Decimal } from '../decimal.ts';
+import { type Compiled, type Form, type FunctionDeclaration, lazy } from '../declaration.ts';
+import type { Type } from '../types.ts';
+import {
+  average,
+  counting,
+  type Fold,
+  filtered,
+  filterParameter,
+  type Numbers,
+  numbersFor,
+  percentile,
+  reducing,
+  sum,
+  variance,
+} from './folds.ts';
+
+/** `takes` leaves out the filter. `start` gets the arguments after the value. */
+function aggregate(types: readonly Type[], takes: Type[], gives: Type, start: (others: Compiled[]) => Fold): Form[] {
+  const parameters = [...takes, filterParameter(types[takes.length])];
+  return [
+    lazy<[Compiled, ...Compiled[]]>(parameters, gives, ([value, ...others], context) => {
+      const read = filtered(value, others[takes.length - 1]);
+      return hooksOf(context).aggregate(() => {
+        const fold = start(others);
+        return {
+          add() {
+            const item = read();
+            if (item !== null) fold.add(item);
+          },
+          result: fold.result,
+        };
+      });
+    }),
+  ];
+}
+
+type Forms = FunctionDeclaration['forms'];
+
+function ofNumbers(start: (numbers: Numbers, others: Compiled[]) => Fold, ...more: Type[]): Forms {
+  return (types) => {
+    const numbers = numbersFor(types[0]);
+    return aggregate(types, [numbers.type, ...more], numbers.type, (others) => start(numbers, others));
+  };
+}
+
+function ofAnyType(start: (type: Type) => Fold, gives?: Type): Forms {
+  return (types) => {
+    const [type = 'null'] = types;
+    return aggregate(types, [type], gives ?? type, () => start(type));
+  };
+}
+
+const extreme = (direction: 1 | -1): Forms =>
+  ofAnyType((type) => reducing((kept, next) => (orderOf(type)(next, kept) * direction > 0 ? next : kept)));
+
+const spread =
+  (finish: (variance: number) => number): Forms =>
+  (types) =>
+    aggregate(types, ['double'], 'double', () => variance(finish));
+
+function declare(name: string, summary: string, result: string, forms: Forms): FunctionDeclaration {
+  return {
+    name,
+    signature: `${name}(value [, filter])`,
+    summary,
+    example: { expression: `${name}(x)`, result },
+    needs: 'groups',
+    forms,
+  };
+}
+
+export const aggregateFunctions: FunctionDeclaration[] = [
+  declare('SUM', 'The total of the values.', '9', ofNumbers(sum)),
+  declare('AVG', 'The mean of the values.', '3', ofNumbers(average)),
+  declare('MIN', 'The least value.', '1', extreme(-1)),
+  declare('MAX', 'The greatest value.', '6', extreme(1)),
+  declare('COUNT', 'The number of values that are not NULL. COUNT(*) counts rows.', '3', ofAnyType(counting, 'bigint')),
+  declare(
+    'FIRST',
+    'The first value that is not NULL.',
+    '1',
+    ofAnyType(() => reducing((kept) => kept)),
+  ),
+  declare(
+    'LAST',
+    'The last value that is not NULL.',
+    '6',
+    ofAnyType(() => reducing((_, next) => next)),
+  ),
+  declare(
+    'MEDIAN',
+    'The middle value, or the mean of the middle two.',
+    '2',
+    ofNumbers((numbers) => percentile(numbers, () => new Decimal(50n))),
+  ),
+  declare('VARIANCE', 'The variance of a sample; 0 for one value.', '7', spread(Number)),
+  declare('STDDEV', 'The standard deviation of a sample; 0 for one value.', '2.6457513110645907', spread(Math.sqrt)),
+  {
+    name: 'PERCENTILE',
+    signature: 'PERCENTILE(value, percent [, filter])',
+    summary: 'The value at place (n + 1) × percent / 100 in sorted order, interpolated between its neighbours.',
+    example: { expression: 'PERCENTILE(x, 62.5)', result: '4' },
+    needs: 'groups',
+    forms: ofNumbers((numbers, [percent]) => percentile(numbers, percent as Compiled<Decimal | null>), 'decimal'),
+  },
+];
