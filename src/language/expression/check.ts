@@ -11,7 +11,7 @@ import { type Expression, ExpressionError, type LocatedReference, type RoutineFa
 import type { Typed } from './typed-tree.ts';
 import { type Type, typeOfValue, valueTypeOf } from './types.ts';
 
-export interface RoutineSignature {
+interface RoutineSignature {
   takes: Type[];
   gives: Type;
 }
@@ -45,7 +45,11 @@ const REFUSALS: Record<Need, [problem: string, fix: string]> = {
   ],
 };
 
-const textLiteral = (value: string): Typed => ({ kind: 'literal', type: 'string', value });
+function templatePart(part: string | LocatedReference): Typed {
+  return typeof part === 'string'
+    ? { kind: 'literal', type: 'string', value: part }
+    : { kind: 'spelling', type: 'string', reference: part };
+}
 
 class Checker {
   readonly problems: ExpressionError[] = [];
@@ -53,7 +57,7 @@ class Checker {
   private depth = 0;
 
   constructor(
-    private readonly typeOf: (reference: LocatedReference) => ValueType,
+    private readonly types: ValueType[],
     private readonly offers: Offers,
   ) {}
 
@@ -75,9 +79,9 @@ class Checker {
       case 'literal':
         return node;
       case 'reference':
-        return { kind: 'reference', type: typeOfValue(this.typeOf(node.reference)), reference: node.reference };
+        return { kind: 'reference', type: typeOfValue(this.types[node.index] as ValueType), reference: node.reference };
       case 'template':
-        return resolveCall(join, [textLiteral(''), ...node.parts.map((part) => this.templatePart(part))]);
+        return resolveCall(join, ['', ...node.parts].map(templatePart));
       case 'prefix':
         return this.apply(PREFIX_OPERATORS[node.operator] as Operation, [this.check(node.operand)], node.offset);
       case 'chain':
@@ -87,12 +91,6 @@ class Checker {
       case 'routine':
         return this.routine(node);
     }
-  }
-
-  private templatePart(part: string | LocatedReference): Typed {
-    if (typeof part === 'string') return textLiteral(part);
-    this.typeOf(part);
-    return { kind: 'spelling', type: 'string', reference: part };
   }
 
   private chain({ first, rest }: Syntax & { kind: 'chain' }): Typed {
@@ -165,12 +163,25 @@ class Checker {
   }
 }
 
+const NO_OFFERS: Offers = {};
+
+/** A workflow checks an expression again each time that it evaluates it, nearly always with the same types. */
+const lastChecks = new WeakMap<Expression, { types: ValueType[]; result: CheckedExpression }>();
+
+/** Asks `typeOf` once for each of the expression's references, in order. */
 export function checkExpression(
   expression: Expression,
   typeOf: (reference: LocatedReference) => ValueType,
-  offers: Offers = {},
+  offers: Offers = NO_OFFERS,
 ): CheckedExpression {
-  const checker = new Checker(typeOf, offers);
-  const tree = checker.check(expression.root);
-  return { type: valueTypeOf(tree.type), problems: checker.problems.sort((a, b) => a.offset - b.offset), tree };
+  const { references, root } = expression;
+  const types = references.map((reference) => typeOf(reference));
+  const last = lastChecks.get(expression);
+  if (offers === NO_OFFERS && last?.types.every((type, index) => type === types[index])) return last.result;
+
+  const checker = new Checker(types, offers);
+  const tree = checker.check(root);
+  const result = { type: valueTypeOf(tree.type), problems: checker.problems.sort((a, b) => a.offset - b.offset), tree };
+  if (offers === NO_OFFERS) lastChecks.set(expression, { types, result });
+  return result;
 }

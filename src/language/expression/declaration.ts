@@ -6,7 +6,7 @@ import type { Native, Natives, Type } from './types.ts';
 export type Compiled<Held = Native> = () => Held;
 
 /** The state of one aggregate call in one group. */
-export interface Accumulator {
+interface Accumulator {
   /** Takes in the current row. */
   add(): void;
   result(): Native;

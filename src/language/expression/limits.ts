@@ -2,7 +2,7 @@ import { Failure } from '../../common/failure.ts';
 
 export const LONGEST_EXPRESSION = 1_000_000;
 export const DEEPEST_NESTING = 200;
-export const LONGEST_RESULT = 10_000_000;
+const LONGEST_RESULT = 10_000_000;
 
 /** Called before a result is built, so that a huge one costs neither time nor memory. */
 export function requireRoom(length: number): void {

@@ -15,7 +15,6 @@ interface Arithmetic {
 }
 
 function arithmetic(name: string, { whole, exact, double }: Arithmetic): Operation {
-  let forms: Form[] | undefined;
   return {
     name,
     forms(types) {
@@ -25,12 +24,11 @@ function arithmetic(name: string, { whole, exact, double }: Arithmetic): Operati
           "Use ADD_TO_DATE(date, 'DD', days) or DATE_DIFF(a, b, 'DD').",
         );
       }
-      forms ??= [
+      return [
         ...(whole ? [strict(['bigint', 'bigint'], 'bigint', (left, right) => checkedBigint(whole(left, right)))] : []),
         strict(['decimal', 'decimal'], 'decimal', exact),
         strict(['double', 'double'], 'double', (left, right) => checkedDouble(double(left, right))),
       ];
-      return forms;
     },
   };
 }

@@ -2,6 +2,7 @@
 import { Failure } from '../../common/failure.ts';
 import { conversion, conversionCost } from './conversion.ts';
 import type { Context, Form, FunctionDeclaration, Operation, Parameter } from './declaration.ts';
+import { remembering } from './limits.ts';
 import { converted, type Typed } from './typed-tree.ts';
 import { describeType, type Type } from './types.ts';
 
@@ -31,15 +32,14 @@ function refuse(operation: Operation | FunctionDeclaration, closest: Form | unde
 const TRIAL: Context = { now: 0, timeZone: 'UTC', random: () => 0 };
 
 /** Converts an argument, and refuses now a text literal that could never be the number that it must be. */
-export function argumentAs(argument: Typed, type: Type): Typed {
+function argumentAs(argument: Typed, type: Type): Typed {
   if (argument.kind === 'literal' && typeof argument.value === 'string' && type !== 'datetime') {
     conversion(argument.type, type)?.(argument.value, TRIAL);
   }
   return converted(argument, type);
 }
 
-export function resolveCall(operation: Operation, given: Typed[]): Typed {
-  const types = given.map(({ type }) => type);
+function chooseForm(operation: Operation, types: readonly Type[]): Form {
   let best: Form | undefined;
   let bestCost = Number.POSITIVE_INFINITY;
   for (const form of operation.forms(types)) {
@@ -47,7 +47,23 @@ export function resolveCall(operation: Operation, given: Typed[]): Typed {
     const cost = costOf(form, types);
     if (!best || cost < bestCost) [best, bestCost] = [form, cost];
   }
-  const form = best && Number.isFinite(bestCost) ? best : refuse(operation, best, types);
+  return best && Number.isFinite(bestCost) ? best : refuse(operation, best, types);
+}
+
+/** A large project makes the same few choices thousands of times. */
+const choosers = new WeakMap<Operation, (types: string) => Form>();
+
+function formFor(operation: Operation, args: Typed[]): Form {
+  let choose = choosers.get(operation);
+  if (!choose) {
+    choose = remembering((types) => chooseForm(operation, types.split(' ').slice(1) as Type[]));
+    choosers.set(operation, choose);
+  }
+  return choose(args.reduce((types, { type }) => `${types} ${type}`, ''));
+}
+
+export function resolveCall(operation: Operation, given: Typed[]): Typed {
+  const form = formFor(operation, given);
   const args = given.map((argument, index) => {
     if (argument.kind === 'literal' && typeof argument.value === 'string') form.literals?.[index]?.(argument.value);
     return argumentAs(argument, parameterType(form, index));

@@ -2,7 +2,7 @@
 // time that a workflow of 10,000 short expressions may take to start.
 import { Failure } from '../../common/failure.ts';
 import { CONSTANTS, STATUS_CODES, TASK_VARIABLES } from './constants.ts';
-import { DEEPEST_NESTING, LONGEST_EXPRESSION } from './limits.ts';
+import { DEEPEST_NESTING, LONGEST_EXPRESSION, remembering } from './limits.ts';
 import { numberLiteral } from './numbers.ts';
 import { Scanner, TOKENS } from './scanner.ts';
 import { nestingError } from './slips.ts';
@@ -109,8 +109,8 @@ class Parser extends Scanner {
   }
 
   private reference(reference: LocatedReference): Syntax {
-    this.references.push(reference);
-    return { kind: 'reference', reference, offset: reference.offset };
+    const index = this.references.push(reference) - 1;
+    return { kind: 'reference', reference, index, offset: reference.offset };
   }
 
   private dollar(): LocatedReference {
@@ -191,7 +191,7 @@ function placeholderReference({ 1: source = '', 2: name = '', index: offset }: R
   return { kind: kind === 'secret' || kind === 'env' ? kind : 'variable', name, offset };
 }
 
-export function parseExpression(text: string, options: ParseOptions = {}): Expression {
+function parse(text: string, options: ParseOptions): Expression {
   if (text.length > LONGEST_EXPRESSION) {
     throw new ExpressionError(
       0,
@@ -201,4 +201,11 @@ export function parseExpression(text: string, options: ParseOptions = {}): Expre
   }
   const parser = new Parser(text, options);
   return { text, root: parser.whole(), references: parser.references };
+}
+
+const parseWithDefaults = remembering((text) => parse(text, {}));
+
+/** Throws an ExpressionError. Equal texts may share one result, so it must not be changed. */
+export function parseExpression(text: string, options?: ParseOptions): Expression {
+  return options ? parse(text, options) : parseWithDefaults(text);
 }

@@ -24,7 +24,8 @@ export type RoutineFamily = 'LKP' | 'SP' | 'UDF';
 
 export type Syntax = { offset: number } & (
   | { kind: 'literal'; type: Type; value: Native }
-  | { kind: 'reference'; reference: LocatedReference }
+  /** `index` is its place in the expression's `references`. */
+  | { kind: 'reference'; reference: LocatedReference; index: number }
   /** A string literal with placeholders in it. */
   | { kind: 'template'; parts: (string | LocatedReference)[] }
   | { kind: 'prefix'; operator: string; operand: Syntax }

@@ -67,6 +67,8 @@ function checkedIdentifier(text: string): string {
 function convertedText(value: Value & { text: string }, to: Type, timeZone: string): string | null {
   const from = typeOfValue(value.type);
   if (from === to || to === 'untyped' || (to === 'string' && (isText(from) || isNumber(from)))) return value.text;
+  // A counter's every step ends here, and a small whole number is spelt alike in every number type.
+  if (isNumber(from) && isNumber(to) && /^\d{1,9}$/.test(value.text)) return value.text;
   if (isText(from)) return checkedSpelling(value.text, to, timeZone);
   return storedValue(convertNative(value, to, timeZone), to, timeZone).text;
 }
