@@ -1,4 +1,4 @@
-import { CR, LF, QUOTE } from './bytes.ts';
+import { COMMA, CR, LF, QUOTE } from './bytes.ts';
 
 const FIRST_CAPACITY = 16 * 1024;
 /** Below this many bytes, a loop beats a call into the runtime. */
@@ -37,13 +37,23 @@ export class ByteSink {
     this.size += at === text.length ? at : buffer.write(text, size);
   }
 
-  /** Quotes everything from `start` on, if a CSV reader would not take it for one text as it stands. */
-  quoteIfNeeded(start: number, delimiter: number): void {
+  /** Whether the bytes from `start` on include this one. */
+  holds(start: number, byte: number): boolean {
+    for (let at = start; at < this.size; at++) if (this.buffer[at] === byte) return true;
+    return false;
+  }
+
+  replace(start: number, byte: number, replacement: number): void {
+    for (let at = start; at < this.size; at++) if (this.buffer[at] === byte) this.buffer[at] = replacement;
+  }
+
+  /** Quotes everything from `start` on, if wire CSV would not take it for one text as it stands. */
+  quoteIfNeeded(start: number): void {
     const { buffer, size } = this;
     let at = start;
     for (; at < size; at++) {
       const byte = buffer[at] as number;
-      if (byte === delimiter || (byte <= QUOTE && (byte === QUOTE || byte === LF || byte === CR))) break;
+      if (byte <= COMMA && (byte === COMMA || byte === QUOTE || byte === LF || byte === CR)) break;
     }
     if (at < size || start === size) this.quote(start);
   }

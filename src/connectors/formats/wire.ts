@@ -61,6 +61,11 @@ export class WireScanner {
   }
 }
 
+/** A boolean field in full, whether it is spelt `t` or `true`. */
+export function booleanOf({ bytes, start }: WireScanner): 'true' | 'false' {
+  return bytes[start] === 0x74 ? 'true' : 'false';
+}
+
 /** The rows of a batch as text. Convenient, and slower than a `WireScanner`. */
 export function decodeRows(batch: RowBatch): (string | null)[][] {
   const rows: (string | null)[][] = [];
@@ -93,7 +98,7 @@ export class WireWriter {
     if (value !== null) {
       const start = this.sink.size;
       this.sink.text(value);
-      this.sink.quoteIfNeeded(start, COMMA);
+      this.sink.quoteIfNeeded(start);
     }
     this.sink.byte(COMMA);
   }
@@ -102,7 +107,7 @@ export class WireWriter {
   bytes(source: Buffer, start: number, end: number): void {
     const fieldStart = this.sink.size;
     this.sink.copy(source, start, end);
-    this.sink.quoteIfNeeded(fieldStart, COMMA);
+    this.sink.quoteIfNeeded(fieldStart);
     this.sink.byte(COMMA);
   }
 

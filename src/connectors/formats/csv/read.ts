@@ -1,0 +1,62 @@
+import type { RowBatch } from '../../types.ts';
+import type { InspectedFile } from '../format.ts';
+import { TextFile } from '../text-file.ts';
+import { WireWriter } from '../wire.ts';
+import type { CsvOptions } from './options.ts';
+import { DataRows } from './rows.ts';
+import type { CsvScanner } from './scanner.ts';
+import { type Plan, type PlannedColumn, surveyCsv } from './survey.ts';
+
+export async function inspectCsv(path: string, options: CsvOptions, signal: AbortSignal): Promise<InspectedFile> {
+  const file = await TextFile.open(path, options.encoding, signal);
+  const plan = await surveyCsv(file, options).catch(async (error) => {
+    throw await file.explain(error);
+  });
+  return {
+    columns: plan.columns.map(({ name, type, nullable }) => ({ name, type, nullable })),
+    rows: plan.rows,
+    read: () => read(file, plan),
+    lineOf: (row) => lineOf(file, plan, row),
+  };
+}
+
+async function* read(file: TextFile, plan: Plan): AsyncGenerator<RowBatch> {
+  const rows = new DataRows(plan.layout, plan.rows);
+  const writer = new WireWriter();
+  for await (const window of file.windows(plan.layout.dataOffset)) {
+    const run = plan.wireRuns.get(window.offset);
+    if (run && run.length <= window.bytes.length) {
+      window.used = run.length;
+      rows.count += run.rows;
+      yield { bytes: window.bytes.subarray(0, run.length), rows: run.rows };
+      continue;
+    }
+    rows.open(window);
+    while (rows.next()) rewriteRow(rows.scanner, plan, writer);
+    if (writer.rows > 0) yield writer.take();
+  }
+}
+
+function rewriteRow(scanner: CsvScanner, { columns, nullValues }: Plan, writer: WireWriter): void {
+  const { bytes, starts, ends } = scanner;
+  for (let field = 0; field < columns.length; field++) {
+    const { convert, emptyIsNull } = columns[field] as PlannedColumn;
+    const start = starts[field] as number;
+    const end = ends[field] as number;
+    if ((start === end && (emptyIsNull || !scanner.isQuoted(field))) || nullValues?.has(bytes, start, end))
+      writer.null();
+    else if (convert) writer.text(convert(scanner.text(field), scanner.offset));
+    else if (scanner.isEscaped(field)) writer.text(scanner.text(field));
+    else writer.bytes(bytes, start, end);
+  }
+  writer.endRow();
+}
+
+async function lineOf(file: TextFile, plan: Plan, row: number): Promise<number> {
+  const rows = new DataRows(plan.layout, plan.rows);
+  for await (const window of file.windows(plan.layout.dataOffset)) {
+    rows.open(window);
+    while (rows.next()) if (rows.count === row) return file.lineAt(rows.scanner.offset);
+  }
+  throw new RangeError(`${file.name} has no row ${row}.`);
+}

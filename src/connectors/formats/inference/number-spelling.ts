@@ -1,0 +1,36 @@
+export type DecimalMark = '.' | ',';
+
+/** An exponent is written out only while the number fits DuckDB's widest decimal. */
+const MOST_EXPANDED_DIGITS = 38;
+
+function pattern(mark: string, otherMark: string): RegExp {
+  const grouped = String.raw`[1-9]\d{0,2}(?<by>[${otherMark}'’ \u00a0\u202f])\d{3}(?:\k<by>\d{3})*`;
+  const inLakhs = String.raw`[1-9]\d?(?:,\d\d)+,\d{3}`;
+  const whole = mark === '.' ? `${grouped}|${inLakhs}` : grouped;
+  return new RegExp(String.raw`^([-+]?)(\d*|${whole})(?:[${mark}](\d+))?(?:[eE]([-+]?\d{1,4}))?$`);
+}
+
+const PATTERNS = { '.': pattern('.', ','), ',': pattern(',', '.') };
+
+/**
+ * A number as wire CSV spells it, worked out on its digits alone.
+ * @param declared Whether it is known to be a number. If not, what may be a code is refused: 007, +5, 12E3, 555 123 456.
+ */
+export function respellNumber(text: string, mark: DecimalMark, declared = false): string | undefined {
+  const [, sign, grouped = '', separator, fraction = '', exponent] = PATTERNS[mark].exec(text) ?? [];
+  if (grouped === '' && fraction === '') return undefined;
+  const mayBeCode = fraction === '' && (separator === ' ' || /^\d/.test(exponent ?? ''));
+  if (!declared && (mayBeCode || sign === '+' || /^0./.test(grouped))) return undefined;
+
+  let whole = grouped.replace(/\D/g, '');
+  let decimals = fraction;
+  if (exponent !== undefined) {
+    const point = whole.length + Number(exponent);
+    const digits = '0'.repeat(Math.max(0, -point)) + (whole + fraction).padEnd(point, '0');
+    whole = digits.slice(0, Math.max(0, point));
+    decimals = digits.slice(whole.length);
+  }
+  whole = whole.replace(/^0+/, '');
+  if (exponent !== undefined && whole.length + decimals.length > MOST_EXPANDED_DIGITS) return undefined;
+  return `${sign === '-' ? '-' : ''}${whole || '0'}${decimals && `.${decimals}`}`;
+}
