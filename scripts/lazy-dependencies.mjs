@@ -19,9 +19,11 @@ export function lazyDependencies(packages) {
         contents: `
           let loaded;
           const load = () => (loaded ??= require(${JSON.stringify(path)}));
-          Object.defineProperty(exports, '__esModule', { value: true });
-          Object.defineProperty(exports, 'default', { enumerable: true, get: () => load().default ?? load() });
-          for (const name of ${JSON.stringify(Object.keys(require(path)).filter((name) => !/^(default|__esModule)$/.test(name)))})
+          // As in Node, a default import is module.exports itself.
+          exports = module.exports = function (...args) {
+            return new.target ? new (load())(...args) : load()(...args);
+          };
+          for (const name of ${JSON.stringify(Object.keys(require(path)).filter((name) => !/^(default|__esModule|prototype)$/.test(name)))})
             Object.defineProperty(exports, name, { enumerable: true, get: () => load()[name] });`,
       }));
     },
