@@ -1,4 +1,5 @@
 // Generates the parsers, then bundles the program and its child processes into dist/.
+import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { build } from 'esbuild';
@@ -35,3 +36,6 @@ await build({
   plugins: [lazyDependencies(Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).dependencies))],
   logLevel: 'warning',
 });
+
+// The cache only saves time, so a machine on which the run fails still gets its build.
+spawnSync(process.execPath, ['scripts/warm-up.cjs'], { stdio: 'ignore' });

@@ -1,6 +1,6 @@
-// Fails when a folder of src/ imports from one that is not below it, or a pure layer reaches for I/O.
-import { readdirSync, readFileSync } from 'node:fs';
-import { dirname, join, relative, sep } from 'node:path';
+// Fails when a folder of src/ imports from one that is not below it, or when a pure layer can reach I/O or a clock.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, sep } from 'node:path';
 
 const layers = [
   ['cli'],
@@ -14,36 +14,45 @@ const layers = [
   ['store'],
   ['common'],
 ];
-const pure = new Set(['workflow', 'language', 'common']);
-const purePackages = /^(zod|decimal\.js|re2js|fflate|fastest-levenshtein|@noble\/.*)$/;
-const depthOf = (folder) => layers.findIndex((layer) => layer.includes(folder));
+const pureLayers = ['workflow', 'language', 'common'];
+const purePackages = /^(zod|re2js|fflate|fastest-levenshtein|@noble\/.*)$/;
 
-function objection(folder, file, specifier, typesOnly) {
-  if (!specifier.startsWith('.')) {
-    return pure.has(folder) && !purePackages.test(specifier) ? `${folder} does no I/O` : undefined;
-  }
-  const [target] = relative('src', join(dirname(file), specifier)).split(sep);
-  if (target === folder) return undefined;
-  if (depthOf(target) <= depthOf(folder)) return `${target} is not below ${folder}`;
-  return pure.has(folder) && !pure.has(target) && !typesOnly
-    ? `${folder} may take only types from ${target}`
-    : undefined;
+const layerOf = (file) => file.split(sep)[1];
+const depthOf = (file) => layers.findIndex((layer) => layer.includes(layerOf(file)));
+
+function importsOf(file) {
+  const statements = /^(?:import|export) (type )?(?:[^;'=]*? from )?'([^']+)';|\bimport\('([^']+)'\)/gm;
+  return Array.from(readFileSync(file, 'utf8').matchAll(statements), ([, typesOnly, fixed, dynamic]) => {
+    const specifier = fixed ?? dynamic;
+    return { specifier, typesOnly, target: specifier.startsWith('.') ? join(dirname(file), specifier) : undefined };
+  });
 }
 
 const faults = [];
-for (const name of readdirSync('src', { recursive: true }).filter((file) => file.endsWith('.ts'))) {
-  const [folder] = name.split(sep);
-  const file = join('src', name);
-  const text = readFileSync(file, 'utf8');
-  if (depthOf(folder) < 0) faults.push(`${file}: ${folder} is not a listed layer`);
-  if (pure.has(folder) && /\bDate\.now\(|new Date\(\)|\bprocess\.\w/.test(text)) {
-    faults.push(`${file}: ${folder} is handed the clock and the environment`);
-  }
-  const imports = /^(?:import|export) (type )?(?:[^;'=]*? from )?'([^']+)';|\bimport\('([^']+)'\)/gm;
-  for (const [, typesOnly, fixed, dynamic] of text.matchAll(imports)) {
-    const reason = objection(folder, file, fixed ?? dynamic, typesOnly);
-    if (reason) faults.push(`${file}: imports ${fixed ?? dynamic}, but ${reason}`);
+const files = readdirSync('src', { recursive: true })
+  .filter((name) => name.endsWith('.ts'))
+  .map((name) => join('src', name));
+
+for (const file of files) {
+  if (depthOf(file) < 0) faults.push(`${file}: ${layerOf(file)} is not a listed layer`);
+  for (const { target } of importsOf(file)) {
+    if (!target?.startsWith(`src${sep}`) || layerOf(target) === layerOf(file) || depthOf(target) > depthOf(file))
+      continue;
+    faults.push(`${file}: imports ${target}, but ${layerOf(target)} is not below ${layerOf(file)}`);
   }
 }
+
+const mustBePure = new Set(files.filter((file) => pureLayers.includes(layerOf(file))));
+for (const file of mustBePure) {
+  if (/\bDate\.now\(|new Date\(\)|Math\.random|\bprocess\.\w/.test(readFileSync(file, 'utf8'))) {
+    faults.push(`${file}: a pure layer uses it, so it must be handed the clock and the environment`);
+  }
+  for (const { specifier, target } of importsOf(file).filter(({ typesOnly }) => !typesOnly)) {
+    if (target && existsSync(target)) mustBePure.add(target);
+    else if (!target && !purePackages.test(specifier))
+      faults.push(`${file}: a pure layer uses it, and it imports ${specifier}`);
+  }
+}
+
 console.log(faults.join('\n') || 'The layers hold.');
 process.exitCode = faults.length > 0 ? 1 : 0;

@@ -1,8 +1,29 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { BadCall, messageOf } from '../common/failure.ts';
+import { controlCommands } from './commands/control.ts';
+import { historyCommands } from './commands/history.ts';
+import { projectCommands } from './commands/project.ts';
+import { runCommands } from './commands/run.ts';
 
-const program = new Command('millrace').version(version).exitOverride();
+const EXAMPLES = `
+Examples:
+  millrace init my-pipelines              start a project
+  millrace run sales --param region=eu    run a workflow
+  millrace copy orders.csv sqlite:shop.db copy data with no workflow
+  millrace logs last                      read the latest run's log
+
+Exit status: 0 succeeded; 1 did not succeed; 2 a bad call or definition, and nothing ran.`;
+
+const program = new Command('millrace')
+  .description('Runs data pipelines from YAML files.')
+  .version(version)
+  .exitOverride()
+  .addHelpText('after', EXAMPLES);
+
+for (const command of [...runCommands(), ...historyCommands(), ...controlCommands(), ...projectCommands()]) {
+  program.addCommand(command.copyInheritedSettings(program));
+}
 
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {

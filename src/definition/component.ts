@@ -1,5 +1,6 @@
 // What the checker knows of a component. The layers above add each one's implementation.
 import type * as z from 'zod';
+import type { Formula } from './plan.ts';
 
 export type Path = readonly (string | number)[];
 
@@ -26,6 +27,15 @@ export interface TaskChecker {
   connection(path: Path, name: string, needs: Capability): void;
   /** Claims something that only one task should replace. A second claim is warned about. */
   replaces(path: Path, what: string): void;
+  formula(path: Path, formula: Formula): void;
+  condition(path: Path, formula: Formula): void;
+  /**
+   * `into` sets the variables of the task's own graph, and `out of` reads there.
+   * `from elsewhere` reads names that this workflow does not know.
+   */
+  assignments(path: Path, formulas: Record<string, Formula>, direction?: 'into' | 'out of' | 'from elsewhere'): void;
+  /** Checks that this names a task of the workflow. */
+  task(path: Path, name: string): void;
 }
 
 export interface TaskSpec<Options = unknown> {
@@ -36,8 +46,17 @@ export interface TaskSpec<Options = unknown> {
   example: unknown;
   /** Whether it can give outputs whose names are known only when it runs. */
   givesOutputs?: boolean;
-  /** Whether it reads variables that its options do not name, through `context.variables` or `context.template`. */
-  readsAnyVariable?(options: Options): boolean;
+  /** For a kind that holds tasks, under `tasks` or in a reusable worklet: that worklet, and variables that it adds. */
+  holds?(options: Options): { worklet?: string; variables?: string[] };
+  /** The workflow that it runs. */
+  calls?(options: Options): string;
+  /** The event that it raises or waits for. An external one may also come from outside the run. */
+  event?(options: Options): { name: string; role: 'raises' | 'awaits'; external?: boolean } | undefined;
   /** Sees the options as written, with their placeholders unresolved. */
   check?(options: Options, checker: TaskChecker): void;
+}
+
+export interface Components {
+  tasks: readonly TaskSpec[];
+  connectors: readonly ConnectorSpec[];
 }

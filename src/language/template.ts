@@ -1,7 +1,7 @@
 import type { Value } from './value.ts';
 
 /** How values are escaped where they stand. */
-export type Syntax = 'sql' | 'shell' | 'url' | 'header' | 'html';
+export type Syntax = 'text' | 'sql' | 'shell' | 'url' | 'mail';
 
 /** A placeholder with its value. Secrets are already revealed. */
 export interface Insert {

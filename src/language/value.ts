@@ -23,3 +23,8 @@ export interface Value {
   /** The secrets whose `{secret:NAME}` stands in `text` for their value. Any other such text is only text. */
   secrets?: string[];
 }
+
+/** Whether a value of this type is code, which nothing computed or received may set. */
+export function isSpliced(type: ValueType): boolean {
+  return type === 'sql' || type === 'shell';
+}

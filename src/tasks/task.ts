@@ -1,22 +1,54 @@
+import type { Readable } from 'node:stream';
 import type { ConnectionSettings, WorkContext } from '../connectors/connector.ts';
 import type { TaskSpec } from '../definition/component.ts';
+import type { Formula } from '../definition/plan.ts';
 import type { Syntax, Template } from '../language/template.ts';
 import type { Value } from '../language/value.ts';
+import type { TaskDocument } from '../workflow/document.ts';
+import type { WorkResult } from '../workflow/state.ts';
 
-/** What the engine gives a task for one attempt. Retries, time-outs and the record are the engine's. */
-export interface TaskContext extends WorkContext {
+/** What work on a project's connections needs, in a run or outside one. */
+export interface ConnectionContext extends WorkContext {
   /** A connection's name, or a URL, as settings with their placeholders filled in. */
   connection(name: string): ConnectionSettings;
-  /** Resolves the placeholders in text that was read while running. Needs `readsAnyVariable`. */
-  template(text: string, syntax: Syntax): Template;
 }
 
-export interface TaskResult {
-  outputs?: [name: string, value: Value][];
-  rowsRead?: number;
-  rowsWritten?: number;
-  rowsRejected?: number;
+/** What the engine gives a task for one attempt. Retries, time-outs and the record are the engine's. */
+export interface TaskContext extends ConnectionContext {
+  run: { id: string; workflow: string; folder?: string; environment?: string; timeZone: string };
+  path: string;
+  attempt: number;
+  /** In a hook: its owner, as it will end. The workflow's path is empty. */
+  owner(): (TaskDocument & { path: string }) | undefined;
+
+  /** Resolves the placeholders in text that was read while running. */
+  template(text: string, syntax: Syntax): Template;
+  /** Every variable and output that the task can read, with secrets revealed. */
+  variables(): Map<string, Value>;
+  /** In the result, secrets stand as their references. `read` replaces the task's own variables. */
+  evaluate(formula: Formula, read?: (name: string) => Value): Value;
+
+  /** Logs a stream's lines with secrets masked. Gives a function that tells the last of them. */
+  capture(stream: Readable): () => string[];
+  /** The log so far of a task of this run, named as this task would name it. The empty name is the whole run. */
+  readLog(task: string): AsyncIterable<string>;
+  /** The process's environment for a child process, with the task's tag and the run's particulars. */
+  childEnvironment(): NodeJS.ProcessEnv;
+  /** Records the leader of a child's process group, so that it can be ended after a crash. */
+  track(pid: number): void;
+  /** A path for a temporary file or folder of this task's. The task removes it. */
+  scratchPath(): string;
+
+  /** What an earlier attempt kept. */
+  kept: unknown;
+  /** Durably keeps JSON for the next attempt. */
+  keep(note: unknown): Promise<void>;
+  /** Runs another workflow, or resumes the run `id` if it exists. Rejects unless it succeeds; gives its variables. */
+  runWorkflow(call: { name: string; passed: [string, Value][]; id: string }): Promise<Map<string, Value>>;
+  newRunId(): string;
 }
+
+export type TaskResult = WorkResult;
 
 export interface WorkTask<Options = unknown> extends TaskSpec<Options> {
   /** Returns or throws. After `context.signal` fires, it settles only when its work has really ended. */

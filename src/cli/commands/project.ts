@@ -1,0 +1,42 @@
+import { Command } from 'commander';
+import type { InspectOptions } from '../inspecting.ts';
+import { projectCommand } from './shared.ts';
+
+export function projectCommands(): Command[] {
+  return [
+    new Command('init')
+      .description('Start a project, with a workflow that runs')
+      .argument('[folder]', 'where to put it', '.')
+      .addHelpText('after', '\nExamples:\n  millrace init\n  millrace init my-pipelines')
+      .action(async (folder: string) => (await import('../init.ts')).init(folder)),
+
+    projectCommand('validate', 'Check definitions, and report every problem', ['', 'workflows/sales.yaml --env prod'])
+      .argument('[definitions...]', 'names or paths (default: the whole project)')
+      .option('--param-file <file>', 'checks this parameter file against the workflows too')
+      .option('--json', 'prints the problems as JSON')
+      .action(async (targets: string[], options: InspectOptions) =>
+        (await import('../inspecting.ts')).validate(targets, options),
+      ),
+
+    projectCommand('list', 'List workflows, worklets and reusable tasks, and where each is used', ['', '--json'])
+      .option('--json', 'prints them as a JSON array')
+      .action(async (options: InspectOptions) => (await import('../inspecting.ts')).list(options)),
+
+    projectCommand('variables', "Show or reset the values that a workflow's good runs have saved", [
+      'nightly',
+      'nightly last_id --reset',
+    ])
+      .argument('<workflow>', 'its name, or the path of its file')
+      .argument('[names...]', 'only these (default: all)')
+      .option('--reset', 'forgets them, so that the next run starts from the declared values')
+      .option('--json', 'prints them as JSON')
+      .action(async (target: string, names: string[], options: InspectOptions) =>
+        (await import('../inspecting.ts')).variables(target, names, options),
+      ),
+
+    new Command('schema')
+      .description('Print the JSON Schema of definition files, for editors')
+      .addHelpText('after', '\nExample:\n  millrace schema > millrace.schema.json')
+      .action(async () => (await import('../inspecting.ts')).schema()),
+  ];
+}

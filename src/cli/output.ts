@@ -1,0 +1,68 @@
+import { once } from 'node:events';
+import type { Status } from '../workflow/state.ts';
+
+export type Stream = NodeJS.WriteStream;
+
+const guarded = new Set<Stream>();
+
+/** A reader that has gone, as `head` does, must not end a run. */
+export function write(stream: Stream, text: string): boolean {
+  if (!guarded.has(stream)) guarded.add(stream.on('error', () => undefined));
+  return stream.write(text);
+}
+
+export function print(...lines: string[]): void {
+  write(process.stdout, `${lines.join('\n')}\n`);
+}
+
+export function printJson(document: unknown): void {
+  print(JSON.stringify(document, undefined, 2));
+}
+
+/** Prints in flat memory, and stops when the reader has gone. */
+export async function printAll(texts: AsyncIterable<string>): Promise<void> {
+  for await (const text of texts) {
+    if (!write(process.stdout, text) && !(await once(process.stdout, 'drain').catch(() => undefined))) return;
+  }
+}
+
+export function table(rows: string[][]): string[] {
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, cell.length);
+  }
+  return rows.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+}
+
+/** `toLocaleString` would load Intl, which takes longer than a small run. */
+export function grouped(count: number): string {
+  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+export function counted(count: number, noun: string): string {
+  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function isLiveTerminal(stream: Stream): boolean {
+  return stream.isTTY === true && process.env.TERM !== 'dumb';
+}
+
+const COLOURS: Record<Status, number> = {
+  NOTSTARTED: 2,
+  DISABLED: 2,
+  STARTED: 36,
+  SUCCEEDED: 32,
+  FAILED: 31,
+  ABORTED: 31,
+  STOPPED: 33,
+  SUSPENDED: 33,
+};
+
+export function coloured(stream: Stream, status: Status, text: string): string {
+  return stream.isTTY && stream.hasColors() ? `\x1b[${COLOURS[status]}m${text}\x1b[0m` : text;
+}

@@ -1,0 +1,29 @@
+import type { Interruptions } from '../runtime/observer.ts';
+import { write } from './output.ts';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+/** npm and shells pass on a Ctrl-C that the terminal has sent already. */
+const ECHO_WINDOW = 100;
+
+/** The first signal stops the work, and the second aborts it. */
+export async function withInterruptions<Result>(
+  work: (interruptions: Interruptions) => Promise<Result>,
+): Promise<Result> {
+  const [stop, abort] = [new AbortController(), new AbortController()];
+  let lastSignal = 0;
+  const onSignal = (signal: NodeJS.Signals): void => {
+    if (Date.now() - lastSignal < ECHO_WINDOW) return;
+    lastSignal = Date.now();
+    if (abort.signal.aborted) process.exit(1);
+    if (stop.signal.aborted) abort.abort();
+    else if (signal === 'SIGINT' && !process.stderr.isTTY)
+      write(process.stderr, 'Stopping. Interrupt again to abort.\n');
+    stop.abort();
+  };
+  for (const signal of SIGNALS) process.on(signal, onSignal);
+  try {
+    return await work({ stop: stop.signal, abort: abort.signal });
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, onSignal);
+  }
+}

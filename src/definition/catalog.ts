@@ -1,0 +1,117 @@
+import { suggest } from '../common/nearest.ts';
+import { Problems, type SourceFile } from './problems.ts';
+import { readYaml } from './read-yaml.ts';
+import type { Sources } from './sources.ts';
+import { entriesOf, type MapNode } from './yaml-node.ts';
+
+const KINDS = ['workflow', 'worklet', 'task'] as const;
+export type DefinitionKind = (typeof KINDS)[number];
+
+export interface Definition {
+  kind: DefinitionKind;
+  name: string;
+  node: MapNode;
+}
+
+interface Entry {
+  definition: Definition | undefined;
+  /** Kept apart until the file is used, so that a broken file stops only the runs that need it. */
+  problems: Problems;
+}
+
+/** Finds a project's definitions by path or by name. */
+export class Catalog {
+  private readonly files = new Map<string, SourceFile | undefined>();
+  private readonly entries = new Map<SourceFile, Entry>();
+  private readonly found = new Map<string, SourceFile[]>();
+  private paths: string[] | undefined;
+
+  constructor(private readonly sources: Sources) {}
+
+  get isWhole(): boolean {
+    return this.sources.isWhole;
+  }
+
+  file(path: string): SourceFile | undefined {
+    if (!this.files.has(path)) this.files.set(path, this.sources.read(path));
+    return this.files.get(path);
+  }
+
+  /** The files in the project's folders, and those beside them that say they are definitions. */
+  all(): SourceFile[] {
+    return this.listed().filter((file) => file.path.includes('/') || declares(file, KINDS));
+  }
+
+  load(file: SourceFile, problems: Problems): Definition | undefined {
+    const entry = this.entry(file);
+    for (const problem of entry.problems.list()) problems.add(problem);
+    return entry.definition;
+  }
+
+  /** The file that defines `name` as the first of these kinds that has one. */
+  find(kinds: readonly DefinitionKind[], name: string, problems: Problems): SourceFile | undefined {
+    const key = `${kinds}:${name}`;
+    const files = this.found.get(key) ?? this.search(kinds, name);
+    this.found.set(key, files);
+    const [first, second] = files;
+    if (first && second) {
+      const at = this.entry(second).definition?.node ?? { file: second, offset: 0 };
+      problems.error(at, `"${name}" is also defined in ${first.path}.`, 'Rename one of them.');
+    }
+    return first;
+  }
+
+  names(kinds: readonly DefinitionKind[]): string[] {
+    const definitions = this.all().flatMap((file) => this.entry(file).definition ?? []);
+    return definitions.filter(({ kind }) => kinds.includes(kind)).map(({ name }) => name);
+  }
+
+  suggest(kinds: readonly DefinitionKind[], name: string): string {
+    const names = this.names(kinds);
+    return names.length > 0 ? suggest(name, names) : `Add a file to ${kinds[0]}s/ that starts "${kinds[0]}: ${name}".`;
+  }
+
+  private search(kinds: readonly DefinitionKind[], name: string): SourceFile[] {
+    const candidates = this.listed().filter((file) => file.text.includes(name));
+    const defines = (file: SourceFile, kind: DefinitionKind): boolean => {
+      const { definition } = this.entry(file);
+      return definition ? definition.kind === kind && definition.name === name : declares(file, [kind]) === name;
+    };
+    return kinds.map((kind) => candidates.filter((file) => defines(file, kind))).find((files) => files.length) ?? [];
+  }
+
+  private listed(): SourceFile[] {
+    this.paths ??= this.sources.list();
+    return this.paths.flatMap((path) => this.file(path) ?? []);
+  }
+
+  private entry(file: SourceFile): Entry {
+    let entry = this.entries.get(file);
+    if (!entry) {
+      const problems = new Problems();
+      entry = { definition: identify(file, problems), problems };
+      this.entries.set(file, entry);
+    }
+    return entry;
+  }
+}
+
+/** The name that a file gives itself, read without parsing it, as it may be broken. */
+function declares(file: SourceFile, kinds: readonly DefinitionKind[]): string | undefined {
+  return new RegExp(`^(?:\\{\\s*)?"?(?:${kinds.join('|')})"?: *["']?([^\\s"',]+)`, 'm').exec(file.text)?.[1];
+}
+
+function identify(file: SourceFile, problems: Problems): Definition | undefined {
+  const node = readYaml(file, problems);
+  if (!node) return undefined;
+  for (const [key, entry] of entriesOf(node)) {
+    const kind = KINDS.find((known) => known === key);
+    if (!kind || node.kind !== 'map') continue;
+    const name = entry.node.kind === 'scalar' ? String(entry.node.value ?? '') : '';
+    if (/^[\p{L}\p{N}_][\p{L}\p{N}_. -]*$/u.test(name)) return { kind, name, node };
+    problems.error(entry.node, `The ${kind} needs a name.`, `Use letters, digits, "_" and "-": "${kind}: nightly".`);
+    return undefined;
+  }
+  problems.error(node, 'The file does not say what it is.', `Start it with ${KINDS.join(':, ')}: and a name.`);
+  return undefined;
+}

@@ -1,0 +1,259 @@
+// Checks what only the whole workflow can tell: names, types and connections.
+import { Failure } from '../common/failure.ts';
+import { nearest, suggest } from '../common/nearest.ts';
+import { mayHoldPlaceholders } from '../language/placeholders.ts';
+import { renderShell } from '../language/shell.ts';
+import type { Insert, Syntax } from '../language/template.ts';
+import { isSpliced, type ValueType } from '../language/value.ts';
+import { checkDeclarations } from './check-declarations.ts';
+import { warnOfRaces } from './check-order.ts';
+import type { Compiled } from './compile.ts';
+import type { Capability, TaskChecker } from './component.ts';
+import { connectorFor, schemeOf, unknownSchemeFix } from './connections.ts';
+import { bareName } from './language-fields.ts';
+import { type Given, Names, type Use } from './names.ts';
+import { mapTexts } from './options.ts';
+import { type Place, walkPlaces } from './place.ts';
+import type { Formula, TaskPlan, VariablePlan } from './plan.ts';
+import type { Problems } from './problems.ts';
+import { systemVariableFault } from './variables.ts';
+import { child, descend, entriesOf, locate, type YamlNode } from './yaml-node.ts';
+
+const ABILITIES: Record<Capability, string> = {
+  tables: 'hold tables',
+  sql: 'run SQL',
+  mail: 'send mail',
+  http: 'take HTTP requests',
+};
+
+/** Declares the variables that are set without a declaration. `thorough` adds the warnings that take time to find. */
+export function check(compiled: Compiled, given: Given, thorough: boolean, problems: Problems): void {
+  new WorkflowChecker(compiled, given, problems).run(thorough);
+}
+
+class WorkflowChecker {
+  private readonly names: Names;
+  private readonly writes: Use<VariablePlan>[] = [];
+  /** Reads are checked last, once every assignment has declared its variable. */
+  private readonly reads: (() => void)[] = [];
+  private readonly replaced = new Map<string, TaskPlan>();
+
+  constructor(
+    private readonly compiled: Compiled,
+    private readonly given: Given,
+    private readonly problems: Problems,
+  ) {
+    this.names = new Names(compiled, given, problems);
+  }
+
+  run(thorough: boolean): void {
+    const { plan, reader } = this.compiled;
+    walkPlaces(plan.root, reader, {
+      task: (task, place, inside) => this.task(task, place, inside),
+      links: (task, placeAfter) => {
+        for (const link of task.after) {
+          const node = reader.links.get(link)?.condition;
+          if (node && typeof link.when !== 'string') this.condition(link.when, placeAfter(link.from), node, true);
+        }
+      },
+    });
+    for (const read of this.reads) read();
+    if (thorough) warnOfRaces(this.compiled, this.names, this.writes, this.problems);
+  }
+
+  private task(task: TaskPlan, place: Place, inside: Place): void {
+    const { plan, reader } = this.compiled;
+    const { node, body } = reader.tasks.get(task) ?? {};
+    if (task.graph)
+      this.reads.push(() =>
+        checkDeclarations(task, { ...place, graphs: inside.graphs }, reader, this.names, this.problems),
+      );
+    const guess = task.pool && !Object.hasOwn(plan.pools, task.pool) && nearest(task.pool, Object.keys(plan.pools));
+    if (guess && node) {
+      this.problems.warn(
+        descend(node, ['pool']),
+        `The pool "${task.pool}" is not declared.`,
+        `Did you mean "${guess}"?`,
+      );
+    }
+    if (!body) return;
+
+    body.spec.check?.(task.options, this.checkerFor(task, body.node, place, inside));
+    mapTexts(task.options, (text, syntax, path) => {
+      if (mayHoldPlaceholders(text)) this.reads.push(() => this.text(text, syntax, place, descend(body.node, path)));
+    });
+    const { catalog } = this.compiled.project;
+    const called = body.spec.calls?.(task.options);
+    if (
+      called &&
+      !mayHoldPlaceholders(called) &&
+      catalog.isWhole &&
+      !catalog.find(['workflow'], called, this.problems)
+    ) {
+      this.problems.error(
+        descend(body.node, ['name']),
+        `There is no workflow "${called}".`,
+        catalog.suggest(['workflow'], called),
+      );
+    }
+    const event = body.spec.event?.(task.options);
+    const canRise =
+      event?.external || this.given === 'any' || plan.root.raises.includes(event?.name.toLowerCase() ?? '');
+    if (event && !canRise) {
+      const raised = nearest(event.name, plan.root.raises);
+      const fix = raised
+        ? `Did you mean "${raised}"?`
+        : 'Add a "raise" task, or "external: true" to wait for one from outside.';
+      this.problems.error(descend(body.node, ['event']), `No task raises the event "${event.name}".`, fix);
+    }
+  }
+
+  private checkerFor(task: TaskPlan, body: YamlNode, place: Place, inside: Place): TaskChecker {
+    const { problems } = this;
+    return {
+      error: (path, cause, fix) => problems.error(descend(body, path), cause, fix),
+      warn: (path, cause, fix) => problems.warn(descend(body, path), cause, fix),
+      connection: (path, name, needs) => this.connection(name, needs, place, descend(body, path)),
+      formula: (path, formula) => this.reads.push(() => this.names.formula(formula, place, descend(body, path))),
+      condition: (path, formula) => this.condition(formula, place, descend(body, path), place.inHook),
+      replaces: (path, what) => {
+        const other = this.replaced.get(what);
+        this.replaced.set(what, other ?? task);
+        if (!other || other === task || mayHoldPlaceholders(what)) return;
+        problems.warn(descend(body, path), `"${other.name}" also replaces ${what}.`, 'Give one of them another table.');
+      },
+      assignments: (path, formulas, direction) => {
+        const holder = descend(body, path);
+        const reads = direction === 'out of' ? inside : place;
+        const sets: Place = direction ? { ...place, moment: 'end' } : place;
+        for (const [name, formula] of Object.entries(formulas)) {
+          const { key = holder, node = holder } = entriesOf(holder).get(name) ?? {};
+          const use = { target: bareName(name), place: sets, at: key };
+          const variable = direction === 'into' ? this.passed(use, task) : this.assigned(use);
+          this.reads.push(() => {
+            const type = direction === 'from elsewhere' ? 'untyped' : this.names.formula(formula, reads, node);
+            if (variable) this.checkFits(variable, type, formula, direction === 'into', node);
+          });
+        }
+      },
+      task: (path, name) => {
+        if (this.given === 'any' || this.names.task(name, place.graphs)) return;
+        const fix = suggest(name, this.names.taskNames(place.graphs));
+        problems.error(descend(body, path), `There is no task "${name}" here.`, fix);
+      },
+    };
+  }
+
+  private assigned({ target: name, place, at }: Use<string>): VariablePlan | undefined {
+    const systemFault = systemVariableFault(name);
+    if (systemFault) {
+      this.problems.error(at, ...systemFault);
+      return undefined;
+    }
+    let variable = this.names.variable(name, place.graphs);
+    if (!variable) {
+      const declared = this.compiled.reader.variables;
+      const guess =
+        name.length > 3 &&
+        nearest(
+          name,
+          Array.from(declared.keys(), (each) => each.name),
+        );
+      if (guess) this.problems.warn(at, `"${name}" is not declared, so this makes it.`, `Did you mean "${guess}"?`);
+      variable = this.names.declare(name, place.graphs);
+    }
+    this.writes.push({ target: variable, place, at });
+    return variable;
+  }
+
+  private passed({ target: name, at }: Use<string>, task: TaskPlan): VariablePlan | undefined {
+    const variable = this.names.variable(name, [task]);
+    if (!variable && task.graph) {
+      const declared = task.graph.variables.map((each) => each.name);
+      const fix = declared.length > 0 ? suggest(name, declared) : 'Declare it under the worklet\'s "variables".';
+      this.problems.error(at, `The worklet has no variable "${name}".`, fix);
+    }
+    return variable;
+  }
+
+  private checkFits(
+    { name, type }: VariablePlan,
+    given: ValueType,
+    formula: Formula,
+    isPassed: boolean,
+    node: YamlNode,
+  ): void {
+    const isNumber = (kind: ValueType): boolean => ['integer', 'bigint', 'decimal', 'double'].includes(kind);
+    const isConstant = formula.$expression.references.length === 0;
+    if (isSpliced(type) && !(isPassed && (isConstant || given === type))) {
+      this.problems.error(
+        node,
+        `"${name}" is spliced as ${type}, so only a definition, a parameter file or --param can set it.`,
+        'Use a string or an identifier for a computed value.',
+      );
+    } else if ((isNumber(type) && given === 'datetime') || (type === 'datetime' && isNumber(given))) {
+      this.problems.error(
+        node,
+        `"${name}" has the type ${type}, and this gives ${given}.`,
+        'Convert it, or change the type.',
+      );
+    }
+  }
+
+  private condition(formula: Formula, place: Place, node: YamlNode, hasSubject: boolean): void {
+    this.reads.push(() => {
+      const type = this.names.formula(formula, place, node, hasSubject);
+      if (type !== 'string' && type !== 'datetime' && type !== 'binary') return;
+      this.problems.error(
+        node,
+        `A condition must be true or false, and this gives a ${type}.`,
+        'Compare it with something.',
+      );
+    });
+  }
+
+  private text(text: string, syntax: Syntax | undefined, place: Place, node: YamlNode): void {
+    const parts = this.names.text(text, syntax, place, node);
+    if (syntax !== 'shell') return;
+    const standIns = parts.map((part): string | Insert => {
+      if (typeof part === 'string') return part;
+      const variable =
+        part.reference.kind === 'variable' ? this.names.variable(part.reference.name, place.graphs) : undefined;
+      return { source: part.source, value: { type: variable?.type ?? 'untyped', text: '' } };
+    });
+    try {
+      renderShell({ $syntax: 'shell', parts: standIns });
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      this.problems.error(locate(node, error.problem.split(' ')[0] ?? ''), error.problem, error.fix ?? '');
+    }
+  }
+
+  private connection(name: string, needs: Capability, place: Place, node: YamlNode): void {
+    const { connections, project } = this.compiled;
+    const { connectors } = project.components;
+    const declared = connections.get(name);
+    const connector = declared ? declared.connector : connectorFor(name, connectors);
+    if (connector && !connector.capabilities.includes(needs)) {
+      const able = connectors.filter(({ capabilities }) => capabilities.includes(needs)).map((each) => each.name);
+      this.problems.error(
+        node,
+        `A ${connector.name} connection cannot ${ABILITIES[needs]}.`,
+        `Use ${able.join(', ')}.`,
+      );
+    } else if (declared) {
+      const url = child(declared.node, 'url') ?? declared.node;
+      // Which of a run's variables and outputs it may read depends on the task that uses it.
+      mapTexts([declared.url, declared.options], (text) =>
+        this.reads.push(() => this.text(text, undefined, place, url)),
+      );
+    } else if (!connector && !mayHoldPlaceholders(name)) {
+      if (schemeOf(name)) this.problems.error(node, 'No connector takes this URL.', unknownSchemeFix(name, connectors));
+      else if (this.given !== 'any') {
+        const fix =
+          connections.size > 0 ? suggest(name, connections.keys()) : 'Add it under "connections" in millrace.yaml.';
+        this.problems.error(node, `There is no connection "${name}".`, fix);
+      }
+    }
+  }
+}

@@ -1,0 +1,21 @@
+import type { Syntax, Template } from '../language/template.ts';
+import type { Path } from './component.ts';
+
+export function isTemplate(value: unknown): value is Template {
+  return typeof value === 'object' && value !== null && '$syntax' in value && 'parts' in value;
+}
+
+/** Copies a component's options, passing each text and template in them through `change`. Expressions are kept. */
+export function mapTexts(
+  options: unknown,
+  change: (text: string, syntax: Syntax | undefined, path: Path) => unknown,
+  path: Path = [],
+): unknown {
+  if (typeof options === 'string') return change(options, undefined, path);
+  if (typeof options !== 'object' || options === null || '$expression' in options) return options;
+  if (isTemplate(options)) return change(options.parts.join(''), options.$syntax, path);
+  if (Array.isArray(options)) return options.map((item, index) => mapTexts(item, change, [...path, index]));
+  return Object.fromEntries(
+    Object.entries(options).map(([key, value]) => [key, mapTexts(value, change, [...path, key])]),
+  );
+}

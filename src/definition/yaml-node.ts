@@ -1,0 +1,73 @@
+// A YAML document as a tree in which every value keeps its place in its file.
+import type { Path } from './component.ts';
+import type { Located } from './problems.ts';
+
+export interface ScalarNode extends Located {
+  kind: 'scalar';
+  /** A number or a boolean only when it prints as it was written: `01234` and `19.90` are text. */
+  value: string | number | boolean | null;
+  quoted: boolean;
+  end: number;
+}
+
+export interface ListNode extends Located {
+  kind: 'list';
+  items: YamlNode[];
+}
+
+export interface MapNode extends Located {
+  kind: 'map';
+  entries: Map<string, { key: Located; node: YamlNode }>;
+}
+
+export type YamlNode = ScalarNode | ListNode | MapNode;
+
+export function toPlain(node: YamlNode): unknown {
+  if (node.kind === 'scalar') return node.value;
+  if (node.kind === 'list') return node.items.map(toPlain);
+  return Object.fromEntries(Array.from(node.entries, ([name, entry]) => [name, toPlain(entry.node)]));
+}
+
+export function child(node: YamlNode | undefined, step: string | number): YamlNode | undefined {
+  if (node?.kind === 'map') return node.entries.get(String(step))?.node;
+  return node?.kind === 'list' && typeof step === 'number' ? node.items[step] : undefined;
+}
+
+export function entriesOf(node: YamlNode | undefined): MapNode['entries'] {
+  return node?.kind === 'map' ? node.entries : new Map();
+}
+
+/** The items of a list, or the one item that stands for a list. */
+export function itemsOf(node: YamlNode | undefined): YamlNode[] {
+  if (node === undefined || isEmpty(node)) return [];
+  return node.kind === 'list' ? node.items : [node];
+}
+
+export function isEmpty(node: YamlNode): boolean {
+  return node.kind === 'scalar' && node.value === null;
+}
+
+/** The deepest node on a path. A step that a short form leaves out, such as `run`, is passed over. */
+export function descend(node: YamlNode, path: Path): YamlNode {
+  return path.reduce<YamlNode>((reached, step) => child(reached, step) ?? reached, node);
+}
+
+/** Where a piece of a scalar's text stands, or else the node itself. */
+export function locate(node: YamlNode, fragment: string): Located {
+  const within = node.kind === 'scalar' ? node.file.text.slice(node.offset, node.end).indexOf(fragment) : -1;
+  return within < 0 ? node : { file: node.file, offset: node.offset + within };
+}
+
+/** Maps merge at every depth; anything else is replaced. */
+export function merge(base: YamlNode | undefined, override: YamlNode): YamlNode {
+  if (base?.kind !== 'map' || override.kind !== 'map') return override;
+  const entries = new Map(base.entries);
+  for (const [name, { key, node }] of override.entries) {
+    entries.set(name, { key, node: merge(entries.get(name)?.node, node) });
+  }
+  return { ...override, entries };
+}
+
+export function without(node: MapNode, ...names: string[]): MapNode {
+  return { ...node, entries: new Map([...node.entries].filter(([name]) => !names.includes(name))) };
+}

@@ -1,0 +1,240 @@
+// The embedded host: feeds events to the machine, journals what it decides, then carries that out.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Failure } from '../../common/failure.ts';
+import type { Progress } from '../../connectors/connector.ts';
+import type { WorkflowPlan } from '../../definition/plan.ts';
+import type { Value } from '../../language/value.ts';
+import type { Store } from '../../store/store.ts';
+import type { Machine } from '../../workflow/machine.ts';
+import { type Command, hasEnded, type RunEvent, type TaskState } from '../../workflow/state.ts';
+import { Attempt, type AttemptHost } from '../attempt.ts';
+import { logLines } from '../history.ts';
+import type { Interruptions, Observer, Request } from '../observer.ts';
+import type { Workspace } from '../workspace.ts';
+import { Alarms } from './alarms.ts';
+import { type Committed, Journal } from './journal.ts';
+import { scratchPrefix } from './orphans.ts';
+import { Line, type Turn } from './turns.ts';
+
+const REQUEST_POLL = 100;
+
+type Untimed<Event> = Event extends unknown ? Omit<Event, 'at'> : never;
+
+export interface Hosted {
+  id: string;
+  workspace: Workspace;
+  store: Store;
+  plan: WorkflowPlan;
+  machine: Machine;
+  observer: Observer;
+  runWorkflow: AttemptHost['runWorkflow'];
+}
+
+export class EmbeddedHost implements AttemptHost {
+  readonly id: string;
+  readonly workspace: Workspace;
+  readonly plan: WorkflowPlan;
+  readonly machine: Machine;
+  readonly runWorkflow: AttemptHost['runWorkflow'];
+  readonly environment = { ...process.env };
+
+  private readonly root: TaskState;
+  private readonly journal: Journal;
+  private readonly alarms = new Alarms((path) => this.send({ type: 'alarm', path }));
+  private readonly attempts = new Map<string, Attempt>();
+  private readonly lines = new Map<string, Line>();
+  private readonly turns = new Map<string, Turn>();
+  private scratch: string | undefined;
+  private lastRequest = 0;
+  private begun = false;
+  private closed = false;
+  private settle = { resolve: (): void => undefined, reject: (_: unknown): void => undefined };
+
+  constructor(private readonly hosted: Hosted) {
+    ({
+      id: this.id,
+      workspace: this.workspace,
+      plan: this.plan,
+      machine: this.machine,
+      runWorkflow: this.runWorkflow,
+    } = hosted);
+    this.root = this.machine.task('').state;
+    this.journal = new Journal(hosted.store, this.id, this.root, (committed) => this.carryOut(committed), this.crash);
+  }
+
+  /** Runs to the end, once it is this run's turn. With `halt`, only ends the run that way. */
+  async drive({ stop, abort }: Interruptions, halt?: Extract<Request, { type: 'halt' }>): Promise<void> {
+    const finished = new Promise<void>((resolve, reject) => {
+      this.settle = { resolve, reject };
+    });
+    const onSignal = (): void => this.take({ type: 'halt', status: abort.aborted ? 'ABORTED' : 'STOPPED' });
+    const poll = setInterval(() => this.takeRequests().catch(this.crash), REQUEST_POLL);
+    for (const signal of [stop, abort]) signal.addEventListener('abort', onSignal);
+    try {
+      if (halt) this.take(halt);
+      else if (stop.aborted) onSignal();
+      else this.awaitTurn();
+      await finished;
+    } finally {
+      this.closed = true;
+      clearInterval(poll);
+      for (const signal of [stop, abort]) signal.removeEventListener('abort', onSignal);
+      await this.close();
+    }
+  }
+
+  private awaitTurn(): void {
+    const begin = (): void => void this.begin().catch(this.crash);
+    if (this.plan.overlap === 'allow') {
+      begin();
+      return;
+    }
+    const onWait = ([first]: string[]): void => {
+      if (this.plan.overlap === 'queue') this.log('', 1, `Waiting for the run ${first} to end.`);
+      else
+        this.crash(
+          new Refusal(
+            `"${this.plan.name}" is already running as ${first}, and has "overlap: refuse".`,
+            'Wait for that run, or stop it.',
+          ),
+        );
+    };
+    this.turns.set('', this.line(`workflow:${this.plan.name}`, 1).join(begin, onWait));
+  }
+
+  private async begin(): Promise<void> {
+    const saved = await this.hosted.store.readSaved<Value>(this.plan.name);
+    if (this.begun || this.closed) return;
+    this.begun = true;
+    this.send(
+      this.root.attempts.length === 0 && !hasEnded(this.root)
+        ? { type: 'start', saved }
+        : { type: 'resume', retry: true },
+    );
+  }
+
+  private send(untimed: Untimed<RunEvent> | RunEvent): void {
+    if (this.closed) return;
+    try {
+      const event = { at: Date.now(), ...untimed };
+      this.journal.record(this.machine.step(event), event.at);
+    } catch (error) {
+      this.crash(error);
+    }
+  }
+
+  private take(request: Request): void {
+    if (request.type === 'raise') {
+      this.send(request);
+      return;
+    }
+    // A resume that is halted while it waits for its turn leaves the run as it was.
+    if (!this.begun && hasEnded(this.root)) this.crash(new Refusal('The resume was cancelled before it began.'));
+    this.begun = true;
+    this.send({ ...request, reason: `The run was ${request.status.toLowerCase()} on request.` });
+  }
+
+  private async takeRequests(): Promise<void> {
+    for (const { number, request } of await this.hosted.store.readRequests<Request>(this.id)) {
+      if (number <= this.lastRequest) continue;
+      this.lastRequest = number;
+      this.journal.answer(number);
+      this.take(request);
+    }
+  }
+
+  private carryOut({ states, logs, commands }: Committed): void {
+    for (const command of this.closed ? [] : commands) this.execute(command);
+    this.hosted.observer.committed?.(states, logs);
+  }
+
+  private execute(command: Command): void {
+    switch (command.type) {
+      case 'work': {
+        const attempt = new Attempt(command, this);
+        this.attempts.set(command.path, attempt);
+        void attempt.ended.then((event) => {
+          this.attempts.delete(command.path);
+          this.send(event);
+        });
+        return;
+      }
+      case 'cancel':
+        this.attempts.get(command.path)?.cancel(command.kill);
+        return;
+      case 'alarm':
+        this.alarms.set(command.path, command.at);
+        return;
+      case 'acquire': {
+        const { path, pool } = command;
+        const size = Object.hasOwn(this.plan.pools, pool) ? this.plan.pools[pool] : undefined;
+        this.turns.set(
+          path,
+          this.line(`pool:${pool}`, size ?? 1).join(() => this.send({ type: 'granted', path })),
+        );
+        return;
+      }
+      case 'release':
+        this.turns.get(command.path)?.leave().catch(this.crash);
+        this.turns.delete(command.path);
+        return;
+      case 'finish':
+        this.settle.resolve();
+        return;
+    }
+  }
+
+  private line(resource: string, size: number): Line {
+    const run = { id: this.id, grace: this.plan.stopGrace, onFailure: this.crash };
+    const line = this.lines.get(resource) ?? new Line(this.hosted.store, run, resource, size);
+    this.lines.set(resource, line);
+    return line;
+  }
+
+  /** What cannot be recorded must not go on. The run is left as a crash would leave it. */
+  private readonly crash = (error: unknown): void => {
+    this.closed = true;
+    this.settle.reject(error);
+  };
+
+  private async close(): Promise<void> {
+    this.alarms.close();
+    this.journal.close();
+    for (const attempt of this.attempts.values()) attempt.cancel(false);
+    await Promise.all(Array.from(this.attempts.values(), ({ ended }) => ended));
+    await Promise.allSettled(Array.from(this.turns.values(), (turn) => turn.leave()));
+    if (this.scratch) rmSync(this.scratch, { recursive: true, force: true });
+  }
+
+  log(task: string, attempt: number, text: string): void {
+    if (!this.closed) this.journal.log({ task, attempt, at: Date.now(), text });
+  }
+
+  progress(path: string, progress: Progress): void {
+    this.hosted.observer.progress?.(path, progress);
+  }
+
+  track(tag: string, pid: number): void {
+    if (!this.closed) this.journal.track({ tag, pid, at: Date.now() });
+  }
+
+  async keep(path: string, checkpoint: unknown): Promise<void> {
+    this.send({ type: 'checkpoint', path, checkpoint });
+    await this.journal.flush();
+  }
+
+  async *readLog(task: string | undefined): AsyncIterable<string> {
+    await this.journal.flush();
+    yield* logLines(this.hosted.store, this.id, task);
+  }
+
+  scratchPath(tag: string): string {
+    this.scratch ??= mkdtempSync(join(tmpdir(), scratchPrefix(this.id)));
+    return join(this.scratch, tag);
+  }
+}
+
+/** The run did not begin, and nothing about it was changed. */
+export class Refusal extends Failure {}

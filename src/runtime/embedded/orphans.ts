@@ -1,0 +1,34 @@
+import { readdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Store } from '../../store/store.ts';
+import { endProcesses } from '../../tasks/processes/end-processes.ts';
+import { runningProcesses } from '../../tasks/processes/process-table.ts';
+import type { TaskState } from '../../workflow/state.ts';
+import { tagOf } from '../run-id.ts';
+
+/** Start times are known only roughly, but an id is not reused this soon. */
+const START_TOLERANCE = 2000;
+
+export function scratchPrefix(runId: string): string {
+  return `millrace-${runId}-`;
+}
+
+/** Ends what a crashed run's tasks left running. The caller must hold the run. */
+export async function endOrphans(store: Store, id: string, grace: number): Promise<void> {
+  const states = await store.readStates<TaskState>(id);
+  const tags = new Set(states.filter(({ working }) => working).map(({ path }) => tagOf(id, path)));
+  if (tags.size === 0) return;
+  // The tag finds a process that the crash gave no time to record, and the record one that cleared its environment.
+  const recorded = new Map(
+    (await store.readProcesses(id)).filter(({ tag }) => tags.has(tag)).map(({ pid, at }) => [pid, at]),
+  );
+  const leaders = (await runningProcesses()).filter(
+    ({ pid, group, tag, startedAt }) =>
+      pid === group && (tags.has(tag ?? '') || Math.abs(startedAt - (recorded.get(pid) ?? 0)) < START_TOLERANCE),
+  );
+  await endProcesses(tags, new Set(leaders.map(({ pid }) => pid)), AbortSignal.timeout(grace));
+  for (const name of readdirSync(tmpdir()).filter((each) => each.startsWith(scratchPrefix(id)))) {
+    rmSync(join(tmpdir(), name), { recursive: true, force: true });
+  }
+}

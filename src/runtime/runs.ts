@@ -1,0 +1,136 @@
+// Starts and resumes runs.
+import { BadCall, Failure } from '../common/failure.ts';
+import type { Value } from '../language/value.ts';
+import type { Store } from '../store/store.ts';
+import { type RunDocument, runDocument } from '../workflow/document.ts';
+import { Machine } from '../workflow/machine.ts';
+import type { RunFacts, TaskState, VariableState } from '../workflow/state.ts';
+import type { AttemptHost } from './attempt.ts';
+import { EmbeddedHost, Refusal } from './embedded/host.ts';
+import { endOrphans } from './embedded/orphans.ts';
+import { readDocument, untilLetGo } from './history.ts';
+import { type Call, type Loaded, loadCall, loadRecorded } from './load.ts';
+import type { Interruptions, Observer, Request } from './observer.ts';
+import { newRunId } from './run-id.ts';
+import type { Workspace } from './workspace.ts';
+
+export interface Driver {
+  observer: Observer;
+  interruptions: Interruptions;
+  /** The workflows whose tasks led to this run. */
+  callers?: string[];
+}
+
+export function factsOf({ request }: Loaded, workspace: Workspace, id: string): RunFacts {
+  return { ...request, id, root: workspace.root };
+}
+
+/** The workflow's variables as a run would start with them. A missing or wrong value is a bad call. */
+export async function previewVariables(workspace: Workspace, loaded: Loaded, id: string): Promise<VariableState[]> {
+  const { plan } = loaded;
+  const saved = (await (await workspace.existingStore())?.readSaved<Value>(plan.name)) ?? {};
+  const withoutTasks = { ...plan, root: { ...plan.root, graph: { ...plan.root.graph, tasks: [] } } };
+  const facts = { ...factsOf(loaded, workspace, id), selection: undefined };
+  try {
+    return new Machine(withoutTasks, facts, [], workspace.ports).previewVariables(Date.now(), saved);
+  } catch (error) {
+    throw error instanceof Failure
+      ? new BadCall(`${plan.file}: ${workspace.secrets.mask(error.problem)}`, error.fix)
+      : error;
+  }
+}
+
+export async function startRun(
+  workspace: Workspace,
+  call: Call,
+  driver: Driver,
+  id = newRunId(),
+): Promise<RunDocument> {
+  const loaded = loadCall(workspace, call);
+  const { plan, definition } = loaded;
+  const facts = factsOf(loaded, workspace, id);
+  const machine = new Machine(plan, facts, [], workspace.ports);
+  if (plan.root.graph.variables.length > 0) await previewVariables(workspace, loaded, id);
+
+  const store = await workspace.store();
+  await store.createRun({ id, workflow: plan.name, createdAt: Date.now(), definition, facts });
+  try {
+    return await host({ id, workspace, store, loaded, machine, resumed: false }, driver);
+  } catch (error) {
+    if (error instanceof Refusal) await store.deleteUnstartedRun(id);
+    throw error;
+  }
+}
+
+/** `corrected` takes the definition from the files as they are now. `halt` ends an interrupted run instead. */
+export async function resumeRun(
+  workspace: Workspace,
+  id: string,
+  { corrected = false, halt }: { corrected?: boolean; halt?: Extract<Request, { type: 'halt' }> },
+  driver: Driver,
+): Promise<RunDocument> {
+  const store = await workspace.store();
+  if (!(await store.claimRun(id))) {
+    throw new BadCall(`The run ${id} is still running.`, `Follow it with "millrace logs ${id} --follow", or stop it.`);
+  }
+  try {
+    const [states, { definition, facts }] = await Promise.all([
+      store.readStates<TaskState>(id),
+      store.readStart<RunFacts>(id),
+    ]);
+    if (states.find(({ path }) => path === '')?.status === 'SUCCEEDED') {
+      throw new BadCall(
+        `The run ${id} has succeeded, so there is nothing to resume.`,
+        'Start a new one with "millrace run".',
+      );
+    }
+    const loaded = loadRecorded(workspace, definition, facts, corrected);
+    const machine = new Machine(loaded.plan, factsOf(loaded, workspace, id), states, workspace.ports);
+    if (corrected) await store.replaceDefinition(id, loaded.definition);
+    await endOrphans(store, id, halt?.status === 'ABORTED' ? 0 : loaded.plan.stopGrace);
+    return await host({ id, workspace, store, loaded, machine, resumed: true }, driver, halt);
+  } catch (error) {
+    await store.releaseRun(id).catch(() => undefined);
+    throw error;
+  }
+}
+
+async function host(
+  {
+    loaded: { plan, warnings },
+    resumed,
+    ...run
+  }: { id: string; workspace: Workspace; store: Store; loaded: Loaded; machine: Machine; resumed: boolean },
+  { observer, interruptions, callers = [] }: Driver,
+  halt?: Extract<Request, { type: 'halt' }>,
+): Promise<RunDocument> {
+  const { id, machine, workspace } = run;
+  observer.opened?.({ id, workflow: plan.name, resumed, states: machine.states, warnings });
+  const runWorkflow = childRunner(workspace, [...callers, plan.name]);
+  await new EmbeddedHost({ ...run, plan, observer, runWorkflow }).drive(interruptions, halt);
+  return runDocument({ id, workflow: plan.name, interrupted: false }, machine.states);
+}
+
+function childRunner(workspace: Workspace, callers: string[]): AttemptHost['runWorkflow'] {
+  return async ({ name, passed, id }, { signal, kill, log }) => {
+    if (callers.includes(name)) {
+      throw new Failure(
+        `These workflows run each other in a cycle: ${[...callers, name].join(' runs ')}.`,
+        'Remove one of the calls.',
+      );
+    }
+    const store = await workspace.store();
+    const driver: Driver = { observer: {}, interruptions: { stop: signal, abort: kill }, callers };
+    const [earlier] = await store.listRuns({ limit: 1, idPart: id });
+    let run = earlier && (await readDocument(store, await untilLetGo(store, earlier, signal)));
+    log(`${run ? 'Going on with' : 'Starting'} "${name}" as the run ${id}.`);
+    if (!run) run = await startRun(workspace, { target: { name }, params: [], passed }, driver, id);
+    else if (run.status !== 'SUCCEEDED') run = await resumeRun(workspace, id, {}, driver);
+    if (run.status !== 'SUCCEEDED')
+      throw new Failure(`The run ${id} of "${name}" ended ${run.status}. ${run.error ?? ''}`);
+    const variables = (await store.readStates<TaskState>(id)).find(({ path }) => path === '')?.variables ?? [];
+    return new Map(
+      variables.flatMap((variable) => (variable.value ? [[variable.name.toLowerCase(), variable.value]] : [])),
+    );
+  };
+}

@@ -1,0 +1,102 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseEnv } from 'node:util';
+import { Failure } from '../common/failure.ts';
+import { readText } from '../definition/sources.ts';
+import type { Value } from '../language/value.ts';
+
+const REFERENCE = /\{secret: *([^\s{}]+) *\}/g;
+const SHORTEST_PIECE = 6;
+
+/** The spellings in which a value gets printed. Each has a reference of its own, as in `{secret:PG:base64}`. */
+function spellingsOf(value: string): [suffix: string, text: string][] {
+  const base64 = (text: string): string => Buffer.from(text).toString('base64');
+  const lines = value.split(/\r?\n/).map((line, index): [string, string] => [`:line${index + 1}`, line]);
+  const encoded: [string, string][] = [
+    [':url', encodeURIComponent(value)],
+    [':json', JSON.stringify(value).slice(1, -1)],
+    [':sql', value.replaceAll("'", "''")],
+    [':base64', base64(value).replace(/=+$/, '')],
+    [':base64line', base64(`${value}\n`).replace(/=+$/, '')],
+    [':hex', Buffer.from(value).toString('hex')],
+    [':password', URL.canParse(value) ? new URL(value).password : ''],
+    ...lines,
+  ];
+  return [['', value], ...encoded.filter(([, text]) => text.length >= SHORTEST_PIECE)];
+}
+
+/** Reads secrets, and keeps their values out of everything that is stored or shown. */
+export class Secrets {
+  private file: Record<string, string | undefined> | undefined;
+  /** From a reference, without its braces, to its text, and back. */
+  private readonly texts = new Map<string, string>();
+  private readonly references = new Map<string, string>();
+  private pattern: RegExp | undefined;
+  /** The length of the longest text that is masked. */
+  longest = 0;
+
+  constructor(private readonly root: string) {}
+
+  /** From now on, masks each secret that this text refers to. */
+  watch(text: string): void {
+    for (const [, reference = ''] of text.matchAll(REFERENCE)) this.load(reference);
+  }
+
+  reveal = (value: Value): Value => {
+    const { type, text, secrets } = value;
+    if (!secrets || text === null) return value;
+    const revealed = text.replace(REFERENCE, (whole, reference: string) => {
+      const secret = secrets.includes(reference) ? this.load(reference) : whole;
+      if (secret !== undefined) return secret;
+      throw new Failure(
+        `The secret ${reference} is not set.`,
+        "Set it in the environment, or in the project's .env file.",
+      );
+    });
+    return { type, text: revealed };
+  };
+
+  conceal = (value: Value): Value => {
+    if (!this.pattern || !value.text) return value;
+    const secrets = new Set(value.secrets);
+    const text = value.text.replace(this.pattern, (found) => {
+      const reference = this.references.get(found);
+      if (reference === undefined) return found;
+      secrets.add(reference);
+      return `{secret:${reference}}`;
+    });
+    return secrets.size > 0 ? { ...value, text, secrets: [...secrets] } : value;
+  };
+
+  mask(text: string): string {
+    return this.conceal({ type: 'string', text }).text ?? '';
+  }
+
+  private load(reference: string): string | undefined {
+    const [name = ''] = reference.split(':');
+    const value = this.texts.has(name) ? undefined : (ownText(process.env, name) ?? ownText(this.dotEnv(), name));
+    if (value === undefined) return this.texts.get(reference);
+    for (const [suffix, text] of spellingsOf(value)) {
+      this.texts.set(name + suffix, text);
+      if (text !== '' && !this.references.has(text)) this.references.set(text, name + suffix);
+      this.longest = Math.max(this.longest, text.length);
+    }
+    // References match too, and are left as they are, in case a value is a part of one.
+    const matched = [...Array.from(this.texts.keys(), (each) => `{secret:${each}}`), ...this.references.keys()];
+    const escaped = matched
+      .sort((a, b) => b.length - a.length)
+      .map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+    this.pattern = new RegExp(escaped.join('|'), 'g');
+    return this.texts.get(reference);
+  }
+
+  private dotEnv(): Record<string, string | undefined> {
+    const path = join(this.root, '.env');
+    this.file ??= existsSync(path) ? { ...parseEnv(readText(path, '.env')) } : {};
+    return this.file;
+  }
+}
+
+export function ownText(values: Record<string, string | undefined>, name: string): string | undefined {
+  return Object.hasOwn(values, name) ? values[name] : undefined;
+}

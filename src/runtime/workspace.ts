@@ -1,0 +1,76 @@
+import { existsSync, statSync } from 'node:fs';
+import { dirname, join, relative, resolve, sep } from 'node:path';
+import { BadCall } from '../common/failure.ts';
+import type { Problems } from '../definition/problems.ts';
+import { type Project, readProject } from '../definition/project.ts';
+import { findRoot, type Sources, sourcesOnDisk } from '../definition/sources.ts';
+import { openSqliteStore, STORE_FILE } from '../store/sqlite-store.ts';
+import type { Store } from '../store/store.ts';
+import type { Ports } from '../workflow/run.ts';
+import { components } from './components.ts';
+import { ownText, Secrets } from './secrets.ts';
+
+export interface WorkspaceOptions {
+  /** A folder in the project. Default: the current one. */
+  project?: string;
+  env?: string;
+}
+
+function looksLikePath(target: string): boolean {
+  return /\.ya?ml$|[\\/]|^\.\.?$/i.test(target);
+}
+
+/** A project's folder under one environment: its definitions, secrets and history. */
+export class Workspace {
+  readonly root: string;
+  /** The target's path from the root, if it is a file. */
+  readonly targetFile: string | undefined;
+  readonly targetIsFolder: boolean;
+  readonly environment: string | undefined;
+  readonly secrets: Secrets;
+  readonly ports: Ports;
+  private opened: Promise<Store> | undefined;
+
+  /** A `target` that is a path decides the project. */
+  constructor({ project = '.', env = process.env.MILLRACE_ENV }: WorkspaceOptions, target?: string) {
+    const isPath = target !== undefined && looksLikePath(target);
+    const start = resolve(project, isPath ? target : '.');
+    const found = statSync(start, { throwIfNoEntry: false });
+    if (!found) throw new BadCall(`${isPath ? target : project} does not exist.`, 'Check the path.');
+    this.root = findRoot(found.isDirectory() ? start : dirname(start));
+    this.targetFile = found.isDirectory() ? undefined : relative(this.root, start).replaceAll(sep, '/');
+    this.targetIsFolder = isPath && found.isDirectory();
+    this.environment = env || undefined;
+    if (this.environment !== undefined && !/^\w[\w-]*$/.test(this.environment)) {
+      throw new BadCall(`"${env}" cannot name an environment.`, 'Use letters, digits, "_" and "-".');
+    }
+    this.secrets = new Secrets(this.root);
+    const { reveal, conceal } = this.secrets;
+    this.ports = { reveal, conceal, environment: (name) => ownText(process.env, name), random: Math.random };
+  }
+
+  project(problems: Problems, sources: Sources = sourcesOnDisk(this.root)): Project {
+    const project = readProject(sources, this.environment, components, problems);
+    this.secrets.watch(project.file?.text ?? '');
+    return project;
+  }
+
+  /** Each environment has its own history. */
+  private get stateFolder(): string {
+    return join(this.root, '.millrace', this.environment === undefined ? 'default' : `env-${this.environment}`);
+  }
+
+  store(): Promise<Store> {
+    this.opened ??= openSqliteStore(this.stateFolder);
+    return this.opened;
+  }
+
+  /** Looking at a project does not create its history. */
+  async existingStore(): Promise<Store | undefined> {
+    return existsSync(join(this.stateFolder, STORE_FILE)) ? this.store() : undefined;
+  }
+
+  async close(): Promise<void> {
+    await (await this.opened?.catch(() => undefined))?.close();
+  }
+}

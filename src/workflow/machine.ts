@@ -1,0 +1,135 @@
+import { formatDuration } from '../common/duration.ts';
+import type { TaskPlan, WorkflowPlan } from '../definition/plan.ts';
+import type { Value } from '../language/value.ts';
+import { endUnraisedWait, raiseFromOutside } from './events.ts';
+import { halt } from './halt.ts';
+import { controlKinds } from './kinds/list.ts';
+import { attempt, bodyEnded, launch, proceed } from './lifecycle.ts';
+import type { Node } from './node.ts';
+import { setOutput } from './outputs.ts';
+import { prepareResume } from './recovery.ts';
+import { type Ports, Run } from './run.ts';
+import { Scope } from './scope.ts';
+import { select } from './selection.ts';
+import { poolGranted } from './slots.ts';
+import {
+  type Command,
+  hasEnded,
+  type RunEvent,
+  type RunFacts,
+  type TaskState,
+  type VariableState,
+  type WorkResult,
+} from './state.ts';
+import { assign, startRootVariables } from './variables.ts';
+
+export interface Transition {
+  /** The states to store. They must be durable before any command is carried out. */
+  changed: TaskState[];
+  commands: Command[];
+}
+
+/**
+ * A workflow's semantics: (state, event) → (state, commands), with no I/O and no clock.
+ * It takes over the states that it is given and changes them in place, so a step costs only what it touches.
+ * A machine built from stored states goes on with a `resume` event.
+ */
+export class Machine {
+  private readonly run: Run;
+
+  constructor(plan: WorkflowPlan, facts: RunFacts, states: TaskState[], ports: Ports) {
+    this.run = new Run(plan, facts, states, ports, new Map(controlKinds.map((kind) => [kind.kind, kind])));
+    if (facts.selection) select(this.run.root, facts.selection);
+  }
+
+  step(event: RunEvent): Transition {
+    const { run } = this;
+    run.now = event.at;
+    this.apply(event);
+    do run.drain();
+    while (run.onTheHost === 0 && endUnraisedWait(run));
+    const transition = { changed: [...run.changed], commands: run.commands };
+    run.changed.clear();
+    run.commands = [];
+    return transition;
+  }
+
+  /** The workflow's variables as a run that started now would have them. The machine cannot start afterwards. */
+  previewVariables(at: number, saved: Record<string, Value>): VariableState[] {
+    const { root } = this.run;
+    this.run.now = at;
+    root.state.saved = saved;
+    startRootVariables(root);
+    return root.state.variables ?? [];
+  }
+
+  /** The paths of the tasks that a selection leaves out. */
+  get skipped(): Set<string> {
+    const left = [...this.run.nodes.values()].filter((node) => [...node.lineage()].some(({ skipped }) => skipped));
+    return new Set(left.map(({ path }) => path));
+  }
+
+  get states(): TaskState[] {
+    return [...this.run.states.values()];
+  }
+
+  /** What a host needs to carry out a `work` command. */
+  task(path: string): { plan: TaskPlan; state: TaskState; scope: Scope } {
+    const node = this.run.nodes.get(path);
+    if (!node) throw new Error(`The run has no task "${path}".`);
+    return { plan: node.plan, state: node.state, scope: new Scope(node) };
+  }
+
+  private apply(event: RunEvent): void {
+    const { root } = this.run;
+    if ('path' in event) {
+      const node = this.run.nodes.get(event.path);
+      if (node) applyToTask(node, event);
+      return;
+    }
+    if (event.type === 'raise') {
+      raiseFromOutside(this.run, event.event);
+      return;
+    }
+    if (event.type === 'start') root.edit().saved = event.saved;
+    else if (!root.live) prepareResume(root, event.type === 'resume' && event.retry);
+    if (event.type === 'halt') halt(root, { status: event.status, error: event.reason, by: 'operator' });
+    if (!root.live && !hasEnded(root.state)) launch(root);
+  }
+}
+
+function applyToTask(node: Node, event: Extract<RunEvent, { path: string }>): void {
+  if (event.type === 'granted') poolGranted(node);
+  else if (event.type === 'alarm') ring(node);
+  else if (node.waiting !== 'work') return;
+  else if (event.type === 'checkpoint') node.edit().checkpoint = event.checkpoint;
+  else if (event.type === 'failed') {
+    node.edit().working = undefined;
+    bodyEnded(node, node.state.halt ?? { status: 'FAILED', error: event.error, errorCode: event.errorCode });
+  } else if (event.type === 'succeeded') workSucceeded(node, event.result);
+}
+
+/** Work that finished although it was cancelled has succeeded too, and must never be repeated. */
+function workSucceeded(node: Node, { outputs = [], returned = [], ...rows }: WorkResult): void {
+  Object.assign(node.edit(), { working: undefined, rows: Object.keys(rows).length > 0 ? rows : undefined });
+  for (const [name, value] of outputs) setOutput(node, name, value);
+  attempt(node, () => {
+    assign(
+      node,
+      returned.map(([name, value]) => [name, () => value]),
+    );
+    bodyEnded(node, { status: 'SUCCEEDED' });
+  });
+}
+
+function ring(node: Node): void {
+  const { run, deadline, plan, state } = node;
+  node.alarm = undefined;
+  if (node.waiting === 'alarm' && run.now >= (state.wakeAt ?? 0) && (state.wakeAt ?? 0) <= (deadline ?? Infinity)) {
+    if (state.phase === 'body') bodyEnded(node, { status: 'SUCCEEDED' });
+    else proceed(node);
+  } else if (deadline !== undefined && run.now >= deadline) {
+    const error = `It timed out after ${formatDuration(plan.timeout ?? 0)}. Raise "timeout" if it needs longer.`;
+    halt(node, { status: 'FAILED', error, by: 'timeout' });
+  } else run.wait(node, node.waiting);
+}

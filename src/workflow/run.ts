@@ -1,0 +1,91 @@
+import type { WorkflowPlan } from '../definition/plan.ts';
+import type { Value } from '../language/value.ts';
+import type { ControlKind } from './control-kind.ts';
+import { Node, type Waiting } from './node.ts';
+import type { Command, RunFacts, TaskState } from './state.ts';
+
+/** All that the machine asks of its surroundings, besides the time on each event. */
+export interface Ports {
+  /** Puts secrets' values in place of their references. Throws if one is not set. */
+  reveal(value: Value): Value;
+  /** The reverse, for whatever is about to be stored. */
+  conceal(value: Value): Value;
+  environment(name: string): string | undefined;
+  random(): number;
+}
+
+const ON_THE_HOST: ReadonlySet<Waiting | undefined> = new Set(['work', 'alarm', 'pool', 'external']);
+
+/** What the machine's parts share. */
+export class Run {
+  readonly root: Node;
+  readonly nodes = new Map<string, Node>();
+  readonly states: Map<string, TaskState>;
+  readonly changed = new Set<TaskState>();
+  commands: Command[] = [];
+  now = 0;
+
+  /** How many tasks wait for the host. At zero, nothing more will happen by itself. */
+  onTheHost = 0;
+  freeSlots: number;
+  readonly slotQueue = new Set<Node>();
+  readonly eventWaits = new Map<string, Set<Node>>();
+  /** Lower-case names of all outputs so far: most reads need no search. */
+  readonly outputNames = new Set<string>();
+  suspended = false;
+
+  /** Steps are queued and not called, as a chain of tasks can be longer than the call stack is deep. */
+  private agenda: (() => void)[] = [];
+
+  constructor(
+    readonly plan: WorkflowPlan,
+    readonly facts: RunFacts,
+    states: TaskState[],
+    readonly ports: Ports,
+    private readonly kinds: ReadonlyMap<string, ControlKind>,
+  ) {
+    this.states = new Map(states.map((state) => [state.path, state]));
+    for (const { name } of states.flatMap((state) => state.outputs ?? [])) this.outputNames.add(name.toLowerCase());
+    this.freeSlots = plan.maxParallel;
+    this.root = new Node(this, plan.root, 'root');
+  }
+
+  register(node: Node, path: string): TaskState {
+    const state = this.states.get(path) ?? { path, kind: node.plan.kind, status: 'NOTSTARTED', attempts: [] };
+    if (!this.states.has(path) && node.role !== 'hook') this.changed.add(state);
+    this.states.set(path, state);
+    this.nodes.set(path, node);
+    return state;
+  }
+
+  controlKind(kind: string): ControlKind | undefined {
+    return this.kinds.get(kind);
+  }
+
+  later(step: () => void): void {
+    this.agenda.push(step);
+  }
+
+  drain(): void {
+    while (this.agenda.length > 0) {
+      const steps = this.agenda;
+      this.agenda = [];
+      for (const step of steps) step();
+    }
+  }
+
+  wait(node: Node, waiting: Waiting | undefined): void {
+    this.onTheHost += Number(ON_THE_HOST.has(waiting)) - Number(ON_THE_HOST.has(node.waiting));
+    node.waiting = waiting;
+    const alarms = [node.deadline, waiting === 'alarm' ? node.state.wakeAt : undefined].filter(
+      (at) => at !== undefined,
+    );
+    const at = alarms.length > 0 ? Math.min(...alarms) : undefined;
+    if (at !== node.alarm) this.commands.push({ type: 'alarm', path: node.path, at });
+    node.alarm = at;
+  }
+
+  masked(text: string): string {
+    return this.ports.conceal({ type: 'string', text }).text ?? '';
+  }
+}
