@@ -117,9 +117,13 @@ test('passes wire CSV through untouched, and quotes what would end a COPY', asyn
   expect(await wireOf('a\n\\.\n')).toBe('"\\."\n');
 });
 
-test('finds the line of a row', async () => {
+test('finds the line of a row, and accounts for the others', async () => {
   const file = await filesOf(csvFormat).inspect('Title\n\na,b\n1,"x\r\ny"\n\n2,z\n');
   expect([await file.lineOf(1), await file.lineOf(2)]).toEqual([4, 7]);
+  expect(file.notes).toEqual([
+    't.csv: passed over 2 rows that are above the data.',
+    't.csv: passed over 1 row that is empty or in the footer.',
+  ]);
 });
 
 test('refuses a file that changes after it was inspected', async () => {

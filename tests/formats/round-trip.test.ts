@@ -33,7 +33,7 @@ const awkward = fc.oneof(
 );
 const tables = fc
   .uniqueArray(
-    awkward.filter((name) => name !== '' && !name.includes('\0')),
+    awkward.filter((name) => name !== '' && name !== 'sep=;' && !name.includes('\0')),
     { minLength: 1, maxLength: 3 },
   )
   // The exact mark needs two names that can go without quotes.

@@ -5,6 +5,8 @@ import type { Column, RowBatch } from '../types.ts';
 export interface InspectedFile {
   columns: Column[];
   rows: number;
+  /** Sentences for the log that account for rows which are not data, such as titles and empty rows. */
+  notes?: string[];
   /** The rows as wire CSV, in file order. Fails if the file has changed since it was inspected. */
   read(): AsyncIterable<RowBatch>;
   /** Where a row, counted from 1, starts in the file. For messages, so it may read the file again. */

@@ -7,6 +7,8 @@ export interface SqlRules {
   dollarQuotes: boolean;
   /** Whether a string can be the body of a routine, as after `DO`. */
   codeInStrings: boolean;
+  /** Whether it turns no-break spaces into spaces before it parses, knowing only plain quotes to keep out of. */
+  flattensSpaces: boolean;
   backtickNames: boolean;
   nestedComments: boolean;
   /** Whether a carriage return ends a `--` comment. */
@@ -25,6 +27,7 @@ const postgres: SqlRules = {
   escapeStrings: true,
   dollarQuotes: true,
   codeInStrings: true,
+  flattensSpaces: false,
   backtickNames: false,
   nestedComments: true,
   returnEndsComment: true,
@@ -36,11 +39,19 @@ const postgres: SqlRules = {
 
 export const SQL_RULES: Record<SqlDialect, SqlRules> = {
   postgres,
-  duckdb: { ...postgres, codeInStrings: false, backtickNames: true, lists: 'all', exactDigits: 38 },
+  duckdb: {
+    ...postgres,
+    codeInStrings: false,
+    flattensSpaces: true,
+    backtickNames: true,
+    lists: 'all',
+    exactDigits: 38,
+  },
   sqlite: {
     escapeStrings: false,
     dollarQuotes: false,
     codeInStrings: false,
+    flattensSpaces: false,
     backtickNames: true,
     nestedComments: false,
     returnEndsComment: false,

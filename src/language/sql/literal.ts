@@ -1,5 +1,6 @@
 import type { Value } from '../value.ts';
 import type { SqlRules } from './dialect.ts';
+import { HOLE, type Token } from './token.ts';
 
 const NUMERIC_TYPES = new Set(['integer', 'bigint', 'decimal', 'double']);
 const NUMBER = /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;
@@ -24,6 +25,20 @@ export function escapeQuotes(text: string): string {
 
 export function escapeBackslashes(text: string): string {
   return text.replaceAll('\\', '\\\\');
+}
+
+export function splitDollarString(text: string): [body: string, tag: string] {
+  const tag = text.slice(0, text.indexOf('$', 1) + 1);
+  return [text.slice(tag.length, -tag.length), tag];
+}
+
+/** A token with the same meaning, in which every quote mark belongs to a pair of plain quotes. */
+export function withPlainQuotes({ kind, text, unclosed }: Token): string {
+  if (unclosed) return text;
+  if (kind === 'comment')
+    return text.startsWith('--') ? text : text.replace(/['"$-]/g, ' ').replaceAll(HOLE, ` ${HOLE} `);
+  if (kind === 'escapeString') return text.replace(/\\./gs, (pair) => (pair === "\\'" ? "''" : pair));
+  return kind === 'dollarString' ? ` '${escapeQuotes(splitDollarString(text)[0])}' ` : text;
 }
 
 /** Puts `body` between `tag`s, or between other tags if it would end those early. */

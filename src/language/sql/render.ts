@@ -2,7 +2,14 @@ import { Failure } from '../../common/failure.ts';
 import type { Insert, Template } from '../template.ts';
 import { SQL_RULES, type SqlDialect, type SqlRules } from './dialect.ts';
 import { tokenize } from './lexer.ts';
-import { dollarQuote, escapeBackslashes, escapeQuotes, isBareNumber } from './literal.ts';
+import {
+  dollarQuote,
+  escapeBackslashes,
+  escapeQuotes,
+  isBareNumber,
+  splitDollarString,
+  withPlainQuotes,
+} from './literal.ts';
 import { routineBodies } from './routine-body.ts';
 import { HOLE, isSignificant, nameOf, quoteName, type Token } from './token.ts';
 
@@ -25,7 +32,10 @@ export function renderSql(template: Template, dialect: SqlDialect): string {
     inserts.push(part);
     return HOLE;
   });
-  return new Renderer(inserts.reverse(), SQL_RULES[dialect]).code(pieces.join(''));
+  const rules = SQL_RULES[dialect];
+  let sql = pieces.join('');
+  if (rules.flattensSpaces && inserts.length > 0) sql = tokenize(sql, rules).map(withPlainQuotes).join('');
+  return new Renderer(inserts.reverse(), rules).code(sql);
 }
 
 function checkedIdentifier({ source, value: { text } }: Insert): string {
@@ -61,11 +71,11 @@ class Renderer {
   private token(token: Token, sql: string, previous: Token | undefined, language: string | undefined): string {
     const { kind, text, start } = token;
     if (token.unclosed) this.refuse('stands after a quote, bracket or comment that is never closed.', 'Close it.');
-    if (kind === 'comment') return this.fill(text, (value) => value.replace(/[\r\n*/'"$]/g, ' ') || ' ');
+    if (kind === 'comment') return this.fill(text, (value) => value.replace(/[\r\n*/'"$]|--+/g, ' ') || ' ');
     if (kind === 'word') return this.word(token, sql, previous);
     if (kind === 'dollarString') {
-      const tag = text.slice(0, text.indexOf('$', 1) + 1);
-      return dollarQuote(this.content(text.slice(tag.length, -tag.length), language), tag);
+      const [body, tag] = splitDollarString(text);
+      return dollarQuote(this.content(body, language), tag);
     }
     if (kind === 'escapeString' || sql.slice(Math.max(0, start - 2), start).toUpperCase() === 'U&') {
       return this.withBackslashes(token, language);

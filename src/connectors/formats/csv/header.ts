@@ -38,7 +38,8 @@ function usualWidth(rows: SampleRow[]): number {
 export function findHeader({ rows, syntax }: Sample): number {
   const first = rows.findIndex((row) => row.filled > 0);
   const top = rows[first];
-  if (!top) return rows[0]?.quoted[0] ? 0 : -1;
+  if (rows[0]?.filled === 0 && rows[0].quoted[0] && bearsExactMark(rows[0], syntax.delimiter)) return 0;
+  if (!top) return -1;
   const width = Math.max(usualWidth(rows), usualWidth(rows.slice(-3)));
   if (width === 1 || (top.cells.length === width && bearsExactMark(top, syntax.delimiter))) return first;
 

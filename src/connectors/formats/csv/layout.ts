@@ -20,6 +20,8 @@ export interface Layout {
   header?: SampleRow;
   firstRow?: SampleRow;
   dataOffset: number;
+  /** How many rows before `dataOffset` are not the header. */
+  rowsAbove: number;
   /** Whether each data row ends in a delimiter that the header lacks. */
   trailingDelimiter: boolean;
   exact: boolean;
@@ -91,7 +93,7 @@ function tableWith(delimiter: number, window: Window, hasHint: boolean, options:
 
   const syntax = { delimiter, quote, escape: options.escape ?? quote, spaced: false };
   const plain = tableIn(takeSample(window, syntax, most));
-  if (options.exact) return plain;
+  if (isExact(plain, options)) return plain;
   const isSpaced = ({ rows, top }: Table) => {
     const { cells = [], quoted = [] } = rows[top] ?? {};
     const bare = cells.filter((_, field) => field > 0 && !quoted[field]);
@@ -100,7 +102,12 @@ function tableWith(delimiter: number, window: Window, hasHint: boolean, options:
   return isSpaced(plain) ? tableIn(takeSample(window, { ...syntax, spaced: true }, most)) : plain;
 }
 
-function layoutOf({ syntax, rows, top, width, fault }: Table, fileName: string, options: CsvOptions): Layout {
+function isExact({ rows: [first], top, syntax }: Table, { exact, header }: CsvOptions): boolean {
+  return exact ?? (header !== false && top === 0 && first !== undefined && bearsExactMark(first, syntax.delimiter));
+}
+
+function layoutOf(table: Table, fileName: string, options: CsvOptions): Layout {
+  const { syntax, rows, top, width, fault } = table;
   const topRow = rows[top];
   if (!topRow && fault) throw fault;
   if (!topRow && options.header_row) {
@@ -109,7 +116,7 @@ function layoutOf({ syntax, rows, top, width, fault }: Table, fileName: string, 
   if (!topRow) throw emptyFile(fileName);
 
   const header = options.header === false ? undefined : topRow;
-  const exact = options.exact ?? (header !== undefined && top === 0 && bearsExactMark(header, syntax.delimiter));
+  const exact = isExact(table, options);
   const below = header ? top + 1 + (options.subheader_rows ?? 0) : top;
   const data = rows.slice(below).filter(({ filled }) => filled > 0);
   const given = topRow.cells.map((name) => (header ? (exact ? name : name.trim()) : ''));
@@ -119,6 +126,7 @@ function layoutOf({ syntax, rows, top, width, fault }: Table, fileName: string, 
     header,
     firstRow: data[0],
     dataOffset: header ? (rows.slice(0, below).at(-1) as SampleRow).end : topRow.start,
+    rowsAbove: Math.min(below, rows.length) - (header ? 1 : 0),
     trailingDelimiter: data.length > 0 && data.every(({ cells }) => cells.length === width + 1 && cells[width] === ''),
     exact,
   };

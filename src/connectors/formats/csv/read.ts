@@ -5,7 +5,7 @@ import { WireWriter } from '../wire.ts';
 import type { CsvOptions } from './options.ts';
 import { DataRows } from './rows.ts';
 import type { CsvScanner } from './scanner.ts';
-import { type Plan, type PlannedColumn, surveyCsv } from './survey.ts';
+import { type Plan, type PlannedColumn, surveyCsv, type WireRun } from './survey.ts';
 
 export async function inspectCsv(path: string, options: CsvOptions, signal: AbortSignal): Promise<InspectedFile> {
   const file = await TextFile.open(path, options.encoding, signal);
@@ -15,6 +15,12 @@ export async function inspectCsv(path: string, options: CsvOptions, signal: Abor
   return {
     columns: plan.columns.map(({ name, type, nullable }) => ({ name, type, nullable })),
     rows: plan.rows,
+    notes: Object.entries({ 'above the data': plan.layout.rowsAbove, 'empty or in the footer': plan.passedOver })
+      .filter(([, count]) => count > 0)
+      .map(
+        ([where, count]) =>
+          `${file.name}: passed over ${count} ${count === 1 ? 'row that is' : 'rows that are'} ${where}.`,
+      ),
     read: () => read(file, plan),
     lineOf: (row) => lineOf(file, plan, row),
   };
@@ -25,16 +31,25 @@ async function* read(file: TextFile, plan: Plan): AsyncGenerator<RowBatch> {
   const writer = new WireWriter();
   for await (const window of file.windows(plan.layout.dataOffset)) {
     const run = plan.wireRuns.get(window.offset);
-    if (run && run.length <= window.bytes.length) {
+    const bytes = run && wireOf(window.bytes, run);
+    if (bytes) {
       window.used = run.length;
       rows.count += run.rows;
-      yield { bytes: window.bytes.subarray(0, run.length), rows: run.rows };
+      yield { bytes, rows: run.rows };
       continue;
     }
     rows.open(window);
     while (rows.next()) rewriteRow(rows.scanner, plan, writer);
     if (writer.rows > 0) yield writer.take();
   }
+}
+
+function wireOf(window: Buffer, { length, crlfRows }: WireRun): Buffer | undefined {
+  if (length > window.length) return undefined;
+  if (crlfRows === 0) return window.subarray(0, length);
+  const text = window.toString('latin1', 0, length).replaceAll('\r\n', '\n');
+  // Any other CRLF was part of a value.
+  return text.length === length - crlfRows ? Buffer.from(text, 'latin1') : undefined;
 }
 
 function rewriteRow(scanner: CsvScanner, { columns, nullValues }: Plan, writer: WireWriter): void {

@@ -7,6 +7,7 @@ import { CsvScanner } from './scanner.ts';
 export class DataRows {
   readonly scanner: CsvScanner;
   count = 0;
+  passedOver = 0;
   private readonly width: number;
   private readonly hasWireSyntax: boolean;
 
@@ -21,7 +22,7 @@ export class DataRows {
     this.hasWireSyntax = delimiter === COMMA && quote === QUOTE && escaper === QUOTE && !spaced;
   }
 
-  /** Whether the bytes of the window so far are these very rows in wire CSV. */
+  /** Whether the bytes of the window so far are these very rows in wire CSV, but for any CRLF. */
   get areWire(): boolean {
     return this.hasWireSyntax && !this.scanner.irregular;
   }
@@ -43,6 +44,13 @@ export class DataRows {
     return true;
   }
 
+  /** See `CsvScanner.skipMatching`. Answers whether any row matched. */
+  skipMatching(row: RegExp, text: string): boolean {
+    const skipped = this.scanner.skipMatching(row, text, this.limit - this.count);
+    this.count += skipped;
+    return skipped > 0;
+  }
+
   nextOfAnyWidth(): boolean {
     const { scanner } = this;
     while (scanner.next()) {
@@ -50,6 +58,7 @@ export class DataRows {
         this.count++;
         return true;
       }
+      this.passedOver++;
       scanner.irregular = true;
     }
     return false;

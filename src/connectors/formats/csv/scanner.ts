@@ -28,6 +28,8 @@ export class CsvScanner {
   rowEnd = 0;
   /** Whether the window's rows so far hold anything that wire CSV would spell differently. */
   irregular = false;
+  /** How many of them end in CRLF, which does not count as irregular. */
+  crlfRows = 0;
 
   constructor(readonly syntax: Syntax) {
     for (const byte of [syntax.delimiter, LF, CR, QUOTE]) this.stops[byte] = 1;
@@ -43,6 +45,7 @@ export class CsvScanner {
     this.bytes = window.bytes;
     this.rowEnd = 0;
     this.irregular = false;
+    this.crlfRows = 0;
   }
 
   /** Moves to the next row. When the window holds no more whole rows, it gives the rest back. */
@@ -73,15 +76,29 @@ export class CsvScanner {
       }
       at++;
       if (byte === delimiter) continue;
-      if (byte === CR) {
-        this.irregular = true;
-        if (at < bytes.length && bytes[at] === LF) at++;
-      }
+      if (byte === CR && at < bytes.length && bytes[at] === LF) {
+        this.crlfRows++;
+        at++;
+      } else if (byte === CR) this.irregular = true;
       this.fields = field + 1;
       this.rowEnd = at;
       return true;
     }
     throw new Fault(this.offset, `the row has more than the limit of ${MOST_COLUMNS} fields.`, 'Check "delimiter".');
+  }
+
+  /**
+   * Moves past up to `most` rows that match a sticky expression, without finding their fields, and counts them.
+   * @param text The window with one character for each byte.
+   */
+  skipMatching(row: RegExp, text: string, most: number): number {
+    let skipped = 0;
+    for (row.lastIndex = this.rowEnd; skipped < most && row.test(text); skipped++) {
+      this.rowStart = this.rowEnd;
+      this.rowEnd = row.lastIndex;
+      if (this.bytes[this.rowEnd - 2] === CR) this.crlfRows++;
+    }
+    return skipped;
   }
 
   isQuoted(field: number): boolean {

@@ -4,6 +4,7 @@ import { ColumnSurvey } from '../inference/column-survey.ts';
 import { DeclaredColumn } from '../inference/declared-type.ts';
 import type { TextFile, Window } from '../text-file.ts';
 import { chooseReadings } from './choose.ts';
+import { familiarRow, MOST_MATCHED_BYTES } from './familiar-rows.ts';
 import { detectLayout, type Layout } from './layout.ts';
 import type { CsvOptions } from './options.ts';
 import { DataRows, rowsBeforeFooter } from './rows.ts';
@@ -17,13 +18,21 @@ export interface PlannedColumn extends Column {
   emptyIsNull: boolean;
 }
 
+export interface WireRun {
+  length: number;
+  rows: number;
+  crlfRows: number;
+}
+
 export interface Plan {
   layout: Layout;
   columns: PlannedColumn[];
   rows: number;
+  /** Empty rows, and those of the footer. */
+  passedOver: number;
   nullValues: NullValues | undefined;
-  /** The stretches of the text, by offset, that can be passed on untouched. */
-  wireRuns: Map<number, { length: number; rows: number }>;
+  /** The stretches of the text, by offset, that are wire CSV but for their line ends. */
+  wireRuns: Map<number, WireRun>;
 }
 
 /** The `null_values` option, matched in bytes. */
@@ -60,6 +69,7 @@ class FileSurvey {
   private quotesEverything: boolean;
   /** The first row waits until the others have shown whether it is a row of units. */
   private readonly heldBack: { field: number; text: string; offset: number }[] = [];
+  private familiar: RegExp | undefined;
   private lastRow: Window | undefined;
 
   constructor(
@@ -82,14 +92,28 @@ class FileSurvey {
     const { scanner } = rows;
     const before = rows.count;
     let lastStart = -1;
+    const familiar = before > 1 && window.bytes.length <= MOST_MATCHED_BYTES ? this.familiarRow() : undefined;
+    const text = familiar ? window.bytes.toString('latin1') : '';
     rows.open(window);
-    while (rows.next()) {
+    for (;;) {
+      if (familiar && rows.skipMatching(familiar, text)) lastStart = scanner.rowStart;
+      if (!rows.next()) break;
       this.observeRow();
       lastStart = scanner.rowStart;
     }
     if (lastStart < 0) return;
     this.lastRow = { ...window, bytes: window.bytes.subarray(lastStart), offset: window.offset + lastStart };
-    if (rows.areWire) this.wireRuns.set(window.offset, { length: window.used, rows: rows.count - before });
+    const run = { length: window.used, rows: rows.count - before, crlfRows: scanner.crlfRows };
+    if (rows.areWire) this.wireRuns.set(window.offset, run);
+  }
+
+  private familiarRow(): RegExp | undefined {
+    if (this.layout.trailingDelimiter || this.declared.some((column) => column?.converts)) return undefined;
+    const known = this.surveys.map((survey, field) => ({ survey, hasQuotedEmpty: this.hasQuotedEmpty[field] === 1 }));
+    const source = familiarRow(known, this.layout.syntax, this.quotesEverything);
+    if (source === undefined) return undefined;
+    if (source !== this.familiar?.source) this.familiar = new RegExp(source, 'y');
+    return this.familiar;
   }
 
   private observeRow(): void {
@@ -129,7 +153,14 @@ class FileSurvey {
 
     const columns = this.plannedColumns();
     if (nullValues || columns.some((column) => column.convert || column.emptyIsNull)) this.wireRuns.clear();
-    return { layout, columns, rows: this.rows.count, nullValues, wireRuns: this.wireRuns };
+    return {
+      layout,
+      columns,
+      rows: this.rows.count,
+      passedOver: this.rows.passedOver,
+      nullValues,
+      wireRuns: this.wireRuns,
+    };
   }
 
   private plannedColumns(): PlannedColumn[] {

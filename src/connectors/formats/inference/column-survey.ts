@@ -1,6 +1,7 @@
 // Follows every way in which a column of text could be read, and drops each as soon as a value rules it out.
 import { type DateFormat, respellDate, respellTime } from './date-spelling.ts';
 import { type DecimalMark, respellNumber } from './number-spelling.ts';
+import { familiarValues } from './patterns.ts';
 import { Profile } from './profile.ts';
 
 export type Respell = (text: string) => string | undefined;
@@ -37,7 +38,7 @@ function respellOther(text: string): string | undefined {
 
 export class ColumnSurvey {
   /** The fast path: it holds until a value is not spelt as in wire CSV. */
-  private plain: Profile | undefined = new Profile();
+  private plain: Profile | undefined;
   private readings: Reading[] = [];
   /** The first value that two readings take differently. */
   disputed: Example | undefined;
@@ -50,7 +51,9 @@ export class ColumnSurvey {
   constructor(
     private readonly conventions: Conventions,
     public isText: boolean,
-  ) {}
+  ) {
+    this.plain = isText ? undefined : new Profile();
+  }
 
   observe(bytes: Buffer, start: number, end: number, offset: number): void {
     const { plain } = this;
@@ -94,6 +97,14 @@ export class ColumnSurvey {
     return this.possible.some(({ respell, profile }) => profile.copy().acceptText(respell(text.trim()) ?? ''));
   }
 
+  /** See `familiarValues`. @param commas Whether a value can hold a bare comma. */
+  familiarValues(commas: boolean): string | undefined {
+    if (this.plain) return familiarValues(this.plain);
+    const [only, other] = this.readings;
+    const isSettled = only?.changes && !other && (only.convention === '.' || (only.convention === ',' && commas));
+    return isSettled ? familiarValues(only.profile, only.convention as DecimalMark) : undefined;
+  }
+
   get isTyped(): boolean {
     return this.possible.some(({ profile }) => profile.kind !== 'empty');
   }
@@ -117,7 +128,7 @@ export class ColumnSurvey {
       if (respelt !== agreed) this.disputed ??= { text, offset };
       return true;
     });
-    this.hasBareInteger ||= /^-?\d+$/.test(trimmed);
+    this.hasBareInteger ||= this.readings.length > 1 && /^-?\d+$/.test(trimmed);
   }
 
   /** The readings under which all the values that `plain` took in are valid. */

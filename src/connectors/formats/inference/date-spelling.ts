@@ -14,6 +14,7 @@ const TIME = String.raw`(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?(?:\s?([ap])m)?`
 const ZONE = String.raw`(?: ?(z|utc|[-+]\d\d(?::?\d\d)?))?`;
 const PART = String.raw`(\d{1,4}|[a-z]{3,9})`;
 const DATE = new RegExp(String.raw`^${PART}([-/. ])${PART}(?:\2|, )(\d{1,4})(?:(?:,? |t)${TIME}${ZONE})?$`, 'i');
+const LIKELY_YEAR = /^(1[7-9]\d\d|2[01]\d\d|0001|2999|9999)$/;
 const TIME_ALONE = new RegExp(`^${TIME}$`, 'i');
 
 /** Reads `DD/MM/YYYY`, `dd.MM.yy` or `%m/%d/%Y`. Only the order of the parts and the length of the year count. */
@@ -30,24 +31,29 @@ export function parseDateFormat(written: string): DateFormat | undefined {
  * A format that the user did not state never reads 03.04.2024 month first, since no country writes it so.
  */
 export function respellDate(text: string, format: DateFormat, stated: boolean): string | undefined {
-  const [, first = '', separator, second = '', third = '', ...time] = DATE.exec(text) ?? [];
-  if (first === '') return undefined;
+  const match = DATE.exec(text);
+  if (!match) return undefined;
+  const parts = [match[1], match[3], match[4]] as [string, string, string];
+  const [first, second] = parts;
+  const separator = match[2];
   let { order } = format;
   if (/^\d{4}$/.test(first)) order = 'ymd';
   else if (/^\D/.test(first)) order = 'mdy';
   else if (/^\D/.test(second)) order = order === 'ymd' && format.shortYear ? 'ymd' : 'dmy';
   else if (!stated && (separator === ' ' || (separator === '.' && order === 'mdy'))) return undefined;
 
-  const parts = [first, second, third];
-  let [year = '', month = '', day = ''] = [...'ymd'].map((letter) => parts[order.indexOf(letter)]);
+  let year = parts[order.indexOf('y')] as string;
+  let month = parts[order.indexOf('m')] as string;
+  const day = parts[order.indexOf('d')] as string;
   if (format.shortYear && year.length === 2) year = (year < '69' ? '20' : '19') + year;
-  month = MONTH_NUMBERS.get(month.toLowerCase()) ?? month;
-  // 2024.1.5 is as likely a version.
+  if (month.length > 2) month = MONTH_NUMBERS.get(month.toLowerCase()) ?? month;
+  // 4711-3-2 is more likely a part number, and 2024.1.5 a version.
+  if (!stated && !LIKELY_YEAR.test(year)) return undefined;
   if (!stated && separator === '.' && order === 'ymd' && month.length + day.length < 4) return undefined;
   const date = `${year}-${month.padStart(2, '0')}-${day.padStart(2, '0')}`;
-  if (time[0] === undefined) return date;
-  const clock = clockTime(time);
-  const zone = (time[5] ?? '').replace(/^(z|utc)$/i, 'Z').replace(/(\d\d)(\d\d)/, '$1:$2');
+  if (match[5] === undefined) return date;
+  const clock = clockTime(match.slice(5));
+  const zone = match[10]?.replace(/^(z|utc)$/i, 'Z').replace(/(\d\d)(\d\d)/, '$1:$2') ?? '';
   return clock && `${date} ${clock}${zone}`;
 }
 

@@ -4,12 +4,13 @@ export type DecimalMark = '.' | ',';
 const MOST_EXPANDED_DIGITS = 38;
 
 function pattern(mark: string, otherMark: string): RegExp {
-  const grouped = String.raw`[1-9]\d{0,2}(?<by>[${otherMark}'’ \u00a0\u202f])\d{3}(?:\k<by>\d{3})*`;
+  const grouped = String.raw`[1-9]\d{0,2}([${otherMark}'’ \u00a0\u202f])\d{3}(?:\3\d{3})*`;
   const inLakhs = String.raw`[1-9]\d?(?:,\d\d)+,\d{3}`;
   const whole = mark === '.' ? `${grouped}|${inLakhs}` : grouped;
   return new RegExp(String.raw`^([-+]?)(\d*|${whole})(?:[${mark}](\d+))?(?:[eE]([-+]?\d{1,4}))?$`);
 }
 
+const UNGROUPED = { '.': /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/, ',': /^-?(?:0|[1-9]\d*)(?:,\d+)?$/ };
 const PATTERNS = { '.': pattern('.', ','), ',': pattern(',', '.') };
 
 /**
@@ -17,6 +18,7 @@ const PATTERNS = { '.': pattern('.', ','), ',': pattern(',', '.') };
  * @param declared Whether it is known to be a number. If not, what may be a code is refused: 007, +5, 12E3, 555 123 456.
  */
 export function respellNumber(text: string, mark: DecimalMark, declared = false): string | undefined {
+  if (UNGROUPED[mark].test(text)) return text.replace(mark, '.');
   const [, sign, grouped = '', separator, fraction = '', exponent] = PATTERNS[mark].exec(text) ?? [];
   if (grouped === '' && fraction === '') return undefined;
   const mayBeCode = fraction === '' && (separator === ' ' || /^\d/.test(exponent ?? ''));

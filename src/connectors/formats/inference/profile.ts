@@ -6,6 +6,7 @@ import { type Shape, shapeOf } from './shapes.ts';
 const MOST_DIGITS = 1000;
 /** Room for tomorrow's larger values, up to the next width that SQLite or DuckDB stores differently. */
 const PRECISIONS = [15, 18, 38];
+const scratch = Buffer.alloc(MOST_DIGITS + 2);
 
 /** The one type that a run of values shares, when each is spelt as wire CSV spells it. */
 export class Profile {
@@ -26,8 +27,10 @@ export class Profile {
   }
 
   acceptText(text: string): boolean {
-    const bytes = Buffer.from(text);
-    return this.accept(bytes, 0, bytes.length);
+    if (text.length >= scratch.length) return false;
+    // Nothing outside ASCII has a place in these types.
+    for (let at = 0; at < text.length; at++) scratch[at] = Math.min(text.charCodeAt(at), 0x80);
+    return this.accept(scratch, 0, text.length);
   }
 
   copy(): Profile {
