@@ -22,8 +22,8 @@ export async function validate(targets: string[], options: InspectOptions): Prom
   const results = [];
   for (const target of targets.length > 0 ? targets : [undefined]) {
     results.push(
-      await withWorkspace(options, target, (workspace) => {
-        const { files, problems } = validateProject(
+      await withWorkspace(options, target, async (workspace) => {
+        const { files, problems } = await validateProject(
           workspace,
           workspace.targetIsFolder ? undefined : target,
           options.paramFile,
@@ -50,7 +50,13 @@ export async function validate(targets: string[], options: InspectOptions): Prom
   );
 }
 
-const HEADINGS = { workflow: 'Workflows', worklet: 'Worklets', task: 'Reusable tasks' };
+const HEADINGS = {
+  workflow: 'Workflows',
+  worklet: 'Worklets',
+  task: 'Reusable tasks',
+  mapping: 'Mappings',
+  flow: 'Flows',
+};
 
 export function list(options: InspectOptions): Promise<void> {
   return withWorkspace(options, undefined, (workspace) => {
@@ -64,7 +70,7 @@ export function list(options: InspectOptions): Promise<void> {
       );
       const lines = ofKind.flatMap(({ usedBy }, index) => {
         const use =
-          usedBy.length > 0 ? [`    used by ${usedBy.join(', ')}`] : kind === 'workflow' ? [] : ['    not used'];
+          usedBy.length > 0 ? [`    used by ${usedBy.join(', ')}`] : /^(work)?flow$/.test(kind) ? [] : ['    not used'];
         return [rows[index], ...use];
       });
       return lines.length > 0 ? [[heading, ...lines].join('\n')] : [];

@@ -4,7 +4,7 @@ import { readYaml } from './read-yaml.ts';
 import type { Sources } from './sources.ts';
 import { entriesOf, type MapNode } from './yaml-node.ts';
 
-const KINDS = ['workflow', 'worklet', 'task'] as const;
+const KINDS = ['workflow', 'worklet', 'task', 'mapping', 'flow'] as const;
 export type DefinitionKind = (typeof KINDS)[number];
 
 export interface Definition {

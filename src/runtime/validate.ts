@@ -18,7 +18,11 @@ export interface Validation {
 }
 
 /** Checks one definition, or with no `name` and no target file the whole project. */
-export function validate(workspace: Workspace, name: string | undefined, paramFile: string | undefined): Validation {
+export async function validate(
+  workspace: Workspace,
+  name: string | undefined,
+  paramFile: string | undefined,
+): Promise<Validation> {
   const problems = new Problems();
   let files: SourceFile[] = [];
   try {
@@ -33,20 +37,20 @@ export function validate(workspace: Workspace, name: string | undefined, paramFi
     for (const environment of workspace.environment === undefined ? project.environments : []) {
       connectionsOf(readProject(sourcesOnDisk(workspace.root), environment, components, problems), undefined, problems);
     }
-    for (const each of files) validateFile(each, project, workspace, paramFile, problems);
+    for (const each of files) await validateFile(each, project, workspace, paramFile, problems);
   } catch (error) {
     if (!(error instanceof DefinitionError)) throw error;
   }
   return { files: files.length, problems: problems.list() };
 }
 
-function validateFile(
+async function validateFile(
   file: SourceFile,
   project: Project,
   workspace: Workspace,
   paramFile: string | undefined,
   problems: Problems,
-): void {
+): Promise<void> {
   const definition = project.catalog.load(file, problems);
   if (!definition) return;
   if (file.path.includes('/')) project.catalog.find([definition.kind], definition.name, problems);
