@@ -1,6 +1,6 @@
 // Decides what each name in a definition refers to, and reports those that nothing can set.
 import { nearest, suggest } from '../common/nearest.ts';
-import { checkExpression, type Reference, TASK_VARIABLES } from '../language/expression/index.ts';
+import { checkExpression, type Reference, STATUS_CODES, TASK_VARIABLES } from '../language/expression/index.ts';
 import { ByName, taskVariable } from '../language/lookup.ts';
 import { isServiceVariable, isSessionParameter } from '../language/parameters.ts';
 import { type KnownNames, splitText, strayVariables } from '../language/placeholders.ts';
@@ -117,14 +117,13 @@ export class Names {
           this.problems.error(at, `$${name} is not a known name.`, `Write $$${name} for a variable, or $task.${name}.`);
         }
         return 'untyped';
-      case 'name':
+      case 'name': {
         if (/^(WORKFLOW|SESS)STARTTIME$/i.test(name)) return 'datetime';
-        this.problems.error(
-          at,
-          `"${name}" is not a known name.`,
-          `Write $$${name} for a variable, or '${name}' for text.`,
-        );
+        const guess = nearest(name, [...Object.keys(STATUS_CODES), 'SYSDATE', 'WORKFLOWSTARTTIME']);
+        const fix = guess ? `Did you mean ${guess}?` : `Write $$${name} for a variable, or '${name}' for text.`;
+        this.problems.error(at, `"${name}" is not a known name.`, fix);
         return 'untyped';
+      }
       default:
         return 'untyped';
     }
@@ -134,7 +133,9 @@ export class Names {
     const [name = path, field] = path.split('.');
     const system = SYSTEM_VARIABLES.get(name.toLowerCase());
     if (system) return system;
-    const variable = this.variable(name, place.graphs) ?? (this.gives(name) ? this.declare(name, []) : undefined);
+    // A reusable task that runs alone takes any name from --param, and fails if it is not given.
+    const isParam = this.gives(name) || (this.compiled.plan.kind === 'task' && this.given !== 'any' && !field);
+    const variable = this.variable(name, place.graphs) ?? (isParam ? this.declare(name, []) : undefined);
     if (variable) {
       this.variableReads.push({ target: variable, place, at });
       return field === undefined ? variable.type : 'untyped';
@@ -179,7 +180,6 @@ export class Names {
   }
 
   private declarationFix(name: string, place: Place): string {
-    if (this.compiled.plan.kind === 'task') return `A task that runs alone needs --param ${name}=….`;
     const guess = nearest(name, this.variableNames(place.graphs));
     return guess
       ? `Did you mean "${guess}"?`

@@ -1,0 +1,17 @@
+// `npm run bench` runs every area, and `npm run bench -- workflows` only those named.
+import { cpus } from 'node:os';
+
+const areas: Record<string, () => Promise<unknown>> = {
+  workflows: () => import('./workflows.ts'),
+};
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(areas);
+const unknown = chosen.find((name) => !Object.hasOwn(areas, name));
+if (unknown) {
+  console.error(`There is no benchmark "${unknown}". Choose from: ${Object.keys(areas).join(', ')}.`);
+  process.exit(2);
+}
+
+console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}\n`);
+console.log('| Work | Millrace | Beside | Ratio | Target |\n|---|---|---|---|---|');
+for (const name of chosen) await areas[name]();

@@ -1,0 +1,17 @@
+import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { vi } from 'vitest';
+
+/** Waits until a check passes. The limit is generous, as it only matters when the test fails. */
+export const eventually = (check) => vi.waitUntil(check, { timeout: 30_000, interval: 20 });
+
+/** The id that a command wrote to a file, once it has. */
+export async function writtenPid(folder, name) {
+  await eventually(() => folder.has(name) && readFileSync(folder.path(name), 'utf8').endsWith('\n'));
+  return Number(folder.read(name));
+}
+
+/** A zombie that nobody has reaped has ended too. */
+export function isAlive(pid) {
+  return /^[^Z]/.test(spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).stdout.trim());
+}
