@@ -1,7 +1,7 @@
 // `npm run bench` runs every area, and `npm run bench -- workflows` only those named.
 import { cpus } from 'node:os';
 
-const areas: Record<string, () => Promise<unknown>> = {
+const areas: Record<string, () => Promise<{ default(): Promise<void> }>> = {
   workflows: () => import('./workflows.ts'),
 };
 
@@ -14,4 +14,4 @@ if (unknown) {
 
 console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}\n`);
 console.log('| Work | Millrace | Beside | Ratio | Target |\n|---|---|---|---|---|');
-for (const name of chosen) await areas[name]();
+for (const name of chosen) await (await areas[name]()).default();

@@ -27,7 +27,6 @@ const fromStartToEnd = (file: string) => async () => {
   return (Date.parse(run.endedAt) - Date.parse(run.startedAt)) / 1000;
 };
 
-/** A run of assignments is one step of the machine, with one time on it, so its process's clock is used. */
 const beyondStartUp = (file: string, empty: string) => async () =>
   (await whole([...millrace, 'run', file])()) - (await whole([...millrace, 'run', empty])());
 
@@ -64,14 +63,27 @@ async function assignments(): Promise<void> {
   const [one, thousand, many] = [1, 1000, 10_000].map((count) =>
     workflow(`add${count}`, count, chained('assign: {n: $$n + 1}'), 'variables: {n: 0}'),
   );
-  const server = await startPostgres({ durable: true });
+  const server = await startPostgres();
   try {
     const dbos = peer('dbos.mjs', await createDatabase(server.url), 1000);
-    const [ours, theirs, longer] = await medians(7, [beyondStartUp(thousand, one), dbos, beyondStartUp(many, one)]);
-    report({ work: 'A chain of 1,000 assignments', ours, beside: 'DBOS', theirs, target: 0.25 });
-    report({ work: 'A chain of 10,000 assignments', ours: longer, beside: '1,000', theirs: ours, target: 12 });
+    const [ours, theirs] = await medians(5, [whole([...millrace, 'run', thousand]), dbos]);
+    report({
+      work: 'A chain of 1,000 assignments, whole process',
+      ours,
+      beside: 'DBOS, the chain alone',
+      theirs,
+      target: 0.25,
+    });
+    const [longer, shorter] = await medians(9, [beyondStartUp(many, one), beyondStartUp(thousand, one)]);
+    report({
+      work: 'A chain of 10,000 assignments, less start-up',
+      ours: longer,
+      beside: '1,000',
+      theirs: shorter,
+      target: 12,
+    });
   } finally {
-    await server.stop();
+    server.stop();
   }
 }
 
@@ -92,11 +104,13 @@ async function waiting(): Promise<void> {
   report({ work: 'CPU time of 1,000 waiting tasks', ours, beside: 'the wait', theirs: 20, target: 0.01 });
 }
 
-try {
-  await starting();
-  await commands();
-  await assignments();
-  if (process.platform === 'linux') await waiting();
-} finally {
-  rmSync(folder, { recursive: true, force: true });
+export default async function benchWorkflows(): Promise<void> {
+  try {
+    await starting();
+    await commands();
+    await assignments();
+    if (process.platform === 'linux') await waiting();
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
 }
