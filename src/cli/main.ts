@@ -2,9 +2,14 @@ import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { BadCall, messageOf } from '../common/failure.ts';
 import { controlCommands } from './commands/control.ts';
+import { copyCommand } from './commands/copy.ts';
 import { historyCommands } from './commands/history.ts';
 import { projectCommands } from './commands/project.ts';
+import { queryCommand } from './commands/query.ts';
 import { runCommands } from './commands/run.ts';
+
+// Each running DuckDB statement takes one of these threads, and file I/O would wait behind the default four.
+process.env.UV_THREADPOOL_SIZE ??= '32';
 
 const EXAMPLES = `
 Examples:
@@ -21,7 +26,14 @@ const program = new Command('millrace')
   .exitOverride()
   .addHelpText('after', EXAMPLES);
 
-for (const command of [...runCommands(), ...historyCommands(), ...controlCommands(), ...projectCommands()]) {
+for (const command of [
+  ...runCommands(),
+  copyCommand(),
+  queryCommand(),
+  ...historyCommands(),
+  ...controlCommands(),
+  ...projectCommands(),
+]) {
   program.addCommand(command.copyInheritedSettings(program));
 }
 

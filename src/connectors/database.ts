@@ -1,5 +1,6 @@
 // What every system that holds tables offers. Replication and the sql task know nothing else of a connector.
 import type { ConnectorSpec } from '../definition/component.ts';
+import type { SqlDialect } from '../language/sql/dialect.ts';
 import type { ConnectionSettings, WorkContext } from './connector.ts';
 import type { Column, LogicalType, RowBatch } from './types.ts';
 
@@ -92,10 +93,11 @@ export interface SqlSession {
   /** Runs one statement, and gives the number of rows that it changed. */
   execute(statement: string, receive?: ResultReceiver): Promise<number>;
   begin(): Promise<void>;
+  commit(): Promise<void>;
 }
 
 export interface SqlAccess {
-  dialect: 'postgres' | 'sqlite' | 'duckdb';
+  dialect: SqlDialect;
   /** A transaction that `work` leaves open is rolled back, at the latest when the database is closed. */
   withSession<T>(work: (session: SqlSession) => Promise<T>): Promise<T>;
 }
@@ -119,4 +121,20 @@ export interface Database {
 
 export function displayName({ schema, name }: TableName): string {
   return schema === undefined ? name : `${schema}.${name}`;
+}
+
+/** What messages call a table that is read. */
+export function sourceLabel(entry: TableEntry): string {
+  return entry.inDefaultSchema ? entry.name : displayName(entry);
+}
+
+/** The named columns in that order, and the key if all of it is among them. */
+export function pickColumns<Picked extends { name: string }>(
+  { columns, key }: { columns: Picked[]; key: string[] },
+  names: string[],
+): { columns: Picked[]; key: string[] } {
+  return {
+    columns: names.flatMap((name) => columns.filter((column) => column.name === name)),
+    key: key.every((name) => names.includes(name)) ? key : [],
+  };
 }

@@ -20,6 +20,8 @@ export interface Column {
   nullable: boolean;
   /** The column's type in the system that it comes from, so that the same system can keep it. */
   native?: { system: string; type: string };
+  /** For a decimal whose type allows far more: the most digits that any of its values has. */
+  digitsSeen?: number;
 }
 
 /**

@@ -8,4 +8,5 @@ export const duckdbConnector = defineConnector({
   capabilities: ['tables', 'sql'],
   options: z.strictObject({}),
   example: 'duckdb:warehouse.duckdb',
+  open: async (opening) => (await import('./database.ts')).openDuckdb(opening),
 });

@@ -1,12 +1,16 @@
 import * as z from 'zod';
 import { defineConnector } from '../database.ts';
+import { csvOptions } from '../formats/csv/options.ts';
 
 const options = z.strictObject({
+  ...csvOptions.shape,
   format: z
     .enum(['csv', 'tsv', 'jsonl', 'parquet'])
     .optional()
     .meta({ description: 'The format of the files that a load creates. Default csv.' }),
 });
+
+export type FileOptions = z.output<typeof options>;
 
 export const fileConnector = defineConnector({
   name: 'file',
@@ -15,4 +19,5 @@ export const fileConnector = defineConnector({
   capabilities: ['tables'],
   options,
   example: 'file:data/',
+  open: async (opening) => (await import('./database.ts')).openFiles(opening),
 });

@@ -15,4 +15,5 @@ export const postgresConnector = defineConnector({
   capabilities: ['tables', 'sql'],
   options,
   example: 'postgres://user:{secret:PG_PASSWORD}@localhost:5432/shop',
+  open: async (opening) => (await import('./database.ts')).openPostgres(opening),
 });

@@ -8,4 +8,5 @@ export const sqliteConnector = defineConnector({
   capabilities: ['tables', 'sql'],
   options: z.strictObject({}),
   example: 'sqlite:shop.db',
+  open: async (opening) => (await import('./database.ts')).openSqlite(opening),
 });

@@ -1,0 +1,36 @@
+/** Turns pushes from event handlers into an iterable, for one consumer. */
+export class Channel<T> implements AsyncIterable<T> {
+  private readonly items: T[] = [];
+  private outcome?: { error?: unknown };
+  private wake?: () => void;
+
+  /** @param onHunger Called when the consumer has taken everything, so that a paused producer can go on. */
+  constructor(private readonly onHunger?: () => void) {}
+
+  push(item: T): void {
+    this.items.push(item);
+    this.wake?.();
+  }
+
+  /** The consumer gets what was pushed before, then the error if there is one. */
+  end(error?: unknown): void {
+    this.outcome ??= { error };
+    this.wake?.();
+  }
+
+  get waiting(): number {
+    return this.items.length;
+  }
+
+  async *[Symbol.asyncIterator](): AsyncIterator<T> {
+    for (;;) {
+      while (this.items.length > 0) yield this.items.shift() as T;
+      if (this.outcome?.error) throw this.outcome.error;
+      if (this.outcome) return;
+      await new Promise<void>((resolve) => {
+        this.wake = resolve;
+        this.onHunger?.();
+      });
+    }
+  }
+}

@@ -1,0 +1,52 @@
+import { existsSync } from 'node:fs';
+import { Failure } from '../../common/failure.ts';
+import { quoteName } from '../../language/sql/token.ts';
+import { type Database, type Opening, type Rows, sourceLabel, type TableEntry } from '../database.ts';
+import { databasePath } from '../local-path.ts';
+import { describeTable, listReferences, listTables, qualifiedSchema } from './catalog.ts';
+import { executeDuckdb } from './execute.ts';
+import { describeQuery, relationRows } from './export.ts';
+import { type DuckdbWork, inFile } from './session.ts';
+import { loadDuckdb } from './write.ts';
+
+/** The file is held only while a statement runs, so that other processes get their turn. */
+export async function openDuckdb(opening: Opening): Promise<Database> {
+  const { access, context } = opening;
+  const path = databasePath(opening);
+  const reading = <T>(work: DuckdbWork<T>) => inFile(path, 'read', context, work);
+
+  const rowsOf = (entry: TableEntry): Promise<Rows> =>
+    reading(async (session) => {
+      const label = sourceLabel(entry);
+      const table = await describeTable(session, entry);
+      if (!table) throw new Failure(`The table "${label}" was dropped before it could be read.`);
+      const from = `${await qualifiedSchema(session, entry)}.${quoteName(entry.name)}`;
+      const columns = await describeQuery(session, `SELECT * FROM ${from}`);
+      const { key, estimatedCount } = table;
+      return relationRows(
+        { label, columns, key, estimatedCount, from, standsAlone: false, withSession: reading },
+        context,
+      );
+    });
+
+  return {
+    hasSchemas: true,
+    ignoresCase: true,
+    listTables: () => reading(listTables),
+    listReferences: async () => (existsSync(path) ? reading(listReferences) : []),
+    rowsOf,
+    load: (load) => loadDuckdb(path, load, context),
+    sql: {
+      dialect: 'duckdb',
+      withSession: (work) =>
+        inFile(path, access, context, (session) =>
+          work({
+            begin: async () => void (await session.run('BEGIN')),
+            commit: () => session.commit(),
+            execute: (statement, receive) => executeDuckdb(session, statement, receive),
+          }),
+        ),
+    },
+    close: async () => {},
+  };
+}

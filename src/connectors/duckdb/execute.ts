@@ -1,0 +1,58 @@
+import {
+  DuckDBBlobValue,
+  DuckDBTimestampTZValue,
+  type DuckDBType,
+  type DuckDBValue,
+  ResultReturnType,
+} from '@duckdb/node-api';
+import type { Cell, ResultReceiver } from '../database.ts';
+import { floatText } from '../loading/numbers.ts';
+import type { DuckdbSession } from './session.ts';
+import { targetOf } from './types.ts';
+
+function cellMaker(duckdbType: DuckDBType): (value: DuckDBValue) => Cell {
+  const typeName = duckdbType.alias ?? duckdbType.toString();
+  const type = targetOf(typeName)?.type ?? { kind: 'text' };
+  // A sum of integers is a HUGEINT, and is still a whole number to whoever reads it.
+  const kind = typeName.endsWith('INT') ? 'integer' : type.kind;
+  return (value) => {
+    if (value === null) return null;
+    if (type.kind === 'float') return { kind, text: floatText(value as number, type.bits) };
+    if (value instanceof DuckDBBlobValue) return { kind, text: `\\x${Buffer.from(value.bytes).toString('hex')}` };
+    const text = String(value);
+    return {
+      kind,
+      text: kind !== 'text' && kind !== 'json' && text.includes(' (BC)') ? `${text.replace(' (BC)', '')} BC` : text,
+    };
+  };
+}
+
+/** Runs a user's statement, and gives the number of rows that it changed. */
+export async function executeDuckdb(session: DuckdbSession, sql: string, receive?: ResultReceiver): Promise<number> {
+  // The driver would spell instants in the zone of this machine.
+  DuckDBTimestampTZValue.timezoneOffsetInMinutes = 0;
+  const result = await session.interruptibly(() => session.connection.stream(sql));
+  try {
+    const fetch = () => session.interruptibly(() => result.fetchChunk());
+    if (result.returnType !== ResultReturnType.QUERY_RESULT) {
+      const count = (await fetch())?.getRows()[0]?.[0];
+      return typeof count === 'bigint' ? Number(count) : 0;
+    }
+    const names = result.columnNames();
+    const makers = result.columnTypes().map(cellMaker);
+    let count = 0;
+    await receive?.({ names, rows: [] });
+    for (let chunk = await fetch(); chunk && chunk.rowCount > 0; chunk = await fetch()) {
+      count += chunk.rowCount;
+      await receive?.({
+        names,
+        rows: chunk.getRows().map((row) => makers.map((make, index) => make(row[index] ?? null))),
+      });
+    }
+    // An interrupted stream looks like one that has ended.
+    session.context.signal.throwIfAborted();
+    return /^\s*(INSERT|UPDATE|DELETE|MERGE)\b/i.test(sql) ? count : 0;
+  } finally {
+    result.closeSync();
+  }
+}

@@ -1,0 +1,97 @@
+import type { DuckDBConnection } from '@duckdb/node-api';
+import { Failure, messageOf } from '../../common/failure.ts';
+import type { WorkContext } from '../connector.ts';
+import { interruptible, takeTurn } from '../turns.ts';
+import { createInstance, type Lease, leaseFile } from './instances.ts';
+
+/** DuckDB's own complaint. Its message starts with the kind, as in `Conversion Error:`. */
+export class DuckdbError extends Failure {}
+
+function rethrow(error: unknown): never {
+  // What follows the first paragraph quotes generated SQL and temporary files.
+  const [complaint = ''] = messageOf(error).split(/\n\n|\nLINE \d/);
+  const line = complaint.replace(/^Failed to extract statements: /, '').replace(/\s*\n\s*/g, ' ');
+  throw new DuckdbError(/[.?!]$/.test(line) ? line : `${line}.`);
+}
+
+/** One connection, whose statements end when the work is cancelled. */
+export class DuckdbSession {
+  constructor(
+    readonly connection: DuckDBConnection,
+    readonly context: WorkContext,
+  ) {}
+
+  /** Gives the number of rows changed. */
+  async run(sql: string): Promise<number> {
+    return (await this.interruptibly(() => this.connection.run(sql))).rowsChanged;
+  }
+
+  /** For small results. Integers of 64 bits come as text. */
+  async select<Row>(sql: string): Promise<Row[]> {
+    return (await this.interruptibly(() => this.connection.runAndReadAll(sql))).getRowObjectsJson() as Row[];
+  }
+
+  /** Keeps a query's result in a temporary table, and gives the number of its rows. */
+  async createTable(name: string, query: string): Promise<number> {
+    const [created] = await this.select<{ Count: string }>(`CREATE OR REPLACE TEMP TABLE ${name} AS ${query}`);
+    return Number(created?.Count);
+  }
+
+  interruptibly<T>(work: () => Promise<T>): Promise<T> {
+    return interruptible(
+      this.context.signal,
+      () => this.connection.interrupt(),
+      () => work().catch(rethrow),
+    );
+  }
+
+  /** It is not interrupted, since a cancelled COMMIT would leave its outcome unknown. */
+  async commit(): Promise<void> {
+    this.context.signal.throwIfAborted();
+    await this.connection.run('COMMIT').catch(rethrow);
+  }
+
+  async inTransaction<T>(work: () => Promise<T>): Promise<T> {
+    await this.run('BEGIN');
+    try {
+      const result = await work();
+      await this.commit();
+      return result;
+    } catch (error) {
+      // A COMMIT that fails has rolled back already.
+      await this.connection.run('ROLLBACK').catch(() => {});
+      throw error;
+    }
+  }
+}
+
+export type DuckdbWork<T> = (session: DuckdbSession) => Promise<T>;
+
+async function withSession<T>(lease: Lease, context: WorkContext, work: DuckdbWork<T>): Promise<T> {
+  let connection: DuckDBConnection | undefined;
+  try {
+    connection = await lease.instance.connect();
+    const session = new DuckdbSession(connection, context);
+    await session.run("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'");
+    return await work(session);
+  } finally {
+    connection?.closeSync();
+    lease.release();
+  }
+}
+
+export async function inMemory<T>(context: WorkContext, work: DuckdbWork<T>): Promise<T> {
+  return withSession(await createInstance(':memory:'), context, work);
+}
+
+/** `work` must not wait for another database, since the file is held while it runs. */
+export function inFile<T>(
+  path: string,
+  access: 'read' | 'write',
+  context: WorkContext,
+  work: DuckdbWork<T>,
+): Promise<T> {
+  const run = async () => withSession(await leaseFile(path, access === 'write', context), context, work);
+  // DuckDB fails the second of two transactions that touch the same rows, so writers take turns.
+  return access === 'write' ? takeTurn(`write ${path}`, context.signal, run) : run();
+}

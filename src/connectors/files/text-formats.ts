@@ -1,0 +1,5 @@
+import { csvFormat } from '../formats/csv/format.ts';
+import type { TextFormat } from '../formats/format.ts';
+import { jsonLinesFormat } from '../formats/jsonl/format.ts';
+
+export const textFormats: TextFormat[] = [csvFormat, jsonLinesFormat];

@@ -1,0 +1,94 @@
+import { quoteName } from '../../language/sql/token.ts';
+import type { TableEntry, TableName } from '../database.ts';
+import type { ExistingColumn, ExistingTable } from '../loading/layout.ts';
+import type { PostgresSession } from './session.ts';
+import { logicalType } from './types.ts';
+
+export interface PostgresColumn extends ExistingColumn {
+  /** The type under any domains, if every server has it. An enum or an extension's type has none. */
+  portableType?: string;
+  /** The type under any domains, with no length or precision. */
+  unlimitedType: string;
+  /** No logical type describes it, so only the server can tell what fits. */
+  opaque: boolean;
+}
+
+export interface PostgresTable extends ExistingTable<PostgresColumn> {
+  estimatedCount?: number;
+  isReferenced: boolean;
+  uniqueIndexes: number;
+}
+
+export function qualified({ schema, name }: TableName): string {
+  return schema === undefined ? quoteName(name) : `${quoteName(schema)}.${quoteName(name)}`;
+}
+
+const entry = (oid: string): string => `(
+  SELECT json_build_object('schema', nspname, 'name', relname, 'inDefaultSchema', pg_table_is_visible(c.oid),
+                           'derived', relkind NOT IN ('r', 'p') OR relispartition)
+  FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = ${oid})`;
+
+async function selectJson<T>(session: PostgresSession, sql: string, values?: unknown[]): Promise<T[]> {
+  return (await session.select<{ json: string }>(sql, values)).map(({ json }) => JSON.parse(json));
+}
+
+export function listTables(session: PostgresSession): Promise<TableEntry[]> {
+  return selectJson(
+    session,
+    `SELECT ${entry('t.oid')} AS json FROM pg_class t JOIN pg_namespace s ON s.oid = t.relnamespace
+     WHERE t.relkind IN ('r', 'p', 'v', 'm', 'f') AND s.nspname !~ '^(pg_|information_schema$)'
+     ORDER BY s.nspname, t.relname`,
+  );
+}
+
+export function listReferences(session: PostgresSession): Promise<[TableEntry, TableEntry][]> {
+  return selectJson(
+    session,
+    `SELECT json_build_array(${entry('conrelid')}, ${entry('confrelid')}) AS json FROM pg_constraint WHERE contype = 'f'`,
+  );
+}
+
+const DESCRIBE = `
+  WITH RECURSIVE layers AS (
+    SELECT attnum, atttypid AS type, atttypmod AS modifier FROM pg_attribute
+    WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped
+    UNION ALL
+    SELECT attnum, typbasetype, typtypmod FROM layers JOIN pg_type ON oid = type AND typtype = 'd'
+  )
+  SELECT json_build_object(
+    'estimatedCount', reltuples::int8,
+    'isReferenced', EXISTS (SELECT FROM pg_constraint WHERE confrelid = c.oid),
+    'uniqueIndexes', (SELECT count(*) FROM pg_index WHERE indrelid = c.oid AND (indisunique OR indisexclusion)),
+    'key', ARRAY(
+      SELECT attname FROM pg_constraint, unnest(conkey) WITH ORDINALITY k (number, place), pg_attribute
+      WHERE conrelid = c.oid AND contype = 'p' AND attrelid = c.oid AND attnum = number ORDER BY place),
+    'columns', ARRAY(
+      SELECT json_build_object(
+        'name', attname, 'nullable', NOT attnotnull, 'generated', attgenerated <> '',
+        'typeName', format_type(atttypid, atttypmod), 'oid', t.oid::int8, 'modifier', modifier,
+        'unlimitedType', format_type(t.oid, -1),
+        'portableType', CASE WHEN t.oid < 10000 AND typsend <> 0 AND typname !~ '^_?(reg|pg_|aclitem)'
+                             THEN format_type(t.oid, modifier) END)
+      FROM layers JOIN pg_type t ON t.oid = type AND typtype <> 'd'
+        JOIN pg_attribute a ON attrelid = c.oid AND a.attnum = layers.attnum
+      ORDER BY a.attnum)) AS json
+  FROM pg_class c WHERE oid = to_regclass($1)`;
+
+type DescribedColumn = Omit<PostgresColumn, 'type' | 'opaque'> & { oid: number; modifier: number };
+
+export async function describeTable(session: PostgresSession, name: TableName): Promise<PostgresTable | undefined> {
+  type Described = Omit<PostgresTable, 'columns'> & { columns: DescribedColumn[] };
+  const [table] = await selectJson<Described>(session, DESCRIBE, [qualified(name)]);
+  if (!table) return undefined;
+  const columns = table.columns.map(({ oid, modifier, portableType, ...column }): PostgresColumn => {
+    const type = logicalType(oid, modifier);
+    return {
+      ...column,
+      type: type ?? { kind: 'text' },
+      portableType: portableType ?? undefined,
+      opaque: !type,
+      secondDigits: type?.kind.startsWith('time') && modifier >= 0 && modifier < 6 ? modifier : undefined,
+    };
+  });
+  return { ...table, columns, estimatedCount: (table.estimatedCount ?? 0) > 0 ? table.estimatedCount : undefined };
+}

@@ -1,0 +1,112 @@
+// COPY … TO STDOUT. The server sends a message for each row; making an object of each would cost more than the
+// server spends on the row, so the rows are cut out of the socket's bytes before the driver sees them.
+import type { Connection } from 'pg';
+import { Channel } from '../channel.ts';
+import type { RowBatch } from '../types.ts';
+import type { PostgresSession } from './session.ts';
+
+const COPY_DATA = 0x64;
+const HEADER_BYTES = 5;
+const BATCH_BYTES = 256 * 1024;
+const SOCKET_READ_BYTES = 64 * 1024;
+
+/** Gathers the payloads of CopyData messages into batches, and hands every other message on. */
+class RowGatherer {
+  private buffer = Buffer.allocUnsafe(BATCH_BYTES + SOCKET_READ_BYTES);
+  /** The buffer holds finished rows up to `rowsEnd`, and the start of a message from there to `end`. */
+  private rowsEnd = 0;
+  private end = 0;
+  private rows = 0;
+
+  constructor(
+    private readonly onBatch: (batch: RowBatch) => void,
+    private readonly onOtherMessage: (message: Buffer) => void,
+  ) {}
+
+  add(chunk: Buffer): void {
+    if (this.end + chunk.length > this.buffer.length) this.flush(chunk.length);
+    const { buffer } = this;
+    const end = this.end + chunk.copy(buffer, this.end);
+    const others: Buffer[] = [];
+    let at = this.rowsEnd;
+    while (at + HEADER_BYTES <= end) {
+      const next = at + 1 + buffer.readUInt32BE(at + 1);
+      if (next > end) break;
+      if (buffer[at] === COPY_DATA) {
+        buffer.copyWithin(this.rowsEnd, at + HEADER_BYTES, next);
+        this.rowsEnd += next - at - HEADER_BYTES;
+        this.rows++;
+      } else {
+        others.push(Buffer.from(buffer.subarray(at, next)));
+      }
+      at = next;
+    }
+    if (at > this.rowsEnd) buffer.copyWithin(this.rowsEnd, at, end);
+    this.end = this.rowsEnd + end - at;
+    for (const message of others) this.onOtherMessage(message);
+  }
+
+  /** Emits the finished rows, and moves the rest to a buffer with room for `extra` more bytes. */
+  flush(extra = 0): void {
+    const rest = this.buffer.subarray(this.rowsEnd, this.end);
+    if (this.rows > 0) this.onBatch({ bytes: this.buffer.subarray(0, this.rowsEnd), rows: this.rows });
+    const message = rest.length >= HEADER_BYTES ? 1 + rest.readUInt32BE(1) : 0;
+    this.buffer = Buffer.allocUnsafe(Math.max(BATCH_BYTES, message, rest.length + extra) + SOCKET_READ_BYTES);
+    this.end = rest.copy(this.buffer);
+    this.rowsEnd = 0;
+    this.rows = 0;
+  }
+}
+
+/** In binary, the closing mark is a message of its own, and counts as a row. */
+export async function* copyOut(session: PostgresSession, statement: string): AsyncIterable<RowBatch> {
+  const socket = session.client.connection.stream;
+  const batches = new Channel<RowBatch>(() => socket.resume());
+  const [driver] = socket.listeners('data') as [(bytes: Buffer) => void];
+  let wanted = true;
+  const gatherer = new RowGatherer((batch) => {
+    if (!wanted) return;
+    batches.push(batch);
+    if (batches.waiting > 2) socket.pause();
+  }, driver);
+  const gather = (chunk: Buffer) => gatherer.add(chunk);
+
+  const copy = () =>
+    new Promise<void>((resolve, reject) => {
+      session.client.query({
+        submit(connection: Connection) {
+          socket.off('data', driver).on('data', gather);
+          // After an error the driver does not say when the server is ready again, so ask the connection.
+          connection.prependOnceListener('readyForQuery', () => socket.off('data', gather).on('data', driver).resume());
+          connection.query(statement);
+        },
+        handleCommandComplete: () => gatherer.flush(),
+        handleReadyForQuery: resolve,
+        handleError: reject,
+      } as never);
+    });
+  let running = true;
+  const ended = session
+    .interruptibly(copy)
+    .catch((error: unknown) => batches.end(error))
+    .then(() => {
+      running = false;
+      batches.end();
+    });
+
+  try {
+    for await (const batch of batches) {
+      session.context.signal.throwIfAborted();
+      yield batch;
+    }
+  } finally {
+    wanted = false;
+    // A cancel request could arrive late and hit the next statement, so an abandoned copy takes its session along.
+    if (running) {
+      session.cancel();
+      socket.destroy();
+    }
+    socket.resume();
+    await ended;
+  }
+}

@@ -1,0 +1,99 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { type Client, Connection } from 'pg';
+import type { WorkContext } from '../connector.ts';
+import type { Opening } from '../database.ts';
+import { interruptible } from '../turns.ts';
+import { connectClient, sessionNames } from './connecting.ts';
+import type { PostgresOptions } from './connector.ts';
+
+/** Whatever the server's defaults are, values are spelt exactly, and SQL is read as it was escaped. */
+const EXACT_TEXT = `
+  SET client_encoding = 'UTF8'; SET DateStyle = 'ISO'; SET extra_float_digits = 3; SET bytea_output = 'hex';
+  SET standard_conforming_strings = on;
+  SELECT set_config(name, '1000', false) FROM pg_settings WHERE name = 'client_connection_check_interval'
+    AND version() NOT ILIKE ALL (ARRAY['%visual c%', '%mingw%', '%msvc%'])`;
+
+const ORPHAN_POLL_MS = 50;
+
+/** What `pg` has and its type declarations leave out. */
+interface BackendKey {
+  processID: number;
+  secretKey: number;
+}
+interface CancelConnection {
+  connect(portOrPath: number | string, host?: string): void;
+  cancel(processID: number, secretKey: number): void;
+}
+
+/** One connection, whose statements end when the work is cancelled. */
+export class PostgresSession {
+  private readonly drop = (): void => void this.client.connection.stream.destroy();
+
+  private constructor(
+    readonly client: Client,
+    readonly context: WorkContext,
+  ) {
+    context.kill.addEventListener('abort', this.drop, { once: true });
+  }
+
+  static async open(opening: Opening<PostgresOptions>): Promise<PostgresSession> {
+    const session = new PostgresSession(await connectClient(opening), opening.context);
+    try {
+      await session.run(EXACT_TEXT);
+      if (opening.context.followsCrash) await session.endOrphans();
+      return session;
+    } catch (error) {
+      await session.close();
+      throw error;
+    }
+  }
+
+  /** Every value comes as text, or as null. */
+  async select<Row>(sql: string, values?: unknown[]): Promise<Row[]> {
+    return (await this.interruptibly(() => this.client.query(sql, values))).rows;
+  }
+
+  /** Gives the number of rows changed. */
+  async run(sql: string): Promise<number> {
+    return (await this.interruptibly(() => this.client.query(sql))).rowCount ?? 0;
+  }
+
+  interruptibly<T>(work: () => Promise<T>): Promise<T> {
+    return interruptible(this.context.signal, () => this.cancel(), work);
+  }
+
+  /** Asks the server, on a connection of its own, to interrupt what this one is doing. */
+  cancel(): void {
+    const { host, port, processID, secretKey } = this.client as Client & BackendKey;
+    const connection = new Connection() as Connection & CancelConnection;
+    connection.on('error', () => {}).once('connect', () => connection.cancel(processID, secretKey));
+    if (host.startsWith('/')) connection.connect(`${host}/.s.PGSQL.${port}`);
+    else connection.connect(port, host);
+    setTimeout(() => connection.stream.destroy(), 2000).unref();
+  }
+
+  /** It is not interrupted, since a cancelled COMMIT would leave its outcome unknown. */
+  async commit(): Promise<void> {
+    this.context.signal.throwIfAborted();
+    await this.client.query('COMMIT');
+  }
+
+  /** Works after a cancellation too. If it fails, the connection is gone, and its transaction with it. */
+  async rollBack(): Promise<void> {
+    await this.client.query('ROLLBACK').catch(this.drop);
+  }
+
+  async close(): Promise<void> {
+    await this.client.end();
+    this.context.kill.removeEventListener('abort', this.drop);
+  }
+
+  /** A killed attempt's statement may still be running, and must not commit beside this one. */
+  private async endOrphans(): Promise<void> {
+    const { ofTask, ours } = sessionNames(this.context.tag);
+    const terminate = `
+      SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+      WHERE starts_with(application_name, $1) AND application_name <> $2::name::text AND usename = session_user`;
+    while ((await this.select(terminate, [ofTask, ours])).length > 0) await delay(ORPHAN_POLL_MS);
+  }
+}

@@ -1,0 +1,63 @@
+// Runs a user's SQL: several statements as one transaction.
+import { Failure } from '../common/failure.ts';
+import { quoteBrackets } from '../language/sql/quote-brackets.ts';
+import { type Statement, splitStatements } from '../language/sql/split.ts';
+import type { ResultReceiver, SqlAccess, SqlSession } from './database.ts';
+
+const BEGINS = /^(BEGIN|START)$/;
+const ENDS = /^(COMMIT|END|ABORT|ROLLBACK(?!(\s+\w+)?\s+TO\b))\b(?!(\s+\w+)?\s+AND\s+CHAIN)/i;
+
+/** Statements that a transaction refuses, or that may commit by themselves. */
+const OUTSIDE_TRANSACTIONS =
+  /^(VACUUM|CALL|DO|PRAGMA|(FORCE\s+)?CHECKPOINT|ATTACH|DETACH|REINDEX|CLUSTER|DISCARD|ALTER\s+SYSTEM|(CREATE|ALTER|DROP)\s+(DATABASE|TABLESPACE|SUBSCRIPTION)|(CREATE|DROP)\s+(UNIQUE\s+)?INDEX\s+CONCURRENTLY)\b/i;
+
+/** SQLite ignores these inside a transaction. */
+const CONNECTION_SETTING = /^PRAGMA\s+(\w+\.)?(foreign_keys|journal_mode|synchronous)\b/i;
+
+const READS = /^(SELECT|VALUES|TABLE|FROM|SHOW|DESCRIBE|SUMMARIZE|EXPLAIN|WITH)$/;
+const LONGEST_QUOTE = 80;
+
+/** Whether a script may change anything, as far as its words tell. */
+export function mayWrite(sql: string): boolean {
+  const changes = /\b(INSERT|UPDATE|DELETE|MERGE|INTO|nextval)\b/i;
+  return splitStatements(sql, 'duckdb').some(({ keyword, text }) => !READS.test(keyword) || changes.test(text));
+}
+
+function naming(statement: Statement, number: number, error: unknown): unknown {
+  if (!(error instanceof Failure)) return error;
+  const text = statement.text.replace(/\s+/g, ' ');
+  const start = text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE).replace(/\S*$/, '')}…` : text;
+  return new Failure(`Statement ${number}, at line ${statement.line} (${start}) failed. ${error.problem}`, error.fix);
+}
+
+async function runStatements(session: SqlSession, statements: Statement[], receive: ResultReceiver): Promise<number> {
+  let changed = 0;
+  let inTransaction = false;
+  for (const [index, statement] of statements.entries()) {
+    const { text, keyword } = statement;
+    const standsAlone = statements.length === 1 ? OUTSIDE_TRANSACTIONS.test(text) : CONNECTION_SETTING.test(text);
+    // The script's own BEGIN adds nothing, unless it comes first and says what kind of transaction it wants.
+    const isPlainBegin = /^BEGIN(\s+(DEFERRED|TRANSACTION|WORK))*$/i.test(text);
+    const opens = BEGINS.test(keyword);
+    // A SELECT that only a COMMIT follows is still the final one.
+    const isFinal = statements.slice(index + 1, index + 3).every((later) => ENDS.test(later.text));
+    try {
+      if (!inTransaction && !standsAlone && (!opens || isPlainBegin)) {
+        await session.begin();
+        inTransaction = true;
+      }
+      if (!(opens && inTransaction)) changed += await session.execute(text, isFinal ? receive : undefined);
+      inTransaction = opens || (inTransaction && !ENDS.test(text));
+    } catch (error) {
+      throw naming(statement, index + 1, error);
+    }
+  }
+  if (inTransaction) await session.commit();
+  return changed;
+}
+
+/** Gives the number of rows changed. `receive` is given the result of the final statement. */
+export function runScript(access: SqlAccess, sql: string, receive: ResultReceiver): Promise<number> {
+  const statements = splitStatements(quoteBrackets(sql, access.dialect), access.dialect);
+  return access.withSession((session) => runStatements(session, statements, receive));
+}

@@ -1,0 +1,112 @@
+// Turns a plan into one job for each destination table, before any row is touched.
+import { Failure } from '../common/failure.ts';
+import { type Database, displayName, sourceLabel, type TableEntry, type TableName } from '../connectors/database.ts';
+import { foldCase } from '../connectors/loading/layout.ts';
+import type { ReplicationPlan, TablePlan } from './plan.ts';
+import type { SourceTables } from './source-tables.ts';
+
+export interface Job {
+  plan: TablePlan;
+  /** A table, or a SELECT. */
+  source: TableEntry | string;
+  destination: TableName;
+}
+
+function sourcesOf({ source }: TablePlan, tables: SourceTables, named: Set<TableEntry>): Job['source'][] {
+  switch (source.kind) {
+    case 'select':
+      return [source.sql];
+    case 'table':
+      return [tables.get(source.name)];
+    case 'everything':
+      return tables.matching();
+    case 'pattern': {
+      const left = new Set([...named, ...(source.except ?? []).map((name) => tables.get(name))]);
+      const found = tables.matching(source.pattern).filter((entry) => !left.has(entry));
+      for (const entry of found) named.add(entry);
+      return found;
+    }
+  }
+}
+
+function wantedName({ destination, source: planned }: TablePlan, source: Job['source'], target: Database): TableName {
+  if (typeof destination === 'object') return destination;
+  if (destination !== undefined) {
+    const [, schema, name] = (target.hasSchemas && /^([^.]+)\.(.+)$/.exec(destination)) || [];
+    return { schema, name: name ?? destination };
+  }
+  if (typeof source !== 'string') {
+    // A whole database keeps its schemas, or tables of the same name would land on each other.
+    return {
+      schema: planned.kind === 'everything' && !source.inDefaultSchema ? source.schema : undefined,
+      name: source.name,
+    };
+  }
+  if (target.holdsOneTable) return { name: 'result' };
+  throw new Failure('The SELECT reads no table that its destination could be named after.', 'Name the destination.');
+}
+
+function destinationOf(wanted: TableName, { toSchema, prefix = '' }: ReplicationPlan, target: Database): TableName {
+  const schema = wanted.schema ?? toSchema;
+  const name = prefix + wanted.name;
+  if (schema === undefined) return { name };
+  return target.hasSchemas ? { schema, name } : { name: `${schema}_${name}` };
+}
+
+function identity(table: TableName, target: Database): string {
+  if (target.holdsOneTable) return '';
+  return target.ignoresCase ? foldCase(displayName(table)) : displayName(table);
+}
+
+/** Statements may merge into one table on purpose. A load that would wipe out an earlier one is a mistake. */
+function refuseClashes(jobs: Job[], target: Database): void {
+  const label = ({ source }: Job) =>
+    typeof source === 'string' ? 'a SELECT' : `"${source.alias ?? sourceLabel(source)}"`;
+  const claims = new Map<string, Job>();
+  for (const job of jobs) {
+    const earlier = claims.get(identity(job.destination, target));
+    claims.set(identity(job.destination, target), job);
+    const isMeant = job.plan.mode === 'merge' && job.plan.destination !== undefined && !target.holdsOneTable;
+    if (!earlier || isMeant || (earlier.source === job.source && job.plan.mode === 'merge')) continue;
+    const both = `Both ${label(earlier)} and ${label(job)} would be loaded into`;
+    throw target.holdsOneTable
+      ? new Failure(`${both} one file.`, 'Choose one table, or make the destination a folder.')
+      : new Failure(`${both} "${displayName(job.destination)}".`, 'Give one of them another name.');
+  }
+}
+
+/** Moves each table after those that it refers to in the destination, and otherwise keeps the order. */
+async function parentsFirst(jobs: Job[], target: Database): Promise<Job[]> {
+  const references = (jobs.length > 1 && (await target.listReferences?.())) || [];
+  const is = (job: Job, entry: TableEntry) =>
+    [sourceLabel(entry), displayName(entry)].some(
+      (name) => identity({ name }, target) === identity(job.destination, target),
+    );
+  const [seen, ordered] = [new Set<Job>(), [] as Job[]];
+  function visit(job: Job): void {
+    if (seen.has(job)) return;
+    seen.add(job);
+    for (const [child, parent] of references) {
+      if (is(job, child) && !is(job, parent)) jobs.filter((other) => is(other, parent)).forEach(visit);
+    }
+    ordered.push(job);
+  }
+  jobs.forEach(visit);
+  return ordered;
+}
+
+export async function planJobs(replication: ReplicationPlan, tables: SourceTables, target: Database): Promise<Job[]> {
+  // A table that has an entry of its own is left out of the patterns.
+  const named = new Set(
+    replication.tables.flatMap(({ source }) => (source.kind === 'table' ? tables.get(source.name) : [])),
+  );
+  const jobs = replication.tables.flatMap((plan) =>
+    sourcesOf(plan, tables, named).map((source) => ({
+      plan,
+      source,
+      destination: destinationOf(wantedName(plan, source, target), replication, target),
+    })),
+  );
+  refuseClashes(jobs, target);
+  return parentsFirst(jobs, target);
+}

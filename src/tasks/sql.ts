@@ -1,0 +1,41 @@
+import { readFile } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import * as z from 'zod';
+import { Failure, messageOf } from '../common/failure.ts';
+import { template, text } from '../definition/fields.ts';
+import type { Template } from '../language/template.ts';
+import { defineTask, type TaskContext } from './task.ts';
+
+async function readScript(file: string, context: TaskContext): Promise<Template> {
+  const script = await readFile(resolve(context.root, file))
+    .then((bytes) => new TextDecoder('utf-8', { fatal: true }).decode(bytes))
+    .catch((error: unknown) => {
+      const fix = 'It must be UTF-8 text, and a relative path starts at the project root.';
+      throw new Failure(`Cannot read the SQL file "${file}": ${messageOf(error)}.`, fix);
+    });
+  return context.template(script, 'sql');
+}
+
+export const sqlTask = defineTask({
+  kind: 'sql',
+  summary: 'Runs SQL statements as one transaction. The columns of a final one-row SELECT become outputs.',
+  options: z.strictObject({
+    connection: text.meta({ description: 'The database to run them in.' }),
+    query: template('sql').optional().meta({ description: 'The statements, separated by semicolons.' }),
+    file: text.optional().meta({ description: 'A file that holds the statements, in place of `query`.' }),
+  }),
+  example: { connection: 'warehouse', query: 'SELECT count(*) AS order_count FROM [orders]' },
+  givesOutputs: true,
+
+  check({ connection, query, file }, checker) {
+    checker.connection(['connection'], connection, 'sql');
+    if ((query === undefined) === (file === undefined)) {
+      checker.error([], 'A sql task takes either "query" or "file".', 'Give exactly one of them.');
+    }
+  },
+  async run({ connection, query, file = '' }, context) {
+    const script = query ?? (await readScript(file, context));
+    const { runSqlTask } = await import('./sql-run.ts');
+    return runSqlTask(context.connection(connection), script, context);
+  },
+});

@@ -1,0 +1,91 @@
+// Each kind of place that holds tables, with a way to look into it that does not go through Millrace.
+import { DuckDBInstance } from '@duckdb/node-api';
+import Sqlite from 'better-sqlite3';
+import { replicateTask } from '../../src/tasks/replicate.ts';
+import { sqlTask } from '../../src/tasks/sql.ts';
+import { hasPostgres, postgresDatabase } from './postgres.ts';
+import { project } from './project.ts';
+
+export const DATABASES = [...(hasPostgres ? ['postgres'] : []), 'sqlite', 'duckdb'];
+export const FORMATS = ['csv', 'tsv', 'jsonl', 'parquet'];
+
+export async function queryDuckdb(path, sql) {
+  const instance = await DuckDBInstance.create(path);
+  const connection = await instance.connect();
+  try {
+    await connection.run("SET TimeZone = 'UTC'");
+    return (await connection.runAndReadAll(sql)).getRowsJson();
+  } finally {
+    connection.closeSync();
+    instance.closeSync();
+  }
+}
+
+function querySqlite(path, sql) {
+  const sqlite = new Sqlite(path);
+  try {
+    if (/^\s*SELECT/i.test(sql)) return sqlite.prepare(sql).raw().safeIntegers().all();
+    sqlite.exec(sql);
+    return [];
+  } finally {
+    sqlite.close();
+  }
+}
+
+const asText = (rows) => rows.map((row) => Object.values(row).map((value) => (value === null ? null : String(value))));
+
+/** A new, empty store. `rows` runs SQL in a database and gives arrays of text. */
+export async function store(kind, setupSql = '') {
+  const folder = project();
+  if (FORMATS.includes(kind)) return { ...folder, url: `file:${folder.root}`, options: { format: kind } };
+  const file = folder.path(`store.${kind}`);
+  const { url, query } =
+    kind === 'postgres'
+      ? await postgresDatabase()
+      : { url: `${kind}:${file}`, query: (sql) => (kind === 'sqlite' ? querySqlite : queryDuckdb)(file, sql) };
+  if (setupSql) await query(setupSql);
+  return { ...folder, url, file, options: {}, rows: async (sql) => asText(await query(sql)) };
+}
+
+/** A folder with these files, as a store. */
+export function files(contents) {
+  const folder = project(contents);
+  return { ...folder, url: `file:${folder.root}`, options: {} };
+}
+
+function contextFor(connections, overrides) {
+  const never = new AbortController().signal;
+  return {
+    root: '/',
+    signal: never,
+    kill: never,
+    tag: 'test',
+    followsCrash: false,
+    log() {},
+    progress() {},
+    connection: (name) => ({ name, url: connections[name].url, options: connections[name].options ?? {} }),
+    ...overrides,
+  };
+}
+
+/** Runs a replicate task. `body` is its YAML body without `from` and `to`, or just its query. */
+export function replicate(from, to, body, overrides = {}) {
+  const options = replicateTask.options.parse({
+    from: 'from',
+    to: 'to',
+    ...(typeof body === 'string' ? { query: body } : body),
+  });
+  return replicateTask.run(options, contextFor({ from, to }, overrides));
+}
+
+export function runSql(database, query, overrides = {}) {
+  return sqlTask.run(sqlTask.options.parse({ connection: 'database', query }), contextFor({ database }, overrides));
+}
+
+/** The message that the work fails with. */
+export function failureOf(work) {
+  return work.then(
+    () => 'It did not fail.',
+    (error) => error.message,
+  );
+}
