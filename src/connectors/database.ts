@@ -69,13 +69,57 @@ export class TypesRevised extends Error {
   }
 }
 
+/** `update`, `upsert` and `delete` find their rows by key. `update` leaves the columns that it does not bring. */
+export type Operation = 'insert' | 'update' | 'upsert' | 'delete';
+
+/** A row that was left out. */
+export interface Rejection {
+  /** Counted from 1 among the load's rows. */
+  row: number;
+  /** As wire text, one for each column of the load's rows. */
+  values: (string | null)[];
+  column?: string;
+  reason: string;
+}
+
+/** It creates a missing table, unless it only updates or deletes, and adds the columns that the table lacks. */
 export interface Load {
   table: TableName;
   rows: Rows;
-  /** `merge` keeps the rows that the load does not bring. With no key, here or in the table, it replaces. */
-  mode: 'replace' | 'merge';
-  /** The key that the user chose. It need not be unique among the rows: the last one read wins. */
+  /**
+   * One operation for every row, or:
+   * - `replace`: afterwards the table holds these rows and no others;
+   * - `merge`: `upsert` if there is a key, and otherwise `replace`;
+   * - `changes`: the first column is not stored, and holds each row's `Operation`. The outcome is that of applying
+   *   the rows one by one, in order. Of a row to delete, only the key is looked at.
+   */
+  mode: Operation | 'replace' | 'merge' | 'changes';
+  /**
+   * The key that the user chose, in place of the rows' own or else the table's. Except in an `insert`, it need not
+   * be unique among the rows: the last one read wins.
+   */
   declaredKey?: string[];
+  /**
+   * Is given, in order, each row that does not fit its columns or breaks a constraint, while the others load.
+   * It may throw, to fail the load. Without it, the first such row does.
+   */
+  onReject?(rejection: Rejection): void | Promise<void>;
+}
+
+/**
+ * Work that is committed as one. It does one thing at a time, and after a failure it can only be rolled back.
+ * Locks are taken at first use and held to the end, so whoever has several open uses them in one fixed order.
+ */
+export interface Transaction {
+  /**
+   * Gives the number of rows written or deleted. That leaves out rejected rows, those that a later one superseded,
+   * and updates and deletes that found no row. The rows must stay readable until the transaction has ended.
+   */
+  load(load: Load): Promise<number>;
+  /** For `runScript`. Statements see the loads before them. A COMMIT among them waits for the end. */
+  sql?: SqlAccess;
+  /** Fails now for what would fail the commit, such as a deferred constraint. For use before another one commits. */
+  check(): Promise<void>;
 }
 
 /** A value of a result, as its wire text. Each has a kind, because SQLite's columns have none. */
