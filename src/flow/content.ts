@@ -1,0 +1,70 @@
+import { closeSync, createReadStream, openSync, readSync } from 'node:fs';
+import { Readable } from 'node:stream';
+import { Failure } from '../common/failure.ts';
+
+const MOST_IN_MEMORY = 256 * 1024 * 1024;
+const NO_BYTES = Buffer.alloc(0);
+
+/** An item's bytes, which never change. Small ones are in memory, large ones in a file of the flow's store. */
+export class Content {
+  static readonly empty = Content.of(NO_BYTES);
+
+  /** @param source A buffer, or a file's path. @param isSole Whether no other item has a part of that file. */
+  constructor(
+    readonly source: Buffer | string,
+    readonly start: number,
+    readonly size: number,
+    public isSole = false,
+  ) {}
+
+  /** Keeps the buffer without copying it, so it must not be written to again. The engine moves a large one to disk. */
+  static of(bytes: Buffer | string): Content {
+    const buffer = typeof bytes === 'string' ? Buffer.from(bytes) : bytes;
+    return new Content(buffer, 0, buffer.length);
+  }
+
+  /** All the bytes, or the first `most`. Do not write to the result. */
+  bytes(most = this.size): Buffer {
+    const size = Math.min(most, this.size);
+    if (size > MOST_IN_MEMORY) {
+      throw new Failure('The content is over 256 MB, too large to be read at once.', 'Split it first.');
+    }
+    if (typeof this.source !== 'string') return this.source.subarray(this.start, this.start + size);
+    const buffer = Buffer.allocUnsafe(size);
+    this.copyTo(buffer, 0);
+    return buffer;
+  }
+
+  /** Copies as much as fits. */
+  copyTo(target: Buffer, at: number): void {
+    const { source, start } = this;
+    const size = Math.min(this.size, target.length - at);
+    if (typeof source !== 'string') {
+      source.copy(target, at, start, start + size);
+      return;
+    }
+    const file = openSync(source, 'r');
+    try {
+      for (let done = 0; done < size; ) {
+        const read = readSync(file, target, at + done, size - done, start + done);
+        if (read === 0) throw new Failure(`The flow's own copy ${source} has been cut short.`);
+        done += read;
+      }
+    } finally {
+      closeSync(file);
+    }
+  }
+
+  stream(): Readable {
+    const { source, start, size } = this;
+    if (size === 0) return Readable.from([], { objectMode: false });
+    if (typeof source !== 'string') return Readable.from([source.subarray(start, start + size)], { objectMode: false });
+    return createReadStream(source, { start, end: start + size - 1, highWaterMark: 256 * 1024 });
+  }
+
+  /** A part of it, without copying. */
+  slice(from: number, to = this.size): Content {
+    this.isSole = false;
+    return new Content(this.source, this.start + from, Math.min(to, this.size) - from);
+  }
+}

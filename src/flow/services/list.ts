@@ -1,0 +1,3 @@
+import type { Service } from '../processor.ts';
+
+export const services: Service[] = [];
