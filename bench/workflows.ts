@@ -9,8 +9,7 @@ import { createDatabase, startPostgres } from '../tests/support/postgres-server.
 import { medians, millrace, report, timeProcess } from './measure.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'millrace-bench-'));
-// Extra certificates triple the time that Node takes to start, which would flatter every ratio to it.
-const options = { cwd: folder, env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined } };
+const options = { cwd: folder };
 
 function workflow(name: string, count: number, task: (index: number) => string, top = ''): string {
   const tasks = Array.from({ length: count }, (_, index) => `  t${index}: {${task(index)}}\n`);

@@ -1,0 +1,52 @@
+// Writes docs/reference/ from the components' declarations. With --check, fails if those pages are out of date.
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import * as z from 'zod';
+import { afterField, taskFields, variableFields, workflowFields } from '../../src/definition/schemas.ts';
+import { functions } from '../../src/language/expression/functions/index.ts';
+import { components } from '../../src/runtime/components.ts';
+import { optionsTable, prose, section, table } from './markdown.ts';
+
+const keys = (heading: string, shape: z.ZodRawShape) => `## ${heading}\n\n${optionsTable(z.object(shape).partial())}`;
+
+const pages: Record<string, [title: string, ...sections: string[]]> = {
+  keys: [
+    'Keys',
+    keys('On a workflow', workflowFields),
+    'It also takes `connections`, `variables`, `hooks` and `tasks`. `millrace.yaml` can set `timezone`, `max_parallel`, `stop_grace` and `pools` for all.',
+    keys('On a task', { after: afterField, ...taskFields }),
+    'It also takes `hooks`, and one [kind](tasks.md).',
+    keys('On a variable', variableFields),
+  ],
+  tasks: [
+    'Kinds of task',
+    ...components.tasks.map(({ kind, summary, example, options }) => section(kind, summary, { [kind]: example }, options)),
+  ],
+  connectors: [
+    'Connectors',
+    ...components.connectors.map(({ name, summary, example, options }) => section(name, summary, { url: example }, options)),
+  ],
+  functions: [
+    'Functions',
+    'In the examples of functions over rows, the port `x` goes 1, 2, 6 and `$$v` starts at 0.',
+    table(
+      ['Function', 'Meaning', 'Example', 'Gives'],
+      functions.map(({ signature, summary, example }) => [
+        `\`${signature}\``,
+        prose(summary),
+        `\`${example.expression}\``,
+        example.result === '' ? 'empty text' : `\`${example.result ?? 'NULL'}\``,
+      ]),
+    ),
+  ],
+};
+
+mkdirSync('docs/reference', { recursive: true });
+for (const [name, [title, ...sections]] of Object.entries(pages)) {
+  const path = `docs/reference/${name}.md`;
+  const text = `${[`# ${title}`, '<!-- Made by `npm run reference`. -->', ...sections].join('\n\n')}\n`;
+  if (!process.argv.includes('--check')) writeFileSync(path, text);
+  else if (!existsSync(path) || readFileSync(path, 'utf8') !== text) {
+    console.error(`${path} is out of date. Run "npm run reference".`);
+    process.exitCode = 1;
+  }
+}
