@@ -19,11 +19,15 @@ const pages: Record<string, [title: string, ...sections: string[]]> = {
   ],
   tasks: [
     'Kinds of task',
-    ...components.tasks.map(({ kind, summary, example, options }) => section(kind, summary, { [kind]: example }, options)),
+    ...components.tasks.map(({ kind, summary, example, options }) =>
+      section(kind, summary, { [kind]: example }, options),
+    ),
   ],
   connectors: [
     'Connectors',
-    ...components.connectors.map(({ name, summary, example, options }) => section(name, summary, { url: example }, options)),
+    ...components.connectors.map(({ name, summary, example, options }) =>
+      section(name, summary, { url: example }, options),
+    ),
   ],
   functions: [
     'Functions',

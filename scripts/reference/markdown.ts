@@ -4,7 +4,14 @@ import * as z from 'zod';
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
-const NOUNS = { string: 'text', integer: 'number', number: 'number', boolean: 'true or false', array: 'list', object: 'map' };
+const NOUNS = {
+  string: 'text',
+  integer: 'number',
+  number: 'number',
+  boolean: 'true or false',
+  array: 'list',
+  object: 'map',
+};
 
 export function table(header: string[], rows: string[][]): string {
   const line = (cells: string[]) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;
@@ -14,12 +21,15 @@ export function table(header: string[], rows: string[][]): string {
 /** Prose that Markdown would otherwise read as a tag, emphasis or a formula. */
 export const prose = (text = ''): string => text.replace(/[<*$\\]/g, '\\$&').replaceAll('\n', ' ');
 
-const branches = (schema: Schema): Schema[] => (schema.anyOf ?? schema.oneOf)?.flatMap((each) => branches(each as Schema)) ?? [schema];
+const branches = (schema: Schema): Schema[] =>
+  (schema.anyOf ?? schema.oneOf)?.flatMap((each) => branches(each as Schema)) ?? [schema];
 
 function takes(schema: Schema): string {
   const forms = branches(schema);
   const words = forms.flatMap((form) => form.enum ?? (form.const === undefined ? [] : [form.const]));
-  const types = forms.filter((form) => !form.enum && form.const === undefined && !form.pattern).flatMap((form) => form.type ?? []);
+  const types = forms
+    .filter((form) => !form.enum && form.const === undefined && !form.pattern)
+    .flatMap((form) => form.type ?? []);
   // Any scalar can be written where text is wanted.
   const shown = types.filter((type) => !types.includes('string') || ['string', 'array', 'object'].includes(type));
   const nouns = shown.flatMap((type) => NOUNS[type as keyof typeof NOUNS] ?? []);
@@ -28,10 +38,18 @@ function takes(schema: Schema): string {
 
 function optionRows(schema: Schema, prefix: string): string[][] {
   const rows = branches(schema).flatMap((form) => {
-    const inner = [form.items, form.additionalProperties].find((each) => typeof each === 'object') as Schema | undefined;
+    const inner = [form.items, form.additionalProperties].find((each) => typeof each === 'object') as
+      | Schema
+      | undefined;
     const named = Object.entries((form.properties ?? {}) as Record<string, Schema>).flatMap(([name, option]) => {
-      const fallback = option.default === undefined ? '' : `\`${JSON.stringify(option.default).replace(/^"(.+)"$/, '$1')}\``;
-      const row = [`\`${prefix}${name}\``, takes(option), form.required?.includes(name) ? 'required' : fallback, prose(option.description)];
+      const fallback =
+        option.default === undefined ? '' : `\`${JSON.stringify(option.default).replace(/^"(.+)"$/, '$1')}\``;
+      const row = [
+        `\`${prefix}${name}\``,
+        takes(option),
+        form.required?.includes(name) ? 'required' : fallback,
+        prose(option.description),
+      ];
       return [row, ...optionRows(option, `${prefix}${name}.`)];
     });
     return [...named, ...(inner ? optionRows(inner, form.items ? prefix : `${prefix}*.`) : [])];

@@ -14,15 +14,20 @@ const pages = ['README.md', ...readdirSync(join(repository, 'docs')).map((name) 
 
 /** A page's whole files: the blocks that start with a kind, or with a comment that names millrace.yaml. */
 function definitionsIn(text) {
-  const blocks = text.matchAll(/^```yaml\n((?:# (millrace)\.yaml|(workflow|worklet|task|mapping|flow): (\w+))\n.*?)^```/gms);
+  const blocks = text.matchAll(
+    /^```yaml\n((?:# (millrace)\.yaml|(workflow|worklet|task|mapping|flow): (\w+))\n.*?)^```/gms,
+  );
   return Array.from(blocks, ([, yaml, own, kind, name]) => [own ? 'millrace.yaml' : `${kind}s/${name}.yaml`, yaml]);
 }
 
-test.each(pages.filter(([, text]) => definitionsIn(text).length > 0))('the definitions in %s are valid', async (_, text) => {
-  const { root } = project(Object.fromEntries(definitionsIn(text)));
-  const { problems } = await validate(new Workspace({ project: root }), undefined, undefined);
-  expect(problems.filter(({ severity }) => severity === 'error').map(formatProblem)).toEqual([]);
-});
+test.each(pages.filter(([, text]) => definitionsIn(text).length > 0))(
+  'the definitions in %s are valid',
+  async (_, text) => {
+    const { root } = project(Object.fromEntries(definitionsIn(text)));
+    const { problems } = await validate(new Workspace({ project: root }), undefined, undefined);
+    expect(problems.filter(({ severity }) => severity === 'error').map(formatProblem)).toEqual([]);
+  },
+);
 
 test.each(pages)('the links in %s lead somewhere', (name, text) => {
   const targets = Array.from(text.matchAll(/\]\((?!https?:)([\w./-]+)(?:#[\w-]*)?\)/g), ([, target]) => target);
