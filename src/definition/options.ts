@@ -1,7 +1,7 @@
 import type { Syntax, Template } from '../language/template.ts';
 import type { Path } from './component.ts';
 
-export function isTemplate(value: unknown): value is Template {
+function isTemplate(value: unknown): value is Template {
   return typeof value === 'object' && value !== null && '$syntax' in value && 'parts' in value;
 }
 

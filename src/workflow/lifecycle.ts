@@ -102,7 +102,7 @@ export function bodyEnded(node: Node, outcome: Outcome): void {
   else end(node, outcome);
 }
 
-export function fail(node: Node, given: Outcome): void {
+function fail(node: Node, given: Outcome): void {
   const { run, plan } = node;
   const state = node.edit();
   const outcome = { ...given, error: given.error && run.masked(given.error) };
