@@ -157,10 +157,18 @@ export interface Database {
   /** Pairs of tables of which the first has a foreign key to the second. */
   listReferences?(): Promise<[child: TableEntry, parent: TableEntry][]>;
   rowsOf(table: TableEntry): Promise<Rows>;
-  /** Writes all the rows or none. Gives the number written, which leaves out rows that a later one superseded. */
-  load(load: Load): Promise<number>;
+  /**
+   * Commits when `work` resolves, and rolls back when it rejects. Files are put in place only then.
+   * `only` promises that the work is that one load, which may allow a faster way.
+   */
+  transaction<T>(work: (transaction: Transaction) => Promise<T>, only?: Load): Promise<T>;
   sql?: SqlAccess;
   close(): Promise<void>;
+}
+
+/** One load as a transaction of its own. */
+export function loadTable(database: Database, load: Load): Promise<number> {
+  return database.transaction((transaction) => transaction.load(load), load);
 }
 
 export function displayName({ schema, name }: TableName): string {

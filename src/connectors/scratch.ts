@@ -50,6 +50,10 @@ export class Scratch {
     return join(this.folder, String(++this.files));
   }
 
+  discard(path: string): void {
+    rmSync(path, { force: true });
+  }
+
   remove(): void {
     if (this.folder !== undefined) rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
     this.folder = undefined;

@@ -1,5 +1,6 @@
 // Runs a user's SQL: several statements as one transaction.
 import { Failure } from '../common/failure.ts';
+import type { SqlDialect } from '../language/sql/dialect.ts';
 import { quoteBrackets } from '../language/sql/quote-brackets.ts';
 import { type Statement, splitStatements } from '../language/sql/split.ts';
 import type { ResultReceiver, SqlAccess, SqlSession } from './database.ts';
@@ -54,6 +55,20 @@ async function runStatements(session: SqlSession, statements: Statement[], recei
   }
   if (inTransaction) await session.commit();
   return changed;
+}
+
+/** SQL that joins a larger transaction, which only its owner may end. */
+export function joinedSql(dialect: SqlDialect, execute: SqlSession['execute']): SqlAccess {
+  const session: SqlSession = {
+    begin: async () => {},
+    commit: async () => {},
+    async execute(statement, receive) {
+      if (/^(BEGIN|START|COMMIT|END)\b/i.test(statement)) return 0;
+      if (!/^(ABORT|ROLLBACK(?!(\s+\w+)?\s+TO\b))\b/i.test(statement)) return execute(statement, receive);
+      throw new Failure('It would roll back the loads that share its transaction.', 'Remove it, or use a SAVEPOINT.');
+    },
+  };
+  return { dialect, withSession: (work) => work(session) };
 }
 
 /** Gives the number of rows changed. `receive` is given the result of the final statement. */

@@ -2,7 +2,7 @@
 import { formatDuration } from '../common/duration.ts';
 import { withDatabase } from '../connectors/connect.ts';
 import type { ConnectionSettings, WorkContext } from '../connectors/connector.ts';
-import { type Database, displayName, type Rows, TypesRevised } from '../connectors/database.ts';
+import { type Database, displayName, loadTable, type Rows, TypesRevised } from '../connectors/database.ts';
 import { type Scratch, withScratch } from '../connectors/scratch.ts';
 import type { RowBatch } from '../connectors/types.ts';
 import { quoteName } from '../language/sql/token.ts';
@@ -82,7 +82,7 @@ function runJob(job: Job, tables: SourceTables, target: Database, context: WorkC
         fraction: rows.estimatedCount ? Math.min(count / rows.estimatedCount, 1) : undefined,
       });
     };
-    const rowsWritten = await target.load({
+    const rowsWritten = await loadTable(target, {
       table: job.destination,
       rows: counted(rows, onCount),
       mode: job.plan.mode,

@@ -53,7 +53,7 @@ export function files(contents) {
   return { ...folder, url: `file:${folder.root}`, options: {} };
 }
 
-function contextFor(connections, overrides) {
+export function contextFor(connections, overrides = {}) {
   const never = new AbortController().signal;
   return {
     root: '/',

@@ -35,10 +35,14 @@ export async function listReferences(session: DuckdbSession): Promise<[TableEntr
   return references.map(({ pair }) => pair);
 }
 
-export async function describeTable(session: DuckdbSession, table: TableName): Promise<DuckdbTable | undefined> {
+/** A condition on one of DuckDB's catalog functions. */
+export function namesTable(table: TableName, column = 'table_name'): string {
   const inSchema = `${HERE} AND lower(schema_name) = lower(${quoteText(table.schema ?? DEFAULT_SCHEMA)})`;
-  const names = (column: string) =>
-    `${inSchema} AND ${column} ILIKE ${quoteText(table.name.replace(/[\\%_]/g, '\\$&'))} ESCAPE '\\'`;
+  return `${inSchema} AND ${column} ILIKE ${quoteText(table.name.replace(/[\\%_]/g, '\\$&'))} ESCAPE '\\'`;
+}
+
+export async function describeTable(session: DuckdbSession, table: TableName): Promise<DuckdbTable | undefined> {
+  const names = (column: string) => namesTable(table, column);
   type Described = { name: string; typeName: string; nullable: boolean; generated: boolean };
   const columns = await session.select<Described>(`
     SELECT column_name AS name, data_type AS "typeName", is_nullable AS nullable, is_generated AS generated

@@ -7,7 +7,7 @@ import { describeTable, listReferences, listTables, qualifiedSchema } from './ca
 import { executeDuckdb } from './execute.ts';
 import { describeQuery, relationRows } from './export.ts';
 import { type DuckdbWork, inFile } from './session.ts';
-import { loadDuckdb } from './write.ts';
+import { duckdbTransaction } from './transaction.ts';
 
 /** The file is held only while a statement runs, so that other processes get their turn. */
 export async function openDuckdb(opening: Opening): Promise<Database> {
@@ -35,7 +35,7 @@ export async function openDuckdb(opening: Opening): Promise<Database> {
     listTables: () => reading(listTables),
     listReferences: async () => (existsSync(path) ? reading(listReferences) : []),
     rowsOf,
-    load: (load) => loadDuckdb(path, load, context),
+    transaction: (work) => duckdbTransaction(path, context, work),
     sql: {
       dialect: 'duckdb',
       withSession: (work) =>

@@ -50,19 +50,6 @@ export class DuckdbSession {
     this.context.signal.throwIfAborted();
     await this.connection.run('COMMIT').catch(rethrow);
   }
-
-  async inTransaction<T>(work: () => Promise<T>): Promise<T> {
-    await this.run('BEGIN');
-    try {
-      const result = await work();
-      await this.commit();
-      return result;
-    } catch (error) {
-      // A COMMIT that fails has rolled back already.
-      await this.connection.run('ROLLBACK').catch(() => {});
-      throw error;
-    }
-  }
 }
 
 export type DuckdbWork<T> = (session: DuckdbSession) => Promise<T>;

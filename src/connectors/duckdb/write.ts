@@ -1,108 +1,72 @@
-import { existsSync } from 'node:fs';
-import { Failure } from '../../common/failure.ts';
 import { quoteName } from '../../language/sql/token.ts';
-import type { WorkContext } from '../connector.ts';
-import { displayName, type Load } from '../database.ts';
-import { type Layout, type Naming, planLayout, rulesFor, writtenColumns } from '../loading/layout.ts';
+import { displayName } from '../database.ts';
+import { type Layout, type Naming, planLayout, writtenColumns } from '../loading/layout.ts';
 import { addColumns, assignments, createTable, nameList, sameKey } from '../loading/sql-text.ts';
-import { withScratch } from '../scratch.ts';
-import { type DuckdbTable, describeTable, qualifiedSchema } from './catalog.ts';
-import { type Import, importRows, lastOfEachKey, optimistically, typedQuery } from './import.ts';
-import { DuckdbError, type DuckdbSession, inFile } from './session.ts';
-import { nativeType } from './types.ts';
+import type { Write } from '../loading/writer.ts';
+import { type DuckdbTable, qualifiedSchema } from './catalog.ts';
+import { PLACE, screenStage } from './constraints.ts';
+import { type Import, lastOfEachKey, typedQuery } from './import.ts';
+import type { DuckdbSession } from './session.ts';
 
-const NAMING: Naming = { ignoresCase: true };
+export const NAMING: Naming = { ignoresCase: true };
+const STAGE = 'temp.millrace_stage';
 
-async function mergeRows(
-  session: DuckdbSession,
-  table: string,
-  layout: Layout,
-  query: string,
-  isReferenced: boolean,
-): Promise<number> {
-  const { key, merges } = layout;
-  const names = writtenColumns(layout).map(({ name }) => name);
-  const others = names.filter((name) => !key.includes(name));
-  const count = await session.createTable('millrace_stage', query);
-  const matches = sameKey(key, 't', 's');
-  if (!merges)
-    await session.run(`DELETE FROM ${table} t WHERE NOT EXISTS (FROM temp.millrace_stage s WHERE ${matches})`);
+async function updateFromStage(session: DuckdbSession, table: string, layout: Layout, isReferenced: boolean) {
+  const others = writtenColumns(layout).flatMap(({ name }) => (layout.key.includes(name) ? [] : name));
   // Setting an indexed column counts as deleting the row, so a table that others refer to has only its changes set.
   for (const group of isReferenced ? others.map((name) => [name]) : others.length > 0 ? [others] : []) {
     const column = quoteName(group[0] as string);
     const differs = isReferenced ? `AND t.${column}::VARCHAR IS DISTINCT FROM s.${column}::VARCHAR` : '';
     await session.run(
-      `UPDATE ${table} t SET ${assignments(group, 's')} FROM temp.millrace_stage s WHERE ${matches} ${differs}`,
+      `UPDATE ${table} t SET ${assignments(group, 's')} FROM ${STAGE} s WHERE ${sameKey(layout.key, 't', 's')} ${differs}`,
     );
   }
-  await session.run(`
-    INSERT INTO ${table} (${nameList(names)})
-    SELECT ${nameList(names)} FROM temp.millrace_stage s WHERE NOT EXISTS (FROM ${table} t WHERE ${matches})`);
-  return count;
 }
 
-async function write(
+/** `screens` makes rows that break a constraint fail the write before any is written. */
+export async function writeImport(
   session: DuckdbSession,
-  load: Load,
+  write: Write,
   imported: Import,
   existing: DuckdbTable | undefined,
-  careful: boolean,
-) {
-  const layout = planLayout(load, existing, NAMING);
-  const schema = await qualifiedSchema(session, load.table);
-  const table = `${schema}.${quoteName(load.table.name)}`;
+  { careful, screens }: { careful: boolean; screens: boolean },
+): Promise<number> {
+  const layout = planLayout(write, existing, NAMING);
+  const schema = await qualifiedSchema(session, write.table);
+  const table = `${schema}.${quoteName(write.table.name)}`;
   const wanted = layout.placements.map(({ name, source, existing }) => ({
     name,
     source,
     typeName: existing?.typeName,
   }));
-  const typed = await typedQuery(session, imported, wanted, { table: displayName(load.table), careful });
-  const query = layout.lastWins ? lastOfEachKey(typed.query, layout.key.map(quoteName)) : typed.query;
+  const typed = await typedQuery(session, imported, wanted, { table: displayName(write.table), careful });
+  const numbered = screens ? `SELECT *, row_number() OVER () AS ${PLACE} FROM (${typed.query})` : typed.query;
+  const query = layout.lastWins ? lastOfEachKey(numbered, layout.key.map(quoteName)) : numbered;
   const typeOf = (_: unknown, index: number) => typed.types[index] as string;
 
-  if (existing) {
-    for (const addition of addColumns(table, layout, typeOf)) await session.run(addition);
-    // DuckDB refuses to delete a row that another refers to, even if it comes straight back.
-    const byKey = layout.merges || (existing.isReferenced && layout.key.length > 0);
-    if (byKey) return mergeRows(session, table, layout, query, existing.isReferenced);
-    await session.run(`DELETE FROM ${table}`);
-  } else {
-    await session.run(`CREATE SCHEMA IF NOT EXISTS ${schema}; ${createTable(table, layout, typeOf)}`);
-  }
+  if (existing) for (const addition of addColumns(table, layout, typeOf)) await session.run(addition);
+  else await session.run(`CREATE SCHEMA IF NOT EXISTS ${schema}; ${createTable(table, layout, typeOf)}`);
+
+  // DuckDB refuses to delete a row that another refers to, even if it comes straight back.
+  const prunes = layout.mode === 'replace' && existing?.isReferenced === true && layout.key.length > 0;
+  if (layout.mode === 'replace' && existing && !prunes) await session.run(`DELETE FROM ${table}`);
+  const mode = prunes ? 'upsert' : layout.mode === 'replace' || !existing ? 'insert' : layout.mode;
   const names = nameList(writtenColumns(layout).map(({ name }) => name));
-  return session.run(`INSERT INTO ${table} (${names}) SELECT ${names} FROM (${query})`);
-}
+  const insert = (from: string) => session.run(`INSERT INTO ${table} (${names}) SELECT ${names} FROM ${from}`);
+  if (mode === 'insert' && !screens) return insert(`(${query})`);
 
-/** Undefined if the table changed while the rows were being read and checked for it. */
-function attempt(path: string, load: Load, context: WorkContext): Promise<number | undefined> {
-  const shapeOf = (table: DuckdbTable | undefined) => JSON.stringify([table?.columns, table?.key]);
-  return withScratch(async (scratch) => {
-    const expected = existsSync(path)
-      ? await inFile(path, 'read', context, (session) => describeTable(session, load.table))
-      : undefined;
-    const layout = planLayout(load, expected, NAMING);
-    const keepsTypes = layout.placements.every(
-      ({ source, existing }) => !existing || existing.typeName === nativeType(source),
-    );
-    const rows = keepsTypes ? load.rows : { ...load.rows, shortcuts: undefined };
-    const imported = await importRows(rows, scratch, { table: displayName(load.table), rules: rulesFor(layout) });
-    return inFile(path, 'write', context, async (session) => {
-      const existing = await describeTable(session, load.table);
-      if (shapeOf(existing) !== shapeOf(expected)) return undefined;
-      return optimistically((careful) =>
-        session.inTransaction(() => write(session, load, imported, existing, careful)),
-      );
-    });
-  });
-}
-
-export async function loadDuckdb(path: string, load: Load, context: WorkContext): Promise<number> {
-  try {
-    return (await attempt(path, load, context)) ?? (await loadDuckdb(path, load, context));
-  } catch (error) {
-    if (!(error instanceof DuckdbError)) throw error;
-    const fix = "Change the value in the source, or the destination's constraint.";
-    const problem = `Cannot load the table "${displayName(load.table)}": ${error.message}`;
-    throw new Failure(problem, error.message.startsWith('Constraint') ? fix : undefined);
+  const count = await session.createTable('millrace_stage', query);
+  if (screens) await screenStage(session, write.table, STAGE, { ...layout, mode });
+  if (mode === 'insert') return insert(STAGE);
+  const matches = sameKey(layout.key, 't', 's');
+  const isStaged = `EXISTS (FROM ${STAGE} s WHERE ${matches})`;
+  if (mode === 'delete') return session.run(`DELETE FROM ${table} t WHERE ${isStaged}`);
+  if (prunes) await session.run(`DELETE FROM ${table} t WHERE NOT ${isStaged}`);
+  await updateFromStage(session, table, layout, existing?.isReferenced ?? false);
+  if (mode === 'update') {
+    const [matched] = await session.select<{ n: string }>(`SELECT count(*) AS n FROM ${table} t WHERE ${isStaged}`);
+    return Number(matched?.n);
   }
+  await insert(`${STAGE} s WHERE NOT EXISTS (FROM ${table} t WHERE ${matches})`);
+  return count;
 }

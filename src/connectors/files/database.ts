@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join, parse } from 'node:path';
 import { Failure } from '../../common/failure.ts';
-import type { Database, Opening, TableEntry } from '../database.ts';
+import type { Database, Load, Opening, TableEntry } from '../database.ts';
 import { localPath, missingPath } from '../local-path.ts';
 import type { FileOptions } from './connector.ts';
 import { formatOf, isTableFile, tableExtensions } from './formats.ts';
-import { loadFile } from './write.ts';
+import { fileTransaction } from './transaction.ts';
 
 const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
 
@@ -48,16 +48,18 @@ export async function openFiles(opening: Opening<FileOptions>): Promise<Database
     return join(folder, present[0]?.alias ?? `${name}.${options.format ?? 'csv'}`);
   }
 
+  function locate({ table }: Load) {
+    const file = destinationOf(table.name);
+    return { path: file, format: formatOf(file, settings.options, context) };
+  }
+
   return {
     hasSchemas: false,
     ignoresCase: process.platform !== 'linux',
     holdsOneTable,
     listTables: async () => listTables(),
     rowsOf: ({ name, alias = name }) => formatOf(alias, settings.options, context).rows(join(folder, alias), name),
-    async load(load) {
-      const file = destinationOf(load.table.name);
-      return loadFile(file, formatOf(file, settings.options, context), load, context);
-    },
+    transaction: (work) => fileTransaction(locate, context, work),
     close: async () => {},
   };
 }

@@ -1,83 +1,89 @@
-import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { Failure } from '../../common/failure.ts';
 import type { WorkContext } from '../connector.ts';
-import type { Load, Rows } from '../database.ts';
-import { fittedBatches, hasChecks } from '../loading/fit.ts';
-import { foldCase, planLayout, rulesFor } from '../loading/layout.ts';
+import type { Rows } from '../database.ts';
+import { type ColumnRule, fittedBatches, hasChecks } from '../loading/fit.ts';
+import { foldCase, type Layout, planLayout, rulesFor } from '../loading/layout.ts';
+import type { Write } from '../loading/writer.ts';
 import { withScratch } from '../scratch.ts';
-import { takeTurn } from '../turns.ts';
 import type { FileFormat } from './formats.ts';
 import { mergeRows } from './merge.ts';
-import { publish, versionOf } from './publish.ts';
 
-/** The load's rows under the file's names and with its key, checked as they are read. */
-function laidOut(load: Load, label: string, old: Rows | undefined) {
+export interface FileState {
+  path: string;
+  format: FileFormat;
+  /** Where its rows are now: at `path`, or in a draft. */
+  current: string;
+}
+
+interface FilePlan {
+  /** The rows that are there, if any of them stay. */
+  kept?: Rows;
+  layout: Layout;
+  rules: ColumnRule[];
+}
+
+/** A file with no bytes, which is how JSON Lines holds no rows, names no columns. */
+async function storedRows(path: string, label: string, format: FileFormat): Promise<Rows> {
+  if (statSync(path).size > 0) return format.rows(path, label, true);
+  return { label, columns: [], key: [], estimatedCount: 0, async *read() {} };
+}
+
+export async function planFile({ path, format, current }: FileState, write: Write): Promise<FilePlan> {
+  const mayHaveKey = (write.declaredKey ?? write.rows.key).length > 0 || format.keepsKeys;
+  const readsOld = write.mode === 'merge' ? mayHaveKey : write.mode !== 'replace';
+  const old = readsOld && existsSync(current) ? await storedRows(current, basename(path), format) : undefined;
   // A file takes whatever type its new rows have, so only the names of its columns count.
   const existing = old && {
     key: old.key,
-    columns: old.columns.map(({ name }) => {
-      const source = load.rows.columns.find((column) => foldCase(column.name) === foldCase(name));
+    columns: (old.columns.length > 0 ? old : write.rows).columns.map(({ name }) => {
+      const source = write.rows.columns.find((column) => foldCase(column.name) === foldCase(name));
       return { name, type: source?.type ?? ({ kind: 'text' } as const), typeName: '', nullable: true };
     }),
   };
-  const layout = planLayout(load, existing, { ignoresCase: false });
+  const layout = planLayout(write, existing, { ignoresCase: false });
   const rules = rulesFor(layout).map((rule) => ({ ...rule, convert: undefined }));
+  return { kept: layout.mode === 'replace' ? undefined : old, layout, rules };
+}
+
+/** Writes the whole of the file's next version to `draft`. */
+export async function writeFile(file: FileState, write: Write, draft: string, context: WorkContext): Promise<number> {
+  const { path, format } = file;
+  const { kept, layout, rules } = await planFile(file, write);
+  const { mode } = layout;
+  // Appended rows are held to a key only by a file that remembers one.
+  const key = mode === 'insert' && !(format.keepsKeys && (kept?.key ?? layout.key).length > 0) ? [] : layout.key;
   const rows: Rows = {
-    ...load.rows,
+    ...write.rows,
     columns: layout.placements.map(({ source, name }) => ({
       ...source,
       name,
       nullable: source.nullable && !layout.key.includes(name),
     })),
-    key: layout.key,
-    read: () => fittedBatches(label, load.rows, rules),
-    shortcuts: hasChecks(rules) ? undefined : load.rows.shortcuts,
+    key,
+    read: () => fittedBatches(basename(path), write.rows, rules),
+    shortcuts: hasChecks(rules) ? undefined : write.rows.shortcuts,
   };
-  return { rows, layout };
-}
-
-/** Undefined if another process replaced the file while its rows were being merged. */
-async function attempt(
-  path: string,
-  format: FileFormat,
-  load: Load,
-  context: WorkContext,
-): Promise<number | undefined> {
-  const version = versionOf(path);
-  const hasKey = (load.declaredKey ?? load.rows.key).length > 0;
-  const label = basename(path);
-  const old =
-    load.mode === 'merge' && (hasKey || format.keepsKeys) && existsSync(path)
-      ? await format.rows(path, label, true)
-      : undefined;
-  const { rows, layout } = laidOut(load, label, old);
-  const kept = layout.merges && old?.estimatedCount !== 0 ? old : undefined;
-  const lacking = kept && layout.key.find((name) => !kept.columns.some((column) => column.name === name));
+  const isEmpty = !kept || kept.estimatedCount === 0;
+  if (isEmpty && (mode === 'update' || mode === 'delete')) {
+    await format.write(draft, { ...(kept as Rows), shortcuts: undefined });
+    return 0;
+  }
+  const addsNothing = isEmpty && kept?.columns.every(({ name }, index) => rows.columns[index]?.name === name);
+  const old = addsNothing ? undefined : kept;
+  const lacking = old && key.find((name) => !old.columns.some((column) => column.name === name));
   if (lacking !== undefined) {
     throw new Failure(
       `${path} has no column "${lacking}", so its rows cannot be merged by that key.`,
       'Remove the file.',
     );
   }
+  if (!old && !layout.lastWins && !(mode === 'insert' && key.length > 0)) return format.write(draft, rows);
 
   return withScratch(async (scratch) => {
-    const merged = kept || layout.lastWins ? await mergeRows(kept, rows, scratch, context) : undefined;
-    const draft = scratch.newPath();
-    const count = await format.write(draft, merged?.rows ?? rows);
-    context.signal.throwIfAborted();
-    const published = await publish(draft, path, () => !layout.merges || versionOf(path) === version);
-    return published ? (merged?.written ?? count) : undefined;
+    const merged = await mergeRows(old, rows, mode === 'replace' ? 'upsert' : mode, scratch, context);
+    await format.write(draft, merged.rows);
+    return merged.written;
   }, dirname(path));
-}
-
-export function loadFile(named: string, format: FileFormat, load: Load, context: WorkContext): Promise<number> {
-  mkdirSync(dirname(named), { recursive: true });
-  const path = existsSync(named) ? realpathSync(named) : named;
-  return takeTurn(`write ${path}`, context.signal, async () => {
-    for (;;) {
-      const count = await attempt(path, format, load, context);
-      if (count !== undefined) return count;
-    }
-  });
 }

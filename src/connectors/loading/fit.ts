@@ -1,6 +1,6 @@
 // Checks rows against their destination as they stream past.
 import { Failure } from '../../common/failure.ts';
-import type { Rows } from '../database.ts';
+import type { Rejection, Rows } from '../database.ts';
 import { decodeRows, WireScanner, WireWriter } from '../formats/wire.ts';
 import type { RowBatch } from '../types.ts';
 import type { Converter } from './conversion.ts';
@@ -24,6 +24,21 @@ export interface Misfit {
   fix?: string;
 }
 
+type Fault = Pick<Rejection, 'column' | 'reason'>;
+
+/** A failure that lies in some of the rows, so that the others could be loaded without them. */
+export class RowFailure extends Failure {
+  /** @param rows Those known to be at fault, counted from 1. */
+  constructor(
+    problem: string,
+    fix: string | undefined,
+    readonly fault: Fault,
+    readonly rows: number[] = [],
+  ) {
+    super(problem, fix);
+  }
+}
+
 const LONGEST_SHOWN = 200;
 
 export async function placeOf(rows: Rows, row: number): Promise<string> {
@@ -31,11 +46,16 @@ export async function placeOf(rows: Rows, row: number): Promise<string> {
   return place === undefined ? `row ${row}` : `row ${row} (${place})`;
 }
 
-export async function misfitFailure(table: string, rows: Rows, misfit: Misfit): Promise<Failure> {
-  const { column, row, value, reason, fix = 'Widen the column, or change the value in the source.' } = misfit;
+export function faultOf({ column, value, reason }: Misfit): Fault {
   const cut = value !== null && value.length > LONGEST_SHOWN ? `${value.slice(0, LONGEST_SHOWN)}…` : value;
-  const shown = cut === null ? 'NULL' : `the value ${JSON.stringify(cut)}`;
-  return new Failure(`Table "${table}", column "${column}", ${await placeOf(rows, row)}: ${shown} ${reason}.`, fix);
+  return { column, reason: `${cut === null ? 'NULL' : `the value ${JSON.stringify(cut)}`} ${reason}` };
+}
+
+export async function misfitFailure(table: string, rows: Rows, misfit: Misfit): Promise<RowFailure> {
+  const { column, row, fix = 'Widen the column, or change the value in the source.' } = misfit;
+  const fault = faultOf(misfit);
+  const problem = `Table "${table}", column "${column}", ${await placeOf(rows, row)}: ${fault.reason}.`;
+  return new RowFailure(problem, fix, fault, [row]);
 }
 
 export const NULL_REFUSED = {
@@ -56,7 +76,7 @@ function rewrite(batch: RowBatch, rules: ColumnRule[]): RowBatch {
 }
 
 /** The batch as it must be written, or its first misfit, with the row counted within the batch. */
-function fitBatch(batch: RowBatch, rules: ColumnRule[]): RowBatch | Misfit {
+export function fitBatch(batch: RowBatch, rules: ColumnRule[]): RowBatch | Misfit {
   let respelt = false;
   let row = 1;
   let index = 0;

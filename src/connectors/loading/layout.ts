@@ -1,9 +1,11 @@
 // Pairs the columns that a load brings with those of its destination, and settles its key.
 import { createHash } from 'node:crypto';
-import type { Load, Rows } from '../database.ts';
+import { Failure } from '../../common/failure.ts';
+import { displayName, type Operation, type Rows } from '../database.ts';
 import type { Column } from '../types.ts';
 import { converterFor, type Target } from './conversion.ts';
 import type { ColumnRule } from './fit.ts';
+import type { Write } from './writer.ts';
 
 export interface ExistingColumn extends Target {
   name: string;
@@ -20,7 +22,7 @@ export interface ExistingTable<Existing extends ExistingColumn = ExistingColumn>
 }
 
 /** What decides a load's layout. It is plain data. */
-export interface LoadShape extends Pick<Load, 'mode' | 'declaredKey'> {
+export interface LoadShape extends Omit<Write, 'rows'> {
   rows: Pick<Rows, 'columns' | 'key'>;
 }
 
@@ -43,7 +45,7 @@ export interface Layout<Existing extends ExistingColumn = ExistingColumn> {
   placements: Placement<Existing>[];
   /** By the destination's names. */
   key: string[];
-  merges: boolean;
+  mode: Operation | 'replace';
   /** Whether rows may share a key, in which case the last one read wins. */
   lastWins: boolean;
 }
@@ -75,10 +77,11 @@ export function storedNames(columns: Column[], naming: Naming): string[] {
 }
 
 export function planLayout<Existing extends ExistingColumn>(
-  { rows, mode, declaredKey }: LoadShape,
+  shape: LoadShape,
   table: ExistingTable<Existing> | undefined,
   naming: Naming,
 ): Layout<Existing> {
+  const { rows, declaredKey } = shape;
   const names = storedNames(rows.columns, naming);
   const byName = new Map(table?.columns.map((column) => [column.name, column]));
   const unclaimed = table?.columns.filter((column) => !names.includes(column.name)) ?? [];
@@ -97,14 +100,33 @@ export function planLayout<Existing extends ExistingColumn>(
 
   const placed = (sourceNames: string[]) =>
     sourceNames.flatMap((name) => placements.find(({ source }) => source.name === name)?.name ?? []);
-  const sourceKey = placed(rows.key);
+  const ownKey = placed(rows.key);
   const tableKey = table?.key.every((name) => placements.some((one) => one.name === name)) ? table.key : [];
-  const key = declaredKey ? placed(declaredKey) : sourceKey.length > 0 ? sourceKey : tableKey;
+  const key = declaredKey ? placed(declaredKey) : ownKey.length > 0 ? ownKey : tableKey;
   for (const placement of placements) placement.nullable &&= !key.includes(placement.name);
 
-  const merges = mode === 'merge' && key.length > 0;
-  const knownUnique = sourceKey.length > 0 && sourceKey.every((name) => key.includes(name));
-  return { placements, key, merges, lastWins: !knownUnique && (merges || declaredKey !== undefined) };
+  const mode = shape.mode !== 'merge' ? shape.mode : key.length > 0 ? 'upsert' : 'replace';
+  const knownUnique = ownKey.length > 0 && ownKey.every((name) => key.includes(name));
+  const mayRepeat = mode === 'upsert' || mode === 'update' || (mode === 'replace' && declaredKey !== undefined);
+  const layout = { placements, key, mode, lastWins: mayRepeat && !knownUnique };
+  if (mode !== 'replace' && mode !== 'insert') checkKey(layout, displayName(shape.table), table !== undefined);
+  return layout;
+}
+
+function checkKey({ placements, key, mode }: Layout, label: string, exists: boolean): void {
+  const cannot = `Cannot ${mode} rows of "${label}"`;
+  if (!exists && mode !== 'upsert') throw new Failure(`${cannot}: the table does not exist.`, 'Check its name.');
+  if (key.length === 0) {
+    throw new Failure(`${cannot} without a key.`, "Name one, or include the columns of the table's primary key.");
+  }
+  const lacking = placements.find(({ name, existing }) => key.includes(name) && !existing);
+  if (lacking && mode !== 'upsert')
+    throw new Failure(`${cannot}: it has no column "${lacking.name}".`, 'Check the key.');
+}
+
+/** The key by the names that the rows give its columns. */
+export function sourceKey({ placements, key }: Layout): string[] {
+  return key.flatMap((name) => placements.find((placement) => placement.name === name)?.source.name ?? []);
 }
 
 export function rulesFor({ placements }: Layout): ColumnRule[] {

@@ -1,20 +1,13 @@
 import type { Database, Opening } from '../database.ts';
 import { listReferences, listTables } from './catalog.ts';
 import type { PostgresOptions } from './connector.ts';
-import { explain } from './errors.ts';
+import { rethrow } from './errors.ts';
 import { executePostgres } from './execute.ts';
 import { postgresRows } from './read.ts';
-import { PostgresSession } from './session.ts';
-import { loadPostgres } from './write.ts';
+import { PostgresSession, TRANSIT_SETTINGS } from './session.ts';
+import { postgresTransaction } from './transaction.ts';
 
-/** A user's own SQL keeps the server's time zone. Rows in transit are spelt the same on every server. */
-const TRANSIT_SETTINGS = `
-  SET TimeZone = 'UTC'; SET IntervalStyle = 'postgres'; SET array_nulls = on; SET xmloption = content;
-  SET synchronize_seqscans = off; SET idle_in_transaction_session_timeout = 0`;
-
-function rethrow(error: unknown): never {
-  throw explain(error, 'PostgreSQL says');
-}
+const FOR_TRANSIT = Object.entries(TRANSIT_SETTINGS).map(([name, value]) => `SET ${name} = '${value}'`);
 
 export async function openPostgres(opening: Opening<PostgresOptions>): Promise<Database> {
   let session = await PostgresSession.open(opening);
@@ -26,7 +19,7 @@ export async function openPostgres(opening: Opening<PostgresOptions>): Promise<D
       await session.close();
       session = await PostgresSession.open(opening);
     }
-    if (prepared !== session) await session.run(TRANSIT_SETTINGS);
+    if (prepared !== session) await session.run(FOR_TRANSIT.join(';'));
     prepared = session;
     return session;
   }
@@ -37,7 +30,7 @@ export async function openPostgres(opening: Opening<PostgresOptions>): Promise<D
     listTables: () => listTables(session),
     listReferences: () => listReferences(session),
     rowsOf: (table) => postgresRows(forTransit, table),
-    load: async (load) => loadPostgres(await forTransit(), load),
+    transaction: async (work) => postgresTransaction(await forTransit(), work),
     sql: {
       dialect: 'postgres',
       async withSession(work) {

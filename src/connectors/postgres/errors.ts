@@ -1,5 +1,6 @@
 import { DatabaseError } from 'pg';
 import { codeOf, Failure, messageOf } from '../../common/failure.ts';
+import { RowFailure } from '../loading/fit.ts';
 
 const FIXES: [code: RegExp, fix: string][] = [
   [/^23505/, 'Remove the duplicate from the source, or name a key: then the last row read wins.'],
@@ -8,17 +9,26 @@ const FIXES: [code: RegExp, fix: string][] = [
   [/^42501/, 'Grant the privilege to the user of this connection.'],
   [/^25001/, 'Give this statement a task of its own.'],
 ];
+/** Bad data, a broken constraint, a trigger's refusal, or a value too large for an index. */
+const IN_A_ROW = /^(2[23]|44|P0001|54000)/;
 const LOST = /^(ECONNRESET|ETIMEDOUT|EHOSTUNREACH|57P0\d|08\w{3})$|^Connection terminated|not queryable/;
 
 const sentence = (text: string): string => (/[.?!]$/.test(text) ? text : `${text}.`);
 
 /** A server's or a socket's error as a Failure that starts with `where`. Any other error stays as it is. */
-export function explain(error: unknown, where: string): unknown {
+export function explain(error: unknown, where: string, column?: string): unknown {
   if (error instanceof Failure) return error;
   if (LOST.test(codeOf(error) ?? messageOf(error))) {
     return new Failure(`${where}: the connection was lost (${messageOf(error)}).`, 'Check the server, then run again.');
   }
   if (!(error instanceof DatabaseError)) return error;
   const problem = [`${where}: ${error.message}`, error.detail].flatMap((part) => (part ? sentence(part) : []));
-  return new Failure(problem.join(' '), error.hint ?? FIXES.find(([code]) => code.test(error.code ?? ''))?.[1]);
+  const fix = error.hint ?? FIXES.find(([code]) => code.test(error.code ?? ''))?.[1];
+  if (!IN_A_ROW.test(error.code ?? '')) return new Failure(problem.join(' '), fix);
+  const reason = error.detail ? `${error.message}. ${error.detail.replace(/\.$/, '')}` : error.message;
+  return new RowFailure(problem.join(' '), fix, { column: column ?? error.column, reason });
+}
+
+export function rethrow(error: unknown): never {
+  throw explain(error, 'PostgreSQL says');
 }

@@ -19,6 +19,8 @@ export interface Feed {
   label: string;
   rows: Rows;
   layout: Layout<PostgresColumn>;
+  /** Whether a row that is in the table already, just as it is here, is left alone. */
+  skipsUnchanged: boolean;
 }
 
 function binarySource({ rows, layout }: Feed): (() => AsyncIterable<RowBatch>) | undefined {
@@ -73,6 +75,10 @@ export async function feedTable(feed: Feed, table: string, { freeze = false } = 
     const line = Number(place[1]);
     const row = binary ? line : await rowAtLine(feed.rows, line);
     const name = place[2] ?? error.column;
-    throw explain(error, `Table "${feed.label}", ${name ? `column "${name}", ` : ''}${await placeOf(feed.rows, row)}`);
+    throw explain(
+      error,
+      `Table "${feed.label}", ${name ? `column "${name}", ` : ''}${await placeOf(feed.rows, row)}`,
+      name,
+    );
   }
 }

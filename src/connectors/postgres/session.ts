@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { type Client, Connection } from 'pg';
+import { Failure } from '../../common/failure.ts';
 import type { WorkContext } from '../connector.ts';
 import type { Opening } from '../database.ts';
 import { interruptible } from '../turns.ts';
@@ -12,6 +13,16 @@ const EXACT_TEXT = `
   SET standard_conforming_strings = on;
   SELECT set_config(name, '1000', false) FROM pg_settings WHERE name = 'client_connection_check_interval'
     AND version() NOT ILIKE ALL (ARRAY['%visual c%', '%mingw%', '%msvc%'])`;
+
+/** A user's own SQL keeps the server's time zone. Rows in transit are spelt the same on every server. */
+export const TRANSIT_SETTINGS = {
+  TimeZone: 'UTC',
+  IntervalStyle: 'postgres',
+  array_nulls: 'on',
+  xmloption: 'content',
+  synchronize_seqscans: 'off',
+  idle_in_transaction_session_timeout: '0',
+};
 
 const ORPHAN_POLL_MS = 50;
 
@@ -75,7 +86,8 @@ export class PostgresSession {
   /** It is not interrupted, since a cancelled COMMIT would leave its outcome unknown. */
   async commit(): Promise<void> {
     this.context.signal.throwIfAborted();
-    await this.client.query('COMMIT');
+    const { command } = await this.client.query('COMMIT');
+    if (command === 'ROLLBACK') throw new Failure('The transaction was rolled back, as a statement in it had failed.');
   }
 
   /** Works after a cancellation too. If it fails, the connection is gone, and its transaction with it. */

@@ -1,13 +1,13 @@
 // A temporary table that holds a load's rows, from which they are applied to the real one.
+import { createHash } from 'node:crypto';
 import { quoteName } from '../../language/sql/token.ts';
 import { misfitFailure } from '../loading/fit.ts';
-import { type Placement, writtenColumns } from '../loading/layout.ts';
+import { type Layout, type Placement, writtenColumns } from '../loading/layout.ts';
 import { assignments, nameList, sameKey } from '../loading/sql-text.ts';
 import type { PostgresColumn } from './catalog.ts';
 import { type Feed, feedTable } from './feed.ts';
 import { nativeType, postgresType } from './types.ts';
 
-const STAGE = 'pg_temp.millrace_stage';
 const CHANGES = 'pg_temp.millrace_changes';
 const ORDINAL = '"millrace row"';
 
@@ -21,13 +21,30 @@ export function looserType({ source, existing }: Placement<PostgresColumn>): str
   return existing.unlimitedType === existing.portableType ? undefined : existing.unlimitedType;
 }
 
-async function checkLooserTypes({ session, label, rows, layout }: Feed): Promise<void> {
+const ROWS_WORTH_ANALYSING = 1000;
+
+/** A transaction keeps a lock on every table that it ever made, so writes of one shape share one stage. */
+function stageFor(layout: Layout<PostgresColumn>): { stage: string; definition: string } {
+  const columns = layout.placements.map((placement) => {
+    const type = looserType(placement) ?? placement.existing?.typeName ?? postgresType(placement.source);
+    const required = placement.nullable || placement.existing?.generated ? '' : ' NOT NULL';
+    return `${quoteName(placement.name)} ${type}${required}`;
+  });
+  if (layout.lastWins || layout.placements.some(looserType)) columns.push(`${ORDINAL} bigserial`);
+  const definition = columns.join(', ');
+  return {
+    stage: `pg_temp.millrace_${createHash('sha256').update(definition).digest('hex').slice(0, 16)}`,
+    definition,
+  };
+}
+
+async function checkLooserTypes({ session, label, rows, layout }: Feed, stage: string): Promise<void> {
   for (const placement of layout.placements) {
     const looser = looserType(placement);
     if (!looser) continue;
     const [column, typeName] = [quoteName(placement.name), placement.existing?.typeName];
     const [misfit] = await session.select<{ row: string; value: string }>(`
-      SELECT ${ORDINAL} AS row, ${column}::text AS value FROM ${STAGE}
+      SELECT ${ORDINAL} AS row, ${column}::text AS value FROM ${stage}
       WHERE ${column}::${typeName}::text::${looser} <> ${column} ORDER BY 1 LIMIT 1`);
     if (!misfit) continue;
     const reason = `does not fit ${typeName} exactly`;
@@ -38,34 +55,51 @@ async function checkLooserTypes({ session, label, rows, layout }: Feed): Promise
 /** Fills the stage, with at most one row for each key where the last one wins. Gives the number of rows. */
 export async function fillStage(feed: Feed): Promise<number> {
   const { session, layout } = feed;
-  const columns = layout.placements.map((placement) => {
-    const type = looserType(placement) ?? placement.existing?.typeName ?? postgresType(placement.source);
-    const required = placement.nullable || placement.existing?.generated ? '' : ' NOT NULL';
-    return `${quoteName(placement.name)} ${type}${required}`;
-  });
-  if (layout.lastWins || layout.placements.some(looserType)) columns.push(`${ORDINAL} bigserial`);
-  await session.run(`CREATE TEMP TABLE ${STAGE} (${columns.join(', ')}) ON COMMIT DROP`);
-  const count = await feedTable(feed, STAGE);
-  await checkLooserTypes(feed);
-  if (layout.key.length > 0) await session.run(`ANALYZE ${STAGE} (${nameList(layout.key)})`);
-  if (!layout.lastWins) return count;
+  const { stage, definition } = stageFor(layout);
+  await session.run(
+    `CREATE TEMP TABLE IF NOT EXISTS ${stage} (${definition}) ON COMMIT DROP; TRUNCATE ${stage} RESTART IDENTITY`,
+  );
+  const count = await feedTable(feed, stage);
+  await checkLooserTypes(feed, stage);
+  if (layout.key.length > 0 && count > ROWS_WORTH_ANALYSING)
+    await session.run(`ANALYZE ${stage} (${nameList(layout.key)})`);
+  if (!layout.lastWins || count < 2) return count;
   const superseded = await session.run(`
-    DELETE FROM ${STAGE} s USING (
-      SELECT ${nameList(layout.key)}, max(${ORDINAL}) AS ${ORDINAL} FROM ${STAGE}
+    DELETE FROM ${stage} s USING (
+      SELECT ${nameList(layout.key)}, max(${ORDINAL}) AS ${ORDINAL} FROM ${stage}
       GROUP BY ${nameList(layout.key)} HAVING count(*) > 1) latest
     WHERE ${sameKey(layout.key, 's', 'latest')} AND s.${ORDINAL} < latest.${ORDINAL}`);
   return count - superseded;
 }
 
-export async function insertStage({ session, layout }: Feed, table: string): Promise<void> {
+export function insertStage({ session, layout }: Feed, table: string, condition = 'true'): Promise<number> {
   const names = nameList(writtenColumns(layout).map(({ name }) => name));
-  await session.run(`INSERT INTO ${table} (${names}) OVERRIDING SYSTEM VALUE SELECT ${names} FROM ${STAGE}`);
+  return session.run(`
+    INSERT INTO ${table} (${names}) OVERRIDING SYSTEM VALUE
+    SELECT ${names} FROM ${stageFor(layout).stage} s WHERE ${condition}`);
+}
+
+/** Updates, upserts or deletes. Gives the number of rows that were there. */
+export async function applyByKey(feed: Feed, table: string): Promise<number> {
+  const { session, layout } = feed;
+  const { stage } = stageFor(layout);
+  const matches = sameKey(layout.key, 's', 't');
+  if (layout.mode === 'delete') return session.run(`DELETE FROM ${table} t USING ${stage} s WHERE ${matches}`);
+  const others = writtenColumns(layout).flatMap(({ name }) => (layout.key.includes(name) ? [] : name));
+  const matched = await session.run(
+    others.length > 0
+      ? `UPDATE ${table} t SET ${assignments(others, 's')} FROM ${stage} s WHERE ${matches}`
+      : `SELECT FROM ${table} t JOIN ${stage} s ON ${matches}`,
+  );
+  if (layout.mode === 'upsert') await insertStage(feed, table, `NOT EXISTS (SELECT FROM ${table} t WHERE ${matches})`);
+  return matched;
 }
 
 /** The first key that two staged rows share, as text. */
-export async function repeatedKey({ session }: Feed, key: string[]): Promise<string | undefined> {
+export async function repeatedKey({ session, layout }: Feed, key: string[]): Promise<string | undefined> {
+  const { stage } = stageFor(layout);
   const [repeated] = await session.select<{ key: string }>(
-    `SELECT ROW(${nameList(key)})::text AS key FROM ${STAGE} GROUP BY ${nameList(key)} HAVING count(*) > 1 LIMIT 1`,
+    `SELECT ROW(${nameList(key)})::text AS key FROM ${stage} GROUP BY ${nameList(key)} HAVING count(*) > 1 LIMIT 1`,
   );
   return repeated?.key;
 }
@@ -75,6 +109,7 @@ export async function repeatedKey({ session }: Feed, key: string[]): Promise<str
  * table does not grow. `key` is unique in the stage.
  */
 export async function applyDifference({ session, layout }: Feed, table: string, key: string[]): Promise<void> {
+  const { stage } = stageFor(layout);
   const written = writtenColumns(layout);
   const names = written.map(({ name }) => name);
   const staged = written.map(
@@ -88,9 +123,9 @@ export async function applyDifference({ session, layout }: Feed, table: string, 
   const changes = await session.run(`
     CREATE TEMP TABLE ${CHANGES} ON COMMIT DROP AS
     SELECT ${oldKey.map(({ column, alias }) => `t.${column} AS ${alias}`).join(', ')}, ${nameList(names, 's.')}
-    FROM ${STAGE} s ${layout.merges ? 'LEFT' : 'FULL'} JOIN ${table} t ON ${sameKey(key, 's', 't')}
+    FROM ${stage} s ${layout.mode === 'upsert' ? 'LEFT' : 'FULL'} JOIN ${table} t ON ${sameKey(key, 's', 't')}
     WHERE ROW(${staged.join(', ')})::record *<> ROW(${nameList(names, 't.')})::record`);
-  if (changes === 0) return;
+  if (changes === 0) return void (await session.run(`DROP TABLE ${CHANGES}`));
 
   // An identity column cannot be assigned to, and a whole number that matched is the same anyway.
   const updated = written.filter(({ name, existing }) => !key.includes(name) || existing?.type.kind !== 'integer');
@@ -105,6 +140,7 @@ export async function applyDifference({ session, layout }: Feed, table: string, 
        WHERE ${isOld} AND c.${first} IS NOT NULL`,
     `INSERT INTO ${table} (${nameList(names)}) OVERRIDING SYSTEM VALUE
      SELECT ${nameList(names)} FROM ${CHANGES} WHERE ${oldKey[0]?.alias} IS NULL`,
+    `DROP TABLE ${CHANGES}`,
   ];
   await session.run(statements.filter(Boolean).join(';'));
 }

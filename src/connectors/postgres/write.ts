@@ -1,42 +1,28 @@
 import { codeOf, Failure } from '../../common/failure.ts';
-import { quoteName } from '../../language/sql/token.ts';
-import { displayName, type Load } from '../database.ts';
-import { type Naming, planLayout, sameNames, storedName, writtenColumns } from '../loading/layout.ts';
-import { addColumns, createTable, nameList, quoteText } from '../loading/sql-text.ts';
-import { describeTable, type PostgresTable, qualified } from './catalog.ts';
-import { explain } from './errors.ts';
+import { RowFailure } from '../loading/fit.ts';
+import { sameNames, writtenColumns } from '../loading/layout.ts';
+import { addColumns, createTable, nameList } from '../loading/sql-text.ts';
+import type { PostgresTable } from './catalog.ts';
 import { type Feed, feedTable } from './feed.ts';
-import type { PostgresSession } from './session.ts';
-import { applyDifference, fillStage, insertStage, looserType, repeatedKey } from './staging.ts';
+import { applyByKey, applyDifference, fillStage, insertStage, looserType, repeatedKey } from './staging.ts';
 import { postgresType } from './types.ts';
 
-const NAMING: Naming = { ignoresCase: false, mostBytes: 63 };
 const UNIQUE_VIOLATION = '23505';
 
-const lock = (name: string): string =>
-  `SELECT pg_advisory_xact_lock(hashtextextended(${quoteText(`millrace ${name}`)}, 0))`;
-
-/** It is committed at once, or loads of other tables into the schema would wait for the whole of this one. */
-async function createSchema(session: PostgresSession, schema: string): Promise<void> {
-  // IF NOT EXISTS alone asks for a privilege even when there is nothing to do.
-  if ((await session.select('SELECT FROM pg_namespace WHERE nspname = $1', [schema])).length > 0) return;
-  await session.run(`BEGIN; ${lock(schema)}; CREATE SCHEMA IF NOT EXISTS ${quoteName(schema)}; COMMIT`);
-}
-
 /** The fastest way in: frozen rows, and the key built afterwards. */
-async function fillNewTable(feed: Feed, table: string): Promise<number> {
+export async function fillNewTable(feed: Feed, table: string): Promise<number> {
   const { session, layout } = feed;
   const create = createTable(table, { ...layout, key: [] }, ({ source }) => postgresType(source));
   const addKey = `ALTER TABLE ${table} ADD PRIMARY KEY (${nameList(layout.key)})`;
   await session.run(`SAVEPOINT unfilled; ${create}`);
   const count = await feedTable(feed, table, { freeze: true });
   try {
-    if (layout.key.length > 0) await session.run(addKey);
+    await session.run(`${layout.key.length > 0 ? addKey : ''}; RELEASE unfilled`);
     return count;
   } catch (error) {
     if (!layout.lastWins || codeOf(error) !== UNIQUE_VIOLATION) throw error;
   }
-  await session.run(`ROLLBACK TO unfilled; ${create}`);
+  await session.run(`ROLLBACK TO unfilled; RELEASE unfilled; ${create}`);
   const distinct = await fillStage(feed);
   await insertStage(feed, table);
   await session.run(addKey);
@@ -45,7 +31,7 @@ async function fillNewTable(feed: Feed, table: string): Promise<number> {
 
 /** The key by which to write only what differs, or undefined to delete every row and insert the new ones. */
 function differenceKey({ layout, label }: Feed, existing: PostgresTable): string[] | undefined {
-  if (layout.merges) return layout.key;
+  if (layout.mode === 'upsert') return layout.key;
   const brought = (name: string) => layout.placements.some((placement) => placement.name === name);
   const hasKey = existing.key.length > 0 && existing.key.every(brought);
   if (existing.isReferenced) {
@@ -61,7 +47,7 @@ function differenceKey({ layout, label }: Feed, existing: PostgresTable): string
   return hasKey && isPlain ? existing.key : undefined;
 }
 
-async function fillExistingTable(feed: Feed, table: string, existing: PostgresTable): Promise<number> {
+export async function fillExistingTable(feed: Feed, table: string, existing: PostgresTable): Promise<number> {
   const { session, layout, label } = feed;
   const additions = addColumns(table, layout, ({ source }) => postgresType(source));
   // Readers go on; other writers wait. TRUNCATE would show a repeatable-read reader an empty table.
@@ -74,6 +60,15 @@ async function fillExistingTable(feed: Feed, table: string, existing: PostgresTa
     additions.length > 0 ||
     layout.placements.some(looserType) ||
     writtenColumns(layout).length < layout.placements.length;
+  if (layout.mode === 'insert' && !needsStage) return feedTable(feed, table);
+  if (layout.mode !== 'replace' && (layout.mode !== 'upsert' || !feed.skipsUnchanged)) {
+    const count = await fillStage(feed);
+    const preparations = layout.mode === 'upsert' ? [...additions, lockOutWriters] : additions;
+    if (preparations.length > 0) await session.run(preparations.join(';'));
+    if (layout.mode === 'insert') return insertStage(feed, table);
+    const matched = await applyByKey(feed, table);
+    return layout.mode === 'upsert' ? count : matched;
+  }
   if (!needsStage && !(await keyFor())) {
     await session.run(lockOutWriters);
     if (!(await keyFor())) {
@@ -93,31 +88,10 @@ async function fillExistingTable(feed: Feed, table: string, existing: PostgresTa
   const knownUnique = sameNames(key, layout.key) && (layout.lastWins || feed.rows.key.length > 0);
   const repeated = knownUnique ? undefined : await repeatedKey(feed, key);
   if (repeated !== undefined) {
-    throw new Failure(
-      `Table "${label}": more than one row has the key (${key.join(', ')})=${repeated}.`,
-      'Remove the duplicate from the source, or name a key: then the last row read wins.',
-    );
+    const reason = `more than one row has the key (${key.join(', ')})=${repeated}`;
+    const fix = 'Remove the duplicate from the source, or name a key: then the last row read wins.';
+    throw new RowFailure(`Table "${label}": ${reason}.`, fix, { reason });
   }
   await applyDifference(feed, table, key);
   return count;
-}
-
-export async function loadPostgres(session: PostgresSession, load: Load): Promise<number> {
-  const name = { schema: load.table.schema, name: storedName(load.table.name, NAMING) };
-  const [table, label] = [qualified(name), displayName(name)];
-  try {
-    if (name.schema !== undefined) await createSchema(session, name.schema);
-    // Loads of one table take turns, also while it does not exist yet.
-    await session.run(`
-      BEGIN ISOLATION LEVEL READ COMMITTED; SET CONSTRAINTS ALL DEFERRED; SET LOCAL jit = off;
-      SET LOCAL work_mem = '64MB'; ${lock(table)}`);
-    const existing = await describeTable(session, name);
-    const feed = { session, label, rows: load.rows, layout: planLayout(load, existing, NAMING) };
-    const count = existing ? await fillExistingTable(feed, table, existing) : await fillNewTable(feed, table);
-    await session.commit();
-    return count;
-  } catch (error) {
-    await session.rollBack();
-    throw explain(error, `Cannot load the table "${label}"`);
-  }
 }

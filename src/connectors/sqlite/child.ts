@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { Failure } from '../../common/failure.ts';
 import { TAG_VARIABLE, type WorkContext } from '../connector.ts';
+import { RowFailure } from '../loading/fit.ts';
 import type { Operations, Reply, Request } from './operations.ts';
 
 interface Call {
@@ -101,7 +102,8 @@ export class SqliteChild {
   private async receive(reply: Reply): Promise<void> {
     if ('result' in reply) return this.calls.shift()?.resolve(reply.result as never);
     if ('error' in reply) {
-      const { problem, fix, code } = reply.error;
+      const { problem, fix, code, fault } = reply.error;
+      if (fault) return this.calls.shift()?.reject(new RowFailure(problem, fix, fault));
       if (fix) return this.calls.shift()?.reject(new Failure(problem, fix));
       const isFileFault = /^SQLITE_(NOTADB|CANTOPEN|CORRUPT|READONLY)/.test(code ?? '');
       const advice = isFileFault

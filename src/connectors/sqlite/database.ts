@@ -2,7 +2,7 @@ import type { Database, Opening, ResultReceiver } from '../database.ts';
 import { databasePath } from '../local-path.ts';
 import { SqliteChild } from './child.ts';
 import { type Revisions, sqliteRows } from './read.ts';
-import { loadSqlite } from './write.ts';
+import { sqliteTransaction } from './write.ts';
 
 export async function openSqlite(opening: Opening): Promise<Database> {
   const { access, context } = opening;
@@ -25,7 +25,7 @@ export async function openSqlite(opening: Opening): Promise<Database> {
     listTables: () => child().call('listTables'),
     listReferences: () => child().call('listReferences'),
     rowsOf: ({ name }) => sqliteRows(child, name, revisions),
-    load: (load) => loadSqlite(child(), load),
+    transaction: (work, only) => sqliteTransaction(child(), work, only),
     sql: {
       dialect: 'sqlite',
       withSession: (work) =>

@@ -1,9 +1,12 @@
 // What the child process can be asked to do.
 import type { Database as Sqlite } from 'better-sqlite3';
 import type { ResultBatch } from '../database.ts';
+import type { RowFailure } from '../loading/fit.ts';
 import { describeTable, listReferences, listTables } from './catalog.ts';
 import { type Dumped, type DumpRequest, dumpTable } from './dump.ts';
 import { executeSqlite } from './execute.ts';
+import { isReferenced, watchReferences } from './references.ts';
+import { dropKeyIndexes } from './row-statements.ts';
 import { type Refusal, TableWriter, type WriteRequest } from './table-writer.ts';
 
 /** Sends part of an answer. With `paced`, it waits until the parent has dealt with it. */
@@ -11,14 +14,24 @@ export type Report = (part: Dumped | ResultBatch, paced: boolean) => Promise<voi
 
 export function operationsOn(sqlite: Sqlite, report: Report) {
   let writer: TableWriter | undefined;
+  let checkReferences = () => {};
   return {
+    isReferenced: (table: string) => isReferenced(sqlite, table),
     listTables: () => listTables(sqlite),
     listReferences: () => listReferences(sqlite),
     describe: (table: string) => describeTable(sqlite, table),
     dump: (request: DumpRequest) => dumpTable(sqlite, request, (dumped) => report(dumped, false)),
     execute: ({ sql, wantsRows }: { sql: string; wantsRows: boolean }) =>
       executeSqlite(sqlite, sql, wantsRows ? (batch) => report(batch, true) : undefined),
+    /** A table that is all that a transaction touches is `refilled` with foreign keys off, and checked at the end. */
+    begin({ refilled }: { refilled?: string }): void {
+      sqlite.exec(`PRAGMA foreign_keys = ${refilled === undefined}; BEGIN IMMEDIATE`);
+      checkReferences = watchReferences(sqlite, refilled);
+    },
     beginLoad(request: WriteRequest): void {
+      // Outside the transaction, each row would be committed by itself.
+      if (!sqlite.inTransaction) throw new Error('the transaction has ended');
+      sqlite.exec('SAVEPOINT load');
       writer = new TableWriter(sqlite, request);
     },
     addRows(bytes: Buffer): Refusal | undefined {
@@ -29,9 +42,21 @@ export function operationsOn(sqlite: Sqlite, report: Report) {
       if (!refusal) writer = current;
       return refusal;
     },
-    commitLoad: () => (writer as TableWriter).commit(),
+    endLoad(): number {
+      const written = (writer as TableWriter).finish();
+      sqlite.exec('RELEASE load');
+      return written;
+    },
+    undoLoad: () => void sqlite.exec('ROLLBACK TO load; RELEASE load'),
+    check: () => checkReferences(),
+    commit(): void {
+      checkReferences();
+      dropKeyIndexes(sqlite);
+      sqlite.exec('COMMIT; PRAGMA foreign_keys = ON');
+    },
     rollBack(): void {
       if (sqlite.inTransaction) sqlite.exec('ROLLBACK');
+      sqlite.exec('PRAGMA foreign_keys = ON');
     },
   };
 }
@@ -41,4 +66,6 @@ export type Operations = ReturnType<typeof operationsOn>;
 export type Request = { operation: keyof Operations; argument: unknown } | 'next';
 
 export type Reply =
-  { part: unknown; paced: boolean } | { result: unknown } | { error: { problem: string; fix?: string; code?: string } };
+  | { part: unknown; paced: boolean }
+  | { result: unknown }
+  | { error: { problem: string; fix?: string; code?: string; fault?: RowFailure['fault'] } };

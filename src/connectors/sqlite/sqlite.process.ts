@@ -3,6 +3,7 @@ import { Worker } from 'node:worker_threads';
 import type { Database as Sqlite } from 'better-sqlite3';
 import { codeOf, Failure, messageOf } from '../../common/failure.ts';
 import { openSqlite } from '../../store/open-sqlite.ts';
+import { RowFailure } from '../loading/fit.ts';
 import { type Operations, operationsOn, type Reply, type Report, type Request } from './operations.ts';
 
 const [path = '', access, parent] = process.argv.slice(2);
@@ -39,7 +40,8 @@ async function answer({ operation, argument }: Exclude<Request, 'next'>): Promis
     await send({ result: await operations[operation](argument as never) });
   } catch (error) {
     const { problem, fix } = error instanceof Failure ? error : { problem: messageOf(error), fix: undefined };
-    await send({ error: { problem, fix, code: codeOf(error) } });
+    const fault = error instanceof RowFailure ? error.fault : undefined;
+    await send({ error: { problem, fix, fault, code: codeOf(error) } });
   }
 }
 

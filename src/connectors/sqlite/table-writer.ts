@@ -1,26 +1,18 @@
-// One load, from BEGIN to COMMIT.
+// One write, from its first row to its last.
 import { isAscii } from 'node:buffer';
-import type { Database as Sqlite, Statement } from 'better-sqlite3';
-import { Failure, messageOf } from '../../common/failure.ts';
+import type { Database as Sqlite } from 'better-sqlite3';
+import { codeOf, messageOf } from '../../common/failure.ts';
 import { quoteName } from '../../language/sql/token.ts';
 import { WireScanner } from '../formats/wire.ts';
-import { type Misfit, NULL_REFUSED } from '../loading/fit.ts';
-import {
-  foldCase,
-  type Layout,
-  type LoadShape,
-  type Placement,
-  planLayout,
-  sameNames,
-  writtenColumns,
-} from '../loading/layout.ts';
-import { addColumns, assignments, createTable, nameList } from '../loading/sql-text.ts';
-import { describeTable, listReferences, uniqueKeys } from './catalog.ts';
-import { affinityOf, SIGNED_ZERO_FLOAT, sqliteType } from './types.ts';
-import { type Binder, binderFor, type Stored } from './values.ts';
+import { type Misfit, NULL_REFUSED, RowFailure } from '../loading/fit.ts';
+import { type Layout, type LoadShape, type Placement, planLayout, writtenColumns } from '../loading/layout.ts';
+import { addColumns, createTable } from '../loading/sql-text.ts';
+import { describeTable } from './catalog.ts';
+import { type RowStatements, rowStatements, type Values } from './row-statements.ts';
+import { affinityOf, NAMING, SIGNED_ZERO_FLOAT, sqliteType } from './types.ts';
+import { type Binder, binderFor } from './values.ts';
 
 export interface WriteRequest extends LoadShape {
-  table: string;
   /** New float columns that are known to hold -0. */
   signedZeros: string[];
 }
@@ -28,64 +20,40 @@ export interface WriteRequest extends LoadShape {
 /** `mendable` says that the load can start again with the column among `signedZeros`. */
 export type Refusal = Misfit & { mendable?: boolean };
 
-const VALUES_PER_INSERT = 600;
-const MERGE_INDEX = 'millrace_merge_key';
-
 export class TableWriter {
   private readonly table: string;
   private readonly layout: Layout;
   /** Undefined for a generated column. */
   private readonly binders: (Binder | undefined)[];
   private readonly width: number;
-  private readonly insertOne: Statement;
-  private readonly insertMany: Statement;
-  private readonly valuesPerInsert: number;
-  private readonly brokenReferences: number;
-  private readonly keepsOldRows: boolean;
+  private readonly statements: RowStatements;
+  private readonly startsEmpty: boolean;
   private rows = 0;
+  private written = 0;
 
   constructor(
     private readonly sqlite: Sqlite,
     private readonly request: WriteRequest,
   ) {
-    // With foreign keys on, emptying the table would cascade into its children. They are checked at the end instead.
-    sqlite.exec('PRAGMA foreign_keys = OFF; BEGIN IMMEDIATE');
-    this.table = quoteName(request.table);
-    const existing = describeTable(sqlite, request.table);
-    this.layout = planLayout(request, existing, { ignoresCase: true });
-    this.brokenReferences = this.countBrokenReferences();
-    const { key, merges, lastWins, placements } = this.layout;
-    this.keepsOldRows = merges && existing !== undefined;
-
+    const { name } = request.table;
+    const existing = describeTable(sqlite, name);
+    const layout = planLayout(request, existing, NAMING);
     const typeOf = (placement: Placement) => this.typeOf(placement);
-    if (!existing) sqlite.exec(createTable(this.table, this.layout, typeOf));
-    else
-      sqlite.exec(
-        [...addColumns(this.table, this.layout, typeOf), merges ? '' : `DELETE FROM ${this.table}`].join(';'),
-      );
-    const upserts = this.keepsOldRows || lastWins;
-    if (
-      existing &&
-      upserts &&
-      ![existing.key, ...uniqueKeys(sqlite, request.table)].some((one) => sameNames(one, key))
-    ) {
-      sqlite.exec(`CREATE UNIQUE INDEX ${MERGE_INDEX} ON ${this.table} (${nameList(key)})`);
-    }
-
-    this.binders = placements.map((placement) =>
+    this.table = quoteName(name);
+    this.layout = layout;
+    this.startsEmpty = !existing || layout.mode === 'replace';
+    sqlite.exec(existing ? addColumns(this.table, layout, typeOf).join(';') : createTable(this.table, layout, typeOf));
+    this.statements = rowStatements(sqlite, name, layout, existing);
+    this.width = writtenColumns(layout).length;
+    this.binders = layout.placements.map((placement) =>
       placement.existing?.generated ? undefined : binderFor(placement.source.type, affinityOf(typeOf(placement))),
     );
-    const names = writtenColumns(this.layout).map(({ name }) => name);
-    const rowsPerInsert = Math.ceil(VALUES_PER_INSERT / names.length);
-    this.width = names.length;
-    this.valuesPerInsert = rowsPerInsert * names.length;
-    this.insertOne = this.prepareInsert(names, 1, upserts);
-    this.insertMany = this.prepareInsert(names, rowsPerInsert, upserts);
   }
 
   add(bytes: Buffer): Refusal | undefined {
     const ascii = isAscii(bytes) ? bytes.toString('latin1') : undefined;
-    let values: (Stored | null)[] = [];
+    const valuesAtOnce = this.statements.rowsAtOnce * this.width;
+    let values: Values = [];
     let index = 0;
     for (const field = new WireScanner(bytes); field.next(); index = field.endsRow ? 0 : index + 1) {
       const bind = this.binders[index];
@@ -99,63 +67,52 @@ export class TableWriter {
         if (value === undefined) return this.refusal(index, values.length, text);
         values.push(value);
       }
-      if (field.endsRow && values.length === this.valuesPerInsert) {
-        this.insert(values);
+      if (field.endsRow && values.length === valuesAtOnce) {
+        this.writeMany(values);
         values = [];
       }
     }
-    this.insertOneByOne(values);
+    this.writeOneByOne(values);
     return undefined;
   }
 
   /** Gives the number of rows written. */
-  commit(): number {
-    if (this.countBrokenReferences() > this.brokenReferences) {
-      throw new Failure(
-        `Cannot load the table "${this.request.table}": a foreign key would be left without the row that it refers to.`,
-        'Load the table that it refers to first, or remove the rows that refer to it.',
-      );
-    }
-    const count = this.sqlite.prepare<[], number>(`SELECT count(*) FROM ${this.table}`).pluck();
-    const written = this.layout.lastWins && !this.keepsOldRows ? (count.get() as number) : this.rows;
-    this.sqlite.exec(`DROP INDEX IF EXISTS ${MERGE_INDEX}; COMMIT`);
-    return written;
+  finish(): number {
+    this.statements.finish?.();
+    if (!this.layout.lastWins || !this.startsEmpty) return this.written;
+    return this.sqlite.prepare(`SELECT count(*) FROM ${this.table}`).pluck().get() as number;
   }
 
   private typeOf({ name, source, existing }: Placement): string {
     return existing?.typeName ?? (this.request.signedZeros.includes(name) ? SIGNED_ZERO_FLOAT : sqliteType(source));
   }
 
-  /** OR ABORT overrules a table's own ON CONFLICT IGNORE, which would drop rows in silence. */
-  private prepareInsert(names: string[], rows: number, upserts: boolean): Statement {
-    const values = Array(rows).fill(`(${names.map(() => '?').join(',')})`);
-    const upsert = `ON CONFLICT (${nameList(this.layout.key)}) DO UPDATE SET ${assignments(names, 'excluded')}`;
-    return this.sqlite.prepare(
-      `INSERT OR ABORT INTO ${this.table} (${nameList(names)}) VALUES ${values.join(',')} ${upserts ? upsert : ''}`,
-    );
-  }
-
-  private insert(values: (Stored | null)[]): void {
+  private writeMany(values: Values): void {
     try {
-      this.insertMany.run(...values);
-      this.rows += values.length / this.width;
+      if (this.statements.many) {
+        this.written += this.statements.many(values);
+        this.rows += this.statements.rowsAtOnce;
+        return;
+      }
     } catch (error) {
-      if (!this.sqlite.inTransaction) throw error;
       // The statement was undone as a whole, and going through it again finds the row at fault.
-      this.insertOneByOne(values);
+      if (!this.sqlite.inTransaction) throw error;
     }
+    this.writeOneByOne(values);
   }
 
-  private insertOneByOne(values: (Stored | null)[]): void {
+  private writeOneByOne(values: Values): void {
     for (let at = 0; at < values.length; at += this.width, this.rows++) {
       const row = values.slice(at, at + this.width);
       try {
-        this.insertOne.run(row);
+        this.written += this.statements.one(row);
       } catch (error) {
-        const shown = row.map(String).join(', ').slice(0, 200);
-        throw new Failure(
-          `Table "${this.request.table}", row ${this.rows + 1} (${shown}): ${messageOf(error)}.`,
+        if (!/^SQLITE_(CONSTRAINT|MISMATCH|TOOBIG)/.test(codeOf(error) ?? '')) throw error;
+        const [shown, reason] = [row.map(String).join(', ').slice(0, 200), messageOf(error)];
+        throw new RowFailure(
+          `Table "${this.request.table.name}", row ${this.rows + 1} (${shown}): ${reason}.`,
           "Change the value in the source, or the destination's column or constraint.",
+          { reason },
         );
       }
     }
@@ -172,13 +129,5 @@ export class TableWriter {
       fix: 'Declare the column as TEXT, or drop the table so that the load creates it.',
       mendable: !placement.existing && placement.source.type.kind === 'float',
     };
-  }
-
-  private countBrokenReferences(): number {
-    const involved = listReferences(this.sqlite).filter((pair) =>
-      pair.some(({ name }) => foldCase(name) === foldCase(this.request.table)),
-    );
-    const count = this.sqlite.prepare<[string], number>('SELECT count(*) FROM pragma_foreign_key_check(?)').pluck();
-    return involved.reduce((sum, [child]) => sum + (count.get(child.name) ?? 0), 0);
   }
 }

@@ -1,3 +1,4 @@
+import type { Naming } from '../loading/layout.ts';
 import type { Column, LogicalType } from '../types.ts';
 
 /** How SQLite converts a value on its way into a column. `none` leaves it alone. */
@@ -58,3 +59,5 @@ export function sqliteType({ type, digitsSeen = Infinity }: Column): string {
       return type.kind.toUpperCase();
   }
 }
+
+export const NAMING: Naming = { ignoresCase: true };

@@ -1,14 +1,20 @@
-import type { Load } from '../database.ts';
+import { Failure } from '../../common/failure.ts';
+import type { Load, Rows, Transaction } from '../database.ts';
+import { applyLoad } from '../loading/apply.ts';
 import { misfitFailure } from '../loading/fit.ts';
+import { planLayout } from '../loading/layout.ts';
+import type { Write, Writer } from '../loading/writer.ts';
+import { joinedSql } from '../script.ts';
 import type { SqliteChild } from './child.ts';
-import type { Refusal, WriteRequest } from './table-writer.ts';
+import type { Refusal } from './table-writer.ts';
+import { NAMING } from './types.ts';
 
-/** Sends every row, one batch ahead of the child. Leaves the transaction open. */
-async function sendRows(child: SqliteChild, { rows }: Load, request: WriteRequest): Promise<Refusal | undefined> {
+/** Sends every row, one batch ahead of the child. */
+async function sendRows(child: SqliteChild, rows: Rows, start: () => Promise<void>): Promise<Refusal | undefined> {
   let previous: Promise<Refusal | undefined> | undefined;
   for await (const { bytes } of rows.read()) {
     // The file is locked only once the source is under way, and so needs no lock that this load could be holding up.
-    if (!previous) await child.call('beginLoad', request);
+    if (!previous) await start();
     const current = child.call('addRows', bytes);
     // It is awaited one turn later, or not at all if the batch before it failed.
     current.catch(() => {});
@@ -16,22 +22,71 @@ async function sendRows(child: SqliteChild, { rows }: Load, request: WriteReques
     if (refusal) return refusal;
     previous = current;
   }
-  if (!previous) await child.call('beginLoad', request);
+  if (!previous) await start();
   return previous;
 }
 
-export async function loadSqlite(child: SqliteChild, load: Load, signedZeros: string[] = []): Promise<number> {
-  const { table, rows, mode, declaredKey } = load;
-  const shape = { rows: { columns: rows.columns, key: rows.key }, mode, declaredKey };
-  let refusal: Refusal | undefined;
+export async function sqliteTransaction<T>(
+  child: SqliteChild,
+  work: (transaction: Transaction) => Promise<T>,
+  only?: Load,
+): Promise<T> {
+  const refills = only && !only.onReject && (only.mode === 'replace' || only.mode === 'merge');
+  let begun: Promise<void> | undefined;
+  const begin = () => (begun ??= child.call('begin', { refilled: refills ? only.table.name : undefined }));
+  const run = (sql: string) => child.call('execute', { sql, wantsRows: false });
+
+  async function write(wanted: Write, signedZeros: string[] = []): Promise<number> {
+    const { table, rows, mode, declaredKey } = wanted;
+    const refusal = await sendRows(child, rows, async () => {
+      await begin();
+      const shape = { columns: rows.columns, key: rows.key };
+      await child.call('beginLoad', { table, rows: shape, mode, declaredKey, signedZeros });
+    });
+    if (!refusal) return child.call('endLoad');
+    if (!refusal.mendable) throw await misfitFailure(table.name, rows, refusal);
+    await child.call('undoLoad');
+    return write(wanted, [...signedZeros, refusal.column]);
+  }
+
+  const writer: Writer = {
+    write: (wanted) => write(wanted),
+    async inspect(wanted) {
+      await begin();
+      const layout = planLayout(wanted, await child.call('describe', wanted.table.name), NAMING);
+      return { layout, rules: [], isReferenced: await child.call('isReferenced', wanted.table.name) };
+    },
+    async undoable(attempt) {
+      await begin();
+      await run('SAVEPOINT attempt');
+      try {
+        const result = await attempt();
+        await run('RELEASE attempt');
+        return result;
+      } catch (error) {
+        await run('ROLLBACK TO attempt').catch(() => {
+          // A trigger can end the whole transaction, after which no row may be tried again.
+          throw error instanceof Failure ? new Failure(error.problem, error.fix) : error;
+        });
+        await run('RELEASE attempt');
+        throw error;
+      }
+    },
+  };
+
   try {
-    refusal = await sendRows(child, load, { ...shape, table: table.name, signedZeros });
-    if (!refusal) return await child.call('commitLoad');
+    const result = await work({
+      load: (load) => applyLoad(writer, load),
+      sql: joinedSql('sqlite', async (sql, receive) => {
+        await begin();
+        return child.call('execute', { sql, wantsRows: receive !== undefined }, receive);
+      }),
+      check: async () => begun && child.call('check'),
+    });
+    if (begun) await child.call('commit');
+    return result;
   } catch (error) {
     await child.call('rollBack').catch(() => child.end());
     throw error;
   }
-  await child.call('rollBack');
-  if (!refusal.mendable) throw await misfitFailure(table.name, rows, refusal);
-  return loadSqlite(child, load, [...signedZeros, refusal.column]);
 }

@@ -1,0 +1,120 @@
+// The statements that apply a load's rows to a table that exists.
+import { createHash } from 'node:crypto';
+import type { Database as Sqlite } from 'better-sqlite3';
+import { Failure } from '../../common/failure.ts';
+import { quoteName } from '../../language/sql/token.ts';
+import { type ExistingTable, type Layout, sameNames, writtenColumns } from '../loading/layout.ts';
+import { assignments, nameList, sameKey } from '../loading/sql-text.ts';
+import { uniqueKeys } from './catalog.ts';
+import { isReferenced } from './references.ts';
+import type { Stored } from './values.ts';
+
+export type Values = (Stored | null)[];
+
+export interface RowStatements {
+  /** Gives the number of rows changed. */
+  one(row: Values): number;
+  /** The same for `rowsAtOnce` rows, in one statement. */
+  many?(rows: Values): number;
+  rowsAtOnce: number;
+  finish?(): void;
+}
+
+const VALUES_PER_INSERT = 600;
+const KEY_INDEX = 'millrace_key_';
+const KEPT = 'temp.millrace_kept';
+
+/** Drops the indexes that were made only to find rows by key. */
+export function dropKeyIndexes(sqlite: Sqlite): void {
+  const made = `SELECT name FROM sqlite_schema WHERE type = 'index' AND name GLOB '${KEY_INDEX}*'`;
+  for (const name of sqlite.prepare<[], string>(made).pluck().all()) sqlite.exec(`DROP INDEX ${quoteName(name)}`);
+}
+
+const marks = (count: number): string => `(${Array(count).fill('?').join(',')})`;
+
+function inserts(sqlite: Sqlite, table: string, names: string[], upsertKey?: string[]): RowStatements {
+  const upsert = upsertKey
+    ? `ON CONFLICT (${nameList(upsertKey)}) DO UPDATE SET ${assignments(names, 'excluded')}`
+    : '';
+  const prepare = (rows: number) => {
+    const values = Array(rows).fill(marks(names.length)).join(',');
+    // OR ABORT overrules a table's own ON CONFLICT IGNORE, which would drop rows in silence.
+    return sqlite.prepare(`INSERT OR ABORT INTO ${table} (${nameList(names)}) VALUES ${values} ${upsert}`);
+  };
+  const rowsAtOnce = Math.ceil(VALUES_PER_INSERT / names.length);
+  const one = prepare(1);
+  let many: typeof one | undefined;
+  return {
+    rowsAtOnce,
+    one: (row) => one.run(row) && 1,
+    many(rows) {
+      many ??= prepare(rowsAtOnce);
+      many.run(...rows);
+      return rowsAtOnce;
+    },
+  };
+}
+
+function byKey(sqlite: Sqlite, name: string, layout: Layout, existing: ExistingTable | undefined): RowStatements {
+  const { mode, key } = layout;
+  const table = quoteName(name);
+  const names = writtenColumns(layout).map((column) => column.name);
+  const isUnique = !existing || [existing.key, ...uniqueKeys(sqlite, name)].some((one) => sameNames(one, key));
+  if (isUnique && mode !== 'update' && mode !== 'delete') return inserts(sqlite, table, names, key);
+  if (!isUnique) {
+    const index = KEY_INDEX + createHash('sha256').update(`${table}${key}`).digest('hex').slice(0, 12);
+    sqlite.exec(`CREATE INDEX IF NOT EXISTS ${index} ON ${table} (${nameList(key)})`);
+  }
+  const bound = (columns: string[], separator: string) => columns.map((one) => `${quoteName(one)} = ?`).join(separator);
+  const set = mode === 'delete' ? [] : names;
+  const change = mode === 'delete' ? `DELETE FROM ${table}` : `UPDATE OR ABORT ${table} SET ${bound(set, ', ')}`;
+  const statement = sqlite.prepare(`${change} WHERE ${bound(key, ' AND ')}`);
+  const indexes = [...set, ...key].map((column) => names.indexOf(column));
+  const changed = (row: Values) => statement.run(indexes.map((index) => row[index])).changes;
+  if (mode === 'update' || mode === 'delete') return { rowsAtOnce: 1, one: changed };
+  const insert = inserts(sqlite, table, names);
+  return { rowsAtOnce: 1, one: (row) => (changed(row) > 0 ? 1 : insert.one(row)) };
+}
+
+/** Replaces the rows without emptying the table, which would cascade into the rows that refer to them. */
+function byDifference(sqlite: Sqlite, name: string, layout: Layout, existing: ExistingTable): RowStatements {
+  const { key, lastWins } = layout;
+  if (key.length === 0) {
+    throw new Failure(
+      `Other tables refer to "${name}", and its rows cannot be matched with the new ones.`,
+      'Give it a primary key, and include the columns of that key in the load.',
+    );
+  }
+  const table = quoteName(name);
+  sqlite.exec(`
+    CREATE TABLE ${KEPT} AS SELECT ${nameList(key)} FROM ${table} WHERE false;
+    CREATE UNIQUE INDEX ${KEPT}_key ON millrace_kept (${nameList(key)})`);
+  const keep = sqlite.prepare(`INSERT OR ${lastWins ? 'IGNORE' : 'ABORT'} INTO ${KEPT} VALUES ${marks(key.length)}`);
+  const indexes = key.map((column) => writtenColumns(layout).findIndex((one) => one.name === column));
+  const upsert = byKey(sqlite, name, layout, existing);
+  const isKept = `EXISTS (SELECT 1 FROM ${KEPT} k WHERE ${sameKey(key, 'k', 't')})`;
+  return {
+    rowsAtOnce: 1,
+    one: (row) => keep.run(indexes.map((index) => row[index])) && upsert.one(row),
+    finish: () => sqlite.exec(`DELETE FROM ${table} AS t WHERE NOT ${isKept}; DROP TABLE ${KEPT}`),
+  };
+}
+
+/** `existing` is the table as it was before the load. */
+export function rowStatements(
+  sqlite: Sqlite,
+  name: string,
+  layout: Layout,
+  existing: ExistingTable | undefined,
+): RowStatements {
+  const { mode, lastWins } = layout;
+  const table = quoteName(name);
+  if (existing && mode === 'replace') {
+    const cascades = sqlite.pragma('foreign_keys', { simple: true }) && isReferenced(sqlite, name);
+    if (cascades && sqlite.prepare(`SELECT 1 FROM ${table}`).get()) return byDifference(sqlite, name, layout, existing);
+    sqlite.exec(`DELETE FROM ${table}`);
+  }
+  if (lastWins || (existing && mode !== 'replace' && mode !== 'insert')) return byKey(sqlite, name, layout, existing);
+  const names = writtenColumns(layout).map((column) => column.name);
+  return inserts(sqlite, table, names);
+}
