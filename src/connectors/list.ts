@@ -1,7 +1,16 @@
 import type { Connector } from './database.ts';
 import { duckdbConnector } from './duckdb/connector.ts';
 import { fileConnector } from './files/connector.ts';
+import { httpConnector } from './http/connector.ts';
+import { smtpConnector } from './mail/connector.ts';
 import { postgresConnector } from './postgres/connector.ts';
 import { sqliteConnector } from './sqlite/connector.ts';
 
-export const connectors: Connector[] = [postgresConnector, sqliteConnector, duckdbConnector, fileConnector];
+export const connectors: Connector[] = [
+  postgresConnector,
+  sqliteConnector,
+  duckdbConnector,
+  fileConnector,
+  smtpConnector,
+  httpConnector,
+];

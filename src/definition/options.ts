@@ -1,7 +1,7 @@
 import type { Syntax, Template } from '../language/template.ts';
 import type { Path } from './component.ts';
 
-function isTemplate(value: unknown): value is Template {
+export function isTemplate(value: unknown): value is Template {
   return typeof value === 'object' && value !== null && '$syntax' in value && 'parts' in value;
 }
 

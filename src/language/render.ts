@@ -2,7 +2,7 @@
 import { Failure } from '../common/failure.ts';
 import type { Insert, Template } from './template.ts';
 
-function render(
+export function render(
   parts: Template['parts'],
   escapeValue: (text: string, before: string, insert: Insert) => string,
 ): string {

@@ -124,7 +124,11 @@ export class Attempt {
       owner() {
         const state = scope.subject()?.state;
         if (!state) return undefined;
-        return { ...taskDocument({ endedAt: Date.now(), ...state, status: statusOf(state) }, false), path: state.path };
+        return {
+          ...taskDocument({ endedAt: Date.now(), ...state, status: statusOf(state) }, false),
+          path: state.path,
+          readLog: () => host.readLog(state.path || undefined),
+        };
       },
       readLog(name) {
         const task = scope.task(name);

@@ -1,7 +1,20 @@
 import { commandTask } from './command.ts';
+import { emailTask } from './email.ts';
+import { httpTask } from './http.ts';
 import { replicateTask } from './replicate.ts';
+import { scriptTask } from './script.ts';
 import { sqlTask } from './sql.ts';
 import type { WorkTask } from './task.ts';
+import { waitTask } from './wait.ts';
 import { workflowTask } from './workflow.ts';
 
-export const workTasks: WorkTask[] = [replicateTask, sqlTask, commandTask, workflowTask];
+export const workTasks: WorkTask[] = [
+  replicateTask,
+  sqlTask,
+  commandTask,
+  workflowTask,
+  emailTask,
+  httpTask,
+  scriptTask,
+  waitTask,
+];

@@ -1,4 +1,5 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
+import type { GraphOptions } from '../graph/graph.ts';
 import type { InspectOptions } from '../inspecting.ts';
 import { projectCommand } from './shared.ts';
 
@@ -21,6 +22,16 @@ export function projectCommands(): Command[] {
     projectCommand('list', 'List workflows, worklets and reusable tasks, and where each is used', ['', '--json'])
       .option('--json', 'prints them as a JSON array')
       .action(async (options: InspectOptions) => (await import('../inspecting.ts')).list(options)),
+
+    projectCommand('graph', 'Draw a workflow or a worklet, as Mermaid or SVG', ['nightly', 'nightly --out nightly.svg'])
+      .argument('<workflow>', 'its name, or the path of its file')
+      .addOption(
+        new Option('--format <format>', 'default: svg for an .svg file, else mermaid').choices(['mermaid', 'svg']),
+      )
+      .option('--out <file>', 'writes it there, in place of printing it')
+      .action(async (target: string, options: GraphOptions) =>
+        (await import('../graph/graph.ts')).graph(target, options),
+      ),
 
     projectCommand('variables', "Show or reset the values that a workflow's good runs have saved", [
       'nightly',

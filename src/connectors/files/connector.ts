@@ -16,7 +16,7 @@ export const fileConnector = defineConnector({
   name: 'file',
   summary: 'A folder whose CSV, TSV, JSON Lines and Parquet files are tables, or one such file.',
   schemes: ['file'],
-  capabilities: ['tables'],
+  capabilities: ['tables', 'mail'],
   options,
   example: 'file:data/',
   open: async (opening) => (await import('./database.ts')).openFiles(opening),

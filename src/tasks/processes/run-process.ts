@@ -1,7 +1,8 @@
-import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
+import { type ChildProcess, type ChildProcessByStdio, type SpawnOptions, spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { constants } from 'node:os';
+import type { Readable, Writable } from 'node:stream';
 import { codeOf, Failure, messageOf } from '../../common/failure.ts';
 import type { TaskContext } from '../task.ts';
 import { endProcesses, signalProcess } from './end-processes.ts';
@@ -22,13 +23,15 @@ export interface ProcessCall extends Pick<SpawnOptions, 'env' | 'windowsVerbatim
   program: string;
   args: string[];
   cwd: string;
+  /** Written to its standard input. */
+  input?: string;
   /** What messages call it. */
   label: string;
 }
 
 /** Runs a program in a process group of its own, logs what it prints, and rejects unless it exits with 0. */
 export async function runProcess(
-  { program, args, label, ...options }: ProcessCall,
+  { program, args, label, input, ...options }: ProcessCall,
   context: TaskContext,
 ): Promise<void> {
   const { signal } = context;
@@ -38,12 +41,14 @@ export async function runProcess(
   try {
     const child = spawn(program, args, {
       ...options,
-      stdio: ['ignore', 'pipe', 'pipe'],
+      stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
       detached: process.platform !== 'win32',
-    });
+    }) as ChildProcessByStdio<Writable | null, Readable, Readable>;
     const exited = exitOf(child);
     if (child.pid === undefined) await exited;
     context.track(child.pid ?? 0);
+    // A process that ends without reading is judged by its exit status.
+    child.stdin?.on('error', () => undefined).end(input);
     cancel = () => {
       ending = endGroup(child, context);
       ending.catch(() => undefined);

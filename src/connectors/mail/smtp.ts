@@ -1,0 +1,84 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { createTransport, type SendMailOptions } from 'nodemailer';
+import { formatDuration } from '../../common/duration.ts';
+import { codeOf, Failure, messageOf } from '../../common/failure.ts';
+import type { ConnectionSettings, WorkContext } from '../connector.ts';
+import { loginOf, networkFailure, parseUrl, trustOptions } from '../network.ts';
+import { optionsOf } from '../options.ts';
+import { smtpConnector } from './connector.ts';
+
+export type MailContext = Pick<WorkContext, 'root' | 'signal'>;
+
+export function mustUseTls(starttls: string | undefined, hasLogin: boolean, peer: string | undefined): boolean {
+  const isLoopback = /^(::1$|(::ffff:)?127\.)/.test(peer ?? '');
+  return starttls === undefined ? hasLogin && !isLoopback : starttls === 'required';
+}
+
+/** `compose` is given the connection's own sender. Rejects unless the server takes the mail for every recipient. */
+export async function sendBySmtp(
+  settings: ConnectionSettings,
+  compose: (sender: string | undefined) => SendMailOptions,
+  { root, signal }: MailContext,
+): Promise<string> {
+  const url = parseUrl(settings.url, `The connection "${settings.name}"`);
+  if (url.search !== '') {
+    throw new Failure(`The URL of "${settings.name}" has options after "?".`, 'Write them as keys beside "url:".');
+  }
+  const options = { ...loginOf(url), ...optionsOf(settings, smtpConnector.options) };
+  const { user, password = '', starttls, timeout = 60_000 } = options;
+  const mail = compose(options.from ?? (user?.includes('@') ? user : undefined));
+  const tls = trustOptions(options, root);
+  const secure = url.protocol === 'smtps:';
+  const host = url.hostname.replace(/^\[|\]$/g, '');
+  const port = Number(url.port || (secure ? 465 : 25));
+  const server = `${url.hostname}:${port}`;
+
+  // The socket is ours, so that a cancellation can drop it at any step.
+  const socket = connect({ host, port, signal, noDelay: true }).on('error', () => undefined);
+  const silence = new Failure(
+    `${server} was silent for ${formatDuration(timeout)}.`,
+    'Check the port. One that begins with TLS, as 465 does, needs smtps://.',
+  );
+  const giveUp = setTimeout(() => socket.destroy(silence), timeout);
+  try {
+    await once(socket, 'connect');
+    clearTimeout(giveUp);
+    const { accepted, rejected, rejectedErrors, messageId } = await createTransport({
+      host,
+      port,
+      secure,
+      tls,
+      getSocket: (_, give) => give(null, { connection: socket }),
+      requireTLS: mustUseTls(starttls, user !== undefined, socket.remoteAddress),
+      ignoreTLS: starttls === 'never',
+      auth: user === undefined ? undefined : { user, pass: password },
+      greetingTimeout: timeout,
+      socketTimeout: timeout,
+    }).sendMail(mail);
+    if (rejected.length === 0) return messageId;
+    throw new Failure(
+      `${server} refused ${rejected.join(', ')}: ${rejectedErrors?.[0]?.response}. The mail did go to ${accepted.join(', ')}.`,
+    );
+  } catch (error) {
+    signal.throwIfAborted();
+    throw codeOf(error) === 'ETIMEDOUT' ? silence : smtpFailure(error, server);
+  } finally {
+    clearTimeout(giveUp);
+    socket.destroy();
+  }
+}
+
+function smtpFailure(error: unknown, server: string): Failure {
+  const code = codeOf(error);
+  const said = messageOf(error).replace(/\.$/, '');
+  if (code === 'EAUTH') return new Failure(`${server} refused the login: ${said}.`, 'Check the user and the password.');
+  if (code === 'EENVELOPE' || code === 'EMESSAGE') return new Failure(`${server} refused the mail: ${said}.`);
+  if (code === 'ETLS' && said.includes('STARTTLS')) {
+    return new Failure(
+      `${server} does not offer TLS, so nothing was sent.`,
+      'Use a port that does. To send in clear, login included, set "starttls: optional" on the connection.',
+    );
+  }
+  return networkFailure(error, server);
+}

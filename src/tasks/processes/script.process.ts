@@ -1,0 +1,119 @@
+// Runs a user's function: the call comes on standard input, and the report goes into a file.
+import { writeFileSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { createJiti } from 'jiti';
+import { Failure, messageOf } from '../../common/failure.ts';
+import type { Value } from '../../language/value.ts';
+
+const MOST_OUTPUT_CHARACTERS = 16 * 1024 * 1024;
+
+export interface ScriptCall {
+  root: string;
+  file: string;
+  /** The export to call. */
+  name: string;
+  reportFile: string;
+  run: Record<string, unknown>;
+  variables: Record<string, unknown>;
+  with: unknown;
+}
+
+export type ScriptReport = { outputs: [string, Value][] } | { error: string };
+
+function outputValue(value: unknown): Value {
+  if (value === null) return { type: 'untyped', text: null };
+  if (typeof value === 'string') return { type: 'untyped', text: value };
+  if (typeof value === 'boolean') return { type: 'integer', text: value ? '1' : '0' };
+  if (typeof value === 'bigint')
+    return { type: BigInt.asIntN(64, value) === value ? 'bigint' : 'decimal', text: String(value) };
+  if (typeof value === 'number')
+    return { type: Number.isSafeInteger(value) ? 'bigint' : 'double', text: String(value) };
+  if (value instanceof Date) return { type: 'datetime', text: value.toISOString() };
+  return { type: 'untyped', text: JSON.stringify(value, jsonOf) };
+}
+
+/** JSON.stringify would drop these, or write them as something else. */
+function jsonOf(_: string, value: unknown): unknown {
+  if (typeof value === 'bigint' || (typeof value === 'number' && !Number.isFinite(value))) return String(value);
+  if (value instanceof Set) return [...value];
+  if (value instanceof Map) return Object.fromEntries(value);
+  if (typeof value === 'function' || value instanceof Promise) {
+    throw new Failure('An output holds a function or a promise.', 'Call it, or await it.');
+  }
+  return value;
+}
+
+function outputsOf(result: unknown): [string, Value][] {
+  const isRecord =
+    typeof result === 'object' && result !== null && [Object.prototype, null].includes(Object.getPrototypeOf(result));
+  const entries = Object.entries(isRecord ? result : { result }).filter(([, value]) => value !== undefined);
+  const outputs = entries.map(([name, value]): [string, Value] => [name, outputValue(value)]);
+  if (outputs.reduce((sum, [, { text }]) => sum + (text?.length ?? 0), 0) <= MOST_OUTPUT_CHARACTERS) return outputs;
+  throw new Failure('Its outputs hold more than 16 MB.', 'Pass large data in a file.');
+}
+
+/** The fault, after the place in the user's own code where it arose. Their frames of the stack go to the log. */
+function describe(error: unknown, { root, file }: ScriptCall): string {
+  const lines = (error instanceof Error ? (error.stack ?? '') : '').split('\n');
+  const frames = lines.filter(
+    (line) =>
+      /:\d+:\d+\)?$/.test(line) && !/[\\/]node_modules[\\/]|\bnode:/.test(line) && !line.includes(import.meta.url),
+  );
+  const [, path = file, line] = /((?:[A-Z]:\\|\/(?!\/)).*):(\d+):\d+\)?$/.exec(frames[0] ?? '') ?? [];
+  for (const frame of frames) console.error(frame.replaceAll(root + sep, ''));
+  const said = messageOf(error).replace(/\s*\n(Require stack:.*|\s*\S.*:\d+:\d+)$/s, '');
+  return `${relative(root, path)}${line ? `:${line}` : ''}: ${said}`;
+}
+
+async function callScript(call: ScriptCall, listen: () => AbortSignal): Promise<unknown> {
+  const { root, file, name, run } = call;
+  const jiti = createJiti(file, { fsCache: join(root, '.millrace', 'cache', 'scripts') });
+  const module = await jiti.import<Record<string, unknown>>(file);
+  const main = name === 'default' && typeof module === 'function' ? module : module[name];
+  if (typeof main !== 'function') {
+    const start = name === 'default' ? 'default function ' : `function ${name}`;
+    throw new Failure(`It has no ${name} export that is a function.`, `Write: export ${start}({ variables }) {…}`);
+  }
+  // As everywhere else, a variable's name ignores letter case.
+  const variables = new Proxy(call.variables, {
+    get: (all, key) => Reflect.get(all, key) ?? Reflect.get(all, typeof key === 'string' ? key.toLowerCase() : key),
+  });
+  return main({
+    variables,
+    with: call.with,
+    run,
+    log: console.log,
+    get signal() {
+      return listen();
+    },
+  });
+}
+
+async function serve(): Promise<void> {
+  const call = (await json(process.stdin)) as ScriptCall;
+  let hasEnded = false;
+  const end = async (report: ScriptReport): Promise<void> => {
+    if (hasEnded) return;
+    hasEnded = true;
+    writeFileSync(call.reportFile, JSON.stringify(report), { mode: 0o600 });
+    for (const stream of [process.stdout, process.stderr]) await new Promise((flushed) => stream.write('', flushed));
+    // A pool or a timer that the script left open must not hold the task.
+    process.exit('error' in report ? 1 : 0);
+  };
+  const fail = (error: unknown): Promise<void> => end({ error: describe(error, call) });
+  process.on('uncaughtException', fail);
+
+  // Only a script that takes its signal is given time to clean up. Any other ends at once, even in a busy loop.
+  const cancelled = new AbortController();
+  const listen = (): AbortSignal => {
+    if (process.listenerCount('SIGTERM') === 0)
+      process.on('SIGTERM', () => cancelled.abort(new Failure('It was cancelled.')));
+    return cancelled.signal;
+  };
+  await callScript(call, listen)
+    .then((result) => end({ outputs: outputsOf(result) }))
+    .catch(fail);
+}
+
+void serve();

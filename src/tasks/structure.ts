@@ -1,0 +1,30 @@
+// Nested YAML values with placeholders in them, as a request's JSON and a script's input are.
+import * as z from 'zod';
+import { isTemplate, mapTexts } from '../definition/options.ts';
+import { renderText } from '../language/render.ts';
+import type { Template } from '../language/template.ts';
+import type { Value } from '../language/value.ts';
+
+export const structure: z.ZodType<unknown> = z
+  .unknown()
+  .transform((written) => mapTexts(written, (text): Template => ({ $syntax: 'text', parts: [text] })));
+
+export const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
+
+/** A number keeps every digit. */
+export function valueAsJson({ type, text }: Value): string {
+  const isNumber = ['integer', 'bigint', 'decimal', 'double'].includes(type) && JSON_NUMBER.test(text ?? '');
+  return isNumber ? String(text) : JSON.stringify(text);
+}
+
+/** A placeholder that stands alone keeps its type, and is written by `write`. Within text, it is text. */
+export function structureAsJson(node: unknown, write: (value: Value) => string = valueAsJson): string {
+  if (isTemplate(node)) {
+    const [first, ...rest] = node.parts;
+    return typeof first === 'object' && rest.length === 0 ? write(first.value) : JSON.stringify(renderText(node.parts));
+  }
+  if (Array.isArray(node)) return `[${node.map((item) => structureAsJson(item, write)).join(',')}]`;
+  if (typeof node !== 'object' || node === null) return JSON.stringify(node);
+  const members = Object.entries(node).map(([key, item]) => `${JSON.stringify(key)}:${structureAsJson(item, write)}`);
+  return `{${members.join(',')}}`;
+}
