@@ -5,7 +5,7 @@ import type { ConnectionSettings, WorkContext } from './connector.ts';
 import type { Database, Opening } from './database.ts';
 import { connectors } from './list.ts';
 
-function openDatabase(settings: ConnectionSettings, access: Opening['access'], context: WorkContext) {
+export function openDatabase(settings: ConnectionSettings, access: Opening['access'], context: WorkContext) {
   const scheme = settings.url.split(':', 1)[0]?.toLowerCase() ?? '';
   const connector = connectors.find(({ schemes }) => schemes.includes(scheme));
   if (!connector?.open) {

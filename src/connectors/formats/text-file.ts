@@ -34,6 +34,11 @@ export class TextFile {
     return new TextFile(basename(path), () => decode(readUnchanged(path, first, signal), encoding, basename(path)));
   }
 
+  /** `chunks` gives the same bytes at each call. */
+  static from(name: string, chunks: () => AsyncIterable<Buffer>, encoding?: string): TextFile {
+    return new TextFile(name, () => decode(chunks(), encoding, name));
+  }
+
   static of(name: string, utf8: Buffer): TextFile {
     return new TextFile(name, () => [utf8]);
   }

@@ -13,7 +13,10 @@ import { lineage } from './syntax.ts';
 import { inWorkspace, type TableFinder, type Workspace } from './workspace.ts';
 
 /** Columns that pass through unchanged get back what the source knew of them, and so does its key. */
-function withOrigins({ tree, tableOf }: Workspace, computed: Column[]): Pick<Rows, 'columns' | 'key'> {
+export function withOrigins(
+  { tree, tableOf }: Pick<Workspace, 'tree' | 'tableOf'>,
+  computed: Column[],
+): Pick<Rows, 'columns' | 'key'> {
   const passing = lineage(tree);
   const source = passing && tableOf(passing.table);
   if (!source) return { columns: computed, key: [] };

@@ -31,7 +31,7 @@ const identity = (table: TableName): string => displayName(table).toLowerCase();
 const viewNames = (rows: Rows): string[] => storedNames(rows.columns, { ignoresCase: true });
 
 /** Numbers get their widest type, so that a product overflows on no source that it would not on another. */
-function widened(column: Column): Column {
+export function widened(column: Column): Column {
   const { type } = column;
   if (type.kind === 'integer') return { ...column, native: undefined, type: { kind: 'integer', bits: 64 } };
   if (type.kind !== 'decimal' || (type.precision ?? Infinity) > MOST_DIGITS || column.native?.type === 'VARCHAR')

@@ -12,6 +12,10 @@ export async function inspectCsv(path: string, options: CsvOptions, signal: Abor
   const plan = await surveyCsv(file, options).catch(async (error) => {
     throw await file.explain(error);
   });
+  return plannedFile(file, plan);
+}
+
+export function plannedFile(file: TextFile, plan: Plan): InspectedFile {
   return {
     columns: plan.columns.map(({ name, type, nullable }) => ({ name, type, nullable })),
     rows: plan.rows,

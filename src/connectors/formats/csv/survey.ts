@@ -50,8 +50,8 @@ class NullValues {
   }
 }
 
-export async function surveyCsv(file: TextFile, options: CsvOptions): Promise<Plan> {
-  const layout = await detectLayout(file, options);
+export async function surveyCsv(file: TextFile, options: CsvOptions, known?: Layout): Promise<Plan> {
+  const layout = known ?? (await detectLayout(file, options));
   const survey = new FileSurvey(layout, await rowsBeforeFooter(file, layout, options.footer_rows ?? 0), options);
   for await (const window of file.windows(layout.dataOffset)) survey.observe(window);
   return survey.conclude();

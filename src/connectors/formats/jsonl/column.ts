@@ -30,7 +30,10 @@ export class JsonColumn {
   private numbers: Profile | undefined = new Profile();
   private strings: Profile | undefined = new Profile();
 
-  constructor(readonly declared: DeclaredColumn | undefined) {}
+  constructor(
+    readonly declared: DeclaredColumn | undefined,
+    private readonly keepsKinds = false,
+  ) {}
 
   observe(scanner: JsonScanner): void {
     const { kind } = scanner;
@@ -50,7 +53,7 @@ export class JsonColumn {
   get type(): LogicalType {
     if (this.declared) return this.declared.type;
     const kinds = Number(this.hasBoolean) + Number(this.hasNumber) + Number(this.hasString);
-    if (this.needsJson || (kinds > 1 && this.hasLookAlike)) return { kind: 'json' };
+    if (this.needsJson || (kinds > 1 && (this.hasLookAlike || this.keepsKinds))) return { kind: 'json' };
     if (kinds > 1) return { kind: 'text' };
     if (this.hasNumber) return this.numbers?.type ?? { kind: 'json' };
     return this.hasBoolean ? { kind: 'boolean' } : (this.strings?.type ?? { kind: 'text' });

@@ -23,6 +23,17 @@ export async function inspectJsonLines(
   signal: AbortSignal,
 ): Promise<InspectedFile> {
   const file = await TextFile.open(path, options.encoding, signal);
+  const inspected = await surveyJsonLines(file, options);
+  if (inspected.columns.length > 0) return inspected;
+  throw new Failure(`${file.name} is empty: no line has a key to make a column of.`, 'Check the export that made it.');
+}
+
+/** With `keepsKinds`, a key whose values are of several kinds is JSON, never text. */
+export async function surveyJsonLines(
+  file: TextFile,
+  options: JsonLinesOptions,
+  keepsKinds = false,
+): Promise<InspectedFile> {
   const keys = new Keys();
   const surveyed: JsonColumn[] = [];
   let rows = 0;
@@ -32,6 +43,7 @@ export async function inspectJsonLines(
       index = keys.indexOf(scanner, index);
       surveyed[index] ??= new JsonColumn(
         DeclaredColumn.of(scanner.key(), { types: options.types, date_format: options.date_format }),
+        keepsKinds,
       );
       const column = surveyed[index] as JsonColumn;
       if (column.row === rows)
@@ -46,12 +58,6 @@ export async function inspectJsonLines(
     }
   } catch (error) {
     throw await file.explain(error);
-  }
-  if (surveyed.length === 0) {
-    throw new Failure(
-      `${file.name} is empty: no line has a key to make a column of.`,
-      'Check the export that made it.',
-    );
   }
   const names = distinctNames(keys.names);
   const columns = surveyed.map(({ type }, index): Column => ({ name: names[index] as string, type, nullable: true }));
