@@ -16,7 +16,7 @@ const layers = [
   ['common'],
 ];
 const pureLayers = ['workflow', 'language', 'common'];
-const purePackages = /^(zod|re2js|fflate|fastest-levenshtein|@noble\/.*)$/;
+const purePackages = /^(zod|re2js|fflate|character-entities-html4|fastest-levenshtein|@noble\/.*)$/;
 
 const layerOf = (file) => file.split(sep)[1];
 const depthOf = (file) => layers.findIndex((layer) => layer.includes(layerOf(file)));

@@ -1,0 +1,76 @@
+// Rewrites a pattern for RE2's engine, which takes time in step with the text.
+import { type Anchor, classSource, type Members, type RegexNode } from './regex-tree.ts';
+
+export interface LinearForm {
+  source: string;
+  /** RE2 knows only "\n" as a line's end and only ASCII words, so on some texts its anchors would differ from Java's. */
+  suits(text: string): boolean;
+}
+
+class Inexpressible extends Error {}
+
+const ANCHORS: Partial<Record<Anchor['at'], string>> = {
+  start: '\\A',
+  end: '\\z',
+  lastLineEnd: '\\z',
+  lineStart: '(?m:^)',
+  lineEnd: '(?m:$)',
+  boundary: '\\b',
+  noBoundary: '\\B',
+};
+
+export const isLineEnd = (code: number): boolean =>
+  code === 10 || code === 13 || code === 0x85 || (code | 1) === 0x2029;
+
+function refuse(): never {
+  throw new Inexpressible();
+}
+
+/** RE2 has no nested classes, so each becomes an alternative of its own. */
+function setSource(members: Members, unicode: boolean): string {
+  if (members.kind === 'intersection') refuse();
+  if (members.kind === 'range' || members.kind === 'named')
+    return classSource(members, unicode).replaceAll('\\u{', '\\x{');
+  const items = members.items.map((item) => setSource(item, unicode));
+  if (items.every((item) => /^\[[^^]/.test(item)))
+    return `[${members.kind === 'not' ? '^' : ''}${items.map((item) => item.slice(1, -1)).join('')}]`;
+  return members.kind === 'not' ? refuse() : `(?:${items.join('|')})`;
+}
+
+/** Undefined if the pattern needs backtracking. */
+export function linearForm(root: RegexNode): LinearForm | undefined {
+  const anchors = new Set<Anchor['at']>();
+  function write(node: RegexNode): string {
+    switch (node.kind) {
+      case 'set':
+        return `(?${node.folds ? 'i' : ''}:${setSource(node.members, node.unicode)})`;
+      case 'anchor':
+        anchors.add(node.at);
+        return ANCHORS[node.at] ?? refuse();
+      case 'sequence':
+        return node.items.map(write).join('');
+      case 'choice':
+        return `(?:${node.options.map(write).join('|')})`;
+      case 'group':
+        return `(${write(node.body)})`;
+      case 'repeat':
+        return `(?:${write(node.body)}){${node.least},${node.most === Infinity ? '' : node.most}}${node.lazy ? '?' : ''}`;
+      default:
+        return refuse();
+    }
+  }
+  try {
+    const source = write(root);
+    const mindsLast = anchors.has('lastLineEnd') || anchors.has('lineStart');
+    const mindsLines = anchors.has('lineStart') || anchors.has('lineEnd');
+    const mindsWords = anchors.has('boundary') || anchors.has('noBoundary');
+    const suits = (text: string): boolean =>
+      !(mindsLast && (text === '' || isLineEnd(text.charCodeAt(text.length - 1)))) &&
+      !(mindsLines && /[\r\x85\u2028\u2029]/.test(text)) &&
+      !(mindsWords && /\P{ASCII}/u.test(text));
+    return { source, suits };
+  } catch (error) {
+    if (error instanceof Inexpressible) return undefined;
+    throw error;
+  }
+}
