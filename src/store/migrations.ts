@@ -2,12 +2,20 @@ import type Database from 'better-sqlite3';
 import { Failure } from '../common/failure.ts';
 
 /** The format's version is the number of these that have run. A released one is never edited. */
-const MIGRATIONS = [
+export const HISTORY_MIGRATIONS: string[] = [
   `CREATE TABLE definitions (hash TEXT PRIMARY KEY, files TEXT NOT NULL);
    CREATE TABLE runs (
      number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, workflow TEXT NOT NULL, status TEXT NOT NULL,
-     created_at INTEGER NOT NULL, definition TEXT NOT NULL, facts TEXT NOT NULL, owner TEXT);
+     trigger TEXT, key TEXT, created_at INTEGER NOT NULL, started_at INTEGER, ended_at INTEGER, error TEXT,
+     changed INTEGER NOT NULL, owner TEXT, definition TEXT NOT NULL, facts TEXT NOT NULL);
    CREATE INDEX runs_by_workflow ON runs (workflow);
+   CREATE INDEX runs_by_status ON runs (status);
+   CREATE INDEX runs_by_workflow_status ON runs (workflow, status);
+   CREATE INDEX runs_by_creation ON runs (created_at);
+   CREATE INDEX runs_by_change ON runs (changed);
+   CREATE INDEX runs_by_definition ON runs (definition);
+   CREATE UNIQUE INDEX runs_by_key ON runs (key) WHERE key IS NOT NULL;
+   CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
    CREATE TABLE states (run INTEGER NOT NULL, path TEXT NOT NULL, state TEXT NOT NULL, UNIQUE (run, path));
    CREATE TABLE logs (
      number INTEGER PRIMARY KEY, run INTEGER NOT NULL, task TEXT NOT NULL, attempt INTEGER NOT NULL,
@@ -24,19 +32,19 @@ const MIGRATIONS = [
      workflow TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (workflow, name)) WITHOUT ROWID;`,
 ];
 
-export function migrate(database: Database.Database): void {
+export function migrate(database: Database.Database, migrations: string[]): void {
   const version = (): number => Number(database.pragma('user_version', { simple: true }));
-  if (version() === MIGRATIONS.length) return;
+  if (version() === migrations.length) return;
   database
     .transaction(() => {
-      if (version() > MIGRATIONS.length) {
+      if (version() > migrations.length) {
         throw new Failure(
           `${database.name} was written by a newer Millrace (format ${version()}).`,
           'Upgrade Millrace.',
         );
       }
-      for (const migration of MIGRATIONS.slice(version())) database.exec(migration);
-      database.pragma(`user_version = ${MIGRATIONS.length}`);
+      for (const migration of migrations.slice(version())) database.exec(migration);
+      database.pragma(`user_version = ${migrations.length}`);
     })
     .immediate();
 }

@@ -3,14 +3,28 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Database from 'better-sqlite3';
 import { codeOf, Failure, messageOf } from '../common/failure.ts';
-import { migrate } from './migrations.ts';
+import { GroupCommit } from './group-commit.ts';
+import { HISTORY_MIGRATIONS, migrate } from './migrations.ts';
 import { openSqlite } from './open-sqlite.ts';
 import { Owners } from './owners.ts';
-import type { Commit, LogEntry, NewRun, RunSummary, StartedProcess, Store, StoredDefinition } from './store.ts';
+import { changedRuns, deleteRun, listRuns, ownerOf, pruneSome, RUN, readLogs } from './sqlite-history.ts';
+import { type Sql, statementsOf } from './statements.ts';
+import type {
+  Commit,
+  LogFilter,
+  NewRun,
+  NumberedLogEntry,
+  RunFilter,
+  RunSummary,
+  StartedProcess,
+  Store,
+  StoredDefinition,
+} from './store.ts';
 
 export const STORE_FILE = 'store.db';
-const LOG_PAGE = 200;
-const RUN = '(SELECT number FROM runs WHERE id = ?)';
+const REQUEST_POLL = 100;
+const MOST_WAL_BYTES = 16 * 1024 * 1024;
+const NEXT_CHANGE = "max(CAST(unixepoch('subsec') * 1e6 AS INTEGER), coalesce((SELECT max(changed) FROM runs), 0) + 1)";
 
 export async function openSqliteStore(folder: string): Promise<Store> {
   try {
@@ -18,8 +32,8 @@ export async function openSqliteStore(folder: string): Promise<Store> {
     if (mkdirSync(folder, { recursive: true, mode: 0o770 })) writeFileSync(join(folder, '.gitignore'), '*\n');
     const database = openSqlite(join(folder, STORE_FILE), { timeout: 60_000 });
     await enterWalMode(database);
-    database.pragma('synchronous = FULL');
-    migrate(database);
+    database.exec(`PRAGMA synchronous = FULL; PRAGMA journal_size_limit = ${MOST_WAL_BYTES}`);
+    migrate(database, HISTORY_MIGRATIONS);
     return new SqliteStore(database, new Owners(join(folder, 'owners')));
   } catch (error) {
     if (error instanceof Failure) throw error;
@@ -34,6 +48,8 @@ export async function openSqliteStore(folder: string): Promise<Store> {
 async function enterWalMode(database: Database.Database): Promise<void> {
   for (let tries = 1; ; tries++) {
     try {
+      // Only an empty file can be told to give back freed space.
+      if (database.pragma('page_count', { simple: true }) === 0) database.pragma('auto_vacuum = INCREMENTAL');
       database.pragma('journal_mode = WAL');
       return;
     } catch (error) {
@@ -44,31 +60,25 @@ async function enterWalMode(database: Database.Database): Promise<void> {
 }
 
 class SqliteStore implements Store {
-  private readonly statements = new Map<string, Database.Statement>();
-  private readonly transaction: Database.Transaction<(work: () => unknown) => unknown>;
+  private readonly sql: Sql;
+  private readonly commits: GroupCommit;
+  private readonly watchers = new Map<string, (request: never, number: number) => void>();
+  private poll: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly database: Database.Database,
     private readonly owners: Owners,
   ) {
-    this.transaction = database.transaction((work: () => unknown) => work());
+    this.sql = statementsOf(database);
+    this.commits = new GroupCommit(database);
   }
 
-  private sql<Row>(text: string): Database.Statement<unknown[], Row> {
-    const statement = this.statements.get(text) ?? this.database.prepare(text);
-    this.statements.set(text, statement);
-    return statement as Database.Statement<unknown[], Row>;
+  get owner(): string {
+    return this.owners.self;
   }
 
-  private write<Result>(work: () => Result): Result {
-    try {
-      return this.transaction.immediate(work) as Result;
-    } catch (error) {
-      const problem = `The run history in ${this.database.name} cannot be written: ${messageOf(error)}.`;
-      throw codeOf(error)?.startsWith('SQLITE_')
-        ? new Failure(problem, 'Check that its disk has room and can be written.')
-        : error;
-    }
+  private write<Result>(work: () => Result): Promise<Result> {
+    return this.commits.write(work);
   }
 
   private putDefinition({ hash, files }: StoredDefinition): void {
@@ -76,71 +86,71 @@ class SqliteStore implements Store {
     this.sql('INSERT INTO definitions VALUES (?, ?)').run(hash, JSON.stringify(files));
   }
 
-  private ownerOf(id: string): string | null {
-    return this.sql<{ owner: string | null }>('SELECT owner FROM runs WHERE id = ?').get(id)?.owner ?? null;
-  }
-
-  async createRun({ id, workflow, createdAt, definition, facts }: NewRun): Promise<void> {
-    const owner = this.owners.self;
-    this.write(() => {
+  async createRun({ id, workflow, createdAt, definition, facts, trigger, key }: NewRun): Promise<string> {
+    const { owner } = this;
+    return this.write(() => {
+      const earlier = key && this.sql<{ id: string }>('SELECT id FROM runs WHERE key = ?').get(key);
+      if (earlier) return earlier.id;
       this.putDefinition(definition);
-      this.sql("INSERT INTO runs VALUES (NULL, ?, ?, 'NOTSTARTED', ?, ?, ?, ?)").run(
-        id,
-        workflow,
-        createdAt,
-        definition.hash,
-        JSON.stringify(facts),
-        owner,
-      );
+      this.sql(
+        `INSERT INTO runs (id, workflow, status, trigger, key, created_at, changed, owner, definition, facts)
+         VALUES (?, ?, 'NOTSTARTED', ?, ?, ?, ${NEXT_CHANGE}, ?, ?, ?)`,
+      ).run(id, workflow, trigger, key, createdAt, owner, definition.hash, JSON.stringify(facts));
+      return id;
     });
   }
 
-  async claimRun(id: string): Promise<boolean> {
+  async claimRun(id: string, from?: string): Promise<boolean> {
     return this.write(() => {
-      const owner = this.ownerOf(id);
-      if (owner !== null && this.owners.isAlive(owner)) return false;
+      const owner = ownerOf(this.sql, id);
+      const isHeld = owner !== null && this.owners.isAlive(owner);
+      if (isHeld && owner !== from) return false;
+      this.sql('UPDATE runs SET owner = ? WHERE id = ?').run(this.owner, id);
+      if (isHeld) return true;
       if (owner !== null) this.owners.forget(owner);
-      this.sql('UPDATE runs SET owner = ? WHERE id = ?').run(this.owners.self, id);
       this.sql(`DELETE FROM requests WHERE run = ${RUN} AND NOT lasting`).run(id);
       return true;
     });
   }
 
   async releaseRun(id: string): Promise<void> {
-    this.write(() => this.sql('UPDATE runs SET owner = NULL WHERE id = ?').run(id));
+    await this.write(() => this.sql('UPDATE runs SET owner = NULL WHERE id = ? AND owner = ?').run(id, this.owner));
   }
 
   async deleteUnstartedRun(id: string): Promise<void> {
-    this.write(() => {
-      for (const table of ['states', 'logs', 'requests']) this.sql(`DELETE FROM ${table} WHERE run = ${RUN}`).run(id);
-      this.sql('DELETE FROM runs WHERE id = ?').run(id);
-    });
+    await this.write(() => deleteRun(this.sql, Number(this.sql(`SELECT ${RUN}`).pluck().get(id))));
   }
 
   async replaceDefinition(id: string, definition: StoredDefinition): Promise<void> {
-    this.write(() => {
+    await this.write(() => {
       this.putDefinition(definition);
       this.sql('UPDATE runs SET definition = ? WHERE id = ?').run(definition.hash, id);
     });
   }
 
-  async commit({ run: id, status, states, logs, processes, answered, finish }: Commit): Promise<void> {
-    this.write(() => {
+  async commit({ run: id, summary, states, logs, processes, answered, finish }: Commit): Promise<void> {
+    // The machine goes on changing its states while this waits for its group.
+    const texts = states.map((state) => [state.path, JSON.stringify(state)]);
+    await this.write(() => {
       const run = this.sql<{ number: number; workflow: string; status: string }>(
         'SELECT number, workflow, status FROM runs WHERE id = ?',
       ).get(id);
       if (!run)
         throw new Failure(`The run ${id} is no longer in the history.`, 'Leave .millrace alone while a run is live.');
       const putState = this.sql('INSERT INTO states VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET state = excluded.state');
-      for (const state of states) putState.run(run.number, state.path, JSON.stringify(state));
+      for (const [path, text] of texts) putState.run(run.number, path, text);
       const putLog = this.sql('INSERT INTO logs VALUES (NULL, ?, ?, ?, ?, ?)');
       for (const { task, attempt, at, text } of logs) putLog.run(run.number, task, attempt, at, text);
       for (const { tag, pid, at } of processes)
         this.sql('REPLACE INTO processes VALUES (?, ?, ?, ?)').run(run.number, tag, pid, at);
       for (const number of answered) this.sql('DELETE FROM requests WHERE number = ?').run(number);
-      if (status !== run.status) this.sql('UPDATE runs SET status = ? WHERE number = ?').run(status, run.number);
+      if (summary.status !== run.status || finish) {
+        this.sql(
+          `UPDATE runs SET status = ?, started_at = ?, ended_at = ?, error = ?, changed = ${NEXT_CHANGE},
+             owner = iif(?, NULL, owner) WHERE number = ?`,
+        ).run(summary.status, summary.startedAt, summary.endedAt, summary.error, Number(Boolean(finish)), run.number);
+      }
       if (!finish) return;
-      this.sql('UPDATE runs SET owner = NULL WHERE number = ?').run(run.number);
       this.sql('DELETE FROM processes WHERE run = ?').run(run.number);
       for (const [name, value] of Object.entries(finish.saved)) {
         this.sql('REPLACE INTO saved VALUES (?, ?, ?)').run(run.workflow, name, JSON.stringify(value));
@@ -148,26 +158,12 @@ class SqliteStore implements Store {
     });
   }
 
-  async listRuns({ limit, workflow, idPart }: Parameters<Store['listRuns']>[0]): Promise<RunSummary[]> {
-    const filters = { 'workflow = ?': workflow, 'id = ?': idPart };
-    const select = (
-      where: Record<string, string | undefined>,
-    ): { id: string; workflow: string; status: string; owner: string | null }[] => {
-      const used = Object.entries(where).filter(([, value]) => value !== undefined);
-      const conditions = ['true', ...used.map(([condition]) => condition)].join(' AND ');
-      return this.sql<ReturnType<typeof select>[number]>(
-        `SELECT id, workflow, status, owner FROM runs WHERE ${conditions} ORDER BY number DESC LIMIT ?`,
-      ).all(...used.map(([, value]) => value), limit);
-    };
-    const exact = select(filters);
-    const rows =
-      exact.length > 0 || idPart === undefined ? exact : select({ 'workflow = ?': workflow, 'instr(id, ?)': idPart });
-    return rows.map(({ id, workflow: name, status, owner }) => {
-      const live = owner !== null && this.owners.isAlive(owner);
-      const isUnfinished = status === 'STARTED' || status === 'NOTSTARTED';
-      // Its owner may have finished it and left since the row was read.
-      return { id, workflow: name, live, interrupted: !live && isUnfinished && this.ownerOf(id) === owner };
-    });
+  async listRuns(filter: RunFilter): Promise<RunSummary[]> {
+    return listRuns(this.sql, this.owners, filter);
+  }
+
+  async changedRuns(after: number, limit: number): Promise<RunSummary[]> {
+    return changedRuns(this.sql, this.owners, after, limit);
   }
 
   async readStates<State>(id: string): Promise<State[]> {
@@ -187,32 +183,43 @@ class SqliteStore implements Store {
     return this.sql<StartedProcess>(`SELECT tag, pid, at FROM processes WHERE run = ${RUN}`).all(id);
   }
 
-  async readLogs(
-    id: string,
-    { task, after }: { task?: string; after: number },
-  ): Promise<(LogEntry & { number: number })[]> {
-    return this.sql<LogEntry & { number: number }>(
-      `SELECT number, task, attempt, at, text FROM logs WHERE run = ${RUN} AND number > @after
-         AND (@task IS NULL OR substr(task, 1, length(@task) + 1) IN (@task, @task || '.', @task || ':', @task || '['))
-       ORDER BY number LIMIT ${LOG_PAGE}`,
-    ).all(id, { after, task: task ?? null });
+  async readLogs(id: string, filter: LogFilter): Promise<NumberedLogEntry[]> {
+    return readLogs(this.sql, id, filter);
+  }
+
+  async prune(limits: { endedBefore: number; mostBytes: number }): Promise<void> {
+    while (this.database.open && (await this.write(() => pruneSome(this.sql, limits)))) {
+      if (this.database.open) this.database.pragma('incremental_vacuum');
+    }
   }
 
   async postRequest(id: string, request: unknown, lasting: boolean): Promise<void> {
-    this.write(() =>
+    await this.write(() =>
       this.sql(`INSERT INTO requests VALUES (NULL, ${RUN}, ?, ?)`).run(id, JSON.stringify(request), Number(lasting)),
     );
   }
 
-  async readRequests<Request>(id: string): Promise<{ number: number; request: Request }[]> {
-    const rows = this.sql<{ number: number; request: string }>(
-      `SELECT number, request FROM requests WHERE run = ${RUN} ORDER BY number`,
-    ).all(id);
-    return rows.map(({ number, request }) => ({ number, request: JSON.parse(request) }));
+  watchRequests<Request>(id: string, take: (request: Request, number: number) => void): () => void {
+    this.watchers.set(id, take);
+    this.poll ??= setInterval(() => this.deliverRequests(), REQUEST_POLL);
+    return () => {
+      if (this.watchers.get(id) === take) this.watchers.delete(id);
+    };
+  }
+
+  private deliverRequests(): void {
+    if (this.watchers.size === 0) {
+      clearInterval(this.poll);
+      this.poll = undefined;
+    }
+    const rows = this.sql<{ id: string; number: number; request: string }>(
+      'SELECT id, requests.number, request FROM requests CROSS JOIN runs ON runs.number = run ORDER BY requests.number',
+    ).all();
+    for (const { id, number, request } of rows) this.watchers.get(id)?.(JSON.parse(request) as never, number);
   }
 
   async takeTicket(resource: string, run: string): Promise<number> {
-    const owner = this.owners.self;
+    const { owner } = this;
     return this.write(() =>
       Number(this.sql('INSERT INTO tickets VALUES (NULL, ?, ?, ?)').run(resource, run, owner).lastInsertRowid),
     );
@@ -233,7 +240,7 @@ class SqliteStore implements Store {
   }
 
   async returnTicket(ticket: number): Promise<void> {
-    this.write(() => this.sql('DELETE FROM tickets WHERE number = ?').run(ticket));
+    await this.write(() => this.sql('DELETE FROM tickets WHERE number = ?').run(ticket));
   }
 
   async readSaved<Value>(workflow: string): Promise<Record<string, Value>> {
@@ -244,13 +251,25 @@ class SqliteStore implements Store {
   }
 
   async resetSaved(workflow: string, names: string[]): Promise<void> {
-    this.write(() => {
+    await this.write(() => {
       if (names.length === 0) this.sql('DELETE FROM saved WHERE workflow = ?').run(workflow);
       for (const name of names) this.sql('DELETE FROM saved WHERE workflow = ? AND name = ?').run(workflow, name);
     });
   }
 
+  async readNote<Note>(name: string): Promise<Note | undefined> {
+    const row = this.sql<{ value: string }>('SELECT value FROM notes WHERE name = ?').get(name);
+    return row && JSON.parse(row.value);
+  }
+
+  async writeNote(name: string, note: unknown): Promise<void> {
+    const text = JSON.stringify(note);
+    await this.write(() => this.sql('REPLACE INTO notes VALUES (?, ?)').run(name, text));
+  }
+
   async close(): Promise<void> {
+    clearInterval(this.poll);
+    this.commits.flush();
     this.database.close();
     this.owners.close();
   }

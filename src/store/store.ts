@@ -6,6 +6,10 @@ export interface NewRun {
   createdAt: number;
   definition: StoredDefinition;
   facts: unknown;
+  /** What made the server start it. */
+  trigger?: string;
+  /** Of the runs with one key, only the first is created. */
+  key?: string;
 }
 
 /** The files that a run was compiled from. Their format is the users' contract, so it needs no migration. */
@@ -16,13 +20,44 @@ export interface StoredDefinition {
 }
 
 export interface RunSummary {
+  /** Rises with each new run. */
+  number: number;
   id: string;
   workflow: string;
+  status: string;
+  trigger: string | null;
+  createdAt: number;
+  startedAt: number | null;
+  endedAt: number | null;
+  error: string | null;
+  /** Rises with each change of any run's status, and is never below that time in microseconds. */
+  changed: number;
   /** Whether a living process is running it. */
   live: boolean;
   /** Whether the process that was running it has died. */
   interrupted: boolean;
 }
+
+export interface RunFilter {
+  limit: number;
+  workflow?: string;
+  status?: string;
+  idPart?: string;
+  /** A run's number. */
+  before?: number;
+  /** Times of creation. */
+  since?: number;
+  until?: number;
+}
+
+/** With `task`, only its own entries, its hooks' and its tasks'. With `before`, the page that ends there. */
+export interface LogFilter {
+  task?: string;
+  after?: number;
+  before?: number;
+}
+
+export type NumberedLogEntry = LogEntry & { number: number };
 
 export interface LogEntry {
   task: string;
@@ -41,7 +76,7 @@ export interface StartedProcess {
 /** Written as one transaction. */
 export interface Commit {
   run: string;
-  status: string;
+  summary: { status: string; startedAt?: number; endedAt?: number; error?: string };
   states: { path: string }[];
   logs: LogEntry[];
   processes: StartedProcess[];
@@ -52,10 +87,12 @@ export interface Commit {
 }
 
 export interface Store {
-  /** The new run is held by this process. */
-  createRun(run: NewRun): Promise<void>;
-  /** Takes hold of a run, unless a living process has it. */
-  claimRun(id: string): Promise<boolean>;
+  /** The name under which this process holds runs. */
+  readonly owner: string;
+  /** Gives the run that has the key. If that is the new one, this process holds it. */
+  createRun(run: NewRun): Promise<string>;
+  /** Takes hold of a run, unless a living process other than `from` has it. */
+  claimRun(id: string, from?: string): Promise<boolean>;
   /** Lets go of a run that was claimed and not changed. */
   releaseRun(id: string): Promise<void>;
   deleteUnstartedRun(id: string): Promise<void>;
@@ -63,16 +100,21 @@ export interface Store {
   commit(commit: Commit): Promise<void>;
 
   /** Newest first. */
-  listRuns(filter: { limit: number; workflow?: string; idPart?: string }): Promise<RunSummary[]>;
+  listRuns(filter: RunFilter): Promise<RunSummary[]>;
+  /** In the order of their latest changes. */
+  changedRuns(after: number, limit: number): Promise<RunSummary[]>;
   readStates<State>(id: string): Promise<State[]>;
   readStart<Facts>(id: string): Promise<{ definition: StoredDefinition; facts: Facts }>;
   readProcesses(id: string): Promise<StartedProcess[]>;
-  /** Up to a page of entries after the one numbered `after`. With `task`, only its own, its hooks' and its tasks'. */
-  readLogs(id: string, filter: { task?: string; after: number }): Promise<(LogEntry & { number: number })[]>;
+  /** Up to a page of entries. */
+  readLogs(id: string, filter: LogFilter): Promise<NumberedLogEntry[]>;
+  /** Deletes ended runs, the oldest first, and returns their disk space. Runs that are suspended or live stay. */
+  prune(limits: { endedBefore: number; mostBytes: number }): Promise<void>;
 
   /** Leaves a message for the process that holds the run. A `lasting` one waits for whichever holds it next. */
   postRequest(id: string, request: unknown, lasting: boolean): Promise<void>;
-  readRequests<Request>(id: string): Promise<{ number: number; request: Request }[]>;
+  /** Tells of each request for the run until it is answered, perhaps more than once. Gives a function that stops that. */
+  watchRequests<Request>(id: string, take: (request: Request, number: number) => void): () => void;
 
   /** Joins the line for something that only a few may have at once. */
   takeTicket(resource: string, run: string): Promise<number>;
@@ -83,6 +125,10 @@ export interface Store {
   readSaved<Value>(workflow: string): Promise<Record<string, Value>>;
   /** With no names, all of the workflow's. */
   resetSaved(workflow: string, names: string[]): Promise<void>;
+
+  /** The server's own state, such as how far each schedule has come. */
+  readNote<Note>(name: string): Promise<Note | undefined>;
+  writeNote(name: string, note: unknown): Promise<void>;
 
   close(): Promise<void>;
 }

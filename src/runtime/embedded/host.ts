@@ -18,8 +18,6 @@ import { type Committed, Journal } from './journal.ts';
 import { scratchPrefix } from './orphans.ts';
 import { Line, type Turn } from './turns.ts';
 
-const REQUEST_POLL = 100;
-
 type Untimed<Event> = Event extends unknown ? Omit<Event, 'at'> : never;
 
 export interface Hosted {
@@ -38,7 +36,6 @@ export class EmbeddedHost implements AttemptHost {
   readonly plan: WorkflowPlan;
   readonly machine: Machine;
   readonly runWorkflow: AttemptHost['runWorkflow'];
-  readonly environment = { ...process.env };
 
   private readonly root: TaskState;
   private readonly journal: Journal;
@@ -47,6 +44,7 @@ export class EmbeddedHost implements AttemptHost {
   private readonly lines = new Map<string, Line>();
   private readonly turns = new Map<string, Turn>();
   private scratch: string | undefined;
+  private copiedEnvironment: NodeJS.ProcessEnv | undefined;
   private lastRequest = 0;
   private begun = false;
   private closed = false;
@@ -64,13 +62,18 @@ export class EmbeddedHost implements AttemptHost {
     this.journal = new Journal(hosted.store, this.id, this.root, (committed) => this.carryOut(committed), this.crash);
   }
 
+  get environment(): NodeJS.ProcessEnv {
+    this.copiedEnvironment ??= { ...process.env };
+    return this.copiedEnvironment;
+  }
+
   /** Runs to the end, once it is this run's turn. With `halt`, only ends the run that way. */
   async drive({ stop, abort }: Interruptions, halt?: Extract<Request, { type: 'halt' }>): Promise<void> {
     const finished = new Promise<void>((resolve, reject) => {
       this.settle = { resolve, reject };
     });
     const onSignal = (): void => this.take({ type: 'halt', status: abort.aborted ? 'ABORTED' : 'STOPPED' });
-    const poll = setInterval(() => this.takeRequests().catch(this.crash), REQUEST_POLL);
+    const unwatch = this.hosted.store.watchRequests(this.id, this.answer);
     for (const signal of [stop, abort]) signal.addEventListener('abort', onSignal);
     try {
       if (halt) this.take(halt);
@@ -79,7 +82,7 @@ export class EmbeddedHost implements AttemptHost {
       await finished;
     } finally {
       this.closed = true;
-      clearInterval(poll);
+      unwatch();
       for (const signal of [stop, abort]) signal.removeEventListener('abort', onSignal);
       await this.close();
     }
@@ -136,14 +139,12 @@ export class EmbeddedHost implements AttemptHost {
     this.send({ ...request, reason: `The run was ${request.status.toLowerCase()} on request.` });
   }
 
-  private async takeRequests(): Promise<void> {
-    for (const { number, request } of await this.hosted.store.readRequests<Request>(this.id)) {
-      if (number <= this.lastRequest) continue;
-      this.lastRequest = number;
-      this.journal.answer(number);
-      this.take(request);
-    }
-  }
+  private readonly answer = (request: Request, number: number): void => {
+    if (number <= this.lastRequest) return;
+    this.lastRequest = number;
+    this.journal.answer(number);
+    this.take(request);
+  };
 
   private carryOut({ states, logs, commands }: Committed): void {
     for (const command of this.closed ? [] : commands) this.execute(command);

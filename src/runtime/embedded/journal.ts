@@ -74,7 +74,9 @@ export class Journal {
       const states = [...this.states];
       Object.assign(this, { states: new Set(), commands: [], logs: [], logSize: 0, processes: [], answered: [] });
       const finish: Commit['finish'] = commands.find((command) => command.type === 'finish');
-      await this.store.commit({ run: this.run, status: this.root.status, states, logs, processes, answered, finish });
+      const { status, startedAt, endedAt, outcome } = this.root;
+      const summary = { status, startedAt, endedAt, error: outcome?.error };
+      await this.store.commit({ run: this.run, summary, states, logs, processes, answered, finish });
       this.onCommitted({ states, logs, commands });
     });
     return this.writing;

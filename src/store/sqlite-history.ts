@@ -1,0 +1,102 @@
+// Finds runs and logs, and prunes them. Every query here follows an index, whatever the size of the history.
+import type { Owners } from './owners.ts';
+import type { Sql } from './statements.ts';
+import type { LogFilter, NumberedLogEntry, RunFilter, RunSummary } from './store.ts';
+
+export const RUN = '(SELECT number FROM runs WHERE id = ?)';
+const LOG_PAGE = 200;
+const LOG_PAGE_CHARACTERS = 512 * 1024;
+const PRUNE_BATCH = 200;
+const PRUNE_LOG_BATCH = 500;
+
+const SUMMARY = `number, id, workflow, status, trigger, created_at AS createdAt, started_at AS startedAt,
+  ended_at AS endedAt, error, changed, owner`;
+type Row = Omit<RunSummary, 'live' | 'interrupted'> & { owner: string | null };
+
+const firstFrom = 'SELECT number FROM runs WHERE created_at >= ? ORDER BY created_at LIMIT 1';
+const lastBefore = 'SELECT number FROM runs WHERE created_at < ? ORDER BY created_at DESC LIMIT 1';
+
+export function ownerOf(sql: Sql, id: string): string | null {
+  return sql<{ owner: string | null }>('SELECT owner FROM runs WHERE id = ?').get(id)?.owner ?? null;
+}
+
+function summaries(sql: Sql, owners: Owners, rows: Row[]): RunSummary[] {
+  const living = new Set(
+    [...new Set(rows.map(({ owner }) => owner))].filter((owner) => owner && owners.isAlive(owner)),
+  );
+  return rows.map(({ owner, ...run }) => {
+    const live = living.has(owner);
+    const isUnfinished = run.status === 'STARTED' || run.status === 'NOTSTARTED';
+    // Its owner may have finished it and left since the row was read.
+    return { ...run, live, interrupted: !live && isUnfinished && ownerOf(sql, run.id) === owner };
+  });
+}
+
+export function listRuns(sql: Sql, owners: Owners, filter: RunFilter): RunSummary[] {
+  const select = (more: Record<string, string | undefined>): Row[] => {
+    const used = Object.entries({
+      'workflow = ?': filter.workflow,
+      'status = ?': filter.status,
+      'number < ?': filter.before,
+      [`number >= (${firstFrom})`]: filter.since,
+      [`number <= (${lastBefore})`]: filter.until,
+      ...more,
+    }).filter(([, value]) => value !== undefined);
+    const conditions = ['true', ...used.map(([condition]) => condition)].join(' AND ');
+    const query = sql<Row>(`SELECT ${SUMMARY} FROM runs WHERE ${conditions} ORDER BY number DESC LIMIT ?`);
+    return query.all(...used.map(([, value]) => value), filter.limit);
+  };
+  const { idPart } = filter;
+  const exact = select({ 'id = ?': idPart });
+  return summaries(sql, owners, exact.length > 0 || !idPart ? exact : select({ 'instr(id, ?)': idPart }));
+}
+
+export function changedRuns(sql: Sql, owners: Owners, after: number, limit: number): RunSummary[] {
+  const query = sql<Row>(`SELECT ${SUMMARY} FROM runs WHERE changed > ? ORDER BY changed LIMIT ?`);
+  return summaries(sql, owners, query.all(after, limit));
+}
+
+export function readLogs(sql: Sql, id: string, { task, after = 0, before }: LogFilter): NumberedLogEntry[] {
+  const entries = sql<NumberedLogEntry>(
+    `SELECT number, task, attempt, at, text FROM logs WHERE run = ${RUN} AND number > @after AND number < @before
+       AND (@task IS NULL OR substr(task, 1, length(@task) + 1) IN (@task, @task || '.', @task || ':', @task || '['))
+     ORDER BY number ${before === undefined ? '' : 'DESC'} LIMIT ${LOG_PAGE}`,
+  ).iterate(id, { after, before: before ?? Number.MAX_SAFE_INTEGER, task: task ?? null });
+  const page: NumberedLogEntry[] = [];
+  let characters = 0;
+  for (const entry of entries) {
+    page.push(entry);
+    characters += entry.text.length;
+    if (characters > LOG_PAGE_CHARACTERS) break;
+  }
+  return before === undefined ? page : page.reverse();
+}
+
+export function deleteRun(sql: Sql, number: number): void {
+  for (const table of ['states', 'logs', 'requests', 'processes'])
+    sql(`DELETE FROM ${table} WHERE run = ?`).run(number);
+  const run = sql<{ definition: string }>('DELETE FROM runs WHERE number = ? RETURNING definition').get(number);
+  sql(
+    'DELETE FROM definitions WHERE hash = @definition AND NOT EXISTS (SELECT 1 FROM runs WHERE definition = hash)',
+  ).run(run);
+}
+
+/** Deletes a small part of what is too old or over the size. Says whether there may be more. */
+export function pruneSome(sql: Sql, { endedBefore, mostBytes }: { endedBefore: number; mostBytes: number }): boolean {
+  const size =
+    'SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size';
+  const isTooBig = (): boolean => Number(sql(size).pluck().get()) > mostBytes;
+  const oldest = sql<{ number: number; ended_at: number }>(
+    `SELECT number, ended_at FROM runs WHERE status NOT IN ('NOTSTARTED', 'STARTED', 'SUSPENDED') AND owner IS NULL
+     ORDER BY number LIMIT ${PRUNE_BATCH}`,
+  ).all();
+  let pruned = false;
+  for (const { number, ended_at } of oldest) {
+    if (ended_at >= endedBefore && !isTooBig()) continue;
+    pruned = true;
+    const someLogs = `DELETE FROM logs WHERE number IN (SELECT number FROM logs WHERE run = ? LIMIT ${PRUNE_LOG_BATCH})`;
+    if (sql(someLogs).run(number).changes === PRUNE_LOG_BATCH) break;
+    deleteRun(sql, number);
+  }
+  return pruned;
+}
