@@ -22,10 +22,22 @@ export interface MapNode extends Located {
 
 export type YamlNode = ScalarNode | ListNode | MapNode;
 
+const origins = new WeakMap<object, YamlNode>();
+
 export function toPlain(node: YamlNode): unknown {
   if (node.kind === 'scalar') return node.value;
-  if (node.kind === 'list') return node.items.map(toPlain);
-  return Object.fromEntries(Array.from(node.entries, ([name, entry]) => [name, toPlain(entry.node)]));
+  const plain =
+    node.kind === 'list'
+      ? node.items.map(toPlain)
+      : Object.fromEntries(Array.from(node.entries, ([name, entry]) => [name, toPlain(entry.node)]));
+  origins.set(plain, node);
+  return plain;
+}
+
+/** Whether a member of what `toPlain` gave had no quotes, which tells `19.90` from `"19.90"`. */
+export function wasUnquoted(holder: object, step: string | number): boolean {
+  const node = child(origins.get(holder), step);
+  return node?.kind === 'scalar' && !node.quoted;
 }
 
 export function child(node: YamlNode | undefined, step: string | number): YamlNode | undefined {

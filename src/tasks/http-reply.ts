@@ -5,17 +5,17 @@ import type { HttpReply } from '../connectors/http/client.ts';
 import { jsonMembers } from '../language/json-members.ts';
 
 /** Undefined when the bytes are not text in the reply's character set. */
-export function textOf(bytes: Buffer, { headers }: HttpReply): string | undefined {
+export function textOf(bytes: Buffer, { headers, conceal }: HttpReply): string | undefined {
   const charset = /charset="?([\w-]+)/i.exec(headers['content-type'] ?? '')?.[1];
   try {
-    return new TextDecoder(charset, { fatal: true }).decode(bytes);
+    return conceal(new TextDecoder(charset, { fatal: true }).decode(bytes));
   } catch {
     return undefined;
   }
 }
 
 /** The start of a reply that was not expected, which often says why. */
-export async function excerptOf({ body }: HttpReply): Promise<string> {
+export async function excerptOf({ body, conceal }: HttpReply): Promise<string> {
   let start = Buffer.alloc(0);
   try {
     for await (const chunk of body) {
@@ -25,7 +25,7 @@ export async function excerptOf({ body }: HttpReply): Promise<string> {
   } catch {
     // The status is the fault to report.
   }
-  const text = start.toString().trim();
+  const text = conceal(start.toString().trim());
   // A cut inside a word could leave a part of a secret, which would not be masked.
   return text.length > 1000 ? `${text.slice(0, 1000).replace(/[^\s",<>]*$/, '')}…` : text;
 }

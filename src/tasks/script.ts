@@ -12,8 +12,7 @@ import { defineTask, type TaskContext } from './task.ts';
 const longForm = z.strictObject({
   file: text.meta({ description: 'A TypeScript or JavaScript module.' }),
   export: text.optional().meta({ description: 'The function to call. Default: the default export.' }),
-  with: z
-    .record(z.string(), structure)
+  with: structure
     .optional()
     .meta({ description: 'Values for the script. A placeholder that stands alone keeps its type.' }),
 });

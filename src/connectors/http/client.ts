@@ -36,6 +36,8 @@ export interface HttpReply {
   headers: IncomingHttpHeaders;
   /** Read it, or leave its loop, to free the socket. It throws if the reply is cut short. */
   body: AsyncIterable<Buffer>;
+  /** Hides an echo of the basic login, in whose encoding a secret would not be recognised. */
+  conceal(text: string): string;
 }
 
 export async function sendRequest(
@@ -54,6 +56,9 @@ export async function sendRequest(
     request.headers,
   ]);
 
+  const login = /^Basic (.{8,})/.exec(headers.authorization ?? '')?.[1];
+  const conceal = (text: string): string => (login ? text.replaceAll(login, '…') : text);
+
   for (let hops = 0; ; hops++) {
     const { host } = url;
     const fail = (error: unknown): unknown => (signal.aborted ? signal.reason : networkFailure(error, host));
@@ -65,7 +70,7 @@ export async function sendRequest(
     const { location } = reply.headers;
     if (!REDIRECTS.has(status) || location === undefined || request.followRedirects === false) {
       const content = contentOf(reply, method, request.mostBytes ?? Number.POSITIVE_INFINITY, fail);
-      return { url: shown(url), status, statusText, headers: reply.headers, body: content };
+      return { url: shown(url), status, statusText, headers: reply.headers, body: content, conceal };
     }
     reply.destroy();
     if (hops === MOST_REDIRECTS) throw new Failure(`${shown(url)} redirects more than ${MOST_REDIRECTS} times.`);

@@ -32,9 +32,9 @@ export function fingerprint({ ino, size, mtimeMs, ctimeMs }: Stats): string {
 }
 
 /** Undefined when nothing is there. */
-export function statIfThere(path: string): Stats | undefined {
+export function statIfThere(path: string, stat = statSync): Stats | undefined {
   try {
-    return statSync(path, { throwIfNoEntry: false });
+    return stat(path, { throwIfNoEntry: false });
   } catch (error) {
     if (codeOf(error) === 'ENOTDIR' || codeOf(error) === 'ELOOP') return undefined;
     throw error;
@@ -58,7 +58,9 @@ export class CompleteFiles {
     for (const path of paths) {
       // Writers are found first, so that a file that is closed meanwhile is measured at its full size.
       writers ??= recentWriters();
-      const stats = statIfThere(path);
+      const entry = statIfThere(path, lstatSync);
+      const isLink = entry?.isSymbolicLink();
+      const stats = isLink ? statIfThere(path) : entry;
       if (!stats?.isFile()) continue;
       const parent = dirname(path);
       const folder = folders.get(parent) ?? {
@@ -75,7 +77,8 @@ export class CompleteFiles {
       const quietSince = folder.isRemote ? sighting.since : Math.min(sighting.since, stats.ctimeMs);
       const left = quietSince + Math.max(this.settle, CLOCK_TICK) - writers.at;
 
-      if (isWritten(writers, join(folder.real, basename(path)))) {
+      const target = isLink ? quietly(() => realpathSync.native(path)) : undefined;
+      if (isWritten(writers, target ?? join(folder.real, basename(path)))) {
         verdict.open.push(path);
         wait = Math.min(wait, OPEN_RECHECK - (Date.now() % OPEN_RECHECK));
       } else if (left > 0) {

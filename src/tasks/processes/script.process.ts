@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { createJiti } from 'jiti';
-import { Failure, messageOf } from '../../common/failure.ts';
+import { codeOf, Failure, messageOf } from '../../common/failure.ts';
 import type { Value } from '../../language/value.ts';
 
 const MOST_OUTPUT_CHARACTERS = 16 * 1024 * 1024;
@@ -63,7 +63,9 @@ function describe(error: unknown, { root, file }: ScriptCall): string {
   const [, path = file, line] = /((?:[A-Z]:\\|\/(?!\/)).*):(\d+):\d+\)?$/.exec(frames[0] ?? '') ?? [];
   for (const frame of frames) console.error(frame.replaceAll(root + sep, ''));
   const said = messageOf(error).replace(/\s*\n(Require stack:.*|\s*\S.*:\d+:\d+)$/s, '');
-  return `${relative(root, path)}${line ? `:${line}` : ''}: ${said}`;
+  // Imports are moved to the top when a module is compiled, so their lines are lost.
+  const hasLine = line !== undefined && codeOf(error) !== 'MODULE_NOT_FOUND';
+  return `${relative(root, path)}${hasLine ? `:${line}` : ''}: ${said}`;
 }
 
 async function callScript(call: ScriptCall, listen: () => AbortSignal): Promise<unknown> {
