@@ -96,6 +96,19 @@ describe('a SELECT', () => {
     expect(await keyOf(target, 'r')).toEqual(key);
   });
 
+  test('divides decimals exactly however deep, and leaves floats to be floats', async () => {
+    const target = await store('duckdb');
+    await replicate(
+      files({ 't.csv': 'price,n\n96.00,2\n' }),
+      target,
+      `REPLICATE t SELECT price / n / n / n / n / n / n AS deep, price::DOUBLE / 5 AS loose, 1 / n AS half,
+         price / (SELECT sum(price) FROM t) AS share, avg(price) OVER () AS mean FROM t`,
+    );
+    expect(await target.rows('SELECT COLUMNS(*)::VARCHAR FROM t')).toEqual([
+      ['1.5000000000000000', '19.2', '0.5', '1.0000000000000000', '96.0000000000000000'],
+    ]);
+  });
+
   test('gives SQLite small computed decimals as numbers, which compare as numbers', async () => {
     const target = await store('sqlite');
     await replicate(
