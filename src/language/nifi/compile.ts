@@ -8,7 +8,7 @@ import { functions } from './functions/list.ts';
 import { overValues, selectors } from './functions/several.ts';
 import { fillParameters } from './parameters.ts';
 import { splitProperty } from './pieces.ts';
-import { type Call, type Chain, PropertyError, parsed, type Syntax } from './syntax.ts';
+import { type Call, type Chain, checkArguments, PropertyError, parsed, type Syntax } from './syntax.ts';
 import { textOf, type Value } from './values.ts';
 
 type CompiledPiece = string | { source: string; evaluate: Evaluator };
@@ -45,19 +45,6 @@ function at<Result>(offset: number, work: () => Result): Result {
   } catch (error) {
     throw error instanceof Failure ? new PropertyError(offset, error.problem, error.fix) : error;
   }
-}
-
-function checkArguments(signature: string, { name, args }: Call): void {
-  const names = signature
-    .slice(name.length + 1, -1)
-    .split(', ')
-    .filter(Boolean);
-  const least = names.filter((each) => !each.endsWith('?')).length;
-  if (args.length >= least && (args.length <= names.length || signature.includes('…'))) return;
-  throw new Failure(
-    `${name}() does not take ${args.length} argument${args.length === 1 ? '' : 's'}.`,
-    `Write ${signature}.`,
-  );
 }
 
 class Compiler {

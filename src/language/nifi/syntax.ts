@@ -62,3 +62,16 @@ export function parsed<Tree>(
     throw new PropertyError(start + offset, `${what} is not valid at character ${start + offset + 1}: ${cause}.`, fix);
   }
 }
+
+export function checkArguments(signature: string, { name, args }: { name: string; args: unknown[] }): void {
+  const names = signature
+    .slice(name.length + 1, -1)
+    .split(', ')
+    .filter(Boolean);
+  const least = names.filter((each) => !each.endsWith('?')).length;
+  if (args.length >= least && (args.length <= names.length || signature.includes('…'))) return;
+  throw new Failure(
+    `${name}() does not take ${args.length} argument${args.length === 1 ? '' : 's'}.`,
+    `Write ${signature}.`,
+  );
+}
