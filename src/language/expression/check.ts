@@ -1,7 +1,9 @@
 // Turns the syntax tree into the typed tree, and gathers every problem on the way.
+
 import { Failure } from '../../common/failure.ts';
 import type { ValueType } from '../value.ts';
 import { type Need, type Operation, strict } from './declaration.ts';
+import { carried, type Dialect, resolveIn } from './dialect.ts';
 import { findFunction } from './functions/index.ts';
 import { DEEPEST_NESTING } from './limits.ts';
 import { INFIX_OPERATORS, join, LIST_OPERATORS, PREFIX_OPERATORS } from './operators.ts';
@@ -17,7 +19,7 @@ interface RoutineSignature {
 }
 
 /** What the expression's place offers. A workflow offers none of it. */
-export interface Offers extends Partial<Record<Need, boolean>> {
+export interface Offers extends Partial<Record<Need, boolean>>, Dialect {
   /** Undefined when there is no such lookup, procedure or user-defined function. */
   routine?(family: RoutineFamily, name: string): RoutineSignature | undefined;
 }
@@ -71,7 +73,7 @@ class Checker {
     this.depth += height;
     const typed = this.typed(node);
     this.depth -= height;
-    return typed;
+    return carried(typed, this.offers);
   }
 
   private typed(node: Syntax): Typed {
@@ -117,7 +119,12 @@ class Checker {
     const refused = needs && (!this.offers[needs] || (needs === 'groups' && wasInside));
     if (refused) this.report(offset, `${declaration?.name} ${REFUSALS[needs][0]}`, REFUSALS[needs][1]);
     this.insideAggregate ||= needs === 'groups';
-    const given = args.map((argument) => this.check(argument));
+    // The variable that is set keeps its own type, whatever the dialect.
+    const given = args.map((argument, index) =>
+      index === 0 && declaration?.setsVariable && argument.kind === 'reference'
+        ? this.typed(argument)
+        : this.check(argument),
+    );
     this.insideAggregate = wasInside;
     if (!declaration || refused) return UNKNOWN;
     const [target] = given;
@@ -138,13 +145,14 @@ class Checker {
       name: title,
       signature: `${title}(${signature.takes.join(', ')})`,
       forms: () => [strict(signature.takes, signature.gives, () => null)],
+      sql: { reason: 'The mapping supplies it.' },
     };
     const call = this.apply(operation, given, offset);
     return call.kind === 'call' ? { kind: 'routine', type: call.type, family, name, args: call.args } : call;
   }
 
   private apply(operation: Operation, args: Typed[], offset: number): Typed {
-    return this.attempt(offset, () => resolveCall(operation, args)) ?? UNKNOWN;
+    return this.attempt(offset, () => resolveIn(this.offers, operation, args)) ?? UNKNOWN;
   }
 
   private attempt<Result>(offset: number, work: () => Result): Result | undefined {

@@ -10,7 +10,7 @@ import { wallClockAt } from './time-zone.ts';
 type Found = Partial<Record<Measure, number>>;
 
 const YEARS: Measure[] = ['year', 'yearOfMillennium', 'yearOfCentury', 'nearestYear'];
-const FRACTIONS: Measure[] = ['millisecond', 'microsecond', 'nanosecond'];
+export const FRACTIONS: Measure[] = ['millisecond', 'microsecond', 'nanosecond'];
 
 /** A number may drop its leading zero only between separators, so that 2020120 does not pass for YYYYMMDD. */
 function patternOf([measure, spelling]: Element, standsAlone: boolean): string {
@@ -18,18 +18,23 @@ function patternOf([measure, spelling]: Element, standsAlone: boolean): string {
   return standsAlone && !YEARS.includes(measure) ? `(\\d{1,${spelling}})(?!\\d)` : `(\\d{${spelling}})`;
 }
 
-/** Each piece is matched once, where the one before it ended, so nothing backtracks. */
-const scannersOf = remembering((format): [RegExp, Element | undefined][] => {
+/** A pattern for each part of the format. An element's has one group. */
+export function partPatterns(format: string): [string, Element | undefined][] {
   const parts = formatParts(format.trim());
   const isDigits = (index: number): boolean => typeof parts[index]?.[1] === 'number';
   return parts.map((part, index) => {
     if (typeof part !== 'string') {
-      return [new RegExp(patternOf(part, !isDigits(index - 1) && !isDigits(index + 1)), 'iy'), part];
+      return [patternOf(part, !isDigits(index - 1) && !isDigits(index + 1)), part];
     }
     // Any separator stands for any other, but letters and digits must be themselves.
-    return [new RegExp(part.replace(/[^a-z\d]/gi, '[^a-z\\d]'), 'iy'), undefined];
+    return [part.replace(/[^a-z\d]/gi, '[^a-z\\d]'), undefined];
   });
-});
+}
+
+/** Each piece is matched once, where the one before it ended, so nothing backtracks. */
+const scannersOf = remembering((format) =>
+  partPatterns(format).map(([pattern, element]) => [new RegExp(pattern, 'iy'), element] as const),
+);
 
 function scan(text: string, format: string): Found | undefined {
   const found: Found = {};

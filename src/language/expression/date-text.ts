@@ -4,13 +4,13 @@ import { dateOf, floorTo, MICROSECONDS, microsecondsOf, millisecondsOf, nearestY
 import { quoted } from './limits.ts';
 import { instantOfWallClock, offsetOfWallClock, readOffset, wallClockAt } from './time-zone.ts';
 
-const ISO =
+export const ISO =
   /^(?<year>\d{4})-(?<month>\d\d)-(?<day>\d\d)(?:[T ](?<hour>\d\d):(?<minute>\d\d)(?::(?<second>\d\d)(?:[.,](?<fraction>\d+))?)? ?(?<zone>Z|[+-](?:[01]\d|2[0-3])(?::?[0-5]\d(?::[0-5]\d)?)?)?)?$/i;
-const MONTH_FIRST =
+export const MONTH_FIRST =
   /^(?<month>\d\d?)[-/\\:. ](?<day>\d\d?)[-/\\:. ](?<year>\d{4}|\d\d)(?:[-/\\:. ](?<hour>\d\d?)[-/\\:. ](?<minute>\d\d)(?:[-/\\:. ](?<second>\d\d)(?:[-/\\:. ](?<fraction>\d+))?)?)?$/;
 
 /** A stored value must not change its meaning with the day on which it is read: 50 is 1950, and 49 is 2049. */
-const YEAR_FOR_TWO_DIGITS = 2000;
+export const YEAR_FOR_TWO_DIGITS = 2000;
 
 interface WrittenDate {
   date: bigint;

@@ -1,8 +1,8 @@
 import { Failure } from '../../common/failure.ts';
 
 /** As in DuckDB's widest DECIMAL. */
-const PRECISION = 38;
-const DIVISION_SCALE = 18;
+export const PRECISION = 38;
+export const QUOTIENT_SCALE = 18;
 /** Bounds the work that text such as `1e999999999` could cause. It covers every double. */
 const MOST_DIGITS_READ = 1000;
 const NUMBER = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i;
@@ -26,6 +26,14 @@ function divideUnits(dividend: bigint, divisor: bigint, rounding: Rounding): big
   const awayFromZero =
     rounding === 'nearest' ? magnitude(remainder) * 2n >= magnitude(divisor) : negative === (rounding === 'floor');
   return awayFromZero ? quotient + (negative ? -1n : 1n) : quotient;
+}
+
+/** An exact half goes to the even neighbour, as in DuckDB's `decimal_division`. */
+function quotientOf(dividend: bigint, divisor: bigint): bigint {
+  const quotient = dividend / divisor;
+  const excess = magnitude(dividend % divisor) * 2n - magnitude(divisor);
+  if (excess < 0n || (excess === 0n && quotient % 2n === 0n)) return quotient;
+  return quotient + (dividend < 0n !== divisor < 0n ? -1n : 1n);
 }
 
 export const isNumberText = (text: string): boolean => NUMBER.test(text);
@@ -82,9 +90,9 @@ export class Decimal {
   /** Rounded to 18 places, or to as many as the dividend needs if that is more. */
   dividedBy(other: Decimal): Decimal {
     if (other.units === 0n) divisionByZero();
-    const dividend = this.scale > DIVISION_SCALE ? this.trimmed() : this;
-    const scale = Math.max(DIVISION_SCALE, dividend.scale);
-    return new Decimal(divideUnits(dividend.unitsAt(scale + other.scale), other.units, 'nearest'), scale).checked();
+    const dividend = this.scale > QUOTIENT_SCALE ? this.trimmed() : this;
+    const scale = Math.max(QUOTIENT_SCALE, dividend.scale);
+    return new Decimal(quotientOf(dividend.unitsAt(scale + other.scale), other.units), scale).checked();
   }
 
   /** With the sign of the dividend. */
@@ -119,19 +127,27 @@ export class Decimal {
 
   /** Every digit, with no exponent and no trailing zeros. */
   toString(): string {
-    const { units, scale } = this.trimmed();
+    const trimmed = this.trimmed();
+    return trimmed.toFixed(trimmed.scale);
+  }
+
+  /** With exactly so many places. */
+  toFixed(scale: number): string {
+    const units = this.unitsAt(scale);
     if (scale === 0) return String(units);
     const digits = String(magnitude(units)).padStart(scale + 1, '0');
     return `${units < 0n ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
   }
 
-  private trimmed(): Decimal {
+  trimmed(): Decimal {
     let { units, scale }: { units: bigint; scale: number } = this;
     for (; scale > 0 && units % 10n === 0n; scale--) units /= 10n;
     return new Decimal(units, scale);
   }
 
-  private unitsAt(scale: number): bigint {
-    return scale === this.scale ? this.units : this.units * tenTo(scale - this.scale);
+  /** Rounded, if the scale is less than its own. */
+  unitsAt(scale: number): bigint {
+    if (scale === this.scale) return this.units;
+    return scale > this.scale ? this.units * tenTo(scale - this.scale) : this.round(scale).units;
   }
 }

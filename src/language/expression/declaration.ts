@@ -1,4 +1,6 @@
 // How a function or an operator is declared.
+import type { AggregateForm } from './sql/aggregates.ts';
+import type { SqlForm, WithoutSql } from './sql/call.ts';
 import type { RoutineFamily } from './syntax.ts';
 import type { Native, Natives, Type } from './types.ts';
 
@@ -43,6 +45,8 @@ export type Parameter = Type | `${Type}?`;
 export interface Form {
   takes: readonly Parameter[];
   gives: Type;
+  /** Any NULL argument makes the result NULL. */
+  isStrict?: boolean;
   /** `names` holds the name of each argument that is a plain reference. */
   compile(args: Compiled[], context: Context, names: (string | undefined)[]): Compiled;
   /** By position, what tries out a literal argument, so that a bad pattern or format is found before any run. */
@@ -56,7 +60,11 @@ export interface Operation {
   name: string;
   /** The candidates for arguments of these types. It throws a Failure for types that cannot go together. */
   forms(types: readonly Type[]): Form[];
+  /** The same meaning in DuckDB's SQL, for whichever form was chosen. */
+  sql: SqlForm | AggregateForm | WithoutSql;
   needs?: Need;
+  /** Constant arguments do not make its result a constant. */
+  volatile?: boolean;
   /** Its first argument names the variable that it changes. */
   setsVariable?: boolean;
 }
@@ -117,6 +125,7 @@ export function strict<const Takes extends readonly Parameter[], Gives extends T
     takes,
     gives,
     literals,
+    isStrict: true,
     compile: (args, context) => compileStrict(run as unknown as AnyMeaning, args, context),
   };
 }

@@ -2,7 +2,7 @@ import { Failure } from '../../common/failure.ts';
 
 export const LONGEST_EXPRESSION = 1_000_000;
 export const DEEPEST_NESTING = 200;
-const LONGEST_RESULT = 10_000_000;
+export const LONGEST_RESULT = 10_000_000;
 
 /** Called before a result is built, so that a huge one costs neither time nor memory. */
 export function requireRoom(length: number): void {
@@ -14,7 +14,7 @@ export function requireRoom(length: number): void {
   }
 }
 
-const LONGEST_QUOTE = 200;
+export const LONGEST_QUOTE = 200;
 
 /** A value as a message shows it: whole and unescaped, or not at all, so that a secret in it can still be masked. */
 export function quoted(text: string): string {

@@ -5,6 +5,10 @@ import { type Decimal, divisionByZero } from './decimal.ts';
 import { type Compiled, type Form, lazy, type Operation, repeated, strict, truth } from './declaration.ts';
 import { requireRoom } from './limits.ts';
 import { checkedBigint, checkedDouble } from './numbers.ts';
+import { adding, dividing, multiplying, remaining, signed } from './sql/arithmetic.ts';
+import type { SqlForm } from './sql/call.ts';
+import { comparing, joinSql, logicSql } from './sql/choice.ts';
+import { truthOf } from './sql/value.ts';
 import type { Type } from './types.ts';
 
 interface Arithmetic {
@@ -12,11 +16,13 @@ interface Arithmetic {
   whole?(left: bigint, right: bigint): bigint;
   exact(left: Decimal, right: Decimal): Decimal;
   double(left: number, right: number): number;
+  sql: SqlForm;
 }
 
-function arithmetic(name: string, { whole, exact, double }: Arithmetic): Operation {
+function arithmetic(name: string, { whole, exact, double, sql }: Arithmetic): Operation {
   return {
     name,
+    sql,
     forms(types) {
       if (types.includes('datetime')) {
         throw new Failure(
@@ -36,6 +42,7 @@ function arithmetic(name: string, { whole, exact, double }: Arithmetic): Operati
 function comparison(name: string, accepts: (order: number) => boolean): Operation {
   return {
     name,
+    sql: comparing(name),
     forms(types) {
       const type = comparisonType(types);
       const order = orderOf(type);
@@ -45,7 +52,7 @@ function comparison(name: string, accepts: (order: number) => boolean): Operatio
 }
 
 /** Three-valued logic. It stops at the first operand that is `decisive`. */
-function logic(name: string, decisive: boolean): Operation {
+function logic(name: 'AND' | 'OR', decisive: boolean): Operation {
   const compile = (operands: Compiled[]) => (): number | null => {
     let unknown = false;
     for (const operand of operands) {
@@ -55,7 +62,7 @@ function logic(name: string, decisive: boolean): Operation {
     }
     return unknown ? null : truth(!decisive);
   };
-  return { name, forms: (types) => [lazy(types.map(conditionType), 'integer', compile)] };
+  return { name, forms: (types) => [lazy(types.map(conditionType), 'integer', compile)], sql: logicSql(name) };
 }
 
 export function concatenation(count: number): Form {
@@ -75,9 +82,10 @@ export const remainder: Operation = arithmetic('%', {
   whole: (left, right) => left % (right || divisionByZero()),
   exact: (left, right) => left.remainder(right),
   double: (left, right) => left % (right || divisionByZero()),
+  sql: remaining,
 });
 
-export const join: Operation = { name: '||', forms: (types) => [concatenation(types.length)] };
+export const join: Operation = { name: '||', forms: (types) => [concatenation(types.length)], sql: joinSql };
 
 const unequal = comparison('<>', (order) => order !== 0);
 
@@ -86,20 +94,24 @@ export const INFIX_OPERATORS: Record<string, Operation> = {
     whole: (left, right) => left + right,
     exact: (left, right) => left.plus(right),
     double: (left, right) => left + right,
+    sql: adding('+'),
   }),
   '-': arithmetic('-', {
     whole: (left, right) => left - right,
     exact: (left, right) => left.plus(right.negated()),
     double: (left, right) => left - right,
+    sql: adding('-'),
   }),
   '*': arithmetic('*', {
     whole: (left, right) => left * right,
     exact: (left, right) => left.times(right),
     double: (left, right) => left * right,
+    sql: multiplying,
   }),
   '/': arithmetic('/', {
     exact: (left, right) => left.dividedBy(right),
     double: (left, right) => left / (right || divisionByZero()),
+    sql: dividing,
   }),
   '%': remainder,
   '||': join,
@@ -123,7 +135,11 @@ export function unchanged(type: Type): Form {
 }
 
 export const PREFIX_OPERATORS: Record<string, Operation> = {
-  '+': { name: '+', forms: () => [unchanged('bigint'), unchanged('decimal'), unchanged('double')] },
+  '+': {
+    name: '+',
+    forms: () => [unchanged('bigint'), unchanged('decimal'), unchanged('double')],
+    sql: (_, value) => value,
+  },
   '-': {
     name: '-',
     forms: () => [
@@ -131,9 +147,11 @@ export const PREFIX_OPERATORS: Record<string, Operation> = {
       strict(['decimal'], 'decimal', (value) => value.negated()),
       strict(['double'], 'double', (value) => 0 - value),
     ],
+    sql: signed((value) => (value.type === 'double' ? `(0 - ${value})` : `(- ${value})`)),
   },
   NOT: {
     name: 'NOT',
     forms: ([type = 'null']) => [strict([conditionType(type)], 'integer', (value) => truth(!holds(value)))],
+    sql: (_, { test }) => truthOf(`NOT ${test}`),
   },
 };

@@ -32,7 +32,7 @@ function refuse(operation: Operation | FunctionDeclaration, closest: Form | unde
 const TRIAL: Context = { now: 0, timeZone: 'UTC', random: () => 0 };
 
 /** Converts an argument, and refuses now a text literal that could never be the number that it must be. */
-function argumentAs(argument: Typed, type: Type): Typed {
+export function argumentAs(argument: Typed, type: Type): Typed {
   if (argument.kind === 'literal' && typeof argument.value === 'string' && type !== 'datetime') {
     conversion(argument.type, type)?.(argument.value, TRIAL);
   }
@@ -62,11 +62,11 @@ function formFor(operation: Operation, args: Typed[]): Form {
   return choose(args.reduce((types, { type }) => `${types} ${type}`, ''));
 }
 
-export function resolveCall(operation: Operation, given: Typed[]): Typed {
+export function resolveCall(operation: Operation, given: Typed[], convert = argumentAs): Typed {
   const form = formFor(operation, given);
   const args = given.map((argument, index) => {
     if (argument.kind === 'literal' && typeof argument.value === 'string') form.literals?.[index]?.(argument.value);
-    return argumentAs(argument, parameterType(form, index));
+    return convert(argument, parameterType(form, index));
   });
   return { kind: 'call', type: form.gives, operation, form, args };
 }

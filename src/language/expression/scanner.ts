@@ -16,7 +16,7 @@ export const TOKENS = {
   number: /(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?/iy,
   variable: token(`\\$\\$(${WORD_PART}+)`),
   dollar: token(`\\$(${TASK_PATH})?(${NAME})`),
-  word: token(`(?!(?:AND|OR)(?!${WORD_PART}))${NAME}`),
+  word: token(`(?!(?:AND|OR)(?!${WORD_PART}))${NAME}(?:\\.(?:NEXTVAL|CURRVAL)(?!${WORD_PART}))?`),
   bracketed: /\[([^\]\r\n]+)\]/y,
   routine: token(`:(LKP|SP|UDF)\\.(${NAME})`),
   placeholder: token(`\\{(pipeline|secret|env):([-.\\d${LETTER}]+)\\}`),

@@ -22,6 +22,13 @@ export interface Natives {
 export type Type = keyof Natives;
 export type Native = Natives[Type] | null;
 
+/** A column's or a port's type. `precision` counts a decimal's digits, or a string's characters. */
+export interface ColumnType {
+  type: Type;
+  precision?: number;
+  scale?: number;
+}
+
 /** From the narrowest to the widest. */
 export const NUMBER_TYPES: readonly Type[] = ['integer', 'bigint', 'decimal', 'double'];
 

@@ -1,8 +1,19 @@
 // Functions over the rows of a group. They skip NULLs, and give NULL when no value is left.
+
 import { orderOf } from '../comparison.ts';
 import { hooksOf } from '../compile.ts';
 import { Decimal } from '../decimal.ts';
 import { type Compiled, type Form, type FunctionDeclaration, lazy } from '../declaration.ts';
+import {
+  type AggregateForm,
+  averageSql,
+  countSql,
+  medianSql,
+  percentileSql,
+  pickingSql,
+  spreadSql,
+  sumSql,
+} from '../sql/aggregates.ts';
 import type { Type } from '../types.ts';
 import {
   average,
@@ -62,7 +73,7 @@ const spread =
   (types) =>
     aggregate(types, ['double'], 'double', () => variance(finish));
 
-function declare(name: string, summary: string, result: string, forms: Forms): FunctionDeclaration {
+function declare(name: string, summary: string, result: string, forms: Forms, sql: AggregateForm): FunctionDeclaration {
   return {
     name,
     signature: `${name}(value [, filter])`,
@@ -70,35 +81,51 @@ function declare(name: string, summary: string, result: string, forms: Forms): F
     example: { expression: `${name}(x)`, result },
     needs: 'groups',
     forms,
+    sql,
   };
 }
 
 export const aggregateFunctions: FunctionDeclaration[] = [
-  declare('SUM', 'The total of the values.', '9', ofNumbers(sum)),
-  declare('AVG', 'The mean of the values.', '3', ofNumbers(average)),
-  declare('MIN', 'The least value.', '1', extreme(-1)),
-  declare('MAX', 'The greatest value.', '6', extreme(1)),
-  declare('COUNT', 'The number of values that are not NULL. COUNT(*) counts rows.', '3', ofAnyType(counting, 'bigint')),
+  declare('SUM', 'The total of the values.', '9', ofNumbers(sum), sumSql),
+  declare('AVG', 'The mean of the values.', '3', ofNumbers(average), averageSql),
+  declare('MIN', 'The least value.', '1', extreme(-1), pickingSql('min')),
+  declare('MAX', 'The greatest value.', '6', extreme(1), pickingSql('max')),
+  declare(
+    'COUNT',
+    'The number of values that are not NULL. COUNT(*) counts rows.',
+    '3',
+    ofAnyType(counting, 'bigint'),
+    countSql,
+  ),
   declare(
     'FIRST',
     'The first value that is not NULL.',
     '1',
     ofAnyType(() => reducing((kept) => kept)),
+    pickingSql('arg_min'),
   ),
   declare(
     'LAST',
     'The last value that is not NULL.',
     '6',
     ofAnyType(() => reducing((_, next) => next)),
+    pickingSql('arg_max'),
   ),
   declare(
     'MEDIAN',
     'The middle value, or the mean of the middle two.',
     '2',
     ofNumbers((numbers) => percentile(numbers, () => new Decimal(50n))),
+    medianSql,
   ),
-  declare('VARIANCE', 'The variance of a sample; 0 for one value.', '7', spread(Number)),
-  declare('STDDEV', 'The standard deviation of a sample; 0 for one value.', '2.6457513110645907', spread(Math.sqrt)),
+  declare('VARIANCE', 'The variance of a sample; 0 for one value.', '7', spread(Number), spreadSql(String)),
+  declare(
+    'STDDEV',
+    'The standard deviation of a sample; 0 for one value.',
+    '2.6457513110645907',
+    spread(Math.sqrt),
+    spreadSql((variance) => `sqrt(${variance})`),
+  ),
   {
     name: 'PERCENTILE',
     signature: 'PERCENTILE(value, percent [, filter])',
@@ -106,5 +133,6 @@ export const aggregateFunctions: FunctionDeclaration[] = [
     example: { expression: 'PERCENTILE(x, 62.5)', result: '4' },
     needs: 'groups',
     forms: ofNumbers((numbers, [percent]) => percentile(numbers, percent as Compiled<Decimal | null>), 'decimal'),
+    sql: percentileSql,
   },
 ];

@@ -1,4 +1,5 @@
 // Functions that test values and choose among them.
+
 import { Failure } from '../../../common/failure.ts';
 import { choiceType, comparisonType, type Order, orderOf } from '../comparison.ts';
 import { conditionType, holds } from '../conversion.ts';
@@ -13,6 +14,9 @@ import {
   strict,
   truth,
 } from '../declaration.ts';
+import { ABORT_MARK, type SqlForm } from '../sql/call.ts';
+import { chooseSql, decodeSql, extremeSql, iifSql, indexOfSql, inSql } from '../sql/choice.ts';
+import { literal, quoteText, truthOf } from '../sql/value.ts';
 import { isNumber, isText, type Native, type Type } from '../types.ts';
 import { lowerCase } from './characters.ts';
 
@@ -22,7 +26,7 @@ export class RowError extends Failure {}
 /** `ABORT()` was called: the session or task fails, however many row errors it allows. */
 export class Abort extends Failure {}
 
-function emptyValue(type: Type): Native {
+export function emptyValue(type: Type): Native {
   if (isText(type)) return '';
   if (!isNumber(type)) return null;
   return type === 'decimal' ? new Decimal(0n) : type === 'bigint' ? 0n : 0;
@@ -100,10 +104,17 @@ function extreme(direction: 1 | -1): ListMeaning {
   };
 }
 
-function raising(Kind: typeof RowError, fallback: string): Form {
-  return nullable(['string'], 'null', (message) => {
+function raising(Kind: typeof RowError, fallback: string): Pick<FunctionDeclaration, 'forms' | 'sql'> {
+  const form = nullable(['string'], 'null', (message) => {
     throw new Kind(message ?? fallback);
   });
+  const sql: SqlForm = (call, message) => {
+    const text = `COALESCE(${message}, ${quoteText(fallback)})`;
+    // A message from the data must not pass for an abort.
+    call.fail(Kind === Abort ? `(${quoteText(ABORT_MARK)} || ${text})` : `ltrim(${text}, ${quoteText(ABORT_MARK)})`);
+    return literal(null, 'null');
+  };
+  return { forms: () => [form], sql };
 }
 
 export const choiceFunctions: FunctionDeclaration[] = [
@@ -114,6 +125,7 @@ export const choiceFunctions: FunctionDeclaration[] = [
       "`a` if the condition is true, else `b`. Left out, `b` is 0, '' or NULL, as `a` is a number, text or a date.",
     example: { expression: "IIF(2 > 1, 'yes', 'no')", result: 'yes' },
     forms: (types) => [iif(types)],
+    sql: (sql, ...args) => iifSql(sql, args, literal(emptyValue(sql.gives), sql.gives)),
   },
   {
     name: 'DECODE',
@@ -121,6 +133,7 @@ export const choiceFunctions: FunctionDeclaration[] = [
     summary: 'The result for the first search that equals the value, else the default, else NULL. NULL matches NULL.',
     example: { expression: "DECODE(2, 1, 'one', 2, 'two', 'many')", result: 'two' },
     forms: (types) => [decode(types)],
+    sql: decodeSql,
   },
   {
     name: 'CHOOSE',
@@ -139,6 +152,7 @@ export const choiceFunctions: FunctionDeclaration[] = [
         ),
       ];
     },
+    sql: chooseSql,
   },
   {
     name: 'IN',
@@ -146,6 +160,7 @@ export const choiceFunctions: FunctionDeclaration[] = [
     summary: '1 if the value is in the list, else 0. After text, a last 0 ignores case.',
     example: { expression: "IN('eu', 'US', 'EU', 0)", result: '1' },
     forms: (types) => [overList(types, 2, 'integer', (value, list, order) => truth(position(value, list, order) > 0))],
+    sql: inSql,
   },
   {
     name: 'INDEXOF',
@@ -153,6 +168,7 @@ export const choiceFunctions: FunctionDeclaration[] = [
     summary: "The value's place in the list, or 0. After text, a last 0 ignores case.",
     example: { expression: "INDEXOF('b', 'a', 'b')", result: '2' },
     forms: (types) => [overList(types, 2, 'integer', position)],
+    sql: indexOfSql,
   },
   {
     name: 'GREATEST',
@@ -160,6 +176,7 @@ export const choiceFunctions: FunctionDeclaration[] = [
     summary: 'The greatest of the values, or NULL if any is NULL.',
     example: { expression: 'GREATEST(3, 7.5, 5)', result: '7.5' },
     forms: (types) => [overList(types, 1, undefined, extreme(1))],
+    sql: extremeSql('greatest'),
   },
   {
     name: 'LEAST',
@@ -167,6 +184,7 @@ export const choiceFunctions: FunctionDeclaration[] = [
     summary: 'The least of the values, or NULL if any is NULL.',
     example: { expression: "LEAST('pear', 'apple')", result: 'apple' },
     forms: (types) => [overList(types, 1, undefined, extreme(-1))],
+    sql: extremeSql('least'),
   },
   {
     name: 'ISNULL',
@@ -182,6 +200,7 @@ export const choiceFunctions: FunctionDeclaration[] = [
             truth(value() === null),
       ),
     ],
+    sql: (_, value) => truthOf(`${value} IS NULL`),
   },
   {
     name: 'IS_SPACES',
@@ -189,13 +208,14 @@ export const choiceFunctions: FunctionDeclaration[] = [
     summary: "1 if the text is only spaces, tabs and line or page breaks. '' gives 0.",
     example: { expression: "IS_SPACES('  ')", result: '1' },
     forms: () => [strict(['string'], 'integer', (text) => truth(/^[ \t\r\n\f\v]+$/.test(text)))],
+    sql: (_, text) => truthOf(`regexp_full_match(${text}, '[ \\t-\\r]+')`),
   },
   {
     name: 'ABORT',
     signature: 'ABORT(message)',
     summary: 'Fails the task or session with the message.',
     example: { expression: "IIF(5 < 0, ABORT('The total is negative.'), 5)", result: '5' },
-    forms: () => [raising(Abort, 'The expression called ABORT.')],
+    ...raising(Abort, 'The expression called ABORT.'),
   },
   {
     name: 'ERROR',
@@ -203,6 +223,6 @@ export const choiceFunctions: FunctionDeclaration[] = [
     summary: 'Rejects the current row with the message.',
     example: { expression: "IIF(x < 0, ERROR('The amount is negative.'), x)", result: '6' },
     needs: 'rows',
-    forms: () => [raising(RowError, 'The expression called ERROR.')],
+    ...raising(RowError, 'The expression called ERROR.'),
   },
 ];

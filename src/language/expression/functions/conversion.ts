@@ -1,11 +1,19 @@
 // Conversions that are asked for by name, and the tests of whether they would work.
+
 import { holds } from '../conversion.ts';
 import { formatDate, formatParts } from '../date-format.ts';
 import { parseDate, tryParseDate } from '../date-parse.ts';
-import { type Decimal, isNumberText } from '../decimal.ts';
+import { Decimal, isNumberText, PRECISION } from '../decimal.ts';
 import { type Context, type Form, type FunctionDeclaration, strict, truth } from '../declaration.ts';
 import { checkedBigint, checkedInteger, decimalToDouble, readLeadingNumber } from '../numbers.ts';
 import { unchanged } from '../operators.ts';
+import { decimalType } from '../sql/arithmetic.ts';
+import { constant, type SqlForm } from '../sql/call.ts';
+import { formatDateSql } from '../sql/date-format.ts';
+import { parseDateSql, tryParseDateSql } from '../sql/date-parse.ts';
+import { isNumberSql, readNumberSql } from '../sql/number-text.ts';
+import { roundDecimal, toExact } from '../sql/rounding.ts';
+import { NoSqlForm, type Sql, truthOf } from '../sql/value.ts';
 import { isText, type Natives, type Type } from '../types.ts';
 
 const FORMAT_SECOND: Form['literals'] = { 1: formatParts };
@@ -16,6 +24,8 @@ function fromNumberOrText<Gives extends 'integer' | 'bigint' | 'decimal'>(
   gives: Gives,
   convert: (number: Decimal, option: number | undefined) => Natives[Gives],
 ): Form[] {
+  if (type === 'double')
+    return [strict(['double', 'integer?'], gives, (value, option) => convert(Decimal.fromDouble(value), option))];
   return [
     isText(type)
       ? strict(['string', 'integer?'], gives, (text, option) => convert(readLeadingNumber(text), option))
@@ -34,6 +44,34 @@ function isDate(this: Context, text: string, format: string | undefined): number
   return truth(tryParseDate(text, format, this) !== undefined);
 }
 
+const wholeSql: SqlForm = (sql, value, truncate?: Sql) => {
+  const direction = truncate && constant(truncate, 'integer', 'flag') ? 'trunc' : 'round';
+  const to = { type: sql.gives };
+  return isText(value.type) ? readNumberSql(sql, value, to, 'leading', direction) : toExact(sql, value, to, direction);
+};
+
+const decimalSql: SqlForm = (sql, value, places?: Sql) => {
+  const scale = places && constant(places, 'integer', 'scale');
+  if (value.type === 'decimal') return roundDecimal(sql, value, scale ?? value.scale, 'round');
+  if (scale === undefined && isText(value.type)) return readNumberSql(sql, value, { type: 'decimal' }, 'leading');
+  if (scale === undefined || scale < 0) throw new NoSqlForm('It needs a scale of 0 or more.');
+  const to = decimalType(PRECISION, scale);
+  return isText(value.type) ? readNumberSql(sql, value, to, 'leading') : toExact(sql, value, to);
+};
+
+const formatOf = (format: Sql | undefined): string | undefined => format && constant(format, 'string', 'format');
+
+const toDateSql: SqlForm = (sql, value, format?: Sql) => {
+  const written = formatOf(format);
+  return value.type === 'datetime' ? value : parseDateSql(sql, value, written);
+};
+
+const isDateSql: SqlForm = (sql, given, format?: Sql) => {
+  const [value, written] = [sql.share(given), formatOf(format)];
+  const date = value.type === 'datetime' ? value : tryParseDateSql(sql, value, written);
+  return truthOf(`CASE WHEN ${value} IS NOT NULL THEN ${date} IS NOT NULL END`);
+};
+
 export const conversionFunctions: FunctionDeclaration[] = [
   {
     name: 'TO_CHAR',
@@ -41,6 +79,8 @@ export const conversionFunctions: FunctionDeclaration[] = [
     summary: 'A number or a date as text.',
     example: { expression: "TO_CHAR(TO_DATE('2024-01-31'), 'DD MON YYYY')", result: '31 Jan 2024' },
     forms: () => [unchanged('string'), strict(['datetime', 'string'], 'string', formatDate, FORMAT_SECOND)],
+    sql: (sql, value, format?: Sql) =>
+      format ? formatDateSql(sql, value, constant(format, 'string', 'format')) : value,
   },
   {
     name: 'TO_DATE',
@@ -52,6 +92,7 @@ export const conversionFunctions: FunctionDeclaration[] = [
         ? strict(['datetime', 'string?'], 'datetime', (date) => date)
         : strict(['string', 'string?'], 'datetime', toDate, FORMAT_SECOND),
     ],
+    sql: toDateSql,
   },
   {
     name: 'IS_DATE',
@@ -63,6 +104,7 @@ export const conversionFunctions: FunctionDeclaration[] = [
         ? strict(['datetime', 'string?'], 'integer', () => 1)
         : strict(['string', 'string?'], 'integer', isDate, FORMAT_SECOND),
     ],
+    sql: isDateSql,
   },
   {
     name: 'TO_DECIMAL',
@@ -71,6 +113,7 @@ export const conversionFunctions: FunctionDeclaration[] = [
     example: { expression: "TO_DECIMAL('12.345 kg', 2)", result: '12.35' },
     forms: (types) =>
       fromNumberOrText(types, 'decimal', (number, scale) => number.round(scale ?? number.scale).checked()),
+    sql: decimalSql,
   },
   {
     name: 'TO_INTEGER',
@@ -78,6 +121,7 @@ export const conversionFunctions: FunctionDeclaration[] = [
     summary: 'A 32-bit integer, rounded unless `truncate` is true. Of text, the number that it starts with, or 0.',
     example: { expression: "TO_INTEGER('-15.68')", result: '-16' },
     forms: (types) => fromNumberOrText(types, 'integer', (number, truncate) => checkedInteger(whole(number, truncate))),
+    sql: wholeSql,
   },
   {
     name: 'TO_BIGINT',
@@ -85,6 +129,7 @@ export const conversionFunctions: FunctionDeclaration[] = [
     summary: 'As TO_INTEGER, with 64 bits.',
     example: { expression: "TO_BIGINT('9007199254740993.9', TRUE)", result: '9007199254740993' },
     forms: (types) => fromNumberOrText(types, 'bigint', (number, truncate) => checkedBigint(whole(number, truncate))),
+    sql: wholeSql,
   },
   {
     name: 'TO_FLOAT',
@@ -96,6 +141,7 @@ export const conversionFunctions: FunctionDeclaration[] = [
         ? strict(['string'], 'double', (text) => decimalToDouble(readLeadingNumber(text)))
         : unchanged('double'),
     ],
+    sql: (sql, value) => (isText(value.type) ? readNumberSql(sql, value, { type: 'double' }, 'leading') : value),
   },
   {
     name: 'IS_NUMBER',
@@ -103,5 +149,6 @@ export const conversionFunctions: FunctionDeclaration[] = [
     summary: '1 if the whole text is a number, blanks around it aside, else 0.',
     example: { expression: "IS_NUMBER('123abc')", result: '0' },
     forms: () => [strict(['string'], 'integer', (text) => truth(isNumberText(text.trim())))],
+    sql: (_, text) => truthOf(isNumberSql(text)),
   },
 ];

@@ -4,7 +4,7 @@ import { checkedDate, type DateFields, dateOf, daysInMonth, fieldsOf, floorTo, M
 import { MEASURES } from '../date-format.ts';
 import { quoted, remembering } from '../limits.ts';
 
-type Part = 'year' | 'quarter' | 'month' | 'nanosecond' | keyof typeof MICROSECONDS;
+export type Part = 'year' | 'quarter' | 'month' | 'nanosecond' | keyof typeof MICROSECONDS;
 
 const SPELLINGS: Record<Part, string[]> = {
   year: ['YYYY', 'YYY', 'YY', 'Y'],
@@ -19,9 +19,9 @@ const SPELLINGS: Record<Part, string[]> = {
   nanosecond: ['NS'],
 };
 
-const MONTHS_IN = { year: 12, quarter: 3, month: 1 } as const;
-const countsMonths = (part: Part): part is keyof typeof MONTHS_IN => part in MONTHS_IN;
-const lengthOf = (part: Exclude<Part, keyof typeof MONTHS_IN>): bigint =>
+export const MONTHS_IN = { year: 12, quarter: 3, month: 1 } as const;
+export const countsMonths = (part: Part): part is keyof typeof MONTHS_IN => part in MONTHS_IN;
+export const lengthOf = (part: Exclude<Part, keyof typeof MONTHS_IN>): bigint =>
   part === 'nanosecond' ? 1n : MICROSECONDS[part];
 
 export const datePart = remembering((text): Part => {

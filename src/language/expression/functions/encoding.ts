@@ -1,4 +1,5 @@
 // Checksums, encodings, ciphers and compression. Text goes in as UTF-8.
+
 import { ecb } from '@noble/ciphers/aes.js';
 import { md5 } from '@noble/hashes/legacy.js';
 import { bytesToHex } from '@noble/hashes/utils.js';
@@ -7,6 +8,7 @@ import { Failure } from '../../../common/failure.ts';
 import { encodeText } from '../bytes.ts';
 import { type Context, type Form, type FunctionDeclaration, strict } from '../declaration.ts';
 import { quoted, requireRoom } from '../limits.ts';
+import { fromBase64Sql } from '../sql/text.ts';
 import type { Natives, Type } from '../types.ts';
 
 function ofBytes<Gives extends Type>(gives: Gives, run: (bytes: Uint8Array) => Natives[Gives]): () => Form[] {
@@ -96,6 +98,10 @@ function randomUuid(this: Context): string {
   );
 }
 
+const lacking = (algorithm: string): FunctionDeclaration['sql'] => ({
+  reason: `DuckDB has no function for ${algorithm}.`,
+});
+
 export const encodingFunctions: FunctionDeclaration[] = [
   {
     name: 'MD5',
@@ -103,6 +109,7 @@ export const encodingFunctions: FunctionDeclaration[] = [
     summary: 'The MD5 digest, as 32 hexadecimal digits.',
     example: { expression: "MD5('abc')", result: '900150983cd24fb0d6963f7d28e17f72' },
     forms: ofBytes('string', (bytes) => bytesToHex(md5(bytes))),
+    sql: (_, value) => `md5(${value})`,
   },
   {
     name: 'CRC32',
@@ -110,6 +117,7 @@ export const encodingFunctions: FunctionDeclaration[] = [
     summary: 'The CRC-32 checksum, as a number that is never negative.',
     example: { expression: "CRC32('123456789')", result: '3421780262' },
     forms: ofBytes('bigint', crc32),
+    sql: lacking('CRC-32'),
   },
   {
     name: 'ENC_BASE64',
@@ -117,6 +125,7 @@ export const encodingFunctions: FunctionDeclaration[] = [
     summary: 'The value as Base64 text.',
     example: { expression: "ENC_BASE64('café')", result: 'Y2Fmw6k=' },
     forms: ofBytes('string', toBase64),
+    sql: (_, value) => `to_base64(${value.type === 'binary' ? value : `encode(${value})`})`,
   },
   {
     name: 'DEC_BASE64',
@@ -124,6 +133,7 @@ export const encodingFunctions: FunctionDeclaration[] = [
     summary: 'The binary value that Base64 text stands for. TO_CHAR reads it as text.',
     example: { expression: "TO_CHAR(DEC_BASE64('Y2Fmw6k='))", result: 'café' },
     forms: () => [strict(['string'], 'binary', fromBase64)],
+    sql: fromBase64Sql,
   },
   {
     name: 'AES_ENCRYPT',
@@ -135,6 +145,7 @@ export const encodingFunctions: FunctionDeclaration[] = [
       strict(['binary', 'string'], 'binary', encrypt),
       strict(['string', 'string'], 'binary', (text, key) => encrypt(encodeText(text), key)),
     ],
+    sql: lacking('AES'),
   },
   {
     name: 'AES_DECRYPT',
@@ -142,6 +153,7 @@ export const encodingFunctions: FunctionDeclaration[] = [
     summary: 'The binary value that AES_ENCRYPT was given.',
     example: { expression: "TO_CHAR(AES_DECRYPT(AES_ENCRYPT('secret', 'key'), 'key'))", result: 'secret' },
     forms: () => [strict(['binary', 'string'], 'binary', decrypt)],
+    sql: lacking('AES'),
   },
   {
     name: 'COMPRESS',
@@ -149,6 +161,7 @@ export const encodingFunctions: FunctionDeclaration[] = [
     summary: 'The value compressed with zlib.',
     example: { expression: "LENGTH(ENC_BASE64(COMPRESS(RPAD('', 1000)))) < 100", result: '1' },
     forms: ofBytes('binary', (bytes) => zlibSync(bytes)),
+    sql: lacking('zlib'),
   },
   {
     name: 'DECOMPRESS',
@@ -156,6 +169,7 @@ export const encodingFunctions: FunctionDeclaration[] = [
     summary: 'The binary value that COMPRESS was given. It is never cut to the precision.',
     example: { expression: "TO_CHAR(DECOMPRESS(COMPRESS('abc')))", result: 'abc' },
     forms: () => [strict(['binary', 'integer?'], 'binary', decompress)],
+    sql: lacking('zlib'),
   },
   {
     name: 'UUID4',
@@ -163,5 +177,7 @@ export const encodingFunctions: FunctionDeclaration[] = [
     summary: 'A random UUID, as text.',
     example: { expression: 'LENGTH(UUID4())', result: '36' },
     forms: () => [strict([], 'string', randomUuid)],
+    volatile: true,
+    sql: (sql) => sql.volatile('CAST(uuid() AS VARCHAR)'),
   },
 ];

@@ -65,6 +65,8 @@ function solving(solve: Solver): () => Form[] {
   ];
 }
 
+const WITHOUT_SQL = { reason: 'DuckDB lacks expm1 and log1p, without which small rates lose their digits.' };
+
 export const financeFunctions: FunctionDeclaration[] = [
   {
     name: 'PV',
@@ -72,6 +74,7 @@ export const financeFunctions: FunctionDeclaration[] = [
     summary: 'The present value of a series of payments. Money paid out is negative.',
     example: { expression: 'ROUND(PV(0.05, 10, -100), 2)', result: '772.17' },
     forms: solving(presentValue),
+    sql: WITHOUT_SQL,
   },
   {
     name: 'FV',
@@ -79,6 +82,7 @@ export const financeFunctions: FunctionDeclaration[] = [
     summary: 'The future value of a series of payments.',
     example: { expression: 'ROUND(FV(0.05, 10, -100), 2)', result: '1257.79' },
     forms: solving(futureValue),
+    sql: WITHOUT_SQL,
   },
   {
     name: 'PMT',
@@ -86,6 +90,7 @@ export const financeFunctions: FunctionDeclaration[] = [
     summary: 'The payment in each period of a loan.',
     example: { expression: 'ROUND(PMT(0.01, 12, 1000), 2)', result: '-88.85' },
     forms: solving(periodicPayment),
+    sql: WITHOUT_SQL,
   },
   {
     name: 'NPER',
@@ -93,6 +98,7 @@ export const financeFunctions: FunctionDeclaration[] = [
     summary: 'The number of periods that a loan runs for.',
     example: { expression: 'ROUND(NPER(0.01, 1000, -88.85), 2)', result: '12' },
     forms: solving(periods),
+    sql: WITHOUT_SQL,
   },
   {
     name: 'RATE',
@@ -100,5 +106,6 @@ export const financeFunctions: FunctionDeclaration[] = [
     summary: 'The interest rate for each period of a loan.',
     example: { expression: 'ROUND(RATE(12, -88.85, 1000), 4)', result: '0.01' },
     forms: solving(interestRate),
+    sql: WITHOUT_SQL,
   },
 ];

@@ -5,6 +5,10 @@ import { type Compiled, type Context, type Form, type FunctionDeclaration, lazy,
 import { quoted } from '../limits.ts';
 import { checkedBigint, checkedDouble, decimalToDouble, readNumber } from '../numbers.ts';
 import { remainder, unchanged } from '../operators.ts';
+import { finite, remaining, signed } from '../sql/arithmetic.ts';
+import type { SqlCall } from '../sql/call.ts';
+import { logarithmSql, logSql, powerSql, roundingSql, wholeSql } from '../sql/numbers.ts';
+import { cast, NoSqlForm, type Sql } from '../sql/value.ts';
 import { isText, type Type } from '../types.ts';
 import { datePart, roundDate, truncateDate } from './date-parts.ts';
 
@@ -45,6 +49,7 @@ function ofDouble(
   argument: string,
   result: string,
   compute: (x: number) => number,
+  write = (_: SqlCall, x: Sql): string => `${name.toLowerCase()}(${x})`,
 ): FunctionDeclaration {
   return {
     name,
@@ -52,6 +57,7 @@ function ofDouble(
     summary,
     example: { expression: `${name}(${argument})`, result },
     forms: () => [strict(['double'], 'double', (x) => checkedDouble(compute(x)))],
+    sql: (sql, x) => finite(sql, write(sql, x)),
   };
 }
 
@@ -97,6 +103,7 @@ export const numberFunctions: FunctionDeclaration[] = [
     summary: 'The nearest number with so many places, a half going away from zero; or the nearest day or other part.',
     example: { expression: 'ROUND(2.675, 2)', result: '2.68' },
     forms: (types) => roundingForms(types, 'nearest', roundDate),
+    sql: roundingSql('round'),
   },
   {
     name: 'TRUNC',
@@ -104,6 +111,7 @@ export const numberFunctions: FunctionDeclaration[] = [
     summary: 'The number cut toward zero; or the start of the day or other part.',
     example: { expression: "TRUNC(TO_DATE('2024-03-15 18:30'), 'MM')", result: '2024-03-01T00:00:00.000Z' },
     forms: (types) => roundingForms(types, 'truncate', truncateDate),
+    sql: roundingSql('trunc'),
   },
   {
     name: 'CEIL',
@@ -111,6 +119,7 @@ export const numberFunctions: FunctionDeclaration[] = [
     summary: 'The least whole number that is not below `x`.',
     example: { expression: 'CEIL(-1.5)', result: '-1' },
     forms: () => wholeForms('ceiling', Math.ceil),
+    sql: wholeSql('ceil'),
   },
   {
     name: 'FLOOR',
@@ -118,6 +127,7 @@ export const numberFunctions: FunctionDeclaration[] = [
     summary: 'The greatest whole number that is not above `x`.',
     example: { expression: 'FLOOR(-1.5)', result: '-2' },
     forms: () => wholeForms('floor', Math.floor),
+    sql: wholeSql('floor'),
   },
   {
     name: 'ABS',
@@ -129,6 +139,7 @@ export const numberFunctions: FunctionDeclaration[] = [
       strict(['decimal'], 'decimal', (value) => (value.units < 0n ? value.negated() : value)),
       strict(['double'], 'double', Math.abs),
     ],
+    sql: signed((value) => `abs(${value})`),
   },
   {
     name: 'SIGN',
@@ -139,6 +150,7 @@ export const numberFunctions: FunctionDeclaration[] = [
       strict(['decimal'], 'integer', ({ units }) => Math.sign(Number(units))),
       strict(['double'], 'integer', Math.sign),
     ],
+    sql: (_, value) => cast(`sign(${value})`, { type: 'integer', precision: 1 }),
   },
   {
     name: 'MOD',
@@ -146,6 +158,7 @@ export const numberFunctions: FunctionDeclaration[] = [
     summary: 'The remainder of `a / b`, with the sign of `a`.',
     example: { expression: 'MOD(-7, 3)', result: '-1' },
     forms: remainder.forms,
+    sql: remaining,
   },
   {
     name: 'POWER',
@@ -153,6 +166,7 @@ export const numberFunctions: FunctionDeclaration[] = [
     summary: '`x` to the power of `y`, as a double.',
     example: { expression: 'POWER(2, 10)', result: '1024' },
     forms: () => [strict(['double', 'double'], 'double', (x, y) => checkedDouble(x ** y))],
+    sql: powerSql,
   },
   {
     name: 'LOG',
@@ -164,10 +178,25 @@ export const numberFunctions: FunctionDeclaration[] = [
         checkedDouble(Math.log10(positive(x)) / Math.log10(positive(base))),
       ),
     ],
+    sql: logSql,
   },
-  ofDouble('LN', 'The natural logarithm.', '1', '0', (x) => Math.log(positive(x))),
+  ofDouble(
+    'LN',
+    'The natural logarithm.',
+    '1',
+    '0',
+    (x) => Math.log(positive(x)),
+    (sql, x) => logarithmSql(sql, 'ln', x),
+  ),
   ofDouble('EXP', 'e to the power of `x`.', '0', '1', Math.exp),
-  ofDouble('SQRT', 'The square root.', '2.25', '1.5', Math.sqrt),
+  ofDouble(
+    'SQRT',
+    'The square root.',
+    '2.25',
+    '1.5',
+    Math.sqrt,
+    (sql, x) => `CASE WHEN ${sql.share(x)} < 0 THEN CAST('nan' AS DOUBLE) ELSE sqrt(${sql.share(x)}) END`,
+  ),
   ofDouble('SIN', 'The sine of an angle in radians.', '0', '0', Math.sin),
   ofDouble('COS', 'The cosine of an angle in radians.', '0', '1', Math.cos),
   ofDouble('TAN', 'The tangent of an angle in radians.', '0', '0', Math.tan),
@@ -180,6 +209,11 @@ export const numberFunctions: FunctionDeclaration[] = [
     summary: 'A random number from 0 up to 1. The same seed gives the same numbers, row after row.',
     example: { expression: 'RAND(7) = RAND(7)', result: '1' },
     forms: () => [lazy(['integer?'], 'double', random)],
+    volatile: true,
+    sql: (sql, seed?: Sql) => {
+      if (seed) throw new NoSqlForm('A seeded series goes on from the row before.');
+      return sql.volatile('random()');
+    },
   },
   {
     name: 'CONVERT_BASE',
@@ -187,5 +221,6 @@ export const numberFunctions: FunctionDeclaration[] = [
     summary: 'A whole number written in another base, from 2 to 36.',
     example: { expression: "CONVERT_BASE('255', 10, 16)", result: 'FF' },
     forms: () => [strict(['string', 'integer', 'integer'], 'string', convertBase)],
+    sql: { reason: 'Its numbers may have 1,000 digits.' },
   },
 ];

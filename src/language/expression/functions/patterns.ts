@@ -1,8 +1,10 @@
 // Regular expressions, on RE2's engine, which never backtracks.
+
 import { RE2JS, RE2JSSyntaxException } from 're2js';
 import { Failure } from '../../../common/failure.ts';
 import { type FunctionDeclaration, strict, truth } from '../declaration.ts';
 import { quoted, remembering, requireRoom } from '../limits.ts';
+import { extractSql, matchSql, replaceSql } from '../sql/patterns.ts';
 
 type Matcher = ReturnType<RE2JS['matcher']>;
 
@@ -82,6 +84,7 @@ export const patternFunctions: FunctionDeclaration[] = [
         PATTERN_SECOND,
       ),
     ],
+    sql: matchSql(compiled),
   },
   {
     name: 'REG_EXTRACT',
@@ -89,6 +92,7 @@ export const patternFunctions: FunctionDeclaration[] = [
     summary: 'What a group matched, by default the first; group 0 is the whole match. NULL if nothing matches.',
     example: { expression: "REG_EXTRACT('sales_2024.csv', '(\\w+)_(\\d+)', 2)", result: '2024' },
     forms: () => [strict(['string', 'string', 'integer?', 'integer?'], 'string', extract, PATTERN_SECOND)],
+    sql: extractSql(compiled),
   },
   {
     name: 'REG_REPLACE',
@@ -96,5 +100,6 @@ export const patternFunctions: FunctionDeclaration[] = [
     summary: 'The text with every match replaced, or the first `count` of them. `$1` stands for the first group.',
     example: { expression: "REG_REPLACE('Doe, Jane', '(\\w+), (\\w+)', '$2 $1')", result: 'Jane Doe' },
     forms: () => [strict(['string', 'string', 'string', 'integer?'], 'string', replace, PATTERN_SECOND)],
+    sql: replaceSql(compiled),
   },
 ];

@@ -1,5 +1,7 @@
 // Codes for how an English name sounds. Only the letters A to Z count.
+
 import { type FunctionDeclaration, strict } from '../declaration.ts';
+import type { SqlForm } from '../sql/call.ts';
 
 const lettersOf = (text: string): string => text.replace(/[^a-z]/gi, '').toUpperCase();
 
@@ -14,6 +16,16 @@ function soundex(text: string): string | null {
   const code = digits.filter((digit, index) => index > 0 && digit !== 0 && digit !== digits[index - 1]);
   return (letters.charAt(0) + code.slice(0, 3).join('')).padEnd(4, '0');
 }
+
+const soundexSql: SqlForm = (sql, text) => {
+  const letters = sql.name(`NULLIF(upper(regexp_replace(${text}, '[^a-zA-Z]', '', 'g')), '')`);
+  const sounded = `left(${letters}, 1) || translate(substr(${letters}, 2), 'HW', '')`;
+  const groups = ['AEIOUYHW', ...SOUNDEX_GROUPS];
+  const digits = `translate(${sounded}, '${groups.join('')}', '${groups.map((group, digit) => String(digit).repeat(group.length)).join('')}')`;
+  const runs = groups.map((_, digit) => `(${digit})+`).join('|');
+  const single = `regexp_replace(${digits}, '${runs}', '${groups.map((_, digit) => `\\${digit + 1}`).join('')}', 'g')`;
+  return `rpad(left(${letters}, 1) || replace(substr(${single}, 2), '0', ''), 4, '0')`;
+};
 
 /** Lawrence Philips's rules. At each place the first that matches gives the sound, else the letter stays; `0` is "th", and `X` is "sh". */
 const METAPHONE_RULES: [spelling: string, sound: string][] = [
@@ -57,6 +69,7 @@ export const phoneticFunctions: FunctionDeclaration[] = [
     summary: 'A letter and three digits that are the same for names that sound alike. NULL if there are no letters.',
     example: { expression: "SOUNDEX('Robert')", result: 'R163' },
     forms: () => [strict(['string'], 'string', soundex)],
+    sql: soundexSql,
   },
   {
     name: 'METAPHONE',
@@ -64,5 +77,6 @@ export const phoneticFunctions: FunctionDeclaration[] = [
     summary: 'The consonant sounds of an English word. NULL if there are no letters.',
     example: { expression: "METAPHONE('Knight')", result: 'NT' },
     forms: () => [strict(['string', 'integer?'], 'string', metaphone)],
+    sql: { reason: 'Its rules look ahead and behind, which the patterns of DuckDB cannot.' },
   },
 ];

@@ -60,7 +60,9 @@ function moving(start: (numbers: Numbers) => Fold): FunctionDeclaration['forms']
   };
 }
 
-type Changing = Pick<FunctionDeclaration, 'needs' | 'setsVariable' | 'forms'>;
+const REMEMBERS = { reason: 'It depends on the rows before.', keepsScale: true };
+
+type Changing = Pick<FunctionDeclaration, 'needs' | 'setsVariable' | 'forms' | 'sql'>;
 
 /** With a direction, only a greater or a lesser value replaces the variable's. NULL never does. */
 function setting(direction: 1 | -1 | undefined): Changing {
@@ -80,7 +82,7 @@ function setting(direction: 1 | -1 | undefined): Changing {
         return direction ? variable.current : value;
       };
     });
-  return { needs: 'rows', setsVariable: true, forms: ([type = 'null']) => [form(type)] };
+  return { needs: 'rows', setsVariable: true, forms: ([type = 'null']) => [form(type)], sql: REMEMBERS };
 }
 
 const COUNT_STEPS: Record<RowType, bigint> = { insert: 1n, update: 0n, delete: -1n, reject: 0n };
@@ -113,6 +115,7 @@ export const runningFunctions: FunctionDeclaration[] = [
     example: { expression: 'CUME(x)', result: '9' },
     needs: 'rows',
     forms: cumulative,
+    sql: REMEMBERS,
   },
   {
     name: 'MOVINGSUM',
@@ -121,6 +124,7 @@ export const runningFunctions: FunctionDeclaration[] = [
     example: { expression: 'MOVINGSUM(x, 2)', result: '8' },
     needs: 'rows',
     forms: moving(sum),
+    sql: REMEMBERS,
   },
   {
     name: 'MOVINGAVG',
@@ -129,6 +133,7 @@ export const runningFunctions: FunctionDeclaration[] = [
     example: { expression: 'MOVINGAVG(x, 2)', result: '4' },
     needs: 'rows',
     forms: moving(average),
+    sql: { reason: REMEMBERS.reason },
   },
   {
     name: 'SETVARIABLE',
@@ -159,5 +164,6 @@ export const runningFunctions: FunctionDeclaration[] = [
     needs: 'rows',
     setsVariable: true,
     forms: countingRows,
+    sql: REMEMBERS,
   },
 ];

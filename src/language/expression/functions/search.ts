@@ -1,8 +1,10 @@
 // Finding and replacing literal text.
+
 import { Failure } from '../../../common/failure.ts';
 import { holds } from '../conversion.ts';
 import { type Compiled, type FunctionDeclaration, lazy, nullable, repeated, strict } from '../declaration.ts';
 import { requireRoom } from '../limits.ts';
+import { findTextSql, replaceCharactersSql, replaceStringsSql } from '../sql/search.ts';
 import { charactersOf, lowerCase, textBetween } from './characters.ts';
 
 function findText(text: string, wanted: string, start = 1, occurrence = 1): number {
@@ -66,6 +68,7 @@ export const searchFunctions: FunctionDeclaration[] = [
     summary: 'Where `wanted` occurs in the text, or 0. A negative start counts from the end, and searches backward.',
     example: { expression: "INSTR('in/2024/a.csv', '/', -1)", result: '8' },
     forms: () => [strict(['string', 'string', 'integer?', 'integer?'], 'integer', findText)],
+    sql: findTextSql,
   },
   {
     name: 'REPLACECHR',
@@ -74,6 +77,7 @@ export const searchFunctions: FunctionDeclaration[] = [
       "Each of the characters replaced by the first of `new`; NULL or '' deletes them. A flag of 0 ignores case.",
     example: { expression: "REPLACECHR(0, '(555) 0100', '() ', NULL)", result: '5550100' },
     forms: () => [nullable(['integer', 'string', 'string', 'string'], 'string', replaceCharacters)],
+    sql: replaceCharactersSql,
   },
   {
     name: 'REPLACESTR',
@@ -81,5 +85,6 @@ export const searchFunctions: FunctionDeclaration[] = [
     summary: "Each `old` in turn replaced by `new`; NULL or '' deletes it. A flag of 0 ignores case.",
     example: { expression: "REPLACESTR(0, 'Main STREET', 'street', 'St')", result: 'Main St' },
     forms: (types) => [lazy(['integer', ...repeated('string', types.length - 1, 3)], 'string', replaceStrings)],
+    sql: replaceStringsSql,
   },
 ];

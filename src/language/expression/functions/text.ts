@@ -2,6 +2,10 @@ import { Failure } from '../../../common/failure.ts';
 import { type Form, type FunctionDeclaration, strict } from '../declaration.ts';
 import { requireRoom } from '../limits.ts';
 import { concatenation } from '../operators.ts';
+import type { SqlForm } from '../sql/call.ts';
+import { joinSql } from '../sql/choice.ts';
+import { capitalizeSql, characterSql, paddingSql, reverseSql, substringSql, upperCaseSql } from '../sql/text.ts';
+import { cast, type Sql } from '../sql/value.ts';
 import { charactersOf, lowerCase, textBetween, upperCase } from './characters.ts';
 
 function substring(text: string, start: number, length?: number): string {
@@ -43,6 +47,11 @@ function character(code: number): string {
 
 const firstCode = (): Form[] => [strict(['string'], 'integer', (text) => text.codePointAt(0) ?? 0)];
 
+const firstCodeSql: SqlForm = (sql, given) => {
+  const code = sql.name(`unicode(${given})`);
+  return `CASE WHEN ${code} < 0 THEN 0 ELSE ${code} END`;
+};
+
 function capitalize(text: string): string {
   return text.replace(
     /([\p{L}\p{N}])([\p{L}\p{M}\p{N}]*)/gu,
@@ -57,6 +66,7 @@ export const textFunctions: FunctionDeclaration[] = [
     summary: 'A part of the text. The first character is 1, and a negative start counts from the end.',
     example: { expression: "SUBSTR('Millrace', 5, 3)", result: 'rac' },
     forms: () => [strict(['string', 'integer', 'integer?'], 'string', substring)],
+    sql: substringSql,
   },
   {
     name: 'LENGTH',
@@ -64,6 +74,7 @@ export const textFunctions: FunctionDeclaration[] = [
     summary: 'The number of characters, trailing blanks included.',
     example: { expression: "LENGTH('café ')", result: '5' },
     forms: () => [strict(['string'], 'integer', (text) => charactersOf(text).length)],
+    sql: (_, text) => cast(`length(${text})`, { type: 'integer' }),
   },
   {
     name: 'CONCAT',
@@ -71,6 +82,7 @@ export const textFunctions: FunctionDeclaration[] = [
     summary: 'The two texts joined. A NULL is skipped.',
     example: { expression: "CONCAT('mill', 'race')", result: 'millrace' },
     forms: () => [concatenation(2)],
+    sql: joinSql,
   },
   {
     name: 'LPAD',
@@ -78,6 +90,7 @@ export const textFunctions: FunctionDeclaration[] = [
     summary: 'The text filled on the left to the length, with blanks by default. Longer text is cut.',
     example: { expression: "LPAD('42', 5, '0')", result: '00042' },
     forms: () => [padding((text, fill) => fill + text)],
+    sql: paddingSql('lpad'),
   },
   {
     name: 'RPAD',
@@ -85,6 +98,7 @@ export const textFunctions: FunctionDeclaration[] = [
     summary: 'The text filled on the right to the length, with blanks by default. Longer text is cut.',
     example: { expression: "RPAD('ab', 5, '.-')", result: 'ab.-.' },
     forms: () => [padding((text, fill) => text + fill)],
+    sql: paddingSql('rpad'),
   },
   {
     name: 'LTRIM',
@@ -92,6 +106,7 @@ export const textFunctions: FunctionDeclaration[] = [
     summary: 'The text without any of these characters at its start; spaces by default.',
     example: { expression: "LTRIM('00420', '0')", result: '420' },
     forms: () => [strict(['string', 'string?'], 'string', trimStart)],
+    sql: (_, text, set?: Sql) => `ltrim(${text}, ${set ?? "' '"})`,
   },
   {
     name: 'RTRIM',
@@ -99,6 +114,7 @@ export const textFunctions: FunctionDeclaration[] = [
     summary: 'The text without any of these characters at its end; spaces by default.',
     example: { expression: "RTRIM('done?!', '!?')", result: 'done' },
     forms: () => [strict(['string', 'string?'], 'string', trimEnd)],
+    sql: (_, text, set?: Sql) => `rtrim(${text}, ${set ?? "' '"})`,
   },
   {
     name: 'UPPER',
@@ -106,6 +122,7 @@ export const textFunctions: FunctionDeclaration[] = [
     summary: 'The text in capitals.',
     example: { expression: "UPPER('café')", result: 'CAFÉ' },
     forms: () => [strict(['string'], 'string', upperCase)],
+    sql: upperCaseSql,
   },
   {
     name: 'LOWER',
@@ -113,6 +130,7 @@ export const textFunctions: FunctionDeclaration[] = [
     summary: 'The text in small letters.',
     example: { expression: "LOWER('EU')", result: 'eu' },
     forms: () => [strict(['string'], 'string', lowerCase)],
+    sql: (_, text) => `lower(${text})`,
   },
   {
     name: 'INITCAP',
@@ -120,6 +138,7 @@ export const textFunctions: FunctionDeclaration[] = [
     summary: 'Each word with a capital, then small letters. A word starts after anything that is no letter or digit.',
     example: { expression: "INITCAP('anne-marie DUPONT')", result: 'Anne-Marie Dupont' },
     forms: () => [strict(['string'], 'string', capitalize)],
+    sql: capitalizeSql,
   },
   {
     name: 'REVERSE',
@@ -127,6 +146,7 @@ export const textFunctions: FunctionDeclaration[] = [
     summary: 'The characters in the opposite order.',
     example: { expression: "REVERSE('flow')", result: 'wolf' },
     forms: () => [strict(['string'], 'string', (text) => Array.from(text).reverse().join(''))],
+    sql: reverseSql,
   },
   {
     name: 'CHR',
@@ -134,6 +154,7 @@ export const textFunctions: FunctionDeclaration[] = [
     summary: 'The character with this Unicode code point.',
     example: { expression: 'CHR(39)', result: "'" },
     forms: () => [strict(['integer'], 'string', character)],
+    sql: characterSql,
   },
   {
     name: 'CHRCODE',
@@ -141,6 +162,7 @@ export const textFunctions: FunctionDeclaration[] = [
     summary: "The Unicode code point of the first character. '' gives 0.",
     example: { expression: "CHRCODE('€')", result: '8364' },
     forms: firstCode,
+    sql: firstCodeSql,
   },
   {
     name: 'ASCII',
@@ -148,5 +170,6 @@ export const textFunctions: FunctionDeclaration[] = [
     summary: 'The same as CHRCODE.',
     example: { expression: "ASCII('A')", result: '65' },
     forms: firstCode,
+    sql: firstCodeSql,
   },
 ];

@@ -1,0 +1,8 @@
+// What a mapping needs of the language: expressions as DuckDB SQL, and as closures for those that SQL cannot express.
+export { compileExpression } from '../compile.ts';
+export { Abort, emptyValue } from '../functions/choice.ts';
+export { toPort } from '../port.ts';
+export type { ColumnType } from '../types.ts';
+export { ABORT_MARK, firstError } from './call.ts';
+export { type SqlColumn, type SqlExpression, type SqlResult, type SqlScope, SqlSelect } from './select.ts';
+export { sqlLiteral, sqlType } from './value.ts';
