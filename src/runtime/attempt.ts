@@ -127,6 +127,7 @@ export class Attempt {
         return {
           ...taskDocument({ endedAt: Date.now(), ...state, status: statusOf(state) }, false),
           path: state.path,
+          options: scope.subject()?.plan.options,
           readLog: () => host.readLog(state.path || undefined),
         };
       },

@@ -18,10 +18,10 @@ const CODE = /%a<([^>\n]*)>|%([smwndvuebcilrtgyz])(?![\p{L}\p{N}])|%%/gu;
 const MARKER = /\0(\d+)\0/g;
 
 function factsOf(owner: Owner, { run, attempt }: TaskContext): Record<string, [label: string, value: unknown]> {
-  const { path, status, startedAt, endedAt, rowsRead, rowsWritten, rowsRejected, outputs } = owner;
+  const { path, status, startedAt, endedAt, rowsRead, rowsWritten, rowsRejected, kind, options } = owner;
   return {
     s: ['Session name', path || run.workflow],
-    m: ['Mapping name', outputs.mapping],
+    m: ['Mapping name', kind === 'session' ? (Object(options).mapping ?? options) : ''],
     w: ['Workflow name', run.workflow],
     n: ['Folder name', run.folder],
     d: ['Environment', run.environment],

@@ -19,7 +19,7 @@ export interface TaskContext extends ConnectionContext {
   path: string;
   attempt: number;
   /** In a hook: its owner, as it will end. The workflow's path is empty. */
-  owner(): (TaskDocument & { path: string; readLog(): AsyncIterable<string> }) | undefined;
+  owner(): (TaskDocument & { path: string; options: unknown; readLog(): AsyncIterable<string> }) | undefined;
 
   /** Resolves the placeholders in text that was read while running. */
   template(text: string, syntax: Syntax): Template;

@@ -24,6 +24,8 @@ export interface HttpRequest {
   /** A stream is opened anew for each redirect. */
   body?: Buffer | { size: number; open(): Readable };
   followRedirects?: boolean;
+  /** How many milliseconds the server may stay silent, connecting included. It replaces the connection's. */
+  timeout?: number;
   /** The most bytes to take of the reply, once it is decompressed. */
   mostBytes?: number;
 }
@@ -62,7 +64,7 @@ export async function sendRequest(
   for (let hops = 0; ; hops++) {
     const { host } = url;
     const fail = (error: unknown): unknown => (signal.aborted ? signal.reason : networkFailure(error, host));
-    const timeout = options.timeout ?? 300_000;
+    const timeout = request.timeout ?? options.timeout ?? 300_000;
     const reply = await exchange(url, { method, headers, signal, timeout, ...trust }, body).catch((error: unknown) => {
       throw fail(error);
     });

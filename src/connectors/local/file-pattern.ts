@@ -1,5 +1,5 @@
 import { type Dirent, readdirSync } from 'node:fs';
-import { dirname, join, relative, resolve, sep } from 'node:path';
+import { dirname, join, resolve, sep } from 'node:path';
 import picomatch from 'picomatch';
 import { codeOf, Failure } from '../../common/failure.ts';
 
@@ -45,7 +45,10 @@ export class FilePattern {
   }
 
   private matches(path: string): boolean {
-    return path === this.literal || (this.test?.(relative(this.base, path).replaceAll(sep, '/')) ?? false);
+    return (
+      path === this.literal ||
+      (this.test?.(path.slice(this.base.length).replaceAll(sep, '/').replace(/^\//, '')) ?? false)
+    );
   }
 }
 

@@ -25,6 +25,7 @@ export interface Mail {
   subject: string;
   text?: string;
   html?: string;
+  headers?: Record<string, string>;
   attachments?: Attachment[];
 }
 
@@ -57,7 +58,7 @@ function compose(mail: Mail, sender: string | undefined): SendMailOptions {
     html: mail.html,
     // Any other encoding lets the line endings of a text file be changed on the way.
     attachments: mail.attachments?.map((attachment) => ({ ...attachment, contentTransferEncoding: 'base64' })),
-    headers: { 'Auto-Submitted': 'auto-generated' },
+    headers: { 'Auto-Submitted': 'auto-generated', ...mail.headers },
     disableUrlAccess: true,
   };
 }
