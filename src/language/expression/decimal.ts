@@ -4,7 +4,7 @@ import { Failure } from '../../common/failure.ts';
 export const PRECISION = 38;
 export const QUOTIENT_SCALE = 18;
 /** Bounds the work that text such as `1e999999999` could cause. It covers every double. */
-const MOST_DIGITS_READ = 1000;
+export const MOST_DIGITS_READ = 1000;
 const NUMBER = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i;
 
 /** `nearest` takes a half away from zero. */

@@ -1,8 +1,8 @@
 // Exact arithmetic in SQL. A decimal's scale is fixed by the expression, and its 38 digits include that scale.
-import { PRECISION, QUOTIENT_SCALE } from '../decimal.ts';
+import { Decimal, PRECISION, QUOTIENT_SCALE } from '../decimal.ts';
 import type { ColumnType } from '../types.ts';
 import { reason, type SqlCall, type SqlForm } from './call.ts';
-import { cast, NoSqlForm, Sql, sqlType } from './value.ts';
+import { cast, literal, NoSqlForm, Sql, sqlType } from './value.ts';
 
 /** DuckDB holds a decimal of up to so many digits in 64 bits. */
 export const NARROW = 18;
@@ -105,12 +105,14 @@ export function quotient(sql: SqlCall, dividend: Sql, divisor: Sql): Sql {
   );
 }
 
+/** 0.01 for a scale of 2. */
+export const lastPlace = (scale: number): Sql => literal(new Decimal(1n, scale), 'decimal');
+
 export const dividing: SqlForm = (sql, left, right) => {
   // To divide by 100 is to move the point, which is quicker and keeps the scale small.
   const zeros = left.type === 'decimal' ? /^1(0+)$/.exec(String(right.facts.constant))?.[1]?.length : undefined;
   if (zeros && left.scale + zeros <= QUOTIENT_SCALE) {
-    const factor = cast(`'1e-${zeros}'`, decimalType(0, zeros));
-    return multiplying(sql, left, factor);
+    return multiplying(sql, left, lastPlace(zeros));
   }
   const dividend = sql.share(left);
   const divisor = nonZero(sql, dividend, right);

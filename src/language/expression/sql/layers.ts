@@ -4,6 +4,13 @@ import { NoSqlForm } from './value.ts';
 /** Each layer is a subquery, and DuckDB's planner recurses through them. */
 const MOST_LAYERS = 60;
 
+/**
+ * DuckDB moves a filter down by writing each column's definition into it, which can double the filter at every layer.
+ * It stops at a volatile column, and `current_query()` is the volatile function that costs nothing for a row.
+ */
+const fenced = (text: string): string => `CASE WHEN current_query() IS NULL THEN NULL ELSE ${text} END`;
+const LAYERS_BETWEEN_FENCES = 3;
+
 interface Intermediate {
   name: string;
   text: string;
@@ -47,7 +54,7 @@ export class Layers {
     const layers: string[][] = [];
     for (const { name, text, layer } of this.columns) {
       layers[layer] ??= [];
-      layers[layer].push(`${text} AS ${name}`);
+      layers[layer].push(`${(layer + 1) % LAYERS_BETWEEN_FENCES === 0 ? fenced(text) : text} AS ${name}`);
     }
     return layers.reduce((inner, columns) => `(SELECT *, ${columns.join(', ')} FROM ${inner})`, relation);
   }

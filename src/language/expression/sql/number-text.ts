@@ -1,10 +1,10 @@
 // Numbers to and from text, in SQL.
-import { PRECISION, QUOTIENT_SCALE } from '../decimal.ts';
+import { MOST_DIGITS_READ, PRECISION, QUOTIENT_SCALE } from '../decimal.ts';
 import type { ColumnType } from '../types.ts';
-import { decimalType, finite } from './arithmetic.ts';
+import { finite, NARROW } from './arithmetic.ts';
 import { reason, type SqlCall } from './call.ts';
 import { type Direction, DOUBLE_DIGITS, doesNotFit } from './rounding.ts';
-import { cast, Sql, sqlType } from './value.ts';
+import { Sql, sqlType } from './value.ts';
 
 /** What JavaScript's trim() takes off. */
 export const BLANKS = String.raw`[\t-\r \x{A0}\x{1680}\x{2000}-\x{200A}\x{2028}\x{2029}\x{202F}\x{205F}\x{3000}\x{FEFF}]*`;
@@ -16,20 +16,33 @@ export const isNumberSql = (text: Sql): string => `regexp_full_match(${text}, '$
 /** How much of a text must be a number: all of it, or only its start, with 0 for none. */
 export type Reading = 'whole' | 'leading';
 
-/** DuckDB's casts take more than numbers, such as 1_000, so they get only what a pattern has let through. */
-function digitsIn(sql: SqlCall, text: Sql, reading: Reading): string {
-  const found = `NULLIF(regexp_extract(${text}, '^${BLANKS}(${NUMBER})${reading === 'whole' ? `${BLANKS}$` : ''}', 1), '')`;
-  const other = reading === 'whole' ? found : `COALESCE(${found}, '0')`;
-  const isPlain = `regexp_full_match(${text}, '${PLAIN_NUMBER}')`;
-  const digits = new Sql(`CASE WHEN ${isPlain} THEN ${text} WHEN ${text} IS NOT NULL THEN ${other} END`, text);
-  return reading === 'whole'
-    ? sql.required(digits, [text], reason`${text} is not a number.`).text
-    : sql.name(digits.text);
+/** The number in a text that is more than plain digits, else NULL. */
+function unusualNumber(sql: SqlCall, text: Sql, isPlain: string, reading: Reading): string {
+  const pattern = `^${BLANKS}(${NUMBER})${reading === 'whole' ? `${BLANKS}$` : ''}`;
+  const found = `NULLIF(regexp_extract(${text}, '${pattern}', 1), '')`;
+  const number = sql.name(
+    `CASE WHEN NOT ${isPlain} THEN ${reading === 'whole' ? found : `COALESCE(${found}, '0')`} END`,
+  );
+  if (reading === 'whole') sql.failIf(`NOT ${isPlain} AND ${number} IS NULL`, reason`${text} is not a number.`);
+  return number;
 }
 
-const hasExponent = (digits: string): string => `(contains(${digits}, 'e') OR contains(${digits}, 'E'))`;
+/** Moves the point as the exponent says. DuckDB refuses 6599e-3 for a type that 6599 does not fit. */
+function withoutExponent(sql: SqlCall, number: string): string {
+  const parts = sql.name(
+    String.raw`regexp_extract(${number}, '(-?)(\d*)\.?(\d*)(?:[eE](.*))?$', ['s', 'w', 'f', 'e'])`,
+  );
+  const shift = `TRY_CAST(COALESCE(NULLIF(${parts}.e, ''), '0') AS SMALLINT)`;
+  const digits = `repeat('0', -${shift}) || ${parts}.w || ${parts}.f || repeat('0', ${shift})`;
+  const point = `strlen(${parts}.w) + greatest(${shift}, 0)`;
+  const moved = `${parts}.s || '0' || left(${digits}, ${point}) || '.' || substr(${digits}, ${point} + 1)`;
+  return `CASE WHEN ${shift} BETWEEN -${MOST_DIGITS_READ} AND ${MOST_DIGITS_READ} THEN ${moved} END`;
+}
 
-/** A decimal with no scale is read to 18 places, and a digit past those is an error rather than lost. */
+/**
+ * DuckDB's casts take more than numbers, such as 1_000, so they get only what a pattern has let through.
+ * A decimal with no scale is read to 18 places, and a digit past those is an error rather than lost.
+ */
 export function readNumberSql(
   sql: SqlCall,
   given: Sql,
@@ -38,21 +51,22 @@ export function readNumberSql(
   direction: Direction = 'round',
 ): Sql {
   const text = sql.share(given);
-  const digits = digitsIn(sql, text, reading);
+  const isPlain = sql.name(`regexp_full_match(${text}, '${PLAIN_NUMBER}')`);
+  const unusual = unusualNumber(sql, text, isPlain, reading);
+  const other = to.type === 'double' ? unusual : withoutExponent(sql, unusual);
+  const digits = sql.name(`CASE WHEN ${isPlain} THEN ${text} ELSE ${other} END`);
   if (to.type === 'double') return finite(sql, `TRY_CAST(${digits} AS DOUBLE)`);
   if (to.type === 'decimal' && to.scale === undefined) {
-    const places = String.raw`length(regexp_extract(${digits}, '\.(\d*[1-9])', 1))`;
-    const exponent = `COALESCE(TRY_CAST(regexp_extract(${digits}, '[eE](.*)', 1) AS DOUBLE), 0)`;
-    const mayBeFine = `strlen(${digits}) > ${QUOTIENT_SCALE} OR ${hasExponent(digits)}`;
+    const places = `strlen(rtrim(split_part(${digits}, '.', 2), '0'))`;
     sql.failIf(
-      `CASE WHEN ${mayBeFine} THEN ${places} - ${exponent} > ${QUOTIENT_SCALE} END`,
+      `CASE WHEN strlen(${digits}) > ${QUOTIENT_SCALE} THEN ${places} > ${QUOTIENT_SCALE} END`,
       reason`${text} has more than ${QUOTIENT_SCALE} decimal places. Give TO_DECIMAL a scale.`,
     );
   }
-  const read = (scale: number, source = digits): string => `TRY_CAST(${source} AS DECIMAL(${PRECISION},${scale}))`;
-  const cut = `CASE WHEN ${hasExponent(digits)} THEN ${cast(`trunc(${read(QUOTIENT_SCALE)})`, decimalType(PRECISION, 0))} ELSE ${read(0, `split_part(${digits}, '.', 1) || '.0'`)} END`;
-  const source = direction === 'trunc' ? cut : to.type === 'decimal' ? digits : read(0);
-  return sql.required(new Sql(`TRY_CAST(${source} AS ${sqlType(to)})`, to), [digits], doesNotFit(text, to));
+  const kept = direction === 'trunc' ? `split_part(${digits}, '.', 1)` : digits;
+  const source =
+    to.type === 'decimal' ? kept : `TRY_CAST(${kept} AS DECIMAL(${to.type === 'integer' ? NARROW : PRECISION},0))`;
+  return sql.required(new Sql(`TRY_CAST(${source} AS ${sqlType(to)})`, to), [text], doesNotFit(text, to));
 }
 
 /** With every place of its scale. DuckDB leaves out the 0 of 0.5 where the type has no room for it. */

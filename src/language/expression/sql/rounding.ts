@@ -1,7 +1,7 @@
 // Rounding in SQL, and numbers to other number types.
 import { PRECISION } from '../decimal.ts';
 import type { ColumnType } from '../types.ts';
-import { bounded, decimalType, NARROW } from './arithmetic.ts';
+import { bounded, decimalType, lastPlace, NARROW } from './arithmetic.ts';
 import { reason, type SqlCall } from './call.ts';
 import { cast, NoSqlForm, Sql, sqlType } from './value.ts';
 
@@ -70,7 +70,7 @@ export function tryExact(sql: SqlCall, value: Sql, to: ColumnType, direction: Di
   if (value.type !== 'double') return new Sql(`TRY_CAST(${roundDecimal(sql, value, scale, direction)} AS ${type})`, to);
   const rounded = sql.share(roundDouble(sql, value, scale, direction));
   const units = `CAST(CAST(round(${rounded} * 1e${scale}) AS BIGINT) AS DECIMAL(${DOUBLE_DIGITS},0))`;
-  const small = scale === 0 ? units : `${widenedFor(units, scale)} * ${cast(`'1e-${scale}'`, decimalType(0, scale))}`;
+  const small = scale === 0 ? units : `${widenedFor(units, scale)} * ${lastPlace(scale)}`;
   const large = `TRY_CAST(CAST(${rounded} AS VARCHAR) AS DECIMAL(${PRECISION},${scale}))`;
   const isSmall = `abs(${rounded}) < 1e${14 - scale}`;
   return new Sql(`CASE WHEN ${isSmall} THEN TRY_CAST(${small} AS ${type}) ELSE TRY_CAST(${large} AS ${type}) END`, to);
