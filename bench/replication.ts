@@ -1,5 +1,5 @@
 // Whole `millrace copy` processes beside psql, on a PostgreSQL with its default durability.
-// BENCH_ROWS changes the size; BENCH_10M=1 adds the check that memory stays flat at ten million rows.
+// BENCH_ROWS changes the size. Memory is checked again at ten times that.
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -130,11 +130,16 @@ async function measure(serverUrl: string, folder: string): Promise<void> {
   const reportMemory = (work: string, ours: number) =>
     report({ work, ours, beside: 'limit', theirs: MEMORY_LIMIT_MB, target: 1, unit: 'MB' });
   reportMemory('PostgreSQL → PostgreSQL, peak memory', peaks.get(cases[0].work));
-  if (!process.env.BENCH_10M) return;
-  await generate(10_000_000);
+  await generate(ROWS * 10);
   await empty();
   await copy('large', source, target);
-  reportMemory('The same at 10,000,000 rows', peaks.get('large'));
+  reportMemory(`The same at ${(ROWS * 10).toLocaleString('en')} rows`, peaks.get('large'));
+  for (const { work, before, args } of cases.filter(({ args: [from, to] }) => from === source && to !== target)) {
+    await before();
+    await copy(`large ${work}`, source, args[1]);
+    const [ours, theirs] = [peaks.get(`large ${work}`), peaks.get(work)];
+    report({ work: `${work}, peak memory at ten times the rows`, ours, beside: 'at first', theirs, unit: 'MB' });
+  }
 }
 
 export default async function benchReplication(): Promise<void> {

@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { postgresTest } from '../support/postgres.ts';
 import { DATABASES, failureOf, files, replicate, store } from '../support/stores.ts';
@@ -96,6 +97,30 @@ describe('a SQLite source', () => {
       ['1', '1.0', '1.500', '2020-01-01', '1', '1', '\\x00', '1.50'],
       ['abc', '1.5', '1.005', '2020-02-30', '2', '9007199254740993', 'text', '2.00'],
     ]);
+  });
+
+  test('gives the rows of a view in its order, and only those', async () => {
+    const source = await store(
+      'sqlite',
+      'CREATE TABLE t (v INT); INSERT INTO t VALUES (1), (3), (2); CREATE VIEW top AS SELECT v FROM t ORDER BY v DESC LIMIT 2',
+    );
+    const target = await store('csv');
+    await replicate(source, target, { tables: ['top'] });
+    expect(target.read('top.csv')).toBe('v\n3\n2\n');
+  });
+
+  test('gives back every decimal and float that was loaded into it', async () => {
+    const units = fc.sample(fc.bigInt(1n - 10n ** 15n, 10n ** 15n - 1n), { numRuns: 3000, seed: 1 });
+    const values = units.map((unit, index) => `(${unit / 10n ** BigInt(index % 15)})`).join();
+    const source = await store(
+      'duckdb',
+      `CREATE TABLE t AS SELECT (u::DECIMAL(15,0) * 0.01)::DECIMAL(15,2) a, (u::DECIMAL(15,0) * 0.000000001)::DECIMAL(15,9) b,
+         u::BIGINT c, a::VARCHAR::DOUBLE d, u / 7 e FROM (VALUES ${values}) v(u)`,
+    );
+    const middle = await store('sqlite');
+    await replicate(source, middle, { tables: ['t'] });
+    await replicate(middle, source, { tables: { t: { as: 'back' } } });
+    expect(await source.rows('SELECT count(*) FROM (FROM t INTERSECT ALL FROM back)')).toEqual([['3000']]);
   });
 
   test('with text that is not UTF-8 is refused', async () => {

@@ -103,6 +103,12 @@ export class WireWriter {
     this.sink.byte(COMMA);
   }
 
+  /** A value that needs no quotes, such as a number or a date. */
+  plain(value: string): void {
+    this.sink.text(value);
+    this.sink.byte(COMMA);
+  }
+
   /** A value given as UTF-8 bytes. */
   bytes(source: Buffer, start: number, end: number): void {
     const fieldStart = this.sink.size;

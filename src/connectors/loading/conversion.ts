@@ -16,7 +16,6 @@ export interface Target {
 }
 
 const INTEGER_DIGITS = { 16: 5, 32: 10, 64: 19 };
-const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const BOOLEAN = /^(t|f|true|false|0|1)$/i;
 
 export const isTrue = (text: string): boolean => text[0] === 't' || text[0] === 'T' || text === '1';
@@ -87,6 +86,16 @@ function toMoment(kind: 'date' | 'timestamp' | 'timestamptz', mostDigits: number
   };
 }
 
+const IS_HEX = Uint8Array.from({ length: 128 }, (_, code) => Number(/[\da-f]/i.test(String.fromCharCode(code))));
+
+/** By table, as a pattern guesses wrong at every other digit and takes three times as long. */
+function isUuid(text: string): boolean {
+  if (text.length !== 36 || text[8] !== '-' || text[13] !== '-' || text[18] !== '-' || text[23] !== '-') return false;
+  let digits = 0;
+  for (let at = 0; at < 36; at++) digits += IS_HEX[text.charCodeAt(at)] ?? 0;
+  return digits === 32;
+}
+
 function isJson(text: string): boolean {
   try {
     JSON.parse(text);
@@ -127,7 +136,7 @@ export function converterFor(from: LogicalType, target: Target): Converter | und
     case 'time':
       return only((text) => isTimeOfDay(text) && secondDigits(text) <= mostDigits);
     case 'uuid':
-      return only((text) => UUID.test(text));
+      return only(isUuid);
     case 'json':
       return from.kind === 'boolean' ? (text) => String(isTrue(text)) : only(isJson);
     default:

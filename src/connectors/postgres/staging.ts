@@ -21,8 +21,6 @@ export function looserType({ source, existing }: Placement<PostgresColumn>): str
   return existing.unlimitedType === existing.portableType ? undefined : existing.unlimitedType;
 }
 
-const ROWS_WORTH_ANALYSING = 1000;
-
 /** A transaction keeps a lock on every table that it ever made, so writes of one shape share one stage. */
 function stageFor(layout: Layout<PostgresColumn>): { stage: string; definition: string } {
   const columns = layout.placements.map((placement) => {
@@ -61,7 +59,7 @@ export async function fillStage(feed: Feed): Promise<number> {
   );
   const count = await feedTable(feed, stage);
   await checkLooserTypes(feed, stage);
-  if (layout.key.length > 0 && count > ROWS_WORTH_ANALYSING)
+  if (layout.key.length > 0 && layout.mode !== 'insert')
     await session.run(`ANALYZE ${stage} (${nameList(layout.key)})`);
   if (!layout.lastWins || count < 2) return count;
   const superseded = await session.run(`

@@ -13,7 +13,7 @@ import { fillExistingTable, fillNewTable } from './write.ts';
 
 const NAMING: Naming = { ignoresCase: false, mostBytes: 63 };
 
-const LOAD_SETTINGS = { ...TRANSIT_SETTINGS, jit: 'off', work_mem: '64MB' };
+const LOAD_SETTINGS = { ...TRANSIT_SETTINGS, jit: 'off', work_mem: '16MB', default_statistics_target: '10' };
 const FOR_LOADS = Object.entries(LOAD_SETTINGS).map(([name, value]) => `SET LOCAL ${name} = '${value}'`);
 const FOR_STATEMENTS = Object.keys(LOAD_SETTINGS).map((name) => `SET LOCAL ${name} TO DEFAULT`);
 

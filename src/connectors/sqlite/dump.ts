@@ -4,6 +4,7 @@ import { appendFileSync } from 'node:fs';
 import type { Database as Sqlite } from 'better-sqlite3';
 import { Failure } from '../../common/failure.ts';
 import { quoteName } from '../../language/sql/token.ts';
+import { WireWriter } from '../formats/wire.ts';
 import { nameList } from '../loading/sql-text.ts';
 import type { Column, LogicalType } from '../types.ts';
 import { kindOf, type Speller, type Stored, spellAny, spellerFor } from './values.ts';
@@ -25,8 +26,7 @@ export interface Dumped {
   rows: number;
 }
 
-const BATCH_CHARACTERS = 128 * 1024;
-const NEEDS_QUOTES = /[",\n\r]|^$|^\\\.$/;
+const BATCH_BYTES = 256 * 1024;
 const LOOSER_TYPES: LogicalType[] = [
   { kind: 'integer', bits: 64 },
   { kind: 'float', bits: 64 },
@@ -34,9 +34,23 @@ const LOOSER_TYPES: LogicalType[] = [
   { kind: 'binary' },
 ];
 
-function scan(sqlite: Sqlite, { table, columns }: DumpRequest): Iterable<(Stored | null)[]> {
-  const select = `SELECT ${nameList(columns.map(({ name }) => name))} FROM ${quoteName(table)}`;
-  return sqlite.prepare<[], (Stored | null)[]>(select).raw().safeIntegers().iterate();
+/** SQLite's limit on a function's arguments. */
+const MOST_ARGUMENTS = 1000;
+
+/** Has SQLite call `visit` for each row, which is four times as fast as stepping through a result. */
+function scan(sqlite: Sqlite, { table, columns }: DumpRequest, visit: (row: (Stored | null)[]) => void): void {
+  const names = nameList(columns.map(({ name }) => name));
+  // In a view, SQLite might call it before the rows are sorted and limited.
+  const isTable = sqlite.prepare("SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = ?").get(table);
+  if (!isTable || columns.length > MOST_ARGUMENTS) {
+    const select = sqlite.prepare<[], (Stored | null)[]>(`SELECT ${names} FROM ${quoteName(table)}`);
+    for (const row of select.raw().safeIntegers().iterate()) visit(row);
+    return;
+  }
+  sqlite.function('millrace_visit', { varargs: true, safeIntegers: true, directOnly: true }, (...row) =>
+    visit(row as (Stored | null)[]),
+  );
+  sqlite.prepare(`SELECT count(millrace_visit(${names})) FROM ${quoteName(table)}`).get();
 }
 
 /** For each column, the first type that all its values obey. */
@@ -45,7 +59,7 @@ function survey(sqlite: Sqlite, request: DumpRequest): DumpColumn[] {
     const types = type.kind === 'decimal' ? [type, { kind: 'decimal' } as const] : [type, ...LOOSER_TYPES];
     return types.map((candidate) => ({ type: candidate, spell: spellerFor(candidate) }));
   });
-  for (const row of scan(sqlite, request)) {
+  scan(sqlite, request, (row) => {
     for (const [index, value] of row.entries()) {
       const left = candidates[index] ?? [];
       // Text that merely looks like a number must not become one.
@@ -54,7 +68,7 @@ function survey(sqlite: Sqlite, request: DumpRequest): DumpColumn[] {
         (spell(value) !== undefined && (kindOf(value) !== 'text' || type.kind === request.columns[index]?.type.kind));
       if (!left.every(obeys)) candidates[index] = left.filter(obeys);
     }
-  }
+  });
   return request.columns.map((column, index) => {
     const type = candidates[index]?.[0]?.type;
     return type ? { ...column, type } : { ...column, type: { kind: 'text' }, mixed: true };
@@ -79,47 +93,45 @@ function refuseBrokenText(sqlite: Sqlite, { table, columns }: DumpRequest): void
   }
 }
 
-function fieldSpeller({ type, mixed }: DumpColumn): Speller {
-  const spell = mixed ? spellAny : spellerFor(type);
-  if (type.kind !== 'text' && type.kind !== 'json') return spell;
-  return (value) => {
-    const text = spell(value);
-    return text !== undefined && NEEDS_QUOTES.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
-  };
-}
+class Disobedience extends Error {}
 
-/** Gives false at the first value that disobeys its type. */
-async function writeRows(sqlite: Sqlite, request: DumpRequest, report: (dumped: Dumped) => Promise<void>) {
-  const spellers = request.columns.map(fieldSpeller);
-  let [text, rows, sawReplacement] = ['', 0, false];
+function writeRows(sqlite: Sqlite, request: DumpRequest, report: (dumped: Dumped) => void): void {
+  const spellers = request.columns.map(({ type, mixed }) => (mixed ? spellAny : spellerFor(type)));
+  const mayNeedQuotes = request.columns.map(({ type }) => type.kind === 'text' || type.kind === 'json');
+  const writer = new WireWriter();
+  let sawReplacement = false;
   const flush = () => {
-    const bytes = Buffer.from(text);
-    sawReplacement ||= text.includes('\ufffd');
+    const { bytes, rows } = writer.take();
+    sawReplacement ||= bytes.includes('\ufffd');
     appendFileSync(request.path, bytes);
-    const dumped = { size: bytes.length, rows };
-    [text, rows] = ['', 0];
-    return report(dumped);
+    report({ size: bytes.length, rows });
   };
-  for (const row of scan(sqlite, request)) {
+  scan(sqlite, request, (row) => {
     for (let index = 0; index < row.length; index++) {
       const value = row[index] as Stored | null;
-      const field = value === null ? '' : (spellers[index] as Speller)(value);
-      if (field === undefined) return false;
-      text += field + (index + 1 < row.length ? ',' : '\n');
+      const field = value === null ? null : (spellers[index] as Speller)(value);
+      if (field === undefined) throw new Disobedience();
+      if (field === null || mayNeedQuotes[index]) writer.text(field);
+      else writer.plain(field);
     }
-    rows++;
-    if (text.length >= BATCH_CHARACTERS) await flush();
-  }
-  if (rows > 0) await flush();
+    writer.endRow();
+    if (writer.size >= BATCH_BYTES) flush();
+  });
+  if (writer.rows > 0) flush();
   if (sawReplacement) refuseBrokenText(sqlite, request);
-  return true;
 }
 
 /** Gives the columns' real types if the dump was abandoned because they are not the promised ones. */
-export async function dumpTable(
+export function dumpTable(
   sqlite: Sqlite,
   request: DumpRequest,
-  report: (dumped: Dumped) => Promise<void>,
-): Promise<DumpColumn[] | undefined> {
-  return (await writeRows(sqlite, request, report)) ? undefined : survey(sqlite, request);
+  report: (dumped: Dumped) => void,
+): DumpColumn[] | undefined {
+  try {
+    writeRows(sqlite, request, report);
+    return undefined;
+  } catch (error) {
+    if (error instanceof Disobedience) return survey(sqlite, request);
+    throw error;
+  }
 }

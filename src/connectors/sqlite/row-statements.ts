@@ -32,10 +32,7 @@ export function dropKeyIndexes(sqlite: Sqlite): void {
 
 const marks = (count: number): string => `(${Array(count).fill('?').join(',')})`;
 
-function inserts(sqlite: Sqlite, table: string, names: string[], upsertKey?: string[]): RowStatements {
-  const upsert = upsertKey
-    ? `ON CONFLICT (${nameList(upsertKey)}) DO UPDATE SET ${assignments(names, 'excluded')}`
-    : '';
+function inserts(sqlite: Sqlite, table: string, names: string[], upsert = ''): RowStatements {
   const prepare = (rows: number) => {
     const values = Array(rows).fill(marks(names.length)).join(',');
     // OR ABORT overrules a table's own ON CONFLICT IGNORE, which would drop rows in silence.
@@ -60,13 +57,24 @@ function byKey(sqlite: Sqlite, name: string, layout: Layout, existing: ExistingT
   const table = quoteName(name);
   const names = writtenColumns(layout).map((column) => column.name);
   const isUnique = !existing || [existing.key, ...uniqueKeys(sqlite, name)].some((one) => sameNames(one, key));
-  if (isUnique && mode !== 'update' && mode !== 'delete') return inserts(sqlite, table, names, key);
+  // Setting a key makes SQLite search the tables that refer to it, and a whole number that matched is the same anyway.
+  const mayDiffer = writtenColumns(layout).filter(
+    (one) => !key.includes(one.name) || one.existing?.type.kind !== 'integer',
+  );
+  const set = mode === 'delete' ? [] : mayDiffer.length > 0 ? mayDiffer.map((one) => one.name) : names;
+  if (isUnique && mode !== 'update' && mode !== 'delete') {
+    return inserts(
+      sqlite,
+      table,
+      names,
+      `ON CONFLICT (${nameList(key)}) DO UPDATE SET ${assignments(set, 'excluded')}`,
+    );
+  }
   if (!isUnique) {
     const index = KEY_INDEX + createHash('sha256').update(`${table}${key}`).digest('hex').slice(0, 12);
     sqlite.exec(`CREATE INDEX IF NOT EXISTS ${index} ON ${table} (${nameList(key)})`);
   }
   const bound = (columns: string[], separator: string) => columns.map((one) => `${quoteName(one)} = ?`).join(separator);
-  const set = mode === 'delete' ? [] : names;
   const change = mode === 'delete' ? `DELETE FROM ${table}` : `UPDATE OR ABORT ${table} SET ${bound(set, ', ')}`;
   const statement = sqlite.prepare(`${change} WHERE ${bound(key, ' AND ')}`);
   const indexes = [...set, ...key].map((column) => names.indexOf(column));

@@ -10,7 +10,7 @@ import { addColumns, createTable } from '../loading/sql-text.ts';
 import { describeTable } from './catalog.ts';
 import { type RowStatements, rowStatements, type Values } from './row-statements.ts';
 import { affinityOf, NAMING, SIGNED_ZERO_FLOAT, sqliteType } from './types.ts';
-import { type Binder, binderFor } from './values.ts';
+import { type Binder, binderFor, shortNumber, takesNumbers } from './values.ts';
 
 export interface WriteRequest extends LoadShape {
   /** New float columns that are known to hold -0. */
@@ -25,6 +25,7 @@ export class TableWriter {
   private readonly layout: Layout;
   /** Undefined for a generated column. */
   private readonly binders: (Binder | undefined)[];
+  private readonly takesNumbers: boolean[];
   private readonly width: number;
   private readonly statements: RowStatements;
   private readonly startsEmpty: boolean;
@@ -44,6 +45,7 @@ export class TableWriter {
     this.startsEmpty = !existing || layout.mode === 'replace';
     sqlite.exec(existing ? addColumns(this.table, layout, typeOf).join(';') : createTable(this.table, layout, typeOf));
     this.statements = rowStatements(sqlite, name, layout, existing);
+    this.takesNumbers = layout.placements.map((one) => takesNumbers(one.source.type, affinityOf(typeOf(one))));
     this.width = writtenColumns(layout).length;
     this.binders = layout.placements.map((placement) =>
       placement.existing?.generated ? undefined : binderFor(placement.source.type, affinityOf(typeOf(placement))),
@@ -61,11 +63,16 @@ export class TableWriter {
         if (!this.layout.placements[index]?.nullable) return this.refusal(index, values.length, null);
         values.push(null);
       } else if (bind) {
-        const text =
-          ascii === undefined || field.escaped ? (field.text() as string) : ascii.slice(field.start, field.end);
-        const value = bind(text);
-        if (value === undefined) return this.refusal(index, values.length, text);
-        values.push(value);
+        const number = this.takesNumbers[index] ? shortNumber(field) : undefined;
+        if (number !== undefined) {
+          values.push(number);
+        } else {
+          const text =
+            ascii === undefined || field.escaped ? (field.text() as string) : ascii.slice(field.start, field.end);
+          const value = bind(text);
+          if (value === undefined) return this.refusal(index, values.length, text);
+          values.push(value);
+        }
       }
       if (field.endsRow && values.length === valuesAtOnce) {
         this.writeMany(values);

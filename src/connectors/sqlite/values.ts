@@ -1,4 +1,5 @@
 // Between wire text and the five kinds of value that SQLite has.
+import type { WireScanner } from '../formats/wire.ts';
 import { converterFor, isTrue } from '../loading/conversion.ts';
 import {
   digitsOf,
@@ -22,12 +23,50 @@ export type Speller = (value: Stored) => string | undefined;
 
 const NUMBER_TO_SQLITE = /^\s*[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?\s*$/i;
 
+/** Any day that every year has. */
+const USUAL_DATE = /[1-9]\d{3}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30))/.source;
+const USUAL_TIME = /[ T](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?/.source;
+
+/** Spares the usual values from being taken apart. */
+const SURELY_VALID: Partial<Record<LogicalType['kind'], RegExp>> = {
+  date: new RegExp(`^${USUAL_DATE}$`),
+  timestamp: new RegExp(`^${USUAL_DATE}${USUAL_TIME}$`),
+  timestamptz: new RegExp(`^${USUAL_DATE}${USUAL_TIME}(?:Z|\\+00:00)$`),
+};
+
 function bindNumber(text: string, affinity: Affinity): Stored | undefined {
   if (isNonFinite(text)) return text;
   if (text.length <= EXACT_DIGITS && !text.includes('e') && !text.includes('E')) return Number(text);
   const digits = affinity === 'real' ? undefined : digitsOf(text);
   if (digits?.fraction === '' && integerHolds(spell(digits), 64)) return BigInt(spell(digits));
   return floatHolds(text, 64) ? Number(text) : undefined;
+}
+
+const [MINUS, POINT, ZERO] = [0x2d, 0x2e, 0x30];
+
+/** Whether `shortNumber` gives what the column's binder would. */
+export function takesNumbers({ kind }: LogicalType, affinity: Affinity): boolean {
+  return (
+    (kind === 'integer' || kind === 'decimal' || kind === 'float') && (affinity === 'numeric' || affinity === 'real')
+  );
+}
+
+/** A field of few enough plain digits for a float to keep, read without making a string. -0 is not one. */
+export function shortNumber({ bytes, start, end }: WireScanner): number | undefined {
+  if (end - start > EXACT_DIGITS || end === start) return undefined;
+  const isNegative = bytes[start] === MINUS;
+  let units = 0;
+  let unit = 0;
+  for (let at = isNegative ? start + 1 : start; at < end; at++) {
+    const digit = (bytes[at] as number) - ZERO;
+    if (digit >= 0 && digit <= 9) {
+      units = units * 10 + digit;
+      unit *= 10;
+    } else if (bytes[at] === POINT && unit === 0) unit = 1;
+    else return undefined;
+  }
+  if (isNegative && units === 0) return undefined;
+  return (isNegative ? -units : units) / (unit || 1);
 }
 
 export function binderFor({ kind }: LogicalType, affinity: Affinity): Binder {
@@ -54,6 +93,12 @@ export function binderFor({ kind }: LogicalType, affinity: Affinity): Binder {
   };
 }
 
+/** A number is spelt several times faster than a bigint. */
+function integerText(value: bigint): string {
+  const number = Number(value);
+  return String(Number.isSafeInteger(number) ? number : value);
+}
+
 export function spellAny(value: Stored): string {
   if (typeof value === 'number') return floatText(value);
   return typeof value === 'object' ? `\\x${value.toString('hex')}` : String(value);
@@ -69,11 +114,18 @@ function decimalSpeller(type: LogicalType & { kind: 'decimal' }): Speller {
   const { precision = Infinity, scale = 0 } = type;
   const limit = precision <= EXACT_DIGITS ? 10 ** (precision - scale) : 0;
   const convert = converterFor({ kind: 'text' }, { type });
+  const unit = Number(`1e${scale}`);
   return (value) => {
     if (typeof value === 'object') return undefined;
-    if (typeof value !== 'string' && Math.abs(Number(value)) < limit) {
-      const fixed = Number(value).toFixed(scale);
-      return Number(fixed) === Number(value) ? fixed : undefined;
+    const size = typeof value === 'string' ? Infinity : Math.abs(Number(value));
+    if (size < limit) {
+      // Both are whole numbers that a float holds, so their quotient is the float nearest to the decimal.
+      const units = Math.round(size * unit);
+      if (units / unit !== size) return undefined;
+      const sign = Number(value) < 0 ? '-' : '';
+      const fraction = units % unit;
+      const whole = `${sign}${(units - fraction) / unit}`;
+      return scale === 0 ? whole : `${whole}.${String(fraction).padStart(scale, '0')}`;
     }
     const text = convert?.(String(value));
     const digits = text === undefined || type.precision === undefined ? undefined : digitsOf(text);
@@ -93,13 +145,17 @@ export function spellerFor(type: LogicalType): Speller {
         return value === 'NaN' || (typeof value === 'bigint' && floatHolds(`${value}`, 64)) ? `${value}` : undefined;
       };
     case 'integer':
+      return (value) => (typeof value === 'bigint' ? integerText(value) : undefined);
     case 'text':
+      return (value) => (typeof value === 'string' ? value : undefined);
     case 'binary':
-      return (value) => (kindOf(value) === type.kind ? spellAny(value) : undefined);
+      return (value) => (typeof value === 'object' ? spellAny(value) : undefined);
     default: {
       const convert = converterFor({ kind: 'text' }, { type });
       // Text that would have to be respelt, such as a time in a DATE column, stays the text that it is.
-      return (value) => (typeof value === 'string' && convert?.(value) === value ? value : undefined);
+      const surely = SURELY_VALID[type.kind];
+      return (value) =>
+        typeof value === 'string' && (surely?.test(value) || convert?.(value) === value) ? value : undefined;
     }
   }
 }
