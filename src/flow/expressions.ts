@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { hostname, networkInterfaces } from 'node:os';
 import * as z from 'zod';
 import { Failure } from '../common/failure.ts';
+import type { Path } from '../definition/component.ts';
 import { text } from '../definition/fields.ts';
 import {
   type Attributes,
@@ -12,9 +13,11 @@ import {
   javaPattern,
   NO_ATTRIBUTES,
   type Property,
+  quotePattern,
 } from '../language/nifi/index.ts';
 import type { Template } from '../language/template.ts';
 import type { Item } from './item.ts';
+import type { OptionChecker } from './processor.ts';
 
 let counter = 0;
 let timeZone: string | undefined;
@@ -124,4 +127,32 @@ export function expressionOf<Result>(
     const result = convert(source.constant);
     return () => result;
   });
+}
+
+/** A regular expression in which what each `${…}` gives stands for itself. */
+export function patternOf(source: Expression, item?: Item, flags = ''): JavaPattern {
+  const quote = (part: Template['parts'][number]): string =>
+    typeof part === 'string' ? part : quotePattern(part.value.text ?? '');
+  return javaPattern(source.constant ?? source.parts(item).map(quote).join(''), flags);
+}
+
+export const patternExpression = compiled((written) => {
+  const source = new Expression(written);
+  if (source.constant !== undefined) patternOf(source);
+  return source;
+});
+
+/** Whether an expression gave true. */
+export function isTrue(value: string): boolean {
+  return value === 'true' || (value !== 'false' && value.trim().toLowerCase() === 'true');
+}
+
+/** Reports the Failure that `work` throws as a definition error. */
+export function checkOption(checker: OptionChecker, path: Path, work: () => unknown): void {
+  try {
+    work();
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    checker.error(path, error.problem, error.fix ?? '');
+  }
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { expression } from '../expressions.ts';
+import { expression, isTrue } from '../expressions.ts';
 import { choice } from '../fields.ts';
 import type { Item } from '../item.ts';
 import { defineProcessor } from '../processor.ts';
@@ -44,10 +44,7 @@ export const routeOnAttribute = defineProcessor({
   create({ routing_strategy, properties }) {
     const routes = Object.entries(properties).map(([name, condition]) => ({
       ...routed(name),
-      holds(item: Item) {
-        const value = condition.evaluate(item);
-        return value === 'true' || (value !== 'false' && value.trim().toLowerCase() === 'true');
-      },
+      holds: (item: Item) => isTrue(condition.evaluate(item)),
     }));
     const [matched, unmatched] = [routed('matched'), routed('unmatched')];
     return {

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { text } from '../../definition/fields.ts';
 import { javaPattern } from '../../language/nifi/index.ts';
-import { type Expression, expression, expressionOf, type Supplied } from '../expressions.ts';
+import { type Expression, expression, expressionOf, isTrue, type Supplied } from '../expressions.ts';
 import { choice } from '../fields.ts';
 import type { Item } from '../item.ts';
 import { defineProcessor } from '../processor.ts';
@@ -61,7 +61,7 @@ export const updateAttribute = defineProcessor({
           ? { get: () => undefined, state: (key: string) => step.state.get<string>(key) ?? initial }
           : undefined;
         const holding = rules.filter(({ conditions }) =>
-          conditions.every((each) => each.evaluate(item, supplied).trim().toLowerCase() === 'true'),
+          conditions.every((each) => isTrue(each.evaluate(item, supplied))),
         );
         const copies =
           options.flowfile_policy === 'USE_CLONE' && holding.length > 1 ? holding.map((each) => [each]) : [holding];

@@ -61,12 +61,16 @@ export class JavaPattern {
     return this.searcher(text)();
   }
 
+  wholeMatch(text: string): Match | undefined {
+    return this.searcher(text, true)();
+  }
+
   /** Each call of the result gives the next match. */
-  searcher(text: string): () => Match | undefined {
+  searcher(text: string, whole = false): () => Match | undefined {
     const matcher = this.engineFor(text)?.matcher(text);
     if (matcher) {
       return () => {
-        if (!matcher.find()) return undefined;
+        if (!(whole ? matcher.matches() : matcher.find())) return undefined;
         const groups = [];
         for (let group = 0; group <= this.groupCount; group++) groups.push(matcher.group(group));
         return { start: matcher.start(), end: matcher.end(), groups };
@@ -75,7 +79,7 @@ export class JavaPattern {
     const backtracker = new Backtracker(this.program, text);
     let from = 0;
     return () => {
-      const slots = backtracker.search(from, false);
+      const slots = backtracker.search(from, whole);
       if (!slots) return undefined;
       const [start = 0, end = 0] = slots;
       from = end > start ? end : end + ((text.codePointAt(end) ?? 0) > 0xffff ? 2 : 1);

@@ -1,0 +1,72 @@
+// Between an item's bytes and text. What a character set cannot hold is refused, never replaced.
+import { isUtf8 } from 'node:buffer';
+import iconv from 'iconv-lite';
+import { Failure } from '../common/failure.ts';
+import type { Content } from './content.ts';
+import { compiled } from './expressions.ts';
+
+const CHUNK_BYTES = 256 * 1024;
+
+export class Charset {
+  static readonly utf8 = new Charset('UTF-8');
+  private readonly isUtf8: boolean;
+  /** Java's UTF-16 reads either byte order, and writes a mark and then the high bytes first. */
+  private readonly isMarked: boolean;
+
+  constructor(private readonly name: string) {
+    this.isUtf8 = /^utf-?8$/i.test(name);
+    this.isMarked = /^utf-?16$/i.test(name);
+    if (!this.isUtf8 && !iconv.encodingExists(name))
+      throw new Failure(`"${name}" is not a character set.`, 'Write one such as UTF-8, ISO-8859-1 or windows-1252.');
+  }
+
+  private refuse(): never {
+    throw new Failure(
+      `The content is not ${this.name} text.`,
+      'Set character_set to the one it was saved in, such as windows-1252.',
+    );
+  }
+
+  /** Bytes that are not text become U+FFFD. For searching and showing only. */
+  glance(bytes: Buffer): string {
+    return this.isUtf8 ? bytes.toString() : iconv.decode(bytes, this.name);
+  }
+
+  decode(bytes: Buffer): string {
+    const text = this.glance(bytes);
+    return text.includes('\ufffd') && !(this.isUtf8 && isUtf8(bytes)) ? this.refuse() : text;
+  }
+
+  /** The content as text, a piece at a time. */
+  *pieces(content: Content): Generator<string> {
+    const utf8 = this.isUtf8 ? new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }) : undefined;
+    const other = utf8 ? undefined : iconv.getDecoder(this.name);
+    for (let start = 0; start < content.size; start += CHUNK_BYTES) {
+      const bytes = content.slice(start, start + CHUNK_BYTES).bytes();
+      const stream = start + CHUNK_BYTES < content.size;
+      let text: string;
+      try {
+        text = other ? other.write(bytes) + ((!stream && other.end()) || '') : (utf8?.decode(bytes, { stream }) ?? '');
+      } catch {
+        this.refuse();
+      }
+      yield other && text.includes('\ufffd') ? this.refuse() : text;
+    }
+  }
+
+  /** `isFirst` is false for the later pieces of one content. */
+  encode(text: string, isFirst = true): Buffer {
+    if (this.isUtf8) return Buffer.from(text);
+    if (this.isMarked) return Buffer.from(iconv.encode(text, 'utf-16be', { addBOM: isFirst && text !== '' }));
+    const bytes = Buffer.from(iconv.encode(text, this.name));
+    if (iconv.decode(bytes, this.name) === text.replace(/^\ufeff/, '')) return bytes;
+    throw new Failure(
+      `The text has a character that ${this.name} lacks.`,
+      'Use UTF-8, or replace the character first.',
+    );
+  }
+}
+
+export const charset = compiled((name) => new Charset(name.trim()))
+  .prefault('UTF-8')
+  .meta({ description: 'The character set of the content.' });
