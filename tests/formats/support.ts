@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { decodeRows, WireWriter } from '../../src/connectors/formats/wire.ts';
 import { project } from '../support/project.ts';
 
-export function typeName({ kind, precision, scale }) {
+function typeName({ kind, precision, scale }) {
   return precision ? `${kind}(${precision},${scale})` : kind;
 }
 

@@ -9,7 +9,7 @@ import { project } from './project.ts';
 export const DATABASES = [...(hasPostgres ? ['postgres'] : []), 'sqlite', 'duckdb'];
 export const FORMATS = ['csv', 'tsv', 'jsonl', 'parquet'];
 
-export async function queryDuckdb(path, sql) {
+async function queryDuckdb(path, sql) {
   const instance = await DuckDBInstance.create(path);
   const connection = await instance.connect();
   try {

@@ -49,8 +49,15 @@ class SegmentWriter {
       }
     }
     if (!isScreened && this.screen(good)) return this.settle(good, true);
-    const half = good.length >> 1;
-    return (await this.settle(good.slice(0, half), true)) + (await this.settle(good.slice(half), true));
+    return this.settleHalves(good);
+  }
+
+  /** One of the rows is bad. If none in the first half is, trying the second half whole would be wasted. */
+  private async settleHalves(changes: Change[]): Promise<number> {
+    const [left, right] = [changes.slice(0, changes.length >> 1), changes.slice(changes.length >> 1)];
+    const written = await this.settle(left, true);
+    const mustFail = right.length > 1 && !left.some(({ fault }) => fault);
+    return written + (await (mustFail ? this.settleHalves(right) : this.settle(right, true)));
   }
 
   private async writeLeavingOut(step: Change[], isScreened = false): Promise<number> {

@@ -143,12 +143,3 @@ export function converterFor(from: LogicalType, target: Target): Converter | und
       return toMoment(to.kind, mostDigits);
   }
 }
-
-/** Applies one converter after the other. */
-export function chain(first: Converter | undefined, second: Converter | undefined): Converter | undefined {
-  if (!first || !second) return first ?? second;
-  return (text) => {
-    const converted = first(text);
-    return converted === undefined ? undefined : second(converted);
-  };
-}

@@ -27,7 +27,7 @@ export function spell({ sign, whole, fraction }: Digits, scale = 0): string {
   return `${sign}${whole || '0'}${decimals && '.'}${decimals}`;
 }
 
-export function sameNumber(first: string, second: string): boolean {
+function sameNumber(first: string, second: string): boolean {
   if (first === second) return true;
   const [a, b] = [digitsOf(first), digitsOf(second)];
   return a !== undefined && b !== undefined && spell(a) === spell(b);

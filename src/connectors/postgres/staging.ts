@@ -6,6 +6,7 @@ import { type Layout, type Placement, writtenColumns } from '../loading/layout.t
 import { assignments, nameList, sameKey } from '../loading/sql-text.ts';
 import type { PostgresColumn } from './catalog.ts';
 import { type Feed, feedTable } from './feed.ts';
+import type { PostgresSession } from './session.ts';
 import { nativeType, postgresType } from './types.ts';
 
 const CHANGES = 'pg_temp.millrace_changes';
@@ -36,13 +37,25 @@ function stageFor(layout: Layout<PostgresColumn>): { stage: string; definition: 
   };
 }
 
+// TRUNCATE and ANALYZE each leave dead rows in the catalog, which would slow a transaction of many small writes.
+const FEW_ROWS = 1000;
+const FEW_BYTES = 256 * 1024;
+
+async function emptyStage(session: PostgresSession, stage: string, definition: string): Promise<void> {
+  const [{ size } = {}] = await session.select<{ size?: string }>('SELECT pg_relation_size(to_regclass($1)) AS size', [
+    stage,
+  ]);
+  if (!size) return void (await session.run(`CREATE TEMP TABLE ${stage} (${definition}) ON COMMIT DROP`));
+  await session.run(`${Number(size) > FEW_BYTES ? 'TRUNCATE' : 'DELETE FROM'} ${stage}`);
+}
+
 async function checkLooserTypes({ session, label, rows, layout }: Feed, stage: string): Promise<void> {
   for (const placement of layout.placements) {
     const looser = looserType(placement);
     if (!looser) continue;
     const [column, typeName] = [quoteName(placement.name), placement.existing?.typeName];
     const [misfit] = await session.select<{ row: string; value: string }>(`
-      SELECT ${ORDINAL} AS row, ${column}::text AS value FROM ${stage}
+      SELECT ${ORDINAL} - (SELECT min(${ORDINAL}) FROM ${stage}) + 1 AS row, ${column}::text AS value FROM ${stage}
       WHERE ${column}::${typeName}::text::${looser} <> ${column} ORDER BY 1 LIMIT 1`);
     if (!misfit) continue;
     const reason = `does not fit ${typeName} exactly`;
@@ -54,13 +67,10 @@ async function checkLooserTypes({ session, label, rows, layout }: Feed, stage: s
 export async function fillStage(feed: Feed): Promise<number> {
   const { session, layout } = feed;
   const { stage, definition } = stageFor(layout);
-  await session.run(
-    `CREATE TEMP TABLE IF NOT EXISTS ${stage} (${definition}) ON COMMIT DROP; TRUNCATE ${stage} RESTART IDENTITY`,
-  );
+  await emptyStage(session, stage, definition);
   const count = await feedTable(feed, stage);
   await checkLooserTypes(feed, stage);
-  if (layout.key.length > 0 && layout.mode !== 'insert')
-    await session.run(`ANALYZE ${stage} (${nameList(layout.key)})`);
+  if (layout.key.length > 0 && count > FEW_ROWS) await session.run(`ANALYZE ${stage} (${nameList(layout.key)})`);
   if (!layout.lastWins || count < 2) return count;
   const superseded = await session.run(`
     DELETE FROM ${stage} s USING (

@@ -13,7 +13,14 @@ import { fillExistingTable, fillNewTable } from './write.ts';
 
 const NAMING: Naming = { ignoresCase: false, mostBytes: 63 };
 
-const LOAD_SETTINGS = { ...TRANSIT_SETTINGS, jit: 'off', work_mem: '16MB', default_statistics_target: '10' };
+/** At the default cost of a page, a few thousand changes would have the whole table scanned. */
+const LOAD_SETTINGS = {
+  ...TRANSIT_SETTINGS,
+  jit: 'off',
+  random_page_cost: '1.1',
+  work_mem: '16MB',
+  default_statistics_target: '10',
+};
 const FOR_LOADS = Object.entries(LOAD_SETTINGS).map(([name, value]) => `SET LOCAL ${name} = '${value}'`);
 const FOR_STATEMENTS = Object.keys(LOAD_SETTINGS).map((name) => `SET LOCAL ${name} TO DEFAULT`);
 
