@@ -37,6 +37,13 @@ function setSource(members: Members, unicode: boolean): string {
   return members.kind === 'not' ? refuse() : `(?:${items.join('|')})`;
 }
 
+function mayBeEmpty(node: RegexNode): boolean {
+  if (node.kind === 'sequence') return node.items.every(mayBeEmpty);
+  if (node.kind === 'choice') return node.options.some(mayBeEmpty);
+  if (node.kind === 'repeat') return node.least === 0 || mayBeEmpty(node.body);
+  return node.kind === 'group' ? mayBeEmpty(node.body) : node.kind !== 'set';
+}
+
 /** Undefined if the pattern needs backtracking. */
 export function linearForm(root: RegexNode): LinearForm | undefined {
   const anchors = new Set<Anchor['at']>();
@@ -54,6 +61,8 @@ export function linearForm(root: RegexNode): LinearForm | undefined {
       case 'group':
         return `(${write(node.body)})`;
       case 'repeat':
+        // The two engines part ways on a round that takes nothing.
+        if (node.most > 1 && mayBeEmpty(node.body)) refuse();
         return `(?:${write(node.body)}){${node.least},${node.most === Infinity ? '' : node.most}}${node.lazy ? '?' : ''}`;
       default:
         return refuse();

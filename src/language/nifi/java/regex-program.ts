@@ -91,6 +91,7 @@ export function compileProgram({ root, groups }: RegexTree): Program {
     if (++visits > MOST_INSTRUCTIONS)
       throw new Failure('The pattern repeats its groups more than 100,000 times in all.', 'Lower its counts.');
     if (node.kind === 'set') add({ kind: 'one', accepts: accepts(node) });
+    else if (node.kind === 'backReference' && node.group > groups) add({ kind: 'one', accepts: () => false });
     else if (node.kind === 'anchor' || node.kind === 'backReference') add(node);
     else if (node.kind === 'sequence') node.items.forEach(emit);
     else if (node.kind === 'repeat') repeat(node);

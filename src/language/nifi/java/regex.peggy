@@ -56,7 +56,8 @@ Atom
       return { kind: 'anchor', at, unix: flags.has('d') };
     }
   / "\\R" {
-      return { kind: 'choice', options: [{ kind: 'sequence', items: [set(character(13)), set(character(10))] }, set(named('v'))] };
+      const pair = { kind: 'sequence', items: [set(character(13)), set(character(10))] };
+      return { kind: 'atomic', body: { kind: 'choice', options: [pair, set(named('v'))] } };
     }
   / "\\" group:(digits:$([1-9] [0-9]) &{ return digits <= groups; } { return digits; } / [1-9]) {
       return { kind: 'backReference', group: Number(group), folds: flags.has('i') };

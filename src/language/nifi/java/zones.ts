@@ -55,9 +55,15 @@ function region(id: string): Zone {
   return zone;
 }
 
+const LONG_NAMES = new Map([
+  ['UTC', 'Coordinated Universal Time'],
+  ['GMT', 'Greenwich Mean Time'],
+]);
+
 export const zoneNamed = remembering((id): Zone => {
   const offset = fixedOffset(id);
-  return offset === undefined ? region(id) : { id, offsetAt: () => offset, nameAt: () => id };
+  if (offset === undefined) return region(id);
+  return { id, offsetAt: () => offset, nameAt: (_, style) => (style === 'long' && LONG_NAMES.get(id)) || id };
 });
 
 export const wallClock = (instant: bigint, zone: Zone): bigint =>
