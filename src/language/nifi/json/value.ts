@@ -68,9 +68,13 @@ export function copyJson(value: Json): Json {
   return value instanceof Map ? new Map(Array.from(value, ([key, member]) => [key, copyJson(member)])) : value;
 }
 
+const NEEDS_ESCAPES = /[^ !#-[\]-\ud7ff]/;
+
+const inQuotes = (text: string): string => (NEEDS_ESCAPES.test(text) ? JSON.stringify(text) : `"${text}"`);
+
 /** `margin` turns on the layout of Jackson's pretty printer, which is NiFi's. */
 function write(value: Json, margin: string | undefined): string {
-  if (typeof value === 'string') return JSON.stringify(value);
+  if (typeof value === 'string') return inQuotes(value);
   if (value instanceof JsonNumber) return value.text;
   if (!isContainer(value)) return String(value);
   if (Array.isArray(value)) {
@@ -80,7 +84,7 @@ function write(value: Json, margin: string | undefined): string {
   const inner = margin && `${margin}  `;
   let text = '';
   for (const [key, member] of value)
-    text += `${text && ','}${inner ?? ''}${JSON.stringify(key)}${margin ? ' : ' : ':'}${write(member, inner)}`;
+    text += `${text && ','}${inner ?? ''}${inQuotes(key)}${margin ? ' : ' : ':'}${write(member, inner)}`;
   return `{${text}${margin ? (text ? margin : ' ') : ''}}`;
 }
 
