@@ -9,12 +9,11 @@ const NO_BYTES = Buffer.alloc(0);
 export class Content {
   static readonly empty = Content.of(NO_BYTES);
 
-  /** @param source A buffer, or a file's path. @param isSole Whether no other item has a part of that file. */
+  /** @param source A buffer, or a file's path. */
   constructor(
     readonly source: Buffer | string,
     readonly start: number,
     readonly size: number,
-    public isSole = false,
   ) {}
 
   /** Keeps the buffer without copying it, so it must not be written to again. The engine moves a large one to disk. */
@@ -64,7 +63,6 @@ export class Content {
 
   /** A part of it, without copying. */
   slice(from: number, to = this.size): Content {
-    this.isSole = false;
     return new Content(this.source, this.start + from, Math.min(to, this.size) - from);
   }
 }

@@ -51,6 +51,8 @@ export interface Step {
   writeFile(make: (path: string) => Done): Promise<Content>;
   /** A file that holds just this content, to be read until the step ends. */
   pathOf(content: Content): Promise<string>;
+  /** The file that holds its content, if no other item needs it. It may be moved away if the item then ends. */
+  soleFile(item: Item): string | undefined;
   /** Moves files into the flow as new items, at once and for good. Gives those that could not be renamed. */
   adopt<File extends Adoptable>(files: File[], relationship: string): File[];
 

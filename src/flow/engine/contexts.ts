@@ -1,0 +1,75 @@
+import { createHash } from 'node:crypto';
+import { Failure } from '../../common/failure.ts';
+import type { ServicePlan } from '../definition/plan.ts';
+import type { ProcessorContext, Role, ServiceContext } from '../processor.ts';
+import type { FlowHost } from './host.ts';
+import type { Node } from './node.ts';
+import { sharedScope } from './transaction.ts';
+
+/** What processors and services are given, and the services that they have asked for. */
+export class Contexts {
+  private readonly services = new Map<ServicePlan, Promise<unknown>>();
+  private readonly sleepers = new Map<string, Set<Node>>();
+
+  constructor(
+    private readonly host: FlowHost,
+    private readonly signals: { signal: AbortSignal; kill: AbortSignal },
+    private readonly wake: () => void,
+  ) {}
+
+  of(node: Node): ProcessorContext {
+    const context: ProcessorContext = {
+      ...this.common(node.plan),
+      isWatching: this.host.isWatching,
+      leads(relationship) {
+        const { routes = [], isDead } = node.outlets.get(relationship) ?? {};
+        if (routes.length === 0) return isDead ? 'on' : 'end';
+        return routes.every(({ to }) => to === node.plan.name) ? 'self' : 'on';
+      },
+      wake: () => {
+        node.clock.wake();
+        this.wake();
+      },
+      wakeOn: (name) => {
+        this.sleepers.set(sharedScope(name), (this.sleepers.get(sharedScope(name)) ?? new Set<Node>()).add(node));
+      },
+      receive: (work) => node.receive(work),
+      isFull: () => node.isBlocked || node.isPaused,
+      runWorkflow: (call) => this.host.runWorkflow(call, context),
+    };
+    return context;
+  }
+
+  stateChanged(scope: string): void {
+    for (const node of this.sleepers.get(scope) ?? []) node.clock.wake();
+  }
+
+  async close(): Promise<void> {
+    for (const made of [...this.services.values()].reverse()) {
+      await ((await made.catch(() => undefined)) as { close?(): unknown } | undefined)?.close?.();
+    }
+  }
+
+  private common({ name, services }: Pick<ServicePlan, 'name' | 'services'>, users: string[] = []): ServiceContext {
+    const { host } = this;
+    return {
+      ...this.signals,
+      name,
+      root: host.root,
+      tag: createHash('sha1').update(`${host.folder} ${name}`).digest('hex').slice(0, 20),
+      followsCrash: false,
+      log: (line) => host.log(name, host.mask(line)),
+      progress: () => undefined,
+      connection: host.connection,
+      service: async <Service>(role: Role<Service>, wanted: string) => {
+        const plan = services.get(wanted);
+        if (plan?.declaration.role.name !== role.name) throw new Failure(`There is no ${role.name} "${wanted}".`);
+        if (users.includes(plan.name)) throw new Failure(`The service "${wanted}" needs itself.`);
+        const create = async (): Promise<unknown> =>
+          plan.declaration.create(plan.options, this.common(plan, [...users, plan.name]));
+        if (!this.services.has(plan)) this.services.set(plan, create());
+        return (await this.services.get(plan)) as Service;
+      },
+    };
+  }
+}

@@ -1,0 +1,94 @@
+import type { Item } from '../item.ts';
+import type { FlowStore } from '../store/flow-store.ts';
+import type { Queue } from '../store/queue.ts';
+import { segmentsOf } from '../store/segment.ts';
+import { originalOf, type Ticket } from '../store/ticket.ts';
+
+/** A fate of zero or more is a delay. */
+const FINISH = -1;
+const HOLD = -2;
+const PUT_BACK = -3;
+
+/** What becomes of the items that a step was given. */
+export class Fates {
+  /** How many have left their queue for good, once it has been applied. */
+  finished = 0;
+  private readonly tickets: Ticket[] = [];
+  private readonly fates: number[] = [];
+  private marked = 0;
+
+  constructor(private readonly store: FlowStore) {}
+
+  finish(ticket: Ticket): void {
+    this.set(ticket, FINISH);
+  }
+
+  /** A held item may still be sent, in this step or a later one. */
+  hold(ticket: Ticket): void {
+    this.set(ticket, HOLD);
+    ticket.isResolved = false;
+    ticket.isHeld = true;
+  }
+
+  putBack(ticket: Ticket): void {
+    this.set(ticket, PUT_BACK);
+  }
+
+  defer(ticket: Ticket, delay: number): void {
+    this.set(ticket, Math.max(0, Math.ceil(delay)));
+  }
+
+  mark(): void {
+    this.marked = this.tickets.length;
+  }
+
+  undo(): void {
+    for (const ticket of this.tickets.splice(this.marked)) ticket.isResolved = false;
+    this.fates.length = this.marked;
+  }
+
+  undoAll(): void {
+    this.marked = 0;
+    this.undo();
+  }
+
+  apply(): void {
+    const deferred = new Map<Queue, Map<number, Item[]>>();
+    const [now, { tickets, fates }] = [Date.now(), this];
+    for (let index = 0; index < tickets.length; index++) {
+      const [ticket, fate] = [tickets[index] as Ticket, fates[index] as number];
+      const queue = ticket.segment?.queue;
+      if (!queue) continue;
+      if (fate === FINISH) {
+        queue.finish(ticket);
+        this.finished++;
+      } else if (fate === HOLD) queue.hold(ticket);
+      else if (fate >= 0) {
+        const byDelay = deferred.get(queue) ?? new Map<number, Item[]>();
+        const item = originalOf(ticket) as Item;
+        if (!byDelay.get(fate)?.push(item)) deferred.set(queue, byDelay.set(fate, [item]));
+        queue.finish(ticket);
+      }
+    }
+    // The last goes back first, so that they keep their order.
+    for (let index = fates.lastIndexOf(PUT_BACK); index >= 0; index--) {
+      if (fates[index] === PUT_BACK) tickets[index]?.segment?.queue?.release(tickets[index] as Ticket);
+    }
+    for (const [queue, byDelay] of deferred) {
+      for (const [delay, items] of byDelay) {
+        for (const segment of segmentsOf(items)) {
+          segment.notBefore = now + delay;
+          this.store.stage(segment);
+          this.store.enqueue(segment, queue);
+        }
+      }
+    }
+  }
+
+  private set(ticket: Ticket, fate: number): void {
+    ticket.isResolved = true;
+    if (!ticket.segment) return;
+    this.tickets.push(ticket);
+    this.fates.push(fate);
+  }
+}

@@ -1,0 +1,258 @@
+// One processor in a running flow: when it may take a step, and what follows from each.
+import { messageOf } from '../../common/failure.ts';
+import type { ProcessorPlan } from '../definition/plan.ts';
+import type { Retry } from '../definition/schemas.ts';
+import type { Item } from '../item.ts';
+import type { Step, Worker } from '../processor.ts';
+import { isDiskFull } from '../store/database.ts';
+import type { FlowStore } from '../store/flow-store.ts';
+import { type Ticket, ticketOf } from '../store/ticket.ts';
+import { Clock } from './clock.ts';
+import type { Committer } from './committer.ts';
+import { Inbox } from './inbox.ts';
+import { isFull, type Outlet, outletsOf } from './outlet.ts';
+import { type Owner, settleScope, Transaction } from './transaction.ts';
+import { failUnresolved, workOnEach } from './work.ts';
+
+const BATCH_SIZE = 1000;
+const MOST_FAILURES_LOGGED = 10;
+const FULL_DISK_REST = 1000;
+/** For a processor that has no failure relationship, and so is not expected to fail. */
+const ERROR_RETRY: Retry = { attempts: 3, delay: 50, backoff: 2, max_delay: 1000 };
+
+/** What a node needs of its flow. */
+export interface Surroundings {
+  store: FlowStore;
+  committer: Committer;
+  isWatching: boolean;
+  timeZone: string;
+  signal: AbortSignal;
+  mask(text: string): string;
+  log(processor: string, line: string): void;
+  createWorker(node: Node): Promise<Worker>;
+  /** A step has ended, and changed these scopes of state. */
+  stepped(scopes: string[]): void;
+  crash(error: unknown): void;
+}
+
+type Work = (step: Transaction) => void | Promise<void>;
+
+export class Node implements Owner {
+  readonly store: FlowStore;
+  readonly outlets: Map<string, Outlet>;
+  readonly inbox: Inbox;
+  readonly clock: Clock;
+  /** Every processor from which items can reach it. */
+  upstream: Node[] = [];
+  worker: Worker = {};
+  running = 0;
+  /** How many items it has dealt with. */
+  taken = 0;
+  /** Why it gave up, in a run without --watch. */
+  error: string | undefined;
+  private readonly retry: Retry | undefined;
+  private isUnsettled = true;
+  private lastComplaint: string | undefined;
+
+  constructor(
+    readonly plan: ProcessorPlan,
+    private readonly flow: Surroundings,
+  ) {
+    const { relationships } = plan.declaration;
+    const own = Array.isArray(relationships) ? relationships : relationships.of(plan.options);
+    this.store = flow.store;
+    this.outlets = outletsOf(plan, flow.store);
+    this.inbox = new Inbox(flow.store, plan.name);
+    this.clock = new Clock(plan, flow.isWatching, flow.timeZone);
+    this.retry = plan.retry ?? (plan.failures.some((name) => own.includes(name)) ? undefined : ERROR_RETRY);
+  }
+
+  mask(text: string): string {
+    return this.flow.mask(text);
+  }
+
+  retryDelay({ attempts }: Pick<Ticket, 'attempts'>): number | undefined {
+    const { retry } = this;
+    if (!retry || attempts + 1 >= retry.attempts) return undefined;
+    return Math.min(retry.delay * retry.backoff ** attempts, retry.max_delay);
+  }
+
+  get isSource(): boolean {
+    return this.worker.poll !== undefined && this.inbox.routes.every(({ loopsBack }) => loopsBack);
+  }
+
+  get isBlocked(): boolean {
+    for (const { routes } of this.outlets.values()) {
+      if (routes.some((route) => !route.loopsBack && isFull(route))) return true;
+    }
+    return false;
+  }
+
+  get isPaused(): boolean {
+    return this.flow.committer.isPaused;
+  }
+
+  private get isOff(): boolean {
+    return this.plan.disabled || this.error !== undefined;
+  }
+
+  /** Starts a step if one is due, and tells whether it did. */
+  advance(now: number): boolean {
+    const { worker, clock } = this;
+    if (this.isOff || now < clock.restUntil || this.running >= this.plan.concurrentTasks) return false;
+    if (this.isUnsettled && this.running === 0) return this.start(() => this.settle());
+    if (this.isBlocked) return false;
+    if (this.inbox.hasReady(now)) return this.start(() => this.consume(now));
+    if (this.running > 0) return false;
+    if (this.isSource && now >= clock.pollAt) return this.start(() => this.poll());
+    if (!worker.idle || this.inbox.held === 0) return false;
+    const isDue = now >= clock.idleAt || (clock.wantsIdle && !this.upstream.some((node) => node.isBusy(now, this)));
+    return isDue && this.start(() => this.idle(false));
+  }
+
+  /** Gives a processor that holds items its last word, in a run without --watch. */
+  drain(): boolean {
+    if (!this.worker.idle || this.isOff || this.isBlocked || this.inbox.held === 0 || this.clock.isDrained) return false;
+    return this.start(() => this.idle(true));
+  }
+
+  /** When it next has something to do by the clock. A run without --watch waits only for what is `awaited`. */
+  nextDue(now: number, onlyAwaited: boolean): number {
+    const { clock, inbox } = this;
+    if (this.isOff || this.running >= this.plan.concurrentTasks) return Infinity;
+    if (this.isUnsettled && this.running === 0) return clock.restUntil;
+    if (this.isBlocked) return Infinity;
+    const times = [inbox.hasReady(now) ? now : inbox.nextDue(onlyAwaited)];
+    if (this.running === 0 && this.isSource) times.push(clock.pollAt);
+    if (this.running === 0 && !onlyAwaited && this.worker.idle && inbox.held > 0) times.push(clock.idleAt);
+    return Math.max(Math.min(...times), clock.restUntil);
+  }
+
+  /** A listener's step. */
+  async receive(work: (step: Step) => void | Promise<void>): Promise<void> {
+    this.running++;
+    try {
+      await this.transact(work, []);
+      await this.flow.committer.durable();
+    } finally {
+      this.running--;
+      this.flow.stepped([]);
+    }
+  }
+
+  /** Deletes the sources of what has been committed, or whatever else was asked for. */
+  async settle(): Promise<void> {
+    const { store, plan, worker } = this;
+    const scope = settleScope(plan.name);
+    const notes = worker.settle ? store.state.entries(scope) : new Map();
+    if (notes.size > 0) await this.flow.committer.durable();
+    for (const [key, note] of notes) {
+      await worker.settle?.(note as never);
+      store.state.set(scope, key, undefined);
+    }
+    this.isUnsettled = false;
+  }
+
+  private isBusy(now: number, asker: Node): boolean {
+    if (this.running > 0 || this.nextDue(now, true) < (this.flow.isWatching ? now + 1 : Infinity)) return true;
+    const hasBins = this.clock.wantsIdle && this.worker.idle !== undefined && this.inbox.held > 0;
+    return hasBins && !this.isBlocked && !this.upstream.includes(asker);
+  }
+
+  private start(task: () => Promise<void>): true {
+    this.running++;
+    task()
+      .catch((error: unknown) => this.stumble(error))
+      .catch(this.flow.crash)
+      .finally(() => {
+        this.running--;
+        this.flow.stepped([]);
+      });
+    return true;
+  }
+
+  private async poll(): Promise<void> {
+    this.clock.polling();
+    const step = await this.transact((each) => this.worker.poll?.(each), []).catch((error: unknown) => {
+      this.clock.pollAt = 0;
+      throw error;
+    });
+    this.clock.polled(step.againIn);
+  }
+
+  private async idle(isLast: boolean): Promise<void> {
+    this.clock.idling(isLast);
+    const step = await this.transact((each) => this.worker.idle?.(each, isLast), []);
+    this.clock.idleIn(step.againIn);
+  }
+
+  private async consume(now: number): Promise<void> {
+    const { worker, plan, flow, clock } = this;
+    const { effects, batchSize = effects ? 1 : BATCH_SIZE } = plan.declaration;
+    const share = Math.ceil(this.inbox.count / plan.concurrentTasks);
+    const items = this.inbox.take(worker.each && clock.isPaced ? 1 : Math.min(batchSize, share), now);
+    if (items.length === 0) return;
+    const work: Work = (step) => {
+      if (effects && items.some((item) => ticketOf(item).segment?.row === undefined)) this.store.commit();
+      return worker.each ? workOnEach(worker, items, step, flow.signal) : worker.batch?.(items, step);
+    };
+    const step = await this.transact(work, items).catch(async (error: unknown) => {
+      if (isDiskFull(error) || flow.signal.aborted) {
+        for (const ticket of items.map(ticketOf).reverse()) ticket.segment?.queue?.release(ticket);
+        throw error;
+      }
+      return this.transact((failing) => {
+        for (const item of items) failing.fail(item, messageOf(error));
+      }, items);
+    });
+    clock.consumed(step.rest, step.againIn);
+    if (effects) await flow.committer.durable();
+  }
+
+  /** Applies the step before it returns, unless the work has to wait for something. */
+  private async transact(work: Work, items: Item[]): Promise<Transaction> {
+    const step = new Transaction(this);
+    try {
+      const pending = work(step);
+      if (pending) await pending;
+      failUnresolved(items, step);
+    } catch (error) {
+      step.abandon();
+      if (this.worker.idle) await this.restart();
+      throw error;
+    }
+    this.flow.stepped(step.apply());
+    this.taken += step.fates.finished;
+    this.isUnsettled ||= step.hasNotes;
+    this.clock.stumbles = 0;
+    this.lastComplaint = undefined;
+    this.logFailures(step.failures);
+    return step;
+  }
+
+  /** What a worker remembers of the items that it holds cannot be undone, so a new one is given them again. */
+  private async restart(): Promise<void> {
+    for (const queue of this.inbox.queues) queue.releaseHeld();
+    await this.worker.close?.();
+    this.worker = await this.flow.createWorker(this);
+  }
+
+  private stumble(error: unknown): void {
+    const { clock, flow } = this;
+    if (flow.signal.aborted) return;
+    const isPause = isDiskFull(error);
+    const message = isPause ? `Paused until there is room on the disk: ${messageOf(error)}` : messageOf(error);
+    const delay = isPause ? FULL_DISK_REST : (this.retryDelay({ attempts: clock.stumbles }) ?? clock.backOff());
+    if (!isPause) clock.stumbles++;
+    if (delay === undefined) this.error = this.mask(message);
+    else clock.restUntil = Date.now() + delay;
+    if (message !== this.lastComplaint) flow.log(this.plan.name, message);
+    this.lastComplaint = message;
+  }
+
+  private logFailures(failures: [Item, string][]): void {
+    const lines = failures.slice(0, MOST_FAILURES_LOGGED).map(([item, why]) => `${item.get('filename')} failed: ${why}`);
+    if (failures.length > lines.length) lines.push(`${failures.length - lines.length} more failed.`);
+    for (const line of lines) this.flow.log(this.plan.name, line);
+  }
+}

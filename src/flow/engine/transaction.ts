@@ -1,0 +1,249 @@
+// One step of one processor. Nothing that it does is seen until `apply`, which changes the queues all at once.
+import { randomUUID } from 'node:crypto';
+import { Attributes, type Changes } from '../attributes.ts';
+import { Content } from '../content.ts';
+import type { ProcessorPlan } from '../definition/plan.ts';
+import type { Item } from '../item.ts';
+import type { Adoptable, Fragments, State, Step } from '../processor.ts';
+import { COUNT_TO_COME } from '../store/codec.ts';
+import type { FlowStore } from '../store/flow-store.ts';
+import { CLAIMED, queueKey } from '../store/keys.ts';
+import { type Ticket, ticketOf } from '../store/ticket.ts';
+import { Trail } from '../store/trail.ts';
+import { childOf, cloneOf, inheritedFrom, newItem, originIn } from './births.ts';
+import { deliverClaims } from './claims.ts';
+import { Fates } from './fates.ts';
+import { Outbox } from './outbox.ts';
+import type { Outlet } from './outlet.ts';
+import { StepContents } from './step-contents.ts';
+import { StepState } from './step-state.ts';
+
+/** The processor whose step it is. */
+export interface Owner {
+  plan: ProcessorPlan;
+  store: FlowStore;
+  outlets: Map<string, Outlet>;
+  mask(text: string): string;
+  /** How long to wait before this item's next try, or undefined if it has had them all. */
+  retryDelay(ticket: Ticket): number | undefined;
+}
+
+export const sharedScope = (name: string): string => `:shared\n${name}`;
+export const settleScope = (processor: string): string => `:settle\n${processor}`;
+
+export class Transaction implements Step {
+  readonly fates: Fates;
+  /** The item that `each` is working on, and whether it is to be tried again. */
+  current: Item | undefined;
+  isRetrying = false;
+  lastError = '';
+  againIn: number | undefined;
+  rest = 0;
+  hasNotes = false;
+  readonly failures: [Item, string][] = [];
+  private readonly outbox: Outbox;
+  private readonly contents: StepContents;
+  private readonly changes: StepState;
+  private readonly records: [type: string, id: number, detail: string][] = [];
+  private readonly splits: { shared: Record<string, string>; count: number }[] = [];
+  private markedRecords = 0;
+  private markedFailures = 0;
+
+  constructor(private readonly owner: Owner) {
+    const { store, plan } = owner;
+    this.fates = new Fates(store);
+    this.outbox = new Outbox(store, plan.name, plan.penalty);
+    this.contents = new StepContents(store);
+    this.changes = new StepState(store.state);
+  }
+
+  create(parents: Item | readonly Item[] | undefined, changes?: Changes, content = Content.empty): Item {
+    return childOf(this.owner.store, [parents ?? []].flat(), changes, content);
+  }
+
+  send(item: Item, relationship: string): void {
+    const outlet = this.outlet(relationship);
+    let sent = ticketOf(item).isResolved ? cloneOf(this.owner.store, item) : item;
+    const ticket = ticketOf(sent);
+    if (outlet.isRetried && this.triesAgain(sent)) return;
+    if (outlet.isFailure) {
+      // A processor that sends an item to a failure by itself has not said why.
+      const message = this.lastError || `It was routed to "${relationship}".`;
+      sent = sent.with({ 'error.message': message, 'error.processor': this.owner.plan.name });
+      ticket.isPenalized = true;
+      this.failures.push([sent, message]);
+      this.records.push(['ERROR', sent.id, message]);
+    }
+    this.fates.finish(ticket);
+    this.outbox.add(this.contents.storable(sent), outlet);
+  }
+
+  fail(item: Item, message: string, relationship = this.owner.plan.failures[0] ?? 'failure'): void {
+    this.lastError = this.owner.mask(message);
+    ticketOf(item).isPenalized = true;
+    const errors = { 'error.message': this.lastError, 'error.processor': this.owner.plan.name };
+    this.send(this.outlet(relationship).isFailure ? item : item.with(errors), relationship);
+    this.lastError = '';
+  }
+
+  drop(item: Item): void {
+    this.fates.finish(ticketOf(item));
+    this.records.push(['DROP', item.id, '']);
+  }
+
+  split(parent: Item, relationship: string, firstIndex: number): Fragments {
+    const [outlet, origin, now] = [this.outlet(relationship), originIn(parent, 'FORK'), Date.now()];
+    const shared = {
+      'fragment.identifier': randomUUID(),
+      'fragment.count': COUNT_TO_COME,
+      'segment.original.filename': origin.name ?? '',
+    };
+    const base = new Attributes(shared, inheritedFrom(parent).with({}));
+    const split = { shared, count: 0 };
+    this.splits.push(split);
+    return {
+      add: (content, changes) => {
+        const own = { 'fragment.index': String(firstIndex + split.count++), ...changes };
+        const { store } = this.owner;
+        const item = newItem(store, origin, now, parent.identity.lineageStartDate, new Attributes(own, base), content);
+        this.outbox.add(this.contents.storable(item), outlet);
+      },
+    };
+  }
+
+  penalize(item: Item, waits = true): void {
+    ticketOf(item).isPenalized = waits;
+  }
+
+  hold(item: Item): void {
+    this.fates.hold(ticketOf(item));
+  }
+
+  defer(item: Item, delay: number): void {
+    this.fates.defer(ticketOf(item), delay);
+  }
+
+  putBack(item: Item, rest: number): void {
+    this.fates.putBack(ticketOf(item));
+    this.rest = Math.max(this.rest, rest, 1);
+  }
+
+  write: Step['write'] = (chunks) => this.contents.write(chunks);
+  writeFile: Step['writeFile'] = (make) => this.contents.writeFile(make);
+  pathOf: Step['pathOf'] = (content) => this.contents.pathOf(content);
+
+  soleFile({ content: { source, start } }: Item): string | undefined {
+    return typeof source === 'string' && start === 0 && this.owner.store.files.isUsedOnce(source) ? source : undefined;
+  }
+
+  adopt<File extends Adoptable>(files: File[], relationship: string): File[] {
+    const claims = this.owner.store.queue(queueKey(CLAIMED, this.owner.plan.name, relationship));
+    const moved = new Map<number, string>();
+    try {
+      return this.contents.claim(files, claims, moved);
+    } finally {
+      deliverClaims(claims, new Transaction(this.owner), ({ id }) => moved.get(id));
+    }
+  }
+
+  get state(): State {
+    return this.changes.of(this.owner.plan.name);
+  }
+
+  shared(name: string): State {
+    return this.changes.of(sharedScope(name));
+  }
+
+  checkpoint(key: string, value: unknown): void {
+    const { store, plan } = this.owner;
+    const before = store.state.get(plan.name, key);
+    store.state.set(plan.name, key, value);
+    try {
+      store.commit();
+    } catch (error) {
+      store.state.set(plan.name, key, before);
+      throw error;
+    }
+  }
+
+  afterCommit(note: unknown): void {
+    this.changes.of(settleScope(this.owner.plan.name)).set(String(this.owner.store.nextId++).padStart(15, '0'), note);
+    this.hasNotes = true;
+  }
+
+  record(event: string, item: Item, detail: string): void {
+    const ticket = ticketOf(item);
+    if (event === 'RECEIVE' && ticket.origin?.type === 'CREATE') ticket.origin = { type: event, parents: [] };
+    this.records.push([event, ticket.id, detail]);
+  }
+
+  again(delay: number): void {
+    this.againIn = Math.min(this.againIn ?? delay, delay);
+  }
+
+  /** Starts on one item, whose work `undo` can take back. */
+  begin(item: Item): void {
+    this.current = item;
+    this.isRetrying = false;
+    this.outbox.mark();
+    this.fates.mark();
+    this.changes.mark();
+    this.markedRecords = this.records.length;
+    this.markedFailures = this.failures.length;
+  }
+
+  undo(): void {
+    this.outbox.undo();
+    this.fates.undo();
+    this.changes.undo();
+    this.records.length = this.markedRecords;
+    this.failures.length = this.markedFailures;
+  }
+
+  /** Takes back what was done for the current item, and queues it for its next try. */
+  retry(item: Item): void {
+    const ticket = ticketOf(item);
+    this.fates.defer(ticket, this.owner.retryDelay(ticket) ?? 0);
+    ticket.attempts++;
+    ticket.isPenalized = false;
+    this.records.push(['RETRY', ticket.id, this.retryReason]);
+  }
+
+  /** Gives the scopes of state that changed. */
+  apply(): string[] {
+    for (const { shared, count } of this.splits) {
+      shared['fragment.count'] = String(count);
+      this.outbox.counts ??= {};
+      this.outbox.counts[shared['fragment.identifier'] ?? ''] = String(count);
+    }
+    const noted = new Trail('');
+    for (const [type, id, detail] of this.records) noted.note(type, id, detail);
+    this.outbox.deliver(noted.events);
+    this.fates.apply();
+    this.contents.close();
+    return this.changes.apply();
+  }
+
+  abandon(): void {
+    this.outbox.undoAll();
+    this.fates.undoAll();
+    this.contents.close();
+  }
+
+  private retryReason = '';
+
+  private triesAgain(item: Item): boolean {
+    const input = ticketOf(this.current ?? item);
+    if (!input.segment || this.owner.retryDelay(input) === undefined) return false;
+    this.retryReason = this.lastError;
+    if (this.current) this.isRetrying = true;
+    else this.retry(item);
+    return true;
+  }
+
+  private outlet(relationship: string): Outlet {
+    const outlet = this.owner.outlets.get(relationship);
+    if (!outlet) throw new Error(`There is no relationship "${relationship}".`);
+    return outlet;
+  }
+}

@@ -1,0 +1,63 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, rmSync, unlinkSync } from 'node:fs';
+import { sep } from 'node:path';
+import { syncFolder } from '../files/sync.ts';
+
+/** The files that hold large contents. One is deleted when no item, in memory or on disk, refers to it. */
+export class ContentFiles {
+  private readonly uses = new Map<string, number>();
+  private unused: string[] = [];
+  private hasNewNames = false;
+  private readonly run = randomBytes(4).toString('hex');
+  private made = 0;
+
+  constructor(private readonly folder: string) {}
+
+  pathOf = (name: string): string => this.folder + sep + name;
+
+  nameOf = (path: string): string => path.slice(this.folder.length + 1);
+
+  newPath(): string {
+    return this.pathOf(`${this.run}-${this.made++}`);
+  }
+
+  /** A file has come into the folder, which must be synced before an item that refers to it is committed. */
+  added(): void {
+    this.hasNewNames = true;
+  }
+
+  retain(path: string): void {
+    this.uses.set(path, (this.uses.get(path) ?? 0) + 1);
+  }
+
+  release(path: string): void {
+    const uses = (this.uses.get(path) ?? 1) - 1;
+    if (uses > 0) this.uses.set(path, uses);
+    else if (this.uses.delete(path)) this.unused.push(path);
+  }
+
+  isUsedOnce(path: string): boolean {
+    return this.uses.get(path) === 1;
+  }
+
+  /** Deletes now a file that no stored item has ever referred to. */
+  discard(path: string): void {
+    if (!this.uses.has(path)) rmSync(path, { force: true });
+  }
+
+  beforeCommit(): void {
+    if (this.hasNewNames) syncFolder(this.folder);
+    this.hasNewNames = false;
+  }
+
+  afterCommit(): void {
+    for (const path of this.unused) if (!this.uses.has(path) && existsSync(path)) unlinkSync(path);
+    this.unused = [];
+  }
+
+  /** Deletes what a crash left behind. */
+  sweep(): void {
+    mkdirSync(this.folder, { recursive: true });
+    for (const name of readdirSync(this.folder)) this.discard(this.pathOf(name));
+  }
+}
