@@ -2,6 +2,8 @@ import { closeSync, createReadStream, openSync, readSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { Failure } from '../common/failure.ts';
 
+/** Content up to this size is stored with its item. */
+export const MOST_INLINE = 256 * 1024;
 const MOST_IN_MEMORY = 256 * 1024 * 1024;
 const NO_BYTES = Buffer.alloc(0);
 
@@ -39,7 +41,9 @@ export class Content {
     const { source, start } = this;
     const size = Math.min(this.size, target.length - at);
     if (typeof source !== 'string') {
-      source.copy(target, at, start, start + size);
+      // A call to copy costs more than a short loop.
+      if (size > 64) source.copy(target, at, start, start + size);
+      else for (let index = 0; index < size; index++) target[at + index] = source[start + index] as number;
       return;
     }
     const file = openSync(source, 'r');
@@ -65,4 +69,29 @@ export class Content {
   slice(from: number, to = this.size): Content {
     return new Content(this.source, this.start + from, Math.min(to, this.size) - from);
   }
+}
+
+/** Small contents end to end, in memory. */
+export function joined(parts: Content[]): Content {
+  const bytes = Buffer.allocUnsafe(parts.reduce((size, part) => size + part.size, 0));
+  let at = 0;
+  for (const part of parts) {
+    part.copyTo(bytes, at);
+    at += part.size;
+  }
+  return Content.of(bytes);
+}
+
+/** Contents of any size end to end, for `step.write`. */
+export async function* chunksOf(parts: Content[]): AsyncGenerator<Buffer> {
+  let [small, size]: [Content[], number] = [[], 0];
+  for (const part of parts) {
+    if (part.size <= MOST_INLINE) small.push(part);
+    size += part.size;
+    if (size <= MOST_INLINE) continue;
+    yield joined(small).bytes();
+    [small, size] = [[], 0];
+    if (part.size > MOST_INLINE) yield* part.stream();
+  }
+  yield joined(small).bytes();
 }

@@ -113,6 +113,8 @@ export interface ServiceContext extends WorkContext {
 export interface ProcessorContext extends ServiceContext {
   /** Whether the flow runs until it is interrupted. */
   isWatching: boolean;
+  /** Whether the flow gives it a schedule, which `wake` then leaves in force. */
+  isScheduled: boolean;
   /** Where a relationship leads: nowhere, only back to this processor, or on. */
   leads(relationship: string): 'end' | 'self' | 'on';
   /** Asks for `poll` or `idle` soon, from outside a step. */
@@ -121,8 +123,11 @@ export interface ProcessorContext extends ServiceContext {
   wakeOn(shared: string): void;
   /** For a listener: runs a step, and resolves once it is on disk. */
   receive(work: (step: Step) => Done): Promise<void>;
+  /** How many more items its queues take before back pressure, and at least 1. */
+  room(): number;
   /** Whether back pressure asks a listener to refuse more. */
   isFull(): boolean;
+  newRunId(): string;
   /** Runs a workflow of the project, or goes on with the run `id`. Rejects unless it succeeds; gives its variables. */
   runWorkflow(call: { name: string; params: [string, string][]; id: string }): Promise<Map<string, string>>;
 }

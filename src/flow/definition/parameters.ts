@@ -5,6 +5,7 @@ import { expectMap, parseFields } from '../../definition/parse-node.ts';
 import type { Problems } from '../../definition/problems.ts';
 import { typedConstant } from '../../definition/variables.ts';
 import { child, locate, type ScalarNode, type YamlNode } from '../../definition/yaml-node.ts';
+import { fillParameters } from '../../language/nifi/index.ts';
 import { NO_NAMES, splitText } from '../../language/placeholders.ts';
 import { renderText, renderUrl } from '../../language/render.ts';
 import type { Syntax, Template } from '../../language/template.ts';
@@ -19,8 +20,6 @@ export interface Inputs {
 
 /** A value that only a run would have. */
 class Unknown extends Error {}
-
-const REFERENCE = /(#+)\{\s*(?:'([^']*)'|"([^"]*)"|([^{}]*?))\s*\}/g;
 
 /** The parameters that a flow or a group can see. */
 export class Parameters {
@@ -83,7 +82,7 @@ export class Parameters {
 
   template(text: string, syntax: Syntax): Template {
     const parts = splitText(text, NO_NAMES).map((part) => {
-      if (typeof part === 'string') return this.withParameters(part);
+      if (typeof part === 'string') return fillParameters(part, (name) => this.value(name));
       const { source, reference } = part;
       if (reference.kind !== 'variable' && reference.kind !== 'secret' && reference.kind !== 'env') return source;
       const { kind, name } = reference;
@@ -98,14 +97,6 @@ export class Parameters {
   private text(written: string): string {
     const template = this.template(written, 'text');
     return /^[a-z][a-z\d+]+:\/\/\S*$/.test(written) ? renderUrl(template) : renderText(template.parts);
-  }
-
-  private withParameters(text: string): string {
-    return text.replace(REFERENCE, (whole, hashes: string, single, double, bare, at: number) => {
-      const kept = '#'.repeat(hashes.length >> 1);
-      if (hashes.length % 2 === 0) return kept + whole.slice(hashes.length);
-      return kept + asItStands(this.value(single ?? double ?? bare), text.slice(0, at));
-    });
   }
 
   private value(name: string, asker: Parameters = this): string {
@@ -134,19 +125,4 @@ export class Parameters {
 
 function missing(name: string): [cause: string, fix: string] {
   return [`The parameter "${name}" has no value.`, `Give it with --param ${name}=…, or add a default.`];
-}
-
-/** Within an expression, a parameter is a value and not a piece of the expression. */
-function asItStands(value: string, before: string): string {
-  const open: string[] = [];
-  for (const [token] of before.replace(REFERENCE, '').matchAll(/\\.|\$\{|[}'"]/g)) {
-    const within = open.at(-1);
-    if (token === '${') open.push('}');
-    else if (token === within) open.pop();
-    else if (within === '}' && /^['"]/.test(token)) open.push(token);
-  }
-  if (open.length === 0) return value;
-  const escaped = value.replace(/[\\'"]/g, '\\$&');
-  if (open.at(-1) !== '}') return escaped;
-  return /\$\{\s*$/.test(before) ? `literal('${escaped}')` : `'${escaped}'`;
 }

@@ -1,3 +1,5 @@
+import { statSync } from 'node:fs';
+import { Content } from '../content.ts';
 import type { Item } from '../item.ts';
 import { partsOf } from '../store/keys.ts';
 import type { Queue } from '../store/queue.ts';
@@ -13,7 +15,9 @@ export function deliverClaims(claims: Queue, step: Transaction, cameFrom: (item:
     else {
       ticketOf(item).origin = { type: 'RECEIVE', parents: [] };
       step.record('RECEIVE', item, source);
-      step.send(item, relationship);
+      // The file may have been replaced between its listing and its move.
+      const path = item.content.source as string;
+      step.send(item.with(undefined, new Content(path, 0, statSync(path).size)), relationship);
     }
   }
   step.apply();

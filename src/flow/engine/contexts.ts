@@ -21,6 +21,9 @@ export class Contexts {
     const context: ProcessorContext = {
       ...this.common(node.plan),
       isWatching: this.host.isWatching,
+      isScheduled: node.clock.isPaced,
+      room: () => node.room,
+      newRunId: this.host.newRunId,
       leads(relationship) {
         const { routes = [], isDead } = node.outlets.get(relationship) ?? {};
         if (routes.length === 0) return isDead ? 'on' : 'end';

@@ -17,6 +17,7 @@ export interface FlowHost {
   /** The processor's name is empty for the flow's own lines. */
   log(processor: string, line: string): void;
   connection(name: string): ConnectionSettings;
+  newRunId(): string;
   runWorkflow(
     call: Parameters<ProcessorContext['runWorkflow']>[0],
     context: ProcessorContext,

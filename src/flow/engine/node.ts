@@ -88,6 +88,12 @@ export class Node implements Owner {
     return false;
   }
 
+  get room(): number {
+    const routes = [...this.outlets.values()].flatMap((outlet) => outlet.routes).filter(({ loopsBack }) => !loopsBack);
+    const rooms = routes.map(({ queue, backPressure }) => (backPressure.count || Infinity) - queue.count + queue.held);
+    return Math.max(1, Math.min(...rooms));
+  }
+
   get isPaused(): boolean {
     return this.flow.committer.isPaused;
   }
@@ -190,7 +196,7 @@ export class Node implements Owner {
     const { worker, plan, flow, clock } = this;
     const { effects, batchSize = effects ? 1 : BATCH_SIZE } = plan.declaration;
     const share = Math.ceil(this.inbox.count / plan.concurrentTasks);
-    const items = this.inbox.take(worker.each && clock.isPaced ? 1 : Math.min(batchSize, share), now);
+    const items = this.inbox.take(worker.each && clock.isPaced ? 1 : Math.min(batchSize, share, worker.idle ? Infinity : this.room), now);
     if (items.length === 0) return;
     const work: Work = (step) => {
       if (effects && items.some((item) => ticketOf(item).segment?.row === undefined)) this.store.commit();

@@ -1,4 +1,5 @@
 // What a step has sent. It becomes segments and provenance, which join the queues only when the step ends.
+import type { Content } from '../content.ts';
 import type { Item } from '../item.ts';
 import type { FragmentCounts } from '../store/codec.ts';
 import type { FlowStore } from '../store/flow-store.ts';
@@ -156,12 +157,16 @@ function recordBirths(items: Item[], trail: Trail): void {
   }
 }
 
+function isSameFile({ source, start, size }: Content, other: Content): boolean {
+  return typeof source === 'string' && source === other.source && start === other.start && size === other.size;
+}
+
 function recordRoute(items: Item[], { name, routes, isDead }: Outlet, trail: Trail): void {
   const [content, attributes, all]: [number[], number[], number[]] = [[], [], []];
   for (const item of items) {
     const ticket = ticketOf(item);
     const before = originalOf(ticket) ?? item;
-    if (before.content !== item.content) extend(content, ticket.id);
+    if (before.content !== item.content && !isSameFile(before.content, item.content)) extend(content, ticket.id);
     else if (before.layers !== item.layers) extend(attributes, ticket.id);
     extend(all, ticket.id);
     ticket.attempts = 0;

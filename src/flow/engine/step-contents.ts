@@ -1,6 +1,6 @@
 import { createWriteStream, renameSync, statSync, writeFileSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
-import { Content } from '../content.ts';
+import { Content, MOST_INLINE } from '../content.ts';
 import { syncFile } from '../files/sync.ts';
 import type { Item } from '../item.ts';
 import type { Adoptable } from '../processor.ts';
@@ -8,9 +8,6 @@ import { append } from '../store/dead-letters.ts';
 import type { FlowStore } from '../store/flow-store.ts';
 import type { Queue } from '../store/queue.ts';
 import { childOf } from './births.ts';
-
-/** Content up to this size is stored with its item. */
-export const MOST_INLINE = 256 * 1024;
 
 type Chunk = Uint8Array | string;
 

@@ -1,19 +1,28 @@
 import { execFile } from 'node:child_process';
-import { closeSync, fsyncSync, openSync } from 'node:fs';
+import { closeSync, existsSync, fsyncSync, openSync } from 'node:fs';
 import { open } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { codeOf } from '../../common/failure.ts';
 
 /** Up to this many files are synced one by one. */
 const FEW = 32;
 
-/** Makes the names in a folder durable. Windows has no such call. */
+/** Makes the names in a folder durable. Some systems cannot, and some folders can be written but not opened. */
 export function syncFolder(path: string): void {
-  if (process.platform === 'win32') return;
-  const folder = openSync(path, 'r');
+  let folder: number | undefined;
   try {
+    folder = openSync(path, 'r');
     fsyncSync(folder);
+  } catch (error) {
+    if (!/^(ENOENT|EACCES|EPERM|EINVAL|EISDIR|ENOTSUP)$/.test(codeOf(error) ?? '')) throw error;
   } finally {
-    closeSync(folder);
+    if (folder !== undefined) closeSync(folder);
   }
+}
+
+/** Syncs the folders that hold these paths. */
+export function syncFolders(paths: string[]): void {
+  for (const folder of new Set(paths.map((path) => dirname(path)))) syncFolder(folder);
 }
 
 export async function syncFile(path: string): Promise<void> {
@@ -27,7 +36,7 @@ export async function syncFiles(folder: string, paths: string[]): Promise<void> 
     if (await new Promise((resolve) => execFile('sync', ['-f', folder], (error) => resolve(!error)))) return;
   }
   for (let start = 0; start < paths.length; start += FEW) {
-    await Promise.all(paths.slice(start, start + FEW).map(syncFile));
+    await Promise.all(paths.slice(start, start + FEW).filter((path) => existsSync(path)).map(syncFile));
   }
   syncFolder(folder);
 }

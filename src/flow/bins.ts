@@ -1,0 +1,135 @@
+// Gathers items into bins, for the processors that merge many into one.
+import type { Item } from './item.ts';
+import type { Step } from './processor.ts';
+
+export interface BinRules {
+  /** Bins by `fragment.identifier`, each complete at its `fragment.count`. The limits on entries and size do not apply. */
+  defragments: boolean;
+  keyOf(item: Item): string;
+  /** How many entries an item is. Default 1. */
+  entriesOf?(item: Item): number;
+  leastEntries: number;
+  mostEntries: number;
+  leastSize: number;
+  mostSize: number;
+  mostAge: number;
+  mostBins: number;
+}
+
+export interface Bin {
+  key: string;
+  items: Item[];
+  entries: number;
+  size: number;
+  openedAt: number;
+  /** NiFi's `merge.reason`, once it has left. */
+  reason: string;
+  /** When defragmenting: the count that its fragments gave, their indexes, and what is wrong with them. */
+  count?: number;
+  indexes?: Set<number>;
+  fault?: string;
+}
+
+const wholeNumber = (text: string | undefined): number => (/^\d+$/.test(text ?? '') ? Number(text) : Number.NaN);
+
+export class Bins {
+  /** Oldest first. */
+  private readonly open = new Map<string, Bin>();
+  private leaving: Bin[] = [];
+
+  constructor(private readonly rules: BinRules) {}
+
+  /** Holds the items, and gives the bins that are ready to be merged. Those that cannot be have been failed. */
+  add(items: Item[], step: Step): Bin[] {
+    const now = Date.now();
+    for (const item of items) {
+      step.hold(item);
+      if (this.rules.defragments) this.addFragment(item, now, step);
+      else this.pack(item, now);
+    }
+    return this.left(now, step);
+  }
+
+  /** Nothing more is on its way. At the end of a run, a bin that would leave by its age does not wait for it. */
+  idle(step: Step, isLast: boolean): Bin[] {
+    const { defragments, leastEntries, leastSize, mostAge } = this.rules;
+    for (const bin of defragments ? [] : this.open.values()) {
+      if (bin.entries >= leastEntries && bin.size >= leastSize) this.close(bin, 'MIN_THRESHOLD_REACHED');
+      else if (isLast && mostAge < Infinity) this.close(bin, 'TIMEOUT');
+    }
+    return this.left(Date.now(), step);
+  }
+
+  private pack(item: Item, now: number): void {
+    const { keyOf, entriesOf, mostEntries, mostSize } = this.rules;
+    const key = keyOf(item);
+    const full = this.open.get(key);
+    if (full && full.size + item.size > mostSize) this.close(full, 'MAX_BYTES_THRESHOLD_REACHED');
+    const bin = this.put(item, key, now);
+    bin.entries += entriesOf?.(item) ?? 1;
+    if (bin.entries >= mostEntries) this.close(bin, 'MAX_ENTRIES_THRESHOLD_REACHED');
+    else if (bin.size >= mostSize) this.close(bin, 'MAX_BYTES_THRESHOLD_REACHED');
+  }
+
+  private addFragment(item: Item, now: number, step: Step): void {
+    const [key, written] = [item.get('fragment.identifier'), item.get('fragment.count')];
+    if (key === undefined) {
+      step.fail(item, 'It has no "fragment.identifier".');
+      return;
+    }
+    const bin = this.put(item, key, now);
+    const index = wholeNumber(item.get('fragment.index'));
+    const count = written === undefined ? bin.count : wholeNumber(written);
+    bin.indexes ??= new Set();
+    if (Number.isNaN(index)) bin.fault ??= 'A fragment has no whole number as its "fragment.index".';
+    else if (bin.indexes.has(index)) bin.fault ??= `Two fragments have the index ${index}.`;
+    else if (Number.isNaN(count)) bin.fault ??= `"${written}" is not a "fragment.count".`;
+    else if (count !== (bin.count ?? count)) bin.fault ??= `The fragments give two counts: ${bin.count} and ${count}.`;
+    bin.indexes.add(index);
+    if (count) bin.count = Math.max(count, bin.count ?? 0);
+    if (bin.items.length >= (bin.count ?? Infinity)) this.close(bin, 'MAX_ENTRIES_THRESHOLD_REACHED');
+  }
+
+  private put(item: Item, key: string, now: number): Bin {
+    let bin = this.open.get(key);
+    if (!bin) {
+      const [oldest] = this.open.values();
+      if (oldest && this.open.size >= this.rules.mostBins) this.close(oldest, 'BIN_MANAGER_FULL');
+      bin = { key, items: [], entries: 0, size: 0, openedAt: now, reason: '' };
+      this.open.set(key, bin);
+    }
+    bin.items.push(item);
+    bin.size += item.size;
+    return bin;
+  }
+
+  private close(bin: Bin, reason: string): void {
+    bin.reason = reason;
+    this.open.delete(bin.key);
+    this.leaving.push(bin);
+  }
+
+  private left(now: number, step: Step): Bin[] {
+    for (const bin of this.open.values()) {
+      const wait = bin.openedAt + this.rules.mostAge - now;
+      if (wait > 0) {
+        step.again(wait);
+        break;
+      }
+      this.close(bin, 'TIMEOUT');
+    }
+    const { leaving } = this;
+    this.leaving = [];
+    return this.rules.defragments ? leaving.filter((bin) => isWhole(bin, step)) : leaving;
+  }
+}
+
+/** Puts a bin's fragments in order, or fails them all. */
+function isWhole(bin: Bin, step: Step): boolean {
+  const { items, count } = bin;
+  const fault = bin.fault ?? (items.length === count ? undefined : `${items.length} of ${count ?? 'the'} fragments came.`);
+  if (fault !== undefined) for (const item of items) step.fail(item, fault);
+  const indexes = [...(bin.indexes ?? [])];
+  bin.items = [...items.keys()].sort((a, b) => (indexes[a] ?? 0) - (indexes[b] ?? 0)).map((at) => items[at] as Item);
+  return fault === undefined;
+}

@@ -1,0 +1,110 @@
+// The formats in which merge_content packs several items into one.
+import { posix } from 'node:path';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import avsc from 'avsc';
+import { pack } from 'tar-stream';
+import { ZipFile } from 'yazl';
+import { Failure } from '../../common/failure.ts';
+import type { Item } from '../item.ts';
+import { fileNameOf } from './paths.ts';
+
+type Chunks = AsyncIterable<Uint8Array>;
+
+export interface Packing {
+  keep_path: boolean;
+  compression_level: number;
+}
+
+/** Two entries of one name would be unpacked as one, so the later gets a number. */
+function entriesOf(items: Item[], keepsPath: boolean): [string, Item][] {
+  const uses = new Map<string, number>();
+  return items.map((item) => {
+    const wanted = posix.join('/', keepsPath ? (item.get('path') ?? '') : '', fileNameOf(item)).slice(1);
+    const { dir, name, ext } = posix.parse(wanted);
+    let entry = wanted;
+    for (let use = uses.get(wanted) ?? 1; uses.has(entry); uses.set(wanted, use)) entry = posix.join(dir, `${name}-${++use}${ext}`);
+    uses.set(entry, 1);
+    return [entry, item];
+  });
+}
+
+function tar(items: Item[], { keep_path }: Packing): Chunks {
+  const [archive, entries] = [pack(), entriesOf(items, keep_path)];
+  (async () => {
+    for (const [name, { content, size }] of entries) await pipeline(content.stream(), archive.entry({ name, size }));
+    archive.finalize();
+  })().catch((error: Error) => archive.destroy(error));
+  return archive;
+}
+
+function zip(items: Item[], { keep_path, compression_level: compressionLevel }: Packing): Chunks {
+  const archive = new ZipFile();
+  const output = archive.outputStream as Readable;
+  const fail = (error: Error): unknown => output.destroy(error);
+  archive.on('error', fail);
+  for (const [name, { content, size }] of entriesOf(items, keep_path)) {
+    archive.addReadStreamLazy(name, { size, compressionLevel }, (give) => give(null, content.stream().on('error', fail)));
+  }
+  archive.end();
+  return output;
+}
+
+function lengthField(length: number): Buffer {
+  const field = Buffer.alloc(length < 0xffff ? 2 : 6, 0xff);
+  field.writeUIntBE(length, field.length === 2 ? 0 : 2, field.length === 2 ? 2 : 4);
+  return field;
+}
+
+async function* flowFileStream(items: Item[]): Chunks {
+  for (const item of items) {
+    const attributes = item.attributes();
+    const texts = [...attributes].flat().map((text) => Buffer.from(text));
+    const size = Buffer.alloc(8);
+    size.writeBigUInt64BE(BigInt(item.size));
+    const fields = texts.flatMap((text) => [lengthField(text.length), text]);
+    yield Buffer.concat([Buffer.from('NiFiFF3'), lengthField(attributes.size), ...fields, size]);
+    yield* item.content.stream();
+  }
+}
+
+/** Joins container files by their blocks, which are neither decoded nor decompressed. */
+async function* avro(items: Item[]): Chunks {
+  const header = avsc.Type.forSchema({
+    type: 'record',
+    name: 'Header',
+    fields: [
+      { name: 'magic', type: { type: 'fixed', name: 'Magic', size: 4 } },
+      { name: 'meta', type: { type: 'map', values: 'bytes' } },
+      { name: 'sync', type: { type: 'fixed', name: 'Sync', size: 16 } },
+    ],
+  });
+  const long = avsc.Type.forSchema('long');
+  let first: { kind: string; sync: Buffer } | undefined;
+  for (const item of items) {
+    const { content } = item;
+    const start = content.bytes(1024 * 1024);
+    const { value, offset } = start.toString('latin1', 0, 4) === 'Obj\x01' ? header.decode(start) : { value: undefined, offset: 0 };
+    if (!value) throw new Failure(`${item.get('filename')} is not an Avro file.`);
+    const kind = `${value.meta['avro.codec'] ?? 'null'} ${JSON.stringify(JSON.parse(String(value.meta['avro.schema'])))}`;
+    if (!first) yield start.subarray(0, offset);
+    first ??= { kind, sync: value.sync };
+    if (kind !== first.kind) throw new Failure('The Avro files differ in schema or codec.', 'Use merge_record.');
+    for (let at = offset; at < content.size; at += 16) {
+      const head = content.slice(at).bytes(20);
+      const size = long.decode(head, long.decode(head).offset);
+      const end = at + size.offset + size.value;
+      if (!(end > at) || end + 16 > content.size) throw new Failure(`${item.get('filename')} is cut short.`);
+      yield* content.slice(at, end).stream();
+      yield first.sync;
+      at = end;
+    }
+  }
+}
+
+export const PACKAGES: Record<string, { mimeType: string; extension: string; pack(items: Item[], packing: Packing): Chunks }> = {
+  TAR: { mimeType: 'application/tar', extension: '.tar', pack: tar },
+  ZIP: { mimeType: 'application/zip', extension: '.zip', pack: zip },
+  Avro: { mimeType: 'application/avro-binary', extension: '', pack: avro },
+  'FlowFile Stream, v3': { mimeType: 'application/flowfile-v3', extension: '.pkg', pack: flowFileStream },
+};
