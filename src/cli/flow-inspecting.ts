@@ -17,7 +17,11 @@ export interface FlowOptions extends WorkspaceOptions {
 const MOST_LISTED = 50;
 const MOST_RELATIVES = 3;
 
-function withFlow(target: string, options: FlowOptions, look: (view: FlowView, folder: string) => unknown): Promise<void> {
+function withFlow(
+  target: string,
+  options: FlowOptions,
+  look: (view: FlowView, folder: string) => unknown,
+): Promise<void> {
   return withWorkspace(options, target, async (workspace) => {
     const { name } = findFlow(workspace.project(new Problems()), targetOf(workspace, target), new Problems());
     const folder = flowFolder(workspace, name);
@@ -31,7 +35,8 @@ function withFlow(target: string, options: FlowOptions, look: (view: FlowView, f
   });
 }
 
-const printable = (rows: string[][]): string[] => table(rows.map((row) => row.map((cell) => cell.replace(/\p{Cc}/gu, ' '))));
+const printable = (rows: string[][]): string[] =>
+  table(rows.map((row) => row.map((cell) => cell.replace(/\p{Cc}/gu, ' '))));
 
 function idsOf(view: FlowView, nameOrId: string): number[] {
   const ids = view.find(nameOrId);
@@ -46,7 +51,8 @@ function reasonOf({ held, delayed, nextDue = 0, to }: QueueSummary): string {
 
 export function queues(target: string, processor: string | undefined, options: FlowOptions): Promise<void> {
   return withFlow(target, options, (view) => {
-    if (processor !== undefined) return listItems(view.items({ processor }), options, `Nothing waits for "${processor}".`);
+    if (processor !== undefined)
+      return listItems(view.items({ processor }), options, `Nothing waits for "${processor}".`);
     const [all, { deadLetters }] = [view.queues(), view];
     if (options.json) return printJson({ queues: all, deadLetters });
     const rows = all.map((queue) => [
@@ -68,16 +74,18 @@ function listItems(items: Iterable<[unknown, ItemSummary]>, { json, limit }: Flo
     if (hasMore) break;
     listed.push(summary);
   }
-  if (json) return printJson(listed);
   const rows = listed.map(({ id, size, attributes }) => {
     const { filename = '', 'error.processor': processor, 'error.message': message } = attributes;
     return [id, filename, counted(size, 'byte'), processor === undefined ? '' : `${processor}: ${message}`];
   });
-  print(...(rows.length > 0 ? printable(rows) : [none]), ...(hasMore ? ['There are more. Raise --limit.'] : []));
+  if (json) printJson(listed);
+  else print(...(rows.length > 0 ? printable(rows) : [none]), ...(hasMore ? ['There are more. Raise --limit.'] : []));
 }
 
 export function dead(target: string, options: FlowOptions): Promise<void> {
-  return withFlow(target, options, (view) => listItems(view.items({ dead: true }), options, 'There are no dead letters.'));
+  return withFlow(target, options, (view) =>
+    listItems(view.items({ dead: true }), options, 'There are no dead letters.'),
+  );
 }
 
 export function trace(target: string, nameOrId: string, options: FlowOptions): Promise<void> {
@@ -96,7 +104,8 @@ export function trace(target: string, nameOrId: string, options: FlowOptions): P
     }));
     if (options.json) return printJson(traces);
     const some = (word: string, all: string[] | undefined): string | undefined =>
-      all && `${word} ${all.slice(0, MOST_RELATIVES).join(', ')}${all.length > MOST_RELATIVES ? `, … (${grouped(all.length)})` : ''}`;
+      all &&
+      `${word} ${all.slice(0, MOST_RELATIVES).join(', ')}${all.length > MOST_RELATIVES ? `, … (${grouped(all.length)})` : ''}`;
     for (const { id, events } of traces) {
       const rows = events.map(({ at, processor, type, relationship, detail, parents, children }) => [
         `  ${at}`,
@@ -117,7 +126,10 @@ export function content(target: string, nameOrId: string, options: FlowOptions):
     }
     const [item, second] = found;
     if (!item) {
-      throw new BadCall(`"${nameOrId}" is neither queued nor a dead letter.`, '"millrace flow trace" tells where it went.');
+      throw new BadCall(
+        `"${nameOrId}" is neither queued nor a dead letter.`,
+        '"millrace flow trace" tells where it went.',
+      );
     }
     if (second) throw new BadCall(`Several items are named "${nameOrId}".`, `Give an id, such as ${item.uuid}.`);
     await pipeline(item.content.stream(), process.stdout, { end: false }).catch((error: unknown) => {
@@ -128,7 +140,10 @@ export function content(target: string, nameOrId: string, options: FlowOptions):
 
 export function mend(action: 'replay' | 'drop', target: string, items: string[], options: FlowOptions): Promise<void> {
   if (items.length > 0 === Boolean(options.all)) {
-    throw new BadCall(`Which dead letters are to be ${action === 'drop' ? 'dropped' : 'replayed'}?`, 'Give names or ids, or else --all.');
+    throw new BadCall(
+      `Which dead letters are to be ${action === 'drop' ? 'dropped' : 'replayed'}?`,
+      'Give names or ids, or else --all.',
+    );
   }
   return withFlow(target, options, async (view, folder) => {
     const ids = options.all ? undefined : items.flatMap((item) => idsOf(view, item));

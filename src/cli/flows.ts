@@ -1,5 +1,5 @@
-import { BadCall } from '../common/failure.ts';
 import { formatDuration } from '../common/duration.ts';
+import { BadCall } from '../common/failure.ts';
 import type { FlowDocument } from '../flow/engine/host.ts';
 import { type FlowCall, loadFlow, startFlow } from '../runtime/flows.ts';
 import type { Workspace } from '../runtime/workspace.ts';
@@ -36,7 +36,8 @@ export async function runFlowCommand(workspace: Workspace, call: FlowCall, optio
     startFlow(workspace, plan, {
       ...interruptions,
       isWatching,
-      started: () => write(stream, `${plan.name} started${isWatching ? ', and is watching. Stop it with Ctrl-C.' : ''}\n`),
+      started: () =>
+        write(stream, `${plan.name} started${isWatching ? ', and is watching. Stop it with Ctrl-C.' : ''}\n`),
       log(processor, line) {
         // Names and messages come from outside, and must not steer the terminal.
         const safe = line.replace(/[^\P{Cc}\n\t]/gu, '\uFFFD');

@@ -1,9 +1,8 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { BadCall } from '../common/failure.ts';
-import { jsonSchema } from '../definition/json-schema.ts';
 import { PROJECT_FILE } from '../definition/sources.ts';
-import { components } from '../runtime/components.ts';
+import { projectSchema } from '../runtime/project-schema.ts';
 import { print } from './output.ts';
 
 const SCHEMA_FILE = 'millrace.schema.json';
@@ -38,7 +37,7 @@ export function init(folder: string): void {
   if (existsSync(join(folder, PROJECT_FILE))) {
     throw new BadCall(`${join(folder, PROJECT_FILE)} exists already.`, 'Name another folder.');
   }
-  const files = { ...STARTER, [SCHEMA_FILE]: `${JSON.stringify(jsonSchema(components))}\n` };
+  const files = { ...STARTER, [SCHEMA_FILE]: `${JSON.stringify(projectSchema())}\n` };
   for (const [name, text] of Object.entries(files)) {
     const path = join(folder, name);
     const exists = existsSync(path);

@@ -1,10 +1,8 @@
 import { join, relative } from 'node:path';
 import { BadCall } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
-import { jsonSchema } from '../definition/json-schema.ts';
 import { formatProblem } from '../definition/problems.ts';
 import type { Value } from '../language/value.ts';
-import { components } from '../runtime/components.ts';
 import { inventory, outline } from '../runtime/inventory.ts';
 import { validate as validateProject } from '../runtime/validate.ts';
 import type { WorkspaceOptions } from '../runtime/workspace.ts';
@@ -97,6 +95,6 @@ export function variables(target: string, names: string[], options: InspectOptio
   });
 }
 
-export function schema(): void {
-  printJson(jsonSchema(components));
+export async function schema(): Promise<void> {
+  printJson((await import('../runtime/project-schema.ts')).projectSchema());
 }

@@ -3,6 +3,7 @@ import { version } from '../../package.json';
 import { BadCall, messageOf } from '../common/failure.ts';
 import { controlCommands } from './commands/control.ts';
 import { copyCommand } from './commands/copy.ts';
+import { flowCommands } from './commands/flow.ts';
 import { historyCommands } from './commands/history.ts';
 import { projectCommands } from './commands/project.ts';
 import { queryCommand } from './commands/query.ts';
@@ -32,6 +33,7 @@ for (const command of [
   queryCommand(),
   ...historyCommands(),
   ...controlCommands(),
+  ...flowCommands(),
   ...projectCommands(),
 ]) {
   program.addCommand(command.copyInheritedSettings(program));

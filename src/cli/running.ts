@@ -5,7 +5,8 @@ import { formatProblem } from '../definition/problems.ts';
 import { findRoot } from '../definition/sources.ts';
 import { dryRun } from '../runtime/dry-run.ts';
 import { findRun } from '../runtime/history.ts';
-import type { Call } from '../runtime/load.ts';
+import { outline } from '../runtime/inventory.ts';
+import { type Call, IsFlow } from '../runtime/load.ts';
 import { type Driver, resumeRun, startRun } from '../runtime/runs.ts';
 import type { Workspace, WorkspaceOptions } from '../runtime/workspace.ts';
 import type { RunDocument } from '../workflow/document.ts';
@@ -23,6 +24,7 @@ export interface RunOptions extends WorkspaceOptions {
   from?: string;
   for?: string;
   dryRun?: boolean;
+  watch?: boolean;
   json?: boolean;
 }
 
@@ -67,21 +69,32 @@ export function run(target: string, options: RunOptions): Promise<void> {
       selection:
         picked === undefined ? undefined : { mode: options.task === undefined ? 'from' : 'only', path: picked },
     };
-    if (!options.dryRun) return watch(workspace, options.json, (driver) => startRun(workspace, call, driver));
-
-    const result = await dryRun(workspace, call);
-    for (const warning of result.warnings) write(process.stderr, `${formatProblem(warning)}\n`);
-    if (!options.json) return print(...describeDryRun(result));
-    const tasks = Array.from(tasksWithin(result.plan.root), (chain) => ({
-      name: chain.map(({ name }) => name).join('.'),
-      kind: chain.at(-1)?.kind,
-      after: chain.at(-1)?.after.map(({ from }) => from),
-    }));
-    printJson({
-      workflow: result.plan.name,
-      tasks: tasks.filter(({ name }) => !result.skipped.has(name)),
-      values: result.values,
+    await runWorkflow(workspace, call, options).catch(async (error: unknown) => {
+      if (!(error instanceof IsFlow)) throw error;
+      await (await import('./flows.ts')).runFlowCommand(workspace, call, options);
     });
+  });
+}
+
+async function runWorkflow(workspace: Workspace, call: Call, options: RunOptions): Promise<void> {
+  if (options.watch) {
+    const { name } = outline(workspace, call.target);
+    throw new BadCall(`--watch is for flows, and "${name}" is not one.`, 'Leave it out.');
+  }
+  if (!options.dryRun) return watch(workspace, options.json, (driver) => startRun(workspace, call, driver));
+
+  const result = await dryRun(workspace, call);
+  for (const warning of result.warnings) write(process.stderr, `${formatProblem(warning)}\n`);
+  if (!options.json) return print(...describeDryRun(result));
+  const tasks = Array.from(tasksWithin(result.plan.root), (chain) => ({
+    name: chain.map(({ name }) => name).join('.'),
+    kind: chain.at(-1)?.kind,
+    after: chain.at(-1)?.after.map(({ from }) => from),
+  }));
+  printJson({
+    workflow: result.plan.name,
+    tasks: tasks.filter(({ name }) => !result.skipped.has(name)),
+    values: result.values,
   });
 }
 

@@ -9,7 +9,7 @@ import { checkDeclarations } from './check-declarations.ts';
 import { warnOfRaces } from './check-order.ts';
 import type { Compiled } from './compile.ts';
 import type { Capability, TaskChecker } from './component.ts';
-import { connectorFor, schemeOf, unknownSchemeFix } from './connections.ts';
+import { connectionFault, connectorFor, schemeOf } from './connections.ts';
 import { bareName } from './language-fields.ts';
 import { type Given, Names, type Use } from './names.ts';
 import { mapTexts } from './options.ts';
@@ -18,13 +18,6 @@ import type { Formula, TaskPlan, VariablePlan } from './plan.ts';
 import type { Problems } from './problems.ts';
 import { systemVariableFault } from './variables.ts';
 import { child, descend, entriesOf, locate, type YamlNode } from './yaml-node.ts';
-
-const ABILITIES: Record<Capability, string> = {
-  tables: 'hold tables',
-  sql: 'run SQL',
-  mail: 'send mail',
-  http: 'take HTTP requests',
-};
 
 /** Declares the variables that are set without a declaration. `thorough` adds the warnings that take time to find. */
 export function check(compiled: Compiled, given: Given, thorough: boolean, problems: Problems): void {
@@ -116,6 +109,11 @@ class WorkflowChecker {
       connection: (path, name, needs) => this.connection(name, needs, place, descend(body, path)),
       formula: (path, formula) => this.reads.push(() => this.names.formula(formula, place, descend(body, path))),
       condition: (path, formula) => this.condition(formula, place, descend(body, path), place.inHook),
+      flow: (path, name) => {
+        const { catalog } = this.compiled.project;
+        if (!catalog.isWhole || mayHoldPlaceholders(name) || catalog.find(['flow'], name, problems)) return;
+        problems.error(descend(body, path), `There is no flow "${name}".`, catalog.suggest(['flow'], name));
+      },
       replaces: (path, what) => {
         const other = this.replaced.get(what);
         this.replaced.set(what, other ?? task);
@@ -233,27 +231,16 @@ class WorkflowChecker {
     const { connections, project } = this.compiled;
     const { connectors } = project.components;
     const declared = connections.get(name);
-    const connector = declared ? declared.connector : connectorFor(name, connectors);
-    if (connector && !connector.capabilities.includes(needs)) {
-      const able = connectors.filter(({ capabilities }) => capabilities.includes(needs)).map((each) => each.name);
-      this.problems.error(
-        node,
-        `A ${connector.name} connection cannot ${ABILITIES[needs]}.`,
-        `Use ${able.join(', ')}.`,
-      );
-    } else if (declared) {
+    const isOpen = !declared && (mayHoldPlaceholders(name) || (this.given === 'any' && !schemeOf(name)));
+    const fault =
+      isOpen && !connectorFor(name, connectors) ? undefined : connectionFault(name, needs, connections, connectors);
+    if (fault) this.problems.error(node, ...fault);
+    else if (declared) {
       const url = child(declared.node, 'url') ?? declared.node;
       // Which of a run's variables and outputs it may read depends on the task that uses it.
       mapTexts([declared.url, declared.options], (text) =>
         this.reads.push(() => this.text(text, undefined, place, url)),
       );
-    } else if (!connector && !mayHoldPlaceholders(name)) {
-      if (schemeOf(name)) this.problems.error(node, 'No connector takes this URL.', unknownSchemeFix(name, connectors));
-      else if (this.given !== 'any') {
-        const fix =
-          connections.size > 0 ? suggest(name, connections.keys()) : 'Add it under "connections" in millrace.yaml.';
-        this.problems.error(node, `There is no connection "${name}".`, fix);
-      }
     }
   }
 }

@@ -34,6 +34,8 @@ export interface TaskChecker {
    * `from elsewhere` reads names that this workflow does not know.
    */
   assignments(path: Path, formulas: Record<string, Formula>, direction?: 'into' | 'out of' | 'from elsewhere'): void;
+  /** Checks that the project has this flow. */
+  flow(path: Path, name: string): void;
   /** Checks that this names a task of the workflow. */
   task(path: Path, name: string): void;
 }

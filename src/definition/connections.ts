@@ -1,6 +1,6 @@
 import { suggest } from '../common/nearest.ts';
 import { NO_NAMES, splitText } from '../language/placeholders.ts';
-import type { ConnectorSpec } from './component.ts';
+import type { Capability, ConnectorSpec } from './component.ts';
 import { expectMap, parseNode } from './parse-node.ts';
 import type { ConnectionPlan } from './plan.ts';
 import type { Problems } from './problems.ts';
@@ -27,6 +27,32 @@ export function unknownSchemeFix(url: string, connectors: readonly ConnectorSpec
   if (scheme === undefined) return `Write a URL such as ${connectors.map(({ example }) => example).join(', ')}.`;
   const schemes = connectors.flatMap((connector) => connector.schemes);
   return suggest(scheme, schemes);
+}
+
+const ABILITIES: Record<Capability, string> = {
+  tables: 'hold tables',
+  sql: 'run SQL',
+  mail: 'send mail',
+  http: 'take HTTP requests',
+};
+
+/** Why a connection's name or URL will not do. */
+export function connectionFault(
+  name: string,
+  needs: Capability,
+  connections: Map<string, DeclaredConnection>,
+  connectors: readonly ConnectorSpec[],
+): [cause: string, fix: string] | undefined {
+  const declared = connections.get(name);
+  const connector = declared ? declared.connector : connectorFor(name, connectors);
+  if (connector && !connector.capabilities.includes(needs)) {
+    const able = connectors.filter(({ capabilities }) => capabilities.includes(needs)).map((each) => each.name);
+    return [`A ${connector.name} connection cannot ${ABILITIES[needs]}.`, `Use ${able.join(', ')}.`];
+  }
+  if (declared || connector) return undefined;
+  if (schemeOf(name)) return ['No connector takes this URL.', unknownSchemeFix(name, connectors)];
+  const fix = connections.size > 0 ? suggest(name, connections.keys()) : 'Add it under "connections" in millrace.yaml.';
+  return [`There is no connection "${name}".`, fix];
 }
 
 export function readConnections(

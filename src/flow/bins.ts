@@ -127,7 +127,8 @@ export class Bins {
 /** Puts a bin's fragments in order, or fails them all. */
 function isWhole(bin: Bin, step: Step): boolean {
   const { items, count } = bin;
-  const fault = bin.fault ?? (items.length === count ? undefined : `${items.length} of ${count ?? 'the'} fragments came.`);
+  const fault =
+    bin.fault ?? (items.length === count ? undefined : `${items.length} of ${count ?? 'the'} fragments came.`);
   if (fault !== undefined) for (const item of items) step.fail(item, fault);
   const indexes = [...(bin.indexes ?? [])];
   bin.items = [...items.keys()].sort((a, b) => (indexes[a] ?? 0) - (indexes[b] ?? 0)).map((at) => items[at] as Item);

@@ -125,7 +125,9 @@ function summaryOf(item: Item, waitsFor: string | undefined): ItemSummary {
 /** Has the running flow do it, or does it here if there is none. Gives how many dead letters it was done to. */
 export async function mendDeadLetters(folder: string, request: DeadLetterRequest): Promise<number> {
   const database = openDatabase(folder);
-  const { lastInsertRowid: id } = database.prepare('INSERT INTO requests (request) VALUES (?)').run(JSON.stringify(request));
+  const { lastInsertRowid: id } = database
+    .prepare('INSERT INTO requests (request) VALUES (?)')
+    .run(JSON.stringify(request));
   try {
     for (;;) {
       const lock = lockFlow(folder);

@@ -161,6 +161,8 @@ export interface Processor<Options = unknown> extends Declaration<Options> {
   relationships: string[] | { of(options: Options): string[] };
   /** The relationships that may be left unrouted, and then lead to the dead-letter queue. Default `failure`. */
   failures?: string[];
+  /** Relationships that may be routed although these options never use them. */
+  optionalRoutes?: string[];
   /** It changes something outside. Its input is on disk before it is called, and its step is committed at once. */
   effects?: boolean;
   /** The most items in one step. Default 1,000, or 1 with `effects`. */

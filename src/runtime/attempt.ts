@@ -1,6 +1,6 @@
 // One attempt at a task's work: its context, its cancellation, and its end as an event for the machine.
 import { BadCall, Failure, messageOf } from '../common/failure.ts';
-import { type Progress, TAG_VARIABLE } from '../connectors/connector.ts';
+import { type Progress, TAG_VARIABLE, type WorkContext } from '../connectors/connector.ts';
 import type { Value } from '../language/value.ts';
 import { workTasks } from '../tasks/list.ts';
 import { ProcessFailure } from '../tasks/processes/run-process.ts';
@@ -11,6 +11,7 @@ import type { Scope } from '../workflow/scope.ts';
 import type { Command, RunEvent, WorkResult } from '../workflow/state.ts';
 import { statusOf } from '../workflow/task-variables.ts';
 import { Binder } from './bind.ts';
+import type { FlowCall } from './flows.ts';
 import { captureLines } from './line-logger.ts';
 import type { Loaded } from './load.ts';
 import { newRunId, tagOf } from './run-id.ts';
@@ -35,7 +36,8 @@ export interface AttemptHost {
   keep(path: string, note: unknown): Promise<void>;
   readLog(path: string | undefined): AsyncIterable<string>;
   scratchPath(tag: string): string;
-  runWorkflow(call: Parameters<TaskContext['runWorkflow']>[0], from: TaskContext): Promise<Map<string, Value>>;
+  runWorkflow(call: Parameters<TaskContext['runWorkflow']>[0], from: WorkContext): Promise<Map<string, Value>>;
+  runFlow(call: FlowCall, from: TaskContext): ReturnType<TaskContext['runFlow']>;
 }
 
 export class Attempt {
@@ -148,6 +150,7 @@ export class Attempt {
       scratchPath: () => host.scratchPath(tag),
       keep: (note) => host.keep(path, note),
       runWorkflow: (call) => host.runWorkflow(call, context),
+      runFlow: (name, params) => host.runFlow({ target: { name }, params }, context),
       newRunId,
     };
     return context;

@@ -14,7 +14,7 @@ import type { Secrets } from './secrets.ts';
 export class Binder {
   /** `scope` is asked for only when a text has placeholders. */
   constructor(
-    private readonly scope: () => Scope,
+    private readonly scope: () => Pick<Scope, 'template'>,
     private readonly secrets: Secrets,
     private readonly connections: Record<string, ConnectionPlan>,
   ) {}

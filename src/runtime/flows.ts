@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { BadCall } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
+import type { WorkContext } from '../connectors/connector.ts';
 import type { Definition } from '../definition/catalog.ts';
 import { Problems } from '../definition/problems.ts';
 import type { Project } from '../definition/project.ts';
@@ -62,7 +63,11 @@ export function loadFlow(workspace: Workspace, { target, params }: FlowCall): Fl
   throw new BadCall(`"${plan.name}" has no parameter "${unknown}".`, fix);
 }
 
-export function startFlow(workspace: Workspace, plan: FlowPlan, { callers = [], ...driver }: FlowDriver): Promise<FlowDocument> {
+export function startFlow(
+  workspace: Workspace,
+  plan: FlowPlan,
+  { callers = [], ...driver }: FlowDriver,
+): Promise<FlowDocument> {
   const { root, secrets } = workspace;
   const runChild = childRunner(workspace, callers);
   return runFlow(plan, {
@@ -79,5 +84,20 @@ export function startFlow(workspace: Workspace, plan: FlowPlan, { callers = [], 
       const variables = await runChild({ name, passed, id }, context);
       return new Map(Array.from(variables, ([key, value]) => [key, secrets.reveal(value).text ?? '']));
     },
+  });
+}
+
+export function runFlowTask(
+  workspace: Workspace,
+  { target, params }: FlowCall,
+  { signal, kill, log }: WorkContext,
+  callers: string[],
+): Promise<FlowDocument> {
+  return startFlow(workspace, loadFlow(workspace, { target, params }), {
+    isWatching: false,
+    stop: signal,
+    abort: kill,
+    log: (processor, line) => log(processor ? `${processor}: ${line}` : line),
+    callers,
   });
 }

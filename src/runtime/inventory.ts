@@ -3,7 +3,7 @@ import { compile } from '../definition/compile.ts';
 import { hooksOf, type TaskPlan, type WorkflowPlan } from '../definition/plan.ts';
 import { Problems } from '../definition/problems.ts';
 import { child } from '../definition/yaml-node.ts';
-import { type Call, findDefinition } from './load.ts';
+import { type Call, findDefinition, refuseFlow } from './load.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface InventoryEntry {
@@ -24,7 +24,7 @@ export function inventory(workspace: Workspace): { entries: InventoryEntry[]; un
   const definitions = loaded.flatMap(({ definition }) => definition ?? []);
   const uses = new Map<string, string[]>();
 
-  for (const definition of definitions) {
+  for (const definition of definitions.filter(({ kind }) => kind !== 'flow')) {
     const { plan, reader } = compile(project, definition, new Problems());
     const visit = (task: TaskPlan, path: string): void => {
       const { node, body } = reader.tasks.get(task) ?? {};
@@ -34,6 +34,7 @@ export function inventory(workspace: Workspace): { entries: InventoryEntry[]; un
         task: isHere('use') ? task.use : undefined,
         worklet: isHere('worklet') && !isItself ? task.graph?.worklet : undefined,
         workflow: isHere(task.kind) ? body?.spec.calls?.(task.options) : undefined,
+        flow: isHere('flow') ? (task.options as { name?: string } | undefined)?.name : undefined,
       };
       for (const [kind, name] of Object.entries(used)) {
         if (name !== undefined) uses.set(`${kind} ${name}`, [...(uses.get(`${kind} ${name}`) ?? []), path]);
@@ -56,7 +57,9 @@ export function inventory(workspace: Workspace): { entries: InventoryEntry[]; un
 export function outline(workspace: Workspace, target: Call['target']): WorkflowPlan {
   const problems = new Problems();
   const project = workspace.project(problems);
-  const { plan } = compile(project, findDefinition(project, target, problems), problems);
+  const definition = findDefinition(project, target, problems);
+  refuseFlow(definition);
+  const { plan } = compile(project, definition, problems);
   problems.throwErrors();
   return plan;
 }

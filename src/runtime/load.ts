@@ -35,16 +35,23 @@ export interface Loaded {
 
 export function findDefinition(project: Project, target: Call['target'], problems: Problems): Definition {
   const { catalog } = project;
-  const kinds = ['workflow', 'task', 'worklet'] as const;
+  const kinds = ['workflow', 'task', 'flow', 'worklet'] as const;
   const file = 'file' in target ? catalog.file(target.file) : catalog.find(kinds, target.name, problems);
   const definition = file && catalog.load(file, problems);
   if (definition) return definition;
   problems.throwErrors();
   if ('file' in target) throw new BadCall(`${target.file} does not exist.`, 'Check the path.');
   throw new BadCall(
-    `There is no workflow or task "${target.name}" in this project.`,
+    `There is no workflow, task or flow "${target.name}" in this project.`,
     catalog.suggest(kinds, target.name),
   );
+}
+
+/** What was asked for is a flow, where only a workflow or a task will do. */
+export class IsFlow extends BadCall {}
+
+export function refuseFlow({ kind, name }: Definition): void {
+  if (kind === 'flow') throw new IsFlow(`"${name}" is a flow, not a workflow.`, 'See "millrace flow --help".');
 }
 
 /** The variables that a request gives values, whether or not they are declared. */
@@ -65,6 +72,7 @@ function loadWith(
   problems: Problems,
 ): Loaded {
   const definition = findDefinition(project, target, problems);
+  refuseFlow(definition);
   if (definition.kind === 'worklet') {
     throw new BadCall(
       `"${definition.name}" is a worklet, which runs only inside a workflow.`,

@@ -107,11 +107,13 @@ async function host(
   const { id, machine, workspace } = run;
   observer.opened?.({ id, workflow: plan.name, resumed, states: machine.states, warnings });
   const runWorkflow = childRunner(workspace, [...callers, plan.name]);
-  await new EmbeddedHost({ ...run, plan, observer, runWorkflow }).drive(interruptions, halt);
+  const runFlow: AttemptHost['runFlow'] = async (call, from) =>
+    (await import('./flows.ts')).runFlowTask(workspace, call, from, [...callers, plan.name]);
+  await new EmbeddedHost({ ...run, plan, observer, runWorkflow, runFlow }).drive(interruptions, halt);
   return runDocument({ id, workflow: plan.name, interrupted: false }, machine.states);
 }
 
-function childRunner(workspace: Workspace, callers: string[]): AttemptHost['runWorkflow'] {
+export function childRunner(workspace: Workspace, callers: string[]): AttemptHost['runWorkflow'] {
   return async ({ name, passed, id }, { signal, kill, log }) => {
     if (callers.includes(name)) {
       throw new Failure(

@@ -54,6 +54,10 @@ async function validateFile(
   const definition = project.catalog.load(file, problems);
   if (!definition) return;
   if (file.path.includes('/')) project.catalog.find([definition.kind], definition.name, problems);
+  if (definition.kind === 'flow') {
+    (await import('../flow/definition/read-flow.ts')).readFlow(project, definition, problems);
+    return;
+  }
   const compiled = compile(project, definition, problems);
   const { plan, reader } = compiled;
   if (definition.kind !== 'workflow') {

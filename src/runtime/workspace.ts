@@ -56,7 +56,7 @@ export class Workspace {
   }
 
   /** Each environment has its own history. */
-  private get stateFolder(): string {
+  get stateFolder(): string {
     return join(this.root, '.millrace', this.environment === undefined ? 'default' : `env-${this.environment}`);
   }
 

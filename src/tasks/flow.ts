@@ -31,7 +31,10 @@ export const flowTask = defineTask({
     context.signal.throwIfAborted();
     if (error !== undefined) throw new Failure(error);
     if (status !== 'SUCCEEDED') {
-      throw new Failure(`The flow "${name}" has dead letters: ${deadLetters}.`, `See them with "millrace flow dead ${name}".`);
+      throw new Failure(
+        `The flow "${name}" has dead letters: ${deadLetters}.`,
+        `See them with "millrace flow dead ${name}".`,
+      );
     }
     return { outputs: [['queued', whole(queued)]] };
   },

@@ -1,5 +1,6 @@
 import { commandTask } from './command.ts';
 import { emailTask } from './email.ts';
+import { flowTask } from './flow.ts';
 import { httpTask } from './http.ts';
 import { replicateTask } from './replicate.ts';
 import { scriptTask } from './script.ts';
@@ -17,4 +18,5 @@ export const workTasks: WorkTask[] = [
   httpTask,
   scriptTask,
   waitTask,
+  flowTask,
 ];

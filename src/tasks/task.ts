@@ -2,6 +2,7 @@ import type { Readable } from 'node:stream';
 import type { ConnectionSettings, WorkContext } from '../connectors/connector.ts';
 import type { TaskSpec } from '../definition/component.ts';
 import type { Formula } from '../definition/plan.ts';
+import type { FlowDocument } from '../flow/engine/host.ts';
 import type { Syntax, Template } from '../language/template.ts';
 import type { Value } from '../language/value.ts';
 import type { TaskDocument } from '../workflow/document.ts';
@@ -45,6 +46,8 @@ export interface TaskContext extends ConnectionContext {
   keep(note: unknown): Promise<void>;
   /** Runs another workflow, or resumes the run `id` if it exists. Rejects unless it succeeds; gives its variables. */
   runWorkflow(call: { name: string; passed: [string, Value][]; id: string }): Promise<Map<string, Value>>;
+  /** Runs a flow until it is drained. */
+  runFlow(name: string, params: [string, string][]): Promise<FlowDocument>;
   newRunId(): string;
 }
 

@@ -1,12 +1,13 @@
 // Runs flows in this process, through the real definition reader, engine and store.
+
+import { Problems } from '../../src/definition/problems.ts';
+import { readYaml } from '../../src/definition/read-yaml.ts';
+import { toPlain } from '../../src/definition/yaml-node.ts';
 import { Content } from '../../src/flow/content.ts';
+import { FlowView } from '../../src/flow/inspect.ts';
+import { processors } from '../../src/flow/processors/list.ts';
 import { loadFlow, startFlow } from '../../src/runtime/flows.ts';
 import { Workspace } from '../../src/runtime/workspace.ts';
-import { FlowView } from '../../src/flow/inspect.ts';
-import { readYaml } from '../../src/definition/read-yaml.ts';
-import { Problems } from '../../src/definition/problems.ts';
-import { toPlain } from '../../src/definition/yaml-node.ts';
-import { processors } from '../../src/flow/processors/list.ts';
 import { dedent, project } from '../support/project.ts';
 
 const UNLIMITED = { backPressure: { count: 0, size: 0 }, prioritize: [], expire: 0 };
@@ -24,7 +25,8 @@ function extra(name, worker, routes) {
 function feeder(to, items) {
   const poll = (step) => {
     for (const given of items) {
-      const { content = '', attributes } = typeof given === 'string' || Buffer.isBuffer(given) ? { content: given } : given;
+      const { content = '', attributes } =
+        typeof given === 'string' || Buffer.isBuffer(given) ? { content: given } : given;
       step.send(step.create(undefined, attributes, Content.of(content)), 'success');
     }
   };
@@ -92,7 +94,13 @@ export async function runProcessor(processor, items = [], { services, connection
   const parsed = declaration?.options.safeParse(body[declaration.kind] ?? {});
   const names = Array.isArray(relationships) ? relationships : parsed.success ? relationships.of(parsed.data) : [];
   const routes = { ...Object.fromEntries(names.map((name) => [name, 'end'])), ...body.routes };
-  const flow = { flow: 'test', connections, parameters, services: plain(services), processors: { it: { ...body, routes } } };
+  const flow = {
+    flow: 'test',
+    connections,
+    parameters,
+    services: plain(services),
+    processors: { it: { ...body, routes } },
+  };
   const feed = items.length > 0 ? { it: items } : {};
   const { ended, dead, ...rest } = await runFlow(JSON.stringify(flow, undefined, 1), { feed, ...options });
   const out = Object.fromEntries(Object.entries(ended).map(([key, sent]) => [key.slice('it.'.length), sent]));

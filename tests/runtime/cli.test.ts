@@ -50,7 +50,7 @@ test('paths start at the project, wherever the call is made', async () => {
 
 describe('a bad call exits with 2, says how to mend it, and runs nothing', () => {
   test.each([
-    ['run wff', /no workflow or task "wff".*Did you mean "wf"/s],
+    ['run wff', /no workflow, task or flow "wff".*Did you mean "wf"/s],
     ['run gone.yaml', /gone\.yaml does not exist/],
     ['run wf', /"customer" is required.*--param customer=/s],
     ['run wf --param customer', /name=value/],

@@ -20,13 +20,17 @@ export function flowCommands(): Command[] {
       .argument('[items...]', 'their file names or ids')
       .option('--all', 'every dead letter')
       .option(...JSON_OPTION)
-      .action(async (flow: string, items: string[], options: FlowOptions) => (await code()).mend(action, flow, items, options));
+      .action(async (flow: string, items: string[], options: FlowOptions) =>
+        (await code()).mend(action, flow, items, options),
+      );
   const commands = [
     ofFlow('queues', 'Show what waits, and why', ['save_files', 'save_files save --json'])
       .argument('[processor]', 'lists the items that wait for it')
       .option(...LIMIT)
       .option(...JSON_OPTION)
-      .action(async (flow: string, processor: string | undefined, options: FlowOptions) => (await code()).queues(flow, processor, options)),
+      .action(async (flow: string, processor: string | undefined, options: FlowOptions) =>
+        (await code()).queues(flow, processor, options),
+      ),
     ofFlow('dead', 'List the dead letters, with their errors', ['save_files'])
       .option(...LIMIT)
       .option(...JSON_OPTION)

@@ -1,11 +1,6 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import type { RunsOptions } from '../history.ts';
-import { projectCommand, RUN_ID } from './shared.ts';
-
-function positive(text: string): number {
-  if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError('Give a whole number above 0.');
-  return Number(text);
-}
+import { positive, projectCommand, RUN_ID } from './shared.ts';
 
 export function historyCommands(): Command[] {
   return [

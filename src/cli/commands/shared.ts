@@ -1,4 +1,4 @@
-import { Command } from 'commander';
+import { Command, InvalidArgumentError } from 'commander';
 
 export const RUN_ID = ['<id>', 'a run\'s id, a part of it that no other has, or "last"'] as const;
 
@@ -16,4 +16,9 @@ export function projectCommand(name: string, description: string, examples: stri
 
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+export function positive(text: string): number {
+  if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError('Give a whole number above 0.');
+  return Number(text);
 }

@@ -55,7 +55,9 @@ export class ComponentReader {
     const declaration = declarations.find(({ kind }) => kind === first?.[0]);
     if (!first || !declaration) return undefined;
 
-    const written: YamlNode = isEmpty(first[1].node) ? { ...first[1].key, kind: 'map', entries: new Map() } : first[1].node;
+    const written: YamlNode = isEmpty(first[1].node)
+      ? { ...first[1].key, kind: 'map', entries: new Map() }
+      : first[1].node;
     const { value: options, node: body } = this.filled(written, group, (filled, found) =>
       parseNode(declaration.options, filled, declaration.kind, found),
     );

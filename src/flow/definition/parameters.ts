@@ -65,7 +65,10 @@ export class Parameters {
     const fill = (inner: YamlNode): YamlNode => this.fill(inner, problems, unfilled);
     if (node.kind === 'list') return { ...node, items: node.items.map(fill) };
     if (node.kind === 'map') {
-      const entries = Array.from(node.entries, ([name, entry]) => [name, { ...entry, node: fill(entry.node) }] as const);
+      const entries = Array.from(
+        node.entries,
+        ([name, entry]) => [name, { ...entry, node: fill(entry.node) }] as const,
+      );
       return { ...node, entries: new Map(entries) };
     }
     if (typeof node.value !== 'string' || !node.value.includes('{')) return node;

@@ -24,7 +24,13 @@ export function readFlow(project: Project, { name, node }: Definition, problems:
   for (const [key, entry] of entriesOf(project.overrides.variables)) variables.declare(key, entry.node);
 
   const reader = new FlowReader(new ComponentReader(project, connections, problems), problems);
-  const outside = { prefix: '', outer: undefined, parameters: variables, services: new Map(), serviceNames: new Set<string>() };
+  const outside = {
+    prefix: '',
+    outer: undefined,
+    parameters: variables,
+    services: new Map(),
+    serviceNames: new Set<string>(),
+  };
   const { parameters } = reader.readGroup(node, outside, undefined);
   if (reader.pending.size === 0) problems.error(node, 'The flow has no processors.', 'Add some under "processors".');
   return {
@@ -76,7 +82,8 @@ class FlowReader {
   link(): ProcessorPlan[] {
     for (const each of this.pending.values()) {
       if (!each.routes) readRoutes(each, undefined, this.pending, this.problems);
-      else this.components.filled(each.routes, each.group, (node, found) => readRoutes(each, node, this.pending, found));
+      else
+        this.components.filled(each.routes, each.group, (node, found) => readRoutes(each, node, this.pending, found));
     }
     for (const [{ retry, routes, options }, node] of this.retries) {
       if (!retry?.on || options === undefined) continue;

@@ -44,9 +44,10 @@ export function readRoutes(
     if (new Set(routes.map(({ to }) => to)).size < routes.length) {
       problems.error(entry.node, `"${written}" names a processor twice.`, 'Remove one.');
     }
-    if (relationship && routed.has(relationship)) problems.error(entry.key, `"${written}" is routed twice.`, 'Keep one.');
+    if (relationship && routed.has(relationship))
+      problems.error(entry.key, `"${written}" is routed twice.`, 'Keep one.');
     else if (relationship) routed.set(relationship, routes);
-    else if (isKnown) {
+    else if (isKnown && !relationshipNamed(written, plan.declaration.optionalRoutes ?? [])) {
       problems.error(entry.key, `A ${kind} has no relationship "${written}".`, suggest(written, relationships));
     }
   }
@@ -64,7 +65,8 @@ export function readRoutes(
 }
 
 function readRoute(node: YamlNode, group: Group, all: Map<string, Pending>, problems: Problems): RoutePlan[] {
-  const long: YamlNode = node.kind === 'map' ? node : { ...node, kind: 'map', entries: new Map([['to', { key: node, node }]]) };
+  const long: YamlNode =
+    node.kind === 'map' ? node : { ...node, kind: 'map', entries: new Map([['to', { key: node, node }]]) };
   const route = parseNode(longRoute, long, 'routes', problems);
   if (!route) return [];
   const { back_pressure: backPressure, prioritize, expire } = route;

@@ -56,7 +56,10 @@ const limits = z.strictObject({
 export const longRoute = z.strictObject({
   to: oneOrMore(text).meta({ description: 'A processor, a list of them, or "end".' }),
   back_pressure: z
-    .union([text.transform((limit): unknown => (/^\d+$/.test(limit) ? { count: limit } : { size: limit })).pipe(limits), limits])
+    .union([
+      text.transform((limit): unknown => (/^\d+$/.test(limit) ? { count: limit } : { size: limit })).pipe(limits),
+      limits,
+    ])
     .prefault({})
     .meta({ description: 'The count or size at which the processor before the queue rests.' }),
   prioritize: oneOrMore(prioritizer).default([]).meta({ description: 'Which items leave the queue first.' }),

@@ -8,7 +8,14 @@ import { extend } from '../store/trail.ts';
 
 const NOT_INHERITED = { 'discard.reason': null, 'alternate.identifier': null };
 
-export function newItem(store: FlowStore, origin: Origin, now: number, since: number, layers: Attributes, content: Content): Item {
+export function newItem(
+  store: FlowStore,
+  origin: Origin,
+  now: number,
+  since: number,
+  layers: Attributes,
+  content: Content,
+): Item {
   const ticket = new Ticket(store.nextId++, store.prefix, now, since);
   ticket.origin = origin;
   return new Item(ticket, layers, content);
@@ -19,7 +26,9 @@ export function originIn(parent: Item, type: Origin['type']): Origin {
 }
 
 export function inheritedFrom({ layers }: Item): Attributes {
-  return Object.keys(NOT_INHERITED).some((name) => layers.get(name) !== undefined) ? layers.with(NOT_INHERITED) : layers;
+  return Object.keys(NOT_INHERITED).some((name) => layers.get(name) !== undefined)
+    ? layers.with(NOT_INHERITED)
+    : layers;
 }
 
 export function cloneOf(store: FlowStore, item: Item): Item {
@@ -31,7 +40,12 @@ export function cloneOf(store: FlowStore, item: Item): Item {
 
 const FROM_NOTHING: Origin = { type: 'CREATE', parents: [] };
 
-export function childOf(store: FlowStore, parents: readonly Item[], changes: Changes | undefined, content: Content): Item {
+export function childOf(
+  store: FlowStore,
+  parents: readonly Item[],
+  changes: Changes | undefined,
+  content: Content,
+): Item {
   const now = Date.now();
   const [first] = parents;
   let [origin, layers, since] = [FROM_NOTHING, Attributes.none, now];

@@ -118,7 +118,8 @@ export class Node implements Owner {
 
   /** Gives a processor that holds items its last word, in a run without --watch. */
   drain(): boolean {
-    if (!this.worker.idle || this.isOff || this.isBlocked || this.inbox.held === 0 || this.clock.isDrained) return false;
+    if (!this.worker.idle || this.isOff || this.isBlocked || this.inbox.held === 0 || this.clock.isDrained)
+      return false;
     return this.start(() => this.idle(true));
   }
 
@@ -196,7 +197,10 @@ export class Node implements Owner {
     const { worker, plan, flow, clock } = this;
     const { effects, batchSize = effects ? 1 : BATCH_SIZE } = plan.declaration;
     const share = Math.ceil(this.inbox.count / plan.concurrentTasks);
-    const items = this.inbox.take(worker.each && clock.isPaced ? 1 : Math.min(batchSize, share, worker.idle ? Infinity : this.room), now);
+    const items = this.inbox.take(
+      worker.each && clock.isPaced ? 1 : Math.min(batchSize, share, worker.idle ? Infinity : this.room),
+      now,
+    );
     if (items.length === 0) return;
     const work: Work = (step) => {
       if (effects && items.some((item) => ticketOf(item).segment?.row === undefined)) this.store.commit();
@@ -257,7 +261,9 @@ export class Node implements Owner {
   }
 
   private logFailures(failures: [Item, string][]): void {
-    const lines = failures.slice(0, MOST_FAILURES_LOGGED).map(([item, why]) => `${item.get('filename')} failed: ${why}`);
+    const lines = failures
+      .slice(0, MOST_FAILURES_LOGGED)
+      .map(([item, why]) => `${item.get('filename')} failed: ${why}`);
     if (failures.length > lines.length) lines.push(`${failures.length - lines.length} more failed.`);
     for (const line of lines) this.flow.log(this.plan.name, line);
   }

@@ -99,7 +99,9 @@ export class Outbox {
       parcel.sent.push([outlet, group.length]);
       recordRoute(group, outlet, parcel.trail);
       if (outlet.isDead) this.stage(group, this.store.queue(DEAD), parcel);
-      const copies = outlet.routes.map((_, index) => (index === 0 ? group : group.map((item) => cloneOf(this.store, item))));
+      const copies = outlet.routes.map((_, index) =>
+        index === 0 ? group : group.map((item) => cloneOf(this.store, item)),
+      );
       for (const [index, route] of outlet.routes.entries()) {
         if (index > 0) recordBirths(copies[index] as Item[], parcel.trail);
         this.send(copies[index] as Item[], route, parcel);

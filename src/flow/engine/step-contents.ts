@@ -67,7 +67,9 @@ export class StepContents {
   /** The items are stored first. After a crash, those whose file has come are real, and the rest are still outside. */
   claim<File extends Adoptable>(files: File[], claims: Queue, moved: Map<number, string>): File[] {
     const { store } = this;
-    const items = files.map(({ size, attributes }) => childOf(store, [], attributes, new Content(store.files.newPath(), 0, size)));
+    const items = files.map(({ size, attributes }) =>
+      childOf(store, [], attributes, new Content(store.files.newPath(), 0, size)),
+    );
     append(store, claims, items);
     store.commit();
     store.files.added();

@@ -10,7 +10,12 @@ import type { Transaction } from './transaction.ts';
 const TIME_SLICE = 100;
 
 /** Runs without a pause unless the worker returns a promise. The items that it does not reach stay unresolved. */
-export function workOnEach(worker: Worker, items: Item[], step: Transaction, signal: AbortSignal): Promise<void> | undefined {
+export function workOnEach(
+  worker: Worker,
+  items: Item[],
+  step: Transaction,
+  signal: AbortSignal,
+): Promise<void> | undefined {
   const deadline = Date.now() + TIME_SLICE;
   const failed = (item: Item, error: unknown): void => {
     if (isDiskFull(error) || signal.aborted) throw error;

@@ -34,7 +34,8 @@ export function parsePermissions(text: string): number {
 
 export function parseFileTime(text: string): Date {
   const time = new Date(/^\d{4}-\d\d-\d\dT/.test(text) ? text : Number.NaN);
-  if (Number.isNaN(time.getTime())) throw new Failure(`"${text}" is not a time.`, 'Write it as 2025-06-01T09:30:00+0200.');
+  if (Number.isNaN(time.getTime()))
+    throw new Failure(`"${text}" is not a time.`, 'Write it as 2025-06-01T09:30:00+0200.');
   return time;
 }
 

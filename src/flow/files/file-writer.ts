@@ -181,7 +181,11 @@ export class FileWriter implements Worker {
     if (mode !== undefined) chmodSync(path, isFolder ? mode | ((mode & 0o444) >> 2) | ((mode & 0o222) >> 1) : mode);
     if (!owner && !group) return;
     try {
-      chownSync(path, owner ? accountId('passwd', owner.evaluate(item)) : -1, group ? accountId('group', group.evaluate(item)) : -1);
+      chownSync(
+        path,
+        owner ? accountId('passwd', owner.evaluate(item)) : -1,
+        group ? accountId('group', group.evaluate(item)) : -1,
+      );
     } catch (error) {
       this.context.log(`The owner of ${item.get('filename')} was not set: ${messageOf(error)}`);
     }

@@ -37,7 +37,9 @@ export class Lines {
   part(from: number, to: number): Content {
     if (to - from > MOST_INLINE) return this.content.slice(from, to);
     const isInChunk = from >= this.chunkStart && to <= this.chunkStart + this.chunk.length;
-    return isInChunk ? new Content(this.chunk, from - this.chunkStart, to - from) : Content.of(this.content.slice(from, to).bytes());
+    return isInChunk
+      ? new Content(this.chunk, from - this.chunkStart, to - from)
+      : Content.of(this.content.slice(from, to).bytes());
   }
 
   private byteAt(at: number): number | undefined {

@@ -1,13 +1,14 @@
 // The formats in which merge_content packs several items into one.
 import { posix } from 'node:path';
-import { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
+import { PassThrough, Readable, Writable } from 'node:stream';
+import { ZipWriter } from '@zip.js/zip.js';
 import avsc from 'avsc';
-import { pack } from 'tar-stream';
-import { ZipFile } from 'yazl';
+import { Header, Pax } from 'tar';
 import { Failure } from '../../common/failure.ts';
 import type { Item } from '../item.ts';
 import { fileNameOf } from './paths.ts';
+
+const TAR_BLOCK = 512;
 
 type Chunks = AsyncIterable<Uint8Array>;
 
@@ -23,30 +24,34 @@ function entriesOf(items: Item[], keepsPath: boolean): [string, Item][] {
     const wanted = posix.join('/', keepsPath ? (item.get('path') ?? '') : '', fileNameOf(item)).slice(1);
     const { dir, name, ext } = posix.parse(wanted);
     let entry = wanted;
-    for (let use = uses.get(wanted) ?? 1; uses.has(entry); uses.set(wanted, use)) entry = posix.join(dir, `${name}-${++use}${ext}`);
+    for (let use = uses.get(wanted) ?? 1; uses.has(entry); uses.set(wanted, use))
+      entry = posix.join(dir, `${name}-${++use}${ext}`);
     uses.set(entry, 1);
     return [entry, item];
   });
 }
 
-function tar(items: Item[], { keep_path }: Packing): Chunks {
-  const [archive, entries] = [pack(), entriesOf(items, keep_path)];
-  (async () => {
-    for (const [name, { content, size }] of entries) await pipeline(content.stream(), archive.entry({ name, size }));
-    archive.finalize();
-  })().catch((error: Error) => archive.destroy(error));
-  return archive;
+async function* tar(items: Item[], { keep_path }: Packing): Chunks {
+  for (const [path, { content, size }] of entriesOf(items, keep_path)) {
+    const header = new Header({ path, size, type: 'File', mode: 0o644, mtime: new Date() });
+    const needsPax = header.encode();
+    if (needsPax) yield new Pax({ path, size }).encode();
+    yield header.block as Buffer;
+    yield* content.stream();
+    yield Buffer.alloc((TAR_BLOCK - (size % TAR_BLOCK)) % TAR_BLOCK);
+  }
+  yield Buffer.alloc(2 * TAR_BLOCK);
 }
 
-function zip(items: Item[], { keep_path, compression_level: compressionLevel }: Packing): Chunks {
-  const archive = new ZipFile();
-  const output = archive.outputStream as Readable;
-  const fail = (error: Error): unknown => output.destroy(error);
-  archive.on('error', fail);
-  for (const [name, { content, size }] of entriesOf(items, keep_path)) {
-    archive.addReadStreamLazy(name, { size, compressionLevel }, (give) => give(null, content.stream().on('error', fail)));
-  }
-  archive.end();
+function zip(items: Item[], { keep_path, compression_level: level }: Packing): Chunks {
+  const [output, entries] = [new PassThrough(), entriesOf(items, keep_path)];
+  const archive = new ZipWriter(Writable.toWeb(output), { level, useWebWorkers: false });
+  (async () => {
+    for (const [name, { content, size }] of entries) {
+      await archive.add(name, { readable: Readable.toWeb(content.stream()) as never, size } as never);
+    }
+    await archive.close();
+  })().catch((error: Error) => output.destroy(error));
   return output;
 }
 
@@ -84,7 +89,8 @@ async function* avro(items: Item[]): Chunks {
   for (const item of items) {
     const { content } = item;
     const start = content.bytes(1024 * 1024);
-    const { value, offset } = start.toString('latin1', 0, 4) === 'Obj\x01' ? header.decode(start) : { value: undefined, offset: 0 };
+    const { value, offset } =
+      start.toString('latin1', 0, 4) === 'Obj\x01' ? header.decode(start) : { value: undefined, offset: 0 };
     if (!value) throw new Failure(`${item.get('filename')} is not an Avro file.`);
     const kind = `${value.meta['avro.codec'] ?? 'null'} ${JSON.stringify(JSON.parse(String(value.meta['avro.schema'])))}`;
     if (!first) yield start.subarray(0, offset);
@@ -102,7 +108,10 @@ async function* avro(items: Item[]): Chunks {
   }
 }
 
-export const PACKAGES: Record<string, { mimeType: string; extension: string; pack(items: Item[], packing: Packing): Chunks }> = {
+export const PACKAGES: Record<
+  string,
+  { mimeType: string; extension: string; pack(items: Item[], packing: Packing): Chunks }
+> = {
   TAR: { mimeType: 'application/tar', extension: '.tar', pack: tar },
   ZIP: { mimeType: 'application/zip', extension: '.zip', pack: zip },
   Avro: { mimeType: 'application/avro-binary', extension: '', pack: avro },

@@ -36,7 +36,12 @@ export async function syncFiles(folder: string, paths: string[]): Promise<void> 
     if (await new Promise((resolve) => execFile('sync', ['-f', folder], (error) => resolve(!error)))) return;
   }
   for (let start = 0; start < paths.length; start += FEW) {
-    await Promise.all(paths.slice(start, start + FEW).filter((path) => existsSync(path)).map(syncFile));
+    await Promise.all(
+      paths
+        .slice(start, start + FEW)
+        .filter((path) => existsSync(path))
+        .map(syncFile),
+    );
   }
   syncFolder(folder);
 }

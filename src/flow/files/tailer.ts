@@ -99,7 +99,8 @@ export class Tailer implements Worker {
     );
     // An editor, or a restore, gives the same file another inode.
     if (first < 0) return isKnown(present) ? known.position : 0;
-    for (const [index, each] of rolled.slice(first).entries()) this.finish(each.path, index === 0 ? known.position : 0, path, step);
+    for (const [index, each] of rolled.slice(first).entries())
+      this.finish(each.path, index === 0 ? known.position : 0, path, step);
     return 0;
   }
 
@@ -131,11 +132,10 @@ export class Tailer implements Worker {
     const { line_start_pattern: starts } = this.options;
     let end = bytes.lastIndexOf(LF) + 1;
     if (!starts) return end;
-    const atStart = javaPattern(`^(?:${starts.source})`);
     // The last message may yet get more lines.
     while (end > 0) {
       const start = end > 1 ? bytes.lastIndexOf(LF, end - 2) + 1 : 0;
-      if (atStart.find(bytes.toString('utf8', start, end))) return start;
+      if (starts.find(bytes.toString('utf8', start, end))) return start;
       end = start;
     }
     return 0;
@@ -145,7 +145,11 @@ export class Tailer implements Worker {
     if (bytes.length === 0) return;
     const { name, ext } = parse(path);
     const filename = `${name}.${from}-${from + bytes.length}${ext}`;
-    const item = step.create(undefined, { filename, 'mime.type': 'text/plain', 'tailfile.original.path': path }, Content.of(bytes));
+    const item = step.create(
+      undefined,
+      { filename, 'mime.type': 'text/plain', 'tailfile.original.path': path },
+      Content.of(bytes),
+    );
     step.record('RECEIVE', item, path);
     step.send(item, 'success');
   }

@@ -74,7 +74,11 @@ export const controlRate = defineProcessor({
   options,
   example: { rate_control_criteria: 'flowfile count', maximum_rate: 100, time_duration: '1s' },
   relationships: {
-    of: (given) => ['success', 'failure', ...(given.rate_exceeded_strategy === 'Hold FlowFile' ? [] : ['rate exceeded'])],
+    of: (given) => [
+      'success',
+      'failure',
+      ...(given.rate_exceeded_strategy === 'Hold FlowFile' ? [] : ['rate exceeded']),
+    ],
   },
   isSerial: true,
   check(given, checker) {
@@ -101,7 +105,12 @@ export const controlRate = defineProcessor({
         const group = grouping && item.get(grouping);
         const window = windows.get(group) ?? new Window();
         windows.set(group, window);
-        const delay = window.admit(limits.map(({ amountOf }) => amountOf(item)), limits, now, duration);
+        const delay = window.admit(
+          limits.map(({ amountOf }) => amountOf(item)),
+          limits,
+          now,
+          duration,
+        );
         if (delay === 0) step.send(item, 'success');
         else if (given.rate_exceeded_strategy !== 'Hold FlowFile') step.send(item, 'rate exceeded');
         else if (grouping) step.defer(item, delay);

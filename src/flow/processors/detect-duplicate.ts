@@ -14,7 +14,6 @@ export const detectDuplicate = defineProcessor({
   nifi: ['DetectDuplicate'],
   summary: 'Tells items whose identifier has been seen before, in this run or an earlier one.',
   options: z.strictObject({
-    // biome-ignore lint/suspicious/noTemplateCurlyInString: NiFi's expression language
     cache_entry_identifier: expression.prefault('${hash.value}').meta({ description: 'What makes two the same.' }),
     flowfile_description: expression.prefault('').meta({ description: 'Of the first. Its duplicates are given it.' }),
     age_off_duration: period.optional().meta({ description: 'How long after its first sighting one is forgotten.' }),

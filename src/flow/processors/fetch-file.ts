@@ -44,7 +44,6 @@ export const fetchFile = defineProcessor({
   nifi: ['FetchFile'],
   summary: "Replaces an item's content with a file's. It can move or delete the file once the flow has it on disk.",
   options: z.strictObject({
-    // biome-ignore lint/suspicious/noTemplateCurlyInString: NiFi's expression language
     file_to_fetch: expression.prefault('${absolute.path}/${filename}').meta({ description: "The file's path." }),
     completion_strategy: choice(['None', 'Move File', 'Delete File'])
       .prefault('None')
@@ -87,7 +86,11 @@ export const fetchFile = defineProcessor({
           const stats = statSync(path);
           if (!stats.isFile()) throw new Failure(`${path} is not a file.`);
           if (completion_strategy !== 'None') accessSync(dirname(path), constants.W_OK);
-          const completion: Completion = { source: [path, versionOf(stats)], moveTo: destinationOf(item, path), uuid: item.uuid };
+          const completion: Completion = {
+            source: [path, versionOf(stats)],
+            moveTo: destinationOf(item, path),
+            uuid: item.uuid,
+          };
           const content = await copyIn(path, stats, step);
           if (completion_strategy !== 'None') step.afterCommit(completion);
           step.record('FETCH', item, path);

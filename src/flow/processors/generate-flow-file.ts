@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
 import { flag, text } from '../../definition/fields.ts';
+import { charset } from '../charset.ts';
 import { Content } from '../content.ts';
 import { expression } from '../expressions.ts';
 import { choice, dataSize, whole } from '../fields.ts';
 import { defineProcessor } from '../processor.ts';
-import { characterSet } from '../character-set.ts';
 
 const CHUNK = 192 * 1024;
 
@@ -26,7 +26,7 @@ export const generateFlowFile = defineProcessor({
     batch_size: whole.prefault(1).meta({ description: 'How many items it makes each time.' }),
     data_format: choice(['Text', 'Binary']).prefault('Text').meta({ description: 'The kind of random content.' }),
     unique_flowfiles: flag.prefault(false).meta({ description: 'Gives each item random content of its own.' }),
-    character_set: characterSet.prefault('UTF-8').meta({ description: 'The encoding of the custom text.' }),
+    character_set: charset.meta({ description: 'The encoding of the custom text.' }),
     mime_type: text.optional().meta({ description: 'Sets the "mime.type" attribute.' }),
     properties: z.record(z.string(), expression).default({}).meta({ description: 'Attributes to set.' }),
   }),

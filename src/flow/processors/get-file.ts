@@ -78,7 +78,8 @@ export const getFile = defineProcessor({
         }));
         const left = movable.length > 0 ? step.adopt(movable, 'success') : [];
         for (const { file } of left) {
-          if (left.length === movable.length && isStillThere([file.path, versionOf(file.stats)])) elsewhere.add(file.stats.dev);
+          if (left.length === movable.length && isStillThere([file.path, versionOf(file.stats)]))
+            elsewhere.add(file.stats.dev);
           others.push(file);
         }
         await copy(others, step).catch((error: unknown) => {
@@ -86,7 +87,8 @@ export const getFile = defineProcessor({
           throw error;
         });
         listing.askAgain(step);
-        if (context.isWatching && !context.isScheduled) step.again(Math.max(options.polling_interval, SHORTEST_INTERVAL));
+        if (context.isWatching && !context.isScheduled)
+          step.again(Math.max(options.polling_interval, SHORTEST_INTERVAL));
       },
       settle(sources: Source[]) {
         for (const source of sources) {

@@ -47,7 +47,8 @@ type Options = z.output<typeof options>;
 function uniqueAttributes(items: Item[]): Record<string, string | null> {
   const found = new Map<string, string | null>();
   for (const item of items) {
-    for (const [name, value] of item.layers.all()) found.set(name, found.has(name) && found.get(name) !== value ? null : value);
+    for (const [name, value] of item.layers.all())
+      found.set(name, found.has(name) && found.get(name) !== value ? null : value);
   }
   return Object.fromEntries(found);
 }
@@ -100,10 +101,17 @@ class Merger {
   private delimiter(written: Expression | undefined, item: Item | undefined): Content {
     const { delimiter_strategy: strategy } = this.options;
     if (!written || strategy === 'Do Not Use Delimiters') return Content.empty;
-    return Content.of(strategy === 'Filename' ? readFileSync(pathFrom(written, item, this.root)) : written.evaluate(item));
+    return Content.of(
+      strategy === 'Filename' ? readFileSync(pathFrom(written, item, this.root)) : written.evaluate(item),
+    );
   }
 
-  private send({ items, openedAt, reason }: Bin, content: Content, step: Step, format?: { mimeType: string; extension: string }): void {
+  private send(
+    { items, openedAt, reason }: Bin,
+    content: Content,
+    step: Step,
+    format?: { mimeType: string; extension: string },
+  ): void {
     const { attribute_strategy } = this.options;
     const isUnique = attribute_strategy === 'Keep All Unique Attributes';
     const joint = step.create(items, isUnique ? uniqueAttributes(items) : undefined, content);

@@ -24,7 +24,10 @@ export const notify = defineProcessor({
       const key = keyFrom(options.release_signal_identifier, item);
       const signal = signals.get<Signal>(key);
       const [counters, attributes] = [new Map(signal?.counters), new Map(signal?.attributes)];
-      const [counter, delta] = [options.signal_counter_name.evaluate(item) || 'default', options.signal_counter_delta(item)];
+      const [counter, delta] = [
+        options.signal_counter_name.evaluate(item) || 'default',
+        options.signal_counter_delta(item),
+      ];
       counters.set(counter, delta && delta + (counters.get(counter) ?? 0));
       const passed = options.attribute_cache_regular_expression;
       for (const [name, value] of passed ? item.attributes() : []) {

@@ -2,8 +2,8 @@ import * as z from 'zod';
 import { flag } from '../../definition/fields.ts';
 import { expression, expressionOf } from '../expressions.ts';
 import { choice, whole } from '../fields.ts';
-import { FileWriter } from '../files/file-writer.ts';
 import { parseFileTime, parsePermissions } from '../files/file-attributes.ts';
+import { FileWriter } from '../files/file-writer.ts';
 import { defineProcessor } from '../processor.ts';
 
 const options = z.strictObject({

@@ -15,7 +15,11 @@ export const retryFlowFile = defineProcessor({
     maximum_retries: expressionOf(parseWhole).prefault(3).meta({ description: 'How often it takes "retry".' }),
     penalize_retries: flag.prefault(true).meta({ description: 'Whether it waits before it loops back.' }),
     fail_on_non_numerical_overwrite: flag.prefault(false).meta({ description: 'Fails a count that is no number.' }),
-    reuse_mode: choice(['fail', 'warn', 'reset'], { 'Fail on Reuse': 'fail', 'Warn on Reuse': 'warn', 'Reset Reuse': 'reset' })
+    reuse_mode: choice(['fail', 'warn', 'reset'], {
+      'Fail on Reuse': 'fail',
+      'Warn on Reuse': 'warn',
+      'Reset Reuse': 'reset',
+    })
       .prefault('fail')
       .meta({ description: "What to do with another processor's count." }),
     properties: z.record(z.string(), expression).default({}).meta({ description: 'Attributes to set on giving up.' }),
@@ -30,7 +34,8 @@ export const retryFlowFile = defineProcessor({
       each(item, step) {
         const [written = '0', counted = name] = [item.get(counter), item.get(owner)];
         const reuse = `"${counter}" is already counted by "${counted}".`;
-        if (counted !== name && options.reuse_mode === 'fail') throw new Failure(reuse, 'Give another "retry_attribute".');
+        if (counted !== name && options.reuse_mode === 'fail')
+          throw new Failure(reuse, 'Give another "retry_attribute".');
         if (counted !== name && options.reuse_mode === 'warn') log(reuse);
         const isNumber = /^\s*\d+\s*$/.test(written) || options.fail_on_non_numerical_overwrite;
         const retries = 1 + (counted === name && isNumber ? parseWhole(written) : 0);

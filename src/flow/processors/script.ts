@@ -59,7 +59,12 @@ export const script = defineProcessor({
     return {
       async each(item, step) {
         const values = Object.entries(properties).map(([key, value]) => [key, value.evaluate(item)]);
-        const returned: unknown = await main(viewOf(item), { properties: Object.fromEntries(values), state: step.state, log, signal });
+        const returned: unknown = await main(viewOf(item), {
+          properties: Object.fromEntries(values),
+          state: step.state,
+          log,
+          signal,
+        });
         const isMany = Symbol.iterator in Object(returned ?? 0) && typeof returned !== 'string';
         const send = async (result: unknown, target: Item): Promise<void> => {
           const parsed = outcome.safeParse(result);
@@ -68,7 +73,10 @@ export const script = defineProcessor({
             throw new Failure(`${file} returned something else than an item: ${parsed.error.issues[0]?.message}.`, fix);
           }
           const { content, attributes, route } = parsed.data;
-          step.send(target.with(attributes, content === undefined ? item.content : await contentOf(content, step)), route);
+          step.send(
+            target.with(attributes, content === undefined ? item.content : await contentOf(content, step)),
+            route,
+          );
         };
         if (isMany || Symbol.asyncIterator in Object(returned ?? 0)) {
           for await (const result of returned as AsyncIterable<unknown>) await send(result, step.create(item));

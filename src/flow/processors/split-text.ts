@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import * as z from 'zod';
 import { Failure } from '../../common/failure.ts';
 import { flag, text } from '../../definition/fields.ts';
-import { Content, chunksOf, joined, MOST_INLINE } from '../content.ts';
+import { type Content, chunksOf, joined, MOST_INLINE } from '../content.ts';
 import { dataSize, whole } from '../fields.ts';
 import { Lines } from '../files/lines.ts';
 import { defineProcessor } from '../processor.ts';
@@ -24,7 +24,8 @@ type Options = z.output<typeof options>;
 function readHeader(lines: Lines, options: Options): { textEnd: number; end: number; hasLine: boolean } {
   const { header_line_count: wanted, header_line_marker_characters } = options;
   const marker = Buffer.from(wanted > 0 ? '' : (header_line_marker_characters ?? ''));
-  const isMarked = (): boolean => marker.length > 0 && lines.part(lines.start, lines.end).bytes(marker.length).equals(marker);
+  const isMarked = (): boolean =>
+    marker.length > 0 && lines.part(lines.start, lines.end).bytes(marker.length).equals(marker);
   const header = { textEnd: 0, end: 0, hasLine: lines.next() };
   let count = 0;
   for (; header.hasLine && (count < wanted || isMarked()); count++) {

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { text } from '../../definition/fields.ts';
-import { expression, regex } from '../expressions.ts';
+import { javaPattern } from '../../language/nifi/index.ts';
+import { compiled, expression } from '../expressions.ts';
 import { choice } from '../fields.ts';
 import { Tailer } from '../files/tailer.ts';
 import { defineProcessor } from '../processor.ts';
@@ -10,13 +11,14 @@ const options = z.strictObject({
   tailing_mode: choice(['Single file', 'Multiple files']).prefault('Single file').meta({ description: 'One or many.' }),
   base_directory: expression.optional().meta({ description: 'Where several files are looked for, at any depth.' }),
   rolling_filename_pattern: text.optional().meta({
-    // biome-ignore lint/suspicious/noTemplateCurlyInString: NiFi's spelling
     description: 'The names of rolled files, with * and ?. ${filename} is the name without its extension.',
   }),
   initial_start_position: choice(['Beginning of File', 'Beginning of Time', 'Current Time'])
     .prefault('Beginning of File')
     .meta({ description: 'Where the first run starts. "Beginning of Time" reads the rolled files first.' }),
-  line_start_pattern: regex.optional().meta({ description: 'Starts a message, whose lines are kept together.' }),
+  line_start_pattern: compiled((written) => javaPattern(`^(?:${written})`))
+    .optional()
+    .meta({ description: 'Starts a message, whose lines are kept together.' }),
   state_location: text.optional().meta({ description: 'Accepted, and not needed: the flow keeps its state.' }),
 });
 

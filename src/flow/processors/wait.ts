@@ -17,7 +17,10 @@ const options = z.strictObject({
     .prefault(1)
     .meta({ description: 'How many items one release lets through. 0 is all, while the count stands.' }),
   expiration_duration: period.prefault('10m').meta({ description: 'How long an item waits before it has expired.' }),
-  wait_mode: choice(['wait', 'keep'], { 'Transfer to wait relationship': 'wait', 'Keep in the upstream connection': 'keep' })
+  wait_mode: choice(['wait', 'keep'], {
+    'Transfer to wait relationship': 'wait',
+    'Keep in the upstream connection': 'keep',
+  })
     .prefault('wait')
     .meta({ description: 'Whether a waiting item takes the "wait" route, or stays in its queue.' }),
   attribute_copy_mode: choice(['keeporiginal', 'replace'], { 'Replace if present': 'replace' })
@@ -33,7 +36,8 @@ function afterRelease(signal: Signal, item: Item, options: Options): Signal | un
   const name = options.signal_counter_name?.evaluate(item);
   const counts = (counter: string): boolean => !name || counter === name;
   const [target, releasable] = [options.target_signal_count(item), options.releasable_flowfile_count(item)];
-  if (signal.counters.reduce((sum, [counter, count]) => (counts(counter) ? sum + count : sum), 0) < target) return undefined;
+  if (signal.counters.reduce((sum, [counter, count]) => (counts(counter) ? sum + count : sum), 0) < target)
+    return undefined;
   if (releasable === 0) return signal;
   let owed = target;
   const counters = signal.counters.map(([counter, count]): [string, number] => {
@@ -50,7 +54,9 @@ export const wait = defineProcessor({
   summary: 'Keeps an item until notify has counted its signal. The signal may come first.',
   options,
   example: { release_signal_identifier: 'batch_done', wait_mode: 'keep' },
-  relationships: { of: ({ wait_mode }) => ['success', 'expired', 'failure', ...(wait_mode === 'wait' ? ['wait'] : [])] },
+  relationships: {
+    of: ({ wait_mode }) => ['success', 'expired', 'failure', ...(wait_mode === 'wait' ? ['wait'] : [])],
+  },
   failures: ['failure'],
   optionalRoutes: ['wait'],
   isSerial: true,
@@ -84,10 +90,18 @@ export const wait = defineProcessor({
       }
       if (after?.releasable === 0 && after.counters.every(([, count]) => count === 0)) signals.delete(key);
       else if (after && after !== signal) signals.set(key, after);
-      const copied = signal?.attributes.filter(([name]) => given.attribute_copy_mode === 'replace' || item.get(name) === undefined);
+      const copied = signal?.attributes.filter(
+        ([name]) => given.attribute_copy_mode === 'replace' || item.get(name) === undefined,
+      );
       const total = signal?.counters.reduce((sum, [, count]) => sum + count, 0) ?? 0;
-      const counters = [...(signal?.counters ?? []), ['total', total]].map(([name, count]) => [`wait.counter.${name}`, String(count)]);
-      step.send(item.with({ ...Object.fromEntries([...(copied ?? []), ...counters]), [STARTED]: null }), after ? 'success' : 'expired');
+      const counters = [...(signal?.counters ?? []), ['total', total]].map(([name, count]) => [
+        `wait.counter.${name}`,
+        String(count),
+      ]);
+      step.send(
+        item.with({ ...Object.fromEntries([...(copied ?? []), ...counters]), [STARTED]: null }),
+        after ? 'success' : 'expired',
+      );
     }
 
     function decideAll(items: Item[], step: Step): void {

@@ -100,7 +100,9 @@ export function decode(bytes: Buffer, { prefix, files, counts, vault }: Surround
   for (const own of body.layers) {
     const count = counts && own['fragment.count'] === COUNT_TO_COME && counts[own['fragment.identifier'] ?? ''];
     const under = body.below[layers.length] ?? -1;
-    layers.push(new Attributes(count ? { ...own, 'fragment.count': count } : own, under < 0 ? undefined : layers[under]));
+    layers.push(
+      new Attributes(count ? { ...own, 'fragment.count': count } : own, under < 0 ? undefined : layers[under]),
+    );
   }
   const items: (Item | undefined)[] = [];
   const numbers = body.items;

@@ -24,7 +24,15 @@ const STATEMENTS = {
   nextId: 'UPDATE flow SET next_id = ?',
 };
 
-type Row = [id: number, queue: string, marks: Buffer, bytes: number, notBefore: number, counts?: string, files?: string];
+type Row = [
+  id: number,
+  queue: string,
+  marks: Buffer,
+  bytes: number,
+  notBefore: number,
+  counts?: string,
+  files?: string,
+];
 
 export class FlowStore implements Shelf {
   readonly database: Database.Database;
@@ -160,7 +168,8 @@ export class FlowStore implements Shelf {
     const { queue } = segment;
     const isNew = segment.row === undefined;
     segment.row = row;
-    const isLong = queue && (queue.count > MOST_ITEMS_IN_MEMORY || (queue.bytes > MOST_BYTES_IN_MEMORY && !segment.files));
+    const isLong =
+      queue && (queue.count > MOST_ITEMS_IN_MEMORY || (queue.bytes > MOST_BYTES_IN_MEMORY && !segment.files));
     if (!queue || queue.key === DEAD || (isNew && isLong && !queue.order)) this.unload(segment);
   }
 

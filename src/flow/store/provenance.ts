@@ -75,7 +75,8 @@ export class Provenance {
           const detail = details?.[[...idsIn(ids)].indexOf(id)];
           found.push({ at, processor, type, relationship, detail, parents: parents && [...idsIn(parents)] });
         } else if (!parents || !includes(parents, id)) continue;
-        else if (last?.children && last.processor === processor) for (const child of idsIn(ids)) last.children.push(child);
+        else if (last?.children && last.processor === processor)
+          for (const child of idsIn(ids)) last.children.push(child);
         else found.push({ at, processor, type, children: [...idsIn(ids)] });
       }
     }

@@ -73,7 +73,9 @@ export class Queue {
   takeFrom(segment: Segment, test: (item: Item) => boolean): Item[] {
     return this.shelf
       .load(segment)
-      .flatMap((item, index) => (item && segment.marks[index] === WAITING && test(item) ? this.claim(segment, index) : []));
+      .flatMap((item, index) =>
+        item && segment.marks[index] === WAITING && test(item) ? this.claim(segment, index) : [],
+      );
   }
 
   hold({ segment, index }: Ticket): void {

@@ -58,7 +58,8 @@ export function segmentsOf(items: Item[]): Segment[] {
     const part = items.slice(start, end);
     segment.items = part;
     segment.bytes = bytes;
-    if (hasFiles) segment.files = part.map(({ content }) => (typeof content.source === 'string' ? content.source : null));
+    if (hasFiles)
+      segment.files = part.map(({ content }) => (typeof content.source === 'string' ? content.source : null));
     segments.push(segment);
   }
   return segments;

@@ -11,7 +11,9 @@ export class StateTable {
     private readonly database: Database.Database,
     private readonly vault: Vault | undefined,
   ) {
-    this.one = database.prepare<[string, string], string>('SELECT value FROM state WHERE scope = ? AND key = ?').pluck();
+    this.one = database
+      .prepare<[string, string], string>('SELECT value FROM state WHERE scope = ? AND key = ?')
+      .pluck();
   }
 
   get hasChanges(): boolean {

@@ -28,6 +28,7 @@ export interface Hosted {
   machine: Machine;
   observer: Observer;
   runWorkflow: AttemptHost['runWorkflow'];
+  runFlow: AttemptHost['runFlow'];
 }
 
 export class EmbeddedHost implements AttemptHost {
@@ -36,6 +37,7 @@ export class EmbeddedHost implements AttemptHost {
   readonly plan: WorkflowPlan;
   readonly machine: Machine;
   readonly runWorkflow: AttemptHost['runWorkflow'];
+  readonly runFlow: AttemptHost['runFlow'];
 
   private readonly root: TaskState;
   private readonly journal: Journal;
@@ -57,6 +59,7 @@ export class EmbeddedHost implements AttemptHost {
       plan: this.plan,
       machine: this.machine,
       runWorkflow: this.runWorkflow,
+      runFlow: this.runFlow,
     } = hosted);
     this.root = this.machine.task('').state;
     this.journal = new Journal(hosted.store, this.id, this.root, (committed) => this.carryOut(committed), this.crash);
