@@ -21,7 +21,7 @@ export type Value = string | bigint | number | boolean | Moment | null;
 
 const LARGEST_LONG = 2n ** 63n - 1n;
 
-export function printDouble(value: number): string {
+function printDouble(value: number): string {
   if (!Number.isFinite(value)) return String(value);
   if (value === 0) return Object.is(value, -0) ? '-0.0' : '0.0';
   const size = Math.abs(value);

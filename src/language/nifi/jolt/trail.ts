@@ -26,7 +26,7 @@ export function specObject(spec: Json | undefined): JsonObject {
   return spec instanceof Map ? spec : badSpec('has something else where an object is needed');
 }
 
-export function climb(trail: Trail, levels: number): Trail {
+function climb(trail: Trail, levels: number): Trail {
   let found: Trail | undefined = trail;
   for (let level = 0; found && level < levels; level++) found = found.up;
   return found ?? badSpec(`looks ${levels} levels up, which is above the top of the input`, 'Lower the number.');
