@@ -1,5 +1,4 @@
-// Wall-clock dates in the Gregorian calendar, years 1 to 9999. Only Date's UTC methods are used: it is the calendar,
-// never the clock or the zone.
+// Wall-clock dates in the Gregorian calendar, years 1 to 9999.
 import { Failure } from '../../common/failure.ts';
 
 export interface DateFields {
@@ -23,7 +22,8 @@ export const MICROSECONDS = {
 
 const START_OF_YEAR_1 = -62_135_596_800_000_000n;
 const START_OF_YEAR_10000 = 253_402_300_800_000_000n;
-const DAY_IN_MILLISECONDS = 86_400_000;
+/** From the day before 1 March of the year 0. */
+const DAYS_BEFORE_1970 = 719_469;
 
 export function checkedDate(date: bigint | undefined): bigint {
   if (date !== undefined && date >= START_OF_YEAR_1 && date < START_OF_YEAR_10000) return date;
@@ -42,8 +42,11 @@ export function millisecondsOf(date: bigint): number {
 
 /** Days since 1970-01-01. */
 export function dayNumber(year: number, month: number, day: number): number {
-  // Date.UTC would take the years 0 to 99 for 1900 to 1999.
-  return new Date(0).setUTCFullYear(year, month - 1, day) / DAY_IN_MILLISECONDS;
+  // Years are counted from March, which puts the leap day last.
+  const months = year * 12 + month - 3;
+  const years = Math.floor(months / 12);
+  const leapDays = Math.floor(years / 4) - Math.floor(years / 100) + Math.floor(years / 400);
+  return years * 365 + leapDays + Math.floor(((months - years * 12) * 153 + 2) / 5) + day - DAYS_BEFORE_1970;
 }
 
 export function daysInMonth(year: number, month: number): number {
@@ -52,19 +55,26 @@ export function daysInMonth(year: number, month: number): number {
 
 /** Sunday is 1. */
 export function weekday({ year, month, day }: DateFields): number {
-  return new Date(dayNumber(year, month, day) * DAY_IN_MILLISECONDS).getUTCDay() + 1;
+  return ((((dayNumber(year, month, day) + 4) % 7) + 7) % 7) + 1;
 }
 
 export function fieldsOf(date: bigint): DateFields {
-  const calendar = new Date(millisecondsOf(date));
+  const sinceYear1 = date - START_OF_YEAR_1;
+  const time = Number(sinceYear1 % MICROSECONDS.day);
+  const days = Number(sinceYear1 / MICROSECONDS.day) + dayNumber(1, 1, 1);
+  const guess = Math.floor((days + DAYS_BEFORE_1970 + 1) / 365.2425);
+  const years = dayNumber(guess, 3, 1) > days ? guess - 1 : guess;
+  const sinceMarch = days - dayNumber(years, 3, 1);
+  const months = Math.floor((sinceMarch * 5 + 2) / 153);
+  const seconds = Math.floor(time / 1e6);
   return {
-    year: calendar.getUTCFullYear(),
-    month: calendar.getUTCMonth() + 1,
-    day: calendar.getUTCDate(),
-    hour: calendar.getUTCHours(),
-    minute: calendar.getUTCMinutes(),
-    second: calendar.getUTCSeconds(),
-    microsecond: Number(date - floorTo(date, MICROSECONDS.second)),
+    year: months < 10 ? years : years + 1,
+    month: ((months + 2) % 12) + 1,
+    day: sinceMarch - Math.floor((months * 153 + 2) / 5) + 1,
+    hour: Math.floor(seconds / 3600),
+    minute: Math.floor(seconds / 60) % 60,
+    second: seconds % 60,
+    microsecond: time - seconds * 1e6,
   };
 }
 

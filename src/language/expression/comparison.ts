@@ -43,6 +43,13 @@ const ORDERS: { [Of in Type]: (left: Natives[Of], right: Natives[Of]) => number 
 
 export type Order = (left: NonNullable<Native>, right: NonNullable<Native>) => number;
 
+/** Quicker than the order, for the types in which JavaScript's own equality holds. */
+export function equalityOf(type: Type): (left: NonNullable<Native>, right: NonNullable<Native>) => boolean {
+  const order = orderOf(type);
+  const isPlain = type !== 'decimal' && type !== 'untyped' && type !== 'binary';
+  return isPlain ? (left, right) => left === right : (left, right) => order(left, right) === 0;
+}
+
 export function orderOf(type: Type): Order {
   return ORDERS[type] as Order;
 }

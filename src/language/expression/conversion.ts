@@ -91,5 +91,6 @@ export function conditionType(type: Type): Type {
 
 /** NULL is false. */
 export function holds(condition: Native): boolean {
+  if (typeof condition === 'number') return condition !== 0;
   return condition instanceof Decimal ? condition.units !== 0n : Boolean(condition);
 }

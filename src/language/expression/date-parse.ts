@@ -31,29 +31,17 @@ export function partPatterns(format: string): [string, Element | undefined][] {
   });
 }
 
-/** Each piece is matched once, where the one before it ended, so nothing backtracks. */
-const scannersOf = remembering((format) =>
-  partPatterns(format).map(([pattern, element]) => [new RegExp(pattern, 'iy'), element] as const),
-);
+/** Each part can match in only one way, so nothing backtracks. */
+const scannerOf = remembering((format): [RegExp, Element[]] => {
+  const parts = partPatterns(format);
+  const pattern = new RegExp(`^${parts.map(([source]) => source).join('')}$`, 'i');
+  return [pattern, parts.flatMap(([, element]) => (element ? [element] : []))];
+});
 
-function scan(text: string, format: string): Found | undefined {
-  const found: Found = {};
-  let position = 0;
-  for (const [scanner, element] of scannersOf(format)) {
-    scanner.lastIndex = position;
-    const written = scanner.exec(text)?.[0];
-    if (written === undefined) return undefined;
-    position = scanner.lastIndex;
-    if (!element) continue;
-    const [measure, spelling] = element;
-    const amount =
-      typeof spelling === 'number'
-        ? Number(FRACTIONS.includes(measure) ? written.padEnd(spelling, '0') : written)
-        : spelling.findIndex((name) => name.toUpperCase() === written.toUpperCase()) + 1;
-    if ((found[measure] ?? amount) !== amount) return undefined;
-    found[measure] = amount;
-  }
-  return position === text.length ? found : undefined;
+function amountOf(written: string, [measure, spelling]: Element): number {
+  if (typeof spelling !== 'number')
+    return spelling.findIndex((name) => name.toUpperCase() === written.toUpperCase()) + 1;
+  return Number(written.length < spelling && FRACTIONS.includes(measure) ? written.padEnd(spelling, '0') : written);
 }
 
 function yearOf(found: Found, context: Context): number {
@@ -99,13 +87,19 @@ export function tryParseDate(text: string, format: string | undefined, context: 
     const spellings = context.dateFormat === undefined ? 'any' : 'iso';
     return date ?? (isDateText(text, spellings) ? readDate(text, context.timeZone) : undefined);
   }
-  const found = scan(text.trim(), format);
-  if (!found) return undefined;
+  const [pattern, elements] = scannerOf(format);
+  const match = pattern.exec(text.trim());
+  if (!match) return undefined;
+  const found: Found = {};
+  const amounts = elements.map((element, index) => {
+    found[element[0]] = amountOf(match[index + 1] as string, element);
+    return found[element[0]];
+  });
   const fields = fieldsFrom(found, context);
-  const date = dateOf(fields);
   // All that was written must be true of the result. That refuses a wrong weekday, day 366 of 2023 and 13 PM.
-  const agrees = (measure: Measure): boolean => MEASURES[measure](fields) === found[measure];
-  return date !== undefined && (Object.keys(found) as Measure[]).every(agrees) ? date : undefined;
+  return elements.every(([measure], index) => MEASURES[measure](fields) === amounts[index])
+    ? dateOf(fields)
+    : undefined;
 }
 
 export function parseDate(text: string, format: string | undefined, context: Context): bigint {

@@ -10,7 +10,7 @@ export const MONTH_FIRST =
   /^(?<month>\d\d?)[-/\\:. ](?<day>\d\d?)[-/\\:. ](?<year>\d{4}|\d\d)(?:[-/\\:. ](?<hour>\d\d?)[-/\\:. ](?<minute>\d\d)(?:[-/\\:. ](?<second>\d\d)(?:[-/\\:. ](?<fraction>\d+))?)?)?$/;
 
 /** A stored value must not change its meaning with the day on which it is read: 50 is 1950, and 49 is 2049. */
-export const YEAR_FOR_TWO_DIGITS = 2000;
+const YEAR_FOR_TWO_DIGITS = 2000;
 
 interface WrittenDate {
   date: bigint;

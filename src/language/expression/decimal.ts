@@ -2,9 +2,11 @@ import { Failure } from '../../common/failure.ts';
 
 /** As in DuckDB's widest DECIMAL. */
 export const PRECISION = 38;
+/** A double holds any number of so many digits. */
+export const DOUBLE_DIGITS = 15;
 export const QUOTIENT_SCALE = 18;
 /** Bounds the work that text such as `1e999999999` could cause. It covers every double. */
-export const MOST_DIGITS_READ = 1000;
+const MOST_DIGITS_READ = 1000;
 const NUMBER = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i;
 
 /** `nearest` takes a half away from zero. */
@@ -36,6 +38,21 @@ function quotientOf(dividend: bigint, divisor: bigint): bigint {
   return quotient + (dividend < 0n !== divisor < 0n ? -1n : 1n);
 }
 
+/** Most numbers are a few plain digits, which a double gathers exactly and far quicker than BigInt reads them. */
+function shortNumber(text: string): Decimal | undefined {
+  const start = text[0] === '-' ? 1 : 0;
+  if (text.length > DOUBLE_DIGITS || text.length === start) return undefined;
+  let units = 0;
+  let scale = 0;
+  for (let at = start; at < text.length; at++) {
+    const digit = text.charCodeAt(at) - 48;
+    if (digit >= 0 && digit <= 9) units = units * 10 + digit;
+    else if (text[at] === '.' && scale === 0 && at < text.length - 1) scale = text.length - 1 - at;
+    else return undefined;
+  }
+  return new Decimal(BigInt(start ? -units : units), scale);
+}
+
 export const isNumberText = (text: string): boolean => NUMBER.test(text);
 
 export function divisionByZero(): never {
@@ -51,6 +68,8 @@ export class Decimal {
 
   /** Undefined unless the whole text is a number. */
   static parse(text: string): Decimal | undefined {
+    const short = shortNumber(text);
+    if (short) return short;
     const match = NUMBER.exec(text);
     if (!match) return undefined;
     const [, sign = '', whole = '', fraction = '', exponent = '0'] = match;
@@ -127,8 +146,11 @@ export class Decimal {
 
   /** Every digit, with no exponent and no trailing zeros. */
   toString(): string {
-    const trimmed = this.trimmed();
-    return trimmed.toFixed(trimmed.scale);
+    const text = this.toFixed(this.scale);
+    if (this.scale === 0) return text;
+    let end = text.length;
+    while (text[end - 1] === '0') end--;
+    return text.slice(0, text[end - 1] === '.' ? end - 1 : end);
   }
 
   /** With exactly so many places. */

@@ -92,9 +92,9 @@ type Meaning<Takes extends readonly Parameter[], Gives extends Type, Absent = ne
 
 type AnyMeaning = (this: Context, ...args: Native[]) => Native;
 
-/** One and two arguments are spelt out, as most calls on a row have that many and need no array. */
+/** Up to three arguments are spelt out, as most calls on a row have that many and need no array. */
 function compileStrict(run: AnyMeaning, args: Compiled[], context: Context): Compiled {
-  const [first, second] = args;
+  const [first, second, third] = args;
   if (first && args.length === 1) {
     return () => {
       const value = first();
@@ -106,6 +106,14 @@ function compileStrict(run: AnyMeaning, args: Compiled[], context: Context): Com
       const left = first();
       const right = second();
       return left === null || right === null ? null : run.call(context, left, right);
+    };
+  }
+  if (first && second && third && args.length === 3) {
+    return () => {
+      const a = first();
+      const b = second();
+      const c = third();
+      return a === null || b === null || c === null ? null : run.call(context, a, b, c);
     };
   }
   return () => {

@@ -14,7 +14,7 @@ export function requireRoom(length: number): void {
   }
 }
 
-export const LONGEST_QUOTE = 200;
+const LONGEST_QUOTE = 200;
 
 /** A value as a message shows it: whole and unescaped, or not at all, so that a secret in it can still be masked. */
 export function quoted(text: string): string {

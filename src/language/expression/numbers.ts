@@ -1,6 +1,6 @@
 // The ranges of the number types, and numbers to and from text.
 import { Failure } from '../../common/failure.ts';
-import { Decimal } from './decimal.ts';
+import { Decimal, DOUBLE_DIGITS } from './decimal.ts';
 import { quoted } from './limits.ts';
 import type { Native, Type } from './types.ts';
 
@@ -21,8 +21,23 @@ export function checkedDouble(value: number): number {
   throw new Failure(problem, 'Check the values that go in, or guard the calculation with IIF.');
 }
 
-export function decimalToDouble(value: Decimal): number {
-  return checkedDouble(Number(`${value.units}e-${value.scale}`));
+const EXACT_POWERS = [1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+
+export function decimalToDouble({ units, scale }: Decimal): number {
+  const [whole, unit] = [Number(units), EXACT_POWERS[scale]];
+  return unit && Number.isSafeInteger(whole) ? whole / unit : checkedDouble(Number(`${units}e-${scale}`));
+}
+
+/** By its printed digits, so that 2.675 goes up to 2.68 although the nearest double is a little less. */
+export function roundDouble(value: number, places: number, rounding: 'nearest' | 'truncate'): number {
+  const unit = EXACT_POWERS[places] ?? Number.NaN;
+  const scaled = Math.abs(value) * unit;
+  const fraction = scaled % 1;
+  // The digits matter only close to where the result changes.
+  const isClear =
+    scaled < 1e12 && Math.abs(rounding === 'nearest' ? fraction - 0.5 : Math.min(fraction, 1 - fraction)) > 1e-3;
+  if (!isClear) return decimalToDouble(Decimal.fromDouble(value).round(places, rounding));
+  return (Math.sign(value) * (rounding === 'nearest' ? Math.round(scaled) : Math.floor(scaled))) / unit + 0;
 }
 
 /** The narrowest type that holds the digits. Only an exponent makes a double. */
@@ -45,14 +60,13 @@ export function readNumber(text: string): Decimal {
 
 /** The number that the text starts with, else 0: the rule of `TO_DECIMAL` and its kin. */
 export function readLeadingNumber(text: string): Decimal {
-  const [digits = '0'] = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?/i.exec(text.trimStart()) ?? [];
-  return readNumber(digits);
+  return Decimal.parse(text) ?? readNumber(/^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?/i.exec(text.trimStart())?.[0] ?? '0');
 }
-
-const DOUBLE_DIGITS = 15;
 
 /** As PowerCenter prints a double: 15 significant digits, and `1.5e+020` where those do not reach the point. */
 export function printDouble(value: number): string {
+  const shortest = String(value);
+  if (shortest.length <= DOUBLE_DIGITS && !shortest.includes('e')) return shortest;
   const rounded = value.toExponential(DOUBLE_DIGITS - 1);
   const [mantissa = '', exponent = ''] = rounded.split('e');
   if (Math.abs(Number(exponent)) < DOUBLE_DIGITS) return readNumber(rounded).toString();

@@ -1,5 +1,5 @@
 import { Failure } from '../../common/failure.ts';
-import { comparisonType, orderOf } from './comparison.ts';
+import { comparisonType, equalityOf, orderOf } from './comparison.ts';
 import { conditionType, holds } from './conversion.ts';
 import { type Decimal, divisionByZero } from './decimal.ts';
 import { type Compiled, type Form, lazy, type Operation, repeated, strict, truth } from './declaration.ts';
@@ -51,6 +51,18 @@ function comparison(name: string, accepts: (order: number) => boolean): Operatio
   };
 }
 
+function equality(name: '=' | '<>'): Operation {
+  return {
+    name,
+    sql: comparing(name),
+    forms(types) {
+      const type = comparisonType(types);
+      const [equal, wanted] = [equalityOf(type), name === '='];
+      return [strict([type, type], 'integer', (left, right) => truth(equal(left, right) === wanted))];
+    },
+  };
+}
+
 /** Three-valued logic. It stops at the first operand that is `decisive`. */
 function logic(name: 'AND' | 'OR', decisive: boolean): Operation {
   const compile = (operands: Compiled[]) => (): number | null => {
@@ -87,7 +99,7 @@ export const remainder: Operation = arithmetic('%', {
 
 export const join: Operation = { name: '||', forms: (types) => [concatenation(types.length)], sql: joinSql };
 
-const unequal = comparison('<>', (order) => order !== 0);
+const unequal = equality('<>');
 
 export const INFIX_OPERATORS: Record<string, Operation> = {
   '+': arithmetic('+', {
@@ -119,7 +131,7 @@ export const INFIX_OPERATORS: Record<string, Operation> = {
   '<=': comparison('<=', (order) => order <= 0),
   '>': comparison('>', (order) => order > 0),
   '>=': comparison('>=', (order) => order >= 0),
-  '=': comparison('=', (order) => order === 0),
+  '=': equality('='),
   '<>': unequal,
   '!=': unequal,
   '^=': unequal,

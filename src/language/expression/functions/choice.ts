@@ -1,7 +1,7 @@
 // Functions that test values and choose among them.
 
 import { Failure } from '../../../common/failure.ts';
-import { choiceType, comparisonType, type Order, orderOf } from '../comparison.ts';
+import { choiceType, comparisonType, equalityOf, type Order, orderOf } from '../comparison.ts';
 import { conditionType, holds } from '../conversion.ts';
 import { Decimal } from '../decimal.ts';
 import {
@@ -49,14 +49,14 @@ function decode(types: readonly Type[]): Form {
   const isCompared = (index: number): boolean => index === 0 || (index % 2 === 1 && index < count - 1);
   const compared = comparisonType(types.filter((_, index) => isCompared(index)));
   const type = choiceType(types.filter((_, index) => !isCompared(index)));
-  const order = orderOf(compared);
+  const equal = equalityOf(compared);
   const takes = Array.from({ length: count }, (_, index) => (isCompared(index) ? compared : type));
   return lazy<[Compiled, ...Compiled[]]>(takes, type, ([subject, ...cases]) => () => {
     const value = subject();
     let index = 0;
     for (; index + 1 < cases.length; index += 2) {
       const search = (cases[index] as Compiled)();
-      const matches = value === null || search === null ? value === search : order(value, search) === 0;
+      const matches = value === null || search === null ? value === search : equal(value, search);
       if (matches) return (cases[index + 1] as Compiled)();
     }
     return cases[index]?.() ?? null;

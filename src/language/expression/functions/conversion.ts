@@ -1,5 +1,6 @@
 // Conversions that are asked for by name, and the tests of whether they would work.
 
+import { Failure } from '../../../common/failure.ts';
 import { holds } from '../conversion.ts';
 import { formatDate, formatParts } from '../date-format.ts';
 import { parseDate, tryParseDate } from '../date-parse.ts';
@@ -12,7 +13,7 @@ import { constant, type SqlForm } from '../sql/call.ts';
 import { formatDateSql } from '../sql/date-format.ts';
 import { parseDateSql, tryParseDateSql } from '../sql/date-parse.ts';
 import { isNumberSql, readNumberSql } from '../sql/number-text.ts';
-import { roundDecimal, toExact } from '../sql/rounding.ts';
+import { roundDecimalSql, toExact } from '../sql/rounding.ts';
 import { NoSqlForm, type Sql, truthOf } from '../sql/value.ts';
 import { isText, type Natives, type Type } from '../types.ts';
 
@@ -41,7 +42,13 @@ function toDate(this: Context, text: string, format: string | undefined): bigint
 }
 
 function isDate(this: Context, text: string, format: string | undefined): number {
-  return truth(tryParseDate(text, format, this) !== undefined);
+  try {
+    return truth(tryParseDate(text, format, this) !== undefined);
+  } catch (error) {
+    // An offset can move a date out of the calendar.
+    if (format === undefined && error instanceof Failure) return 0;
+    throw error;
+  }
 }
 
 const wholeSql: SqlForm = (sql, value, truncate?: Sql) => {
@@ -52,7 +59,7 @@ const wholeSql: SqlForm = (sql, value, truncate?: Sql) => {
 
 const decimalSql: SqlForm = (sql, value, places?: Sql) => {
   const scale = places && constant(places, 'integer', 'scale');
-  if (value.type === 'decimal') return roundDecimal(sql, value, scale ?? value.scale, 'round');
+  if (value.type === 'decimal') return roundDecimalSql(sql, value, scale ?? value.scale, 'round');
   if (scale === undefined && isText(value.type)) return readNumberSql(sql, value, { type: 'decimal' }, 'leading');
   if (scale === undefined || scale < 0) throw new NoSqlForm('It needs a scale of 0 or more.');
   const to = decimalType(PRECISION, scale);

@@ -51,7 +51,9 @@ function addMonths(date: bigint, amount: number): bigint {
   const fields = fieldsOf(date);
   const months = fields.year * 12 + fields.month - 1 + amount;
   const [year, month] = [Math.floor(months / 12), (months % 12) + 1];
-  return checkedDate(dateOf({ ...fields, year, month, day: Math.min(fields.day, daysInMonth(year, month)) }));
+  return checkedDate(
+    dateOf(Object.assign(fields, { year, month, day: Math.min(fields.day, daysInMonth(year, month)) })),
+  );
 }
 
 export function addToDate(date: bigint, partName: string, amount: bigint): bigint {

@@ -3,7 +3,7 @@ import { readDate, writeWallClock } from '../date-text.ts';
 import { Decimal, isNumberText, type Rounding } from '../decimal.ts';
 import { type Compiled, type Context, type Form, type FunctionDeclaration, lazy, strict } from '../declaration.ts';
 import { quoted } from '../limits.ts';
-import { checkedBigint, checkedDouble, decimalToDouble, readNumber } from '../numbers.ts';
+import { checkedBigint, checkedDouble, readNumber, roundDouble } from '../numbers.ts';
 import { remainder, unchanged } from '../operators.ts';
 import { finite, remaining, signed } from '../sql/arithmetic.ts';
 import type { SqlCall } from '../sql/call.ts';
@@ -13,7 +13,7 @@ import { isText, type Type } from '../types.ts';
 import { datePart, roundDate, truncateDate } from './date-parts.ts';
 
 /** ROUND and TRUNC, which take a number and its places, or a date and its part. */
-function roundingForms(types: readonly Type[], rounding: Rounding, onDate: typeof roundDate): Form[] {
+function roundingForms(types: readonly Type[], rounding: 'nearest' | 'truncate', onDate: typeof roundDate): Form[] {
   const onNumber = (value: Decimal, places = 0): Decimal => value.round(places, rounding).checked();
   function onText(this: Context, text: string, option: string | undefined): string {
     if (!isNumberText(text.trim())) return writeWallClock(onDate(readDate(text, this.timeZone), option), this.timeZone);
@@ -27,10 +27,7 @@ function roundingForms(types: readonly Type[], rounding: Rounding, onDate: typeo
       checkedBigint(onNumber(new Decimal(value), places).units),
     ),
     strict(['decimal', 'integer?'], 'decimal', onNumber),
-    // By its printed digits, so that 2.675 goes up to 2.68 although the nearest double is a little less.
-    strict(['double', 'integer?'], 'double', (value, places = 0) =>
-      decimalToDouble(Decimal.fromDouble(value).round(places, rounding)),
-    ),
+    strict(['double', 'integer?'], 'double', (value, places = 0) => roundDouble(value, places, rounding)),
     strict(['datetime', 'string?'], 'datetime', onDate, { 1: datePart }),
   ];
 }

@@ -5,8 +5,7 @@ import { Failure } from '../../../common/failure.ts';
 import { type FunctionDeclaration, strict, truth } from '../declaration.ts';
 import { quoted, remembering, requireRoom } from '../limits.ts';
 import { extractSql, matchSql, replaceSql } from '../sql/patterns.ts';
-
-type Matcher = ReturnType<RE2JS['matcher']>;
+import { everyMatch, type Spans } from './every-match.ts';
 
 const LONGEST_PATTERN = 10_000;
 const NEEDS_BACKTRACKING = /^(\\[1-9gk]|\(\?(<?[=!]|>|P=)|[*+?}]\+)/;
@@ -47,11 +46,12 @@ function extract(text: string, pattern: string, group: number | undefined, fromS
 }
 
 /** `$1` or `\1` stands for a group, if the pattern has that group. `\$` is a dollar sign. */
-function filledIn(replacement: string, matcher: Matcher): string {
+function filledIn(replacement: string, whole: string, spans: Spans): string {
   let length = 0;
   return replacement.replace(/\\\$|[$\\]([1-9])/g, (written, digit: string | undefined) => {
     if (digit === undefined) return '$';
-    const text = Number(digit) <= matcher.groupCount() ? (matcher.group(Number(digit)) ?? '') : written;
+    const [start, end] = spans.slice(2 * Number(digit));
+    const text = start === undefined ? written : whole.slice(start, end);
     length += text.length;
     requireRoom(length);
     return text;
@@ -59,13 +59,14 @@ function filledIn(replacement: string, matcher: Matcher): string {
 }
 
 function replace(text: string, pattern: string, replacement: string, count = 0): string {
-  const matcher = compiled(pattern).matcher(text);
   let result = '';
   let from = 0;
-  for (let done = 0; (count <= 0 || done < count) && matcher.find(); done++) {
-    result += text.slice(from, matcher.start()) + filledIn(replacement, matcher);
-    from = matcher.end();
+  let done = 0;
+  for (const spans of everyMatch(compiled(pattern), text)) {
+    result += text.slice(from, spans[0]) + filledIn(replacement, text, spans);
+    from = spans[1] as number;
     requireRoom(result.length + text.length - from);
+    if (++done === count) break;
   }
   return result + text.slice(from);
 }

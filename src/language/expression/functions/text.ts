@@ -4,9 +4,17 @@ import { requireRoom } from '../limits.ts';
 import { concatenation } from '../operators.ts';
 import type { SqlForm } from '../sql/call.ts';
 import { joinSql } from '../sql/choice.ts';
-import { capitalizeSql, characterSql, paddingSql, reverseSql, substringSql, upperCaseSql } from '../sql/text.ts';
-import { cast, type Sql } from '../sql/value.ts';
-import { charactersOf, lowerCase, textBetween, upperCase } from './characters.ts';
+import {
+  capitalizeSql,
+  characterSql,
+  paddingSql,
+  reverseSql,
+  substringSql,
+  trimmingSql,
+  upperCaseSql,
+} from '../sql/text.ts';
+import { cast } from '../sql/value.ts';
+import { type Characters, charactersOf, lowerCase, textBetween, upperCase } from './characters.ts';
 
 function substring(text: string, start: number, length?: number): string {
   const characters = charactersOf(text);
@@ -26,15 +34,18 @@ function padding(join: (text: string, fill: string) => string): Form {
   });
 }
 
+/** Only a surrogate pair in the set can match half of one in the text. */
+const trimmable = (text: string, set: string): Characters => (set.length === 1 ? text : charactersOf(text));
+
 function trimStart(text: string, set = ' '): string {
-  const characters = charactersOf(text);
+  const characters = trimmable(text, set);
   let start = 0;
   while (start < characters.length && set.includes(characters[start] as string)) start++;
   return textBetween(characters, start);
 }
 
 function trimEnd(text: string, set = ' '): string {
-  const characters = charactersOf(text);
+  const characters = trimmable(text, set);
   let end = characters.length;
   while (end > 0 && set.includes(characters[end - 1] as string)) end--;
   return textBetween(characters, 0, end);
@@ -106,7 +117,7 @@ export const textFunctions: FunctionDeclaration[] = [
     summary: 'The text without any of these characters at its start; spaces by default.',
     example: { expression: "LTRIM('00420', '0')", result: '420' },
     forms: () => [strict(['string', 'string?'], 'string', trimStart)],
-    sql: (_, text, set?: Sql) => `ltrim(${text}, ${set ?? "' '"})`,
+    sql: trimmingSql('ltrim', 'starts_with'),
   },
   {
     name: 'RTRIM',
@@ -114,7 +125,7 @@ export const textFunctions: FunctionDeclaration[] = [
     summary: 'The text without any of these characters at its end; spaces by default.',
     example: { expression: "RTRIM('done?!', '!?')", result: 'done' },
     forms: () => [strict(['string', 'string?'], 'string', trimEnd)],
-    sql: (_, text, set?: Sql) => `rtrim(${text}, ${set ?? "' '"})`,
+    sql: trimmingSql('rtrim', 'ends_with'),
   },
   {
     name: 'UPPER',

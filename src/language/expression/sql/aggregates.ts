@@ -27,17 +27,20 @@ interface Rows {
 /** No table has 10^12 rows, so a total has room for so many more digits than its terms. */
 const DIGITS_OF_ROW_COUNT = 12;
 
+/** DuckDB throws when a total overflows, and nothing can catch that, so a term that might cause it is refused. */
+function summable(sql: SqlCall, term: Sql): Sql {
+  const room = PRECISION - DIGITS_OF_ROW_COUNT - (isSplit(term) ? 0 : term.scale);
+  return term.type === 'decimal' && term.wholeDigits > room ? fitted(sql, term, decimalType(room, term.scale)) : term;
+}
+
+/** So many places would leave too few digits for ordinary amounts, so whole parts and fractions are summed apart. */
+const isSplit = ({ scale, precision }: Sql): boolean => scale > 10 && precision > PRECISION - DIGITS_OF_ROW_COUNT;
+
 function aggregating(form: (rows: Rows) => Finish, { sums = false, options = 0 } = {}): AggregateForm {
   return {
     ofRows(sql, args, order, aggregate) {
       const [first, ...others] = args as [Outcome, ...Outcome[]];
-      // DuckDB throws when a total overflows, and nothing can catch that, so a term that might cause it is refused.
-      const { value: given, error } = sql.continuing(first, (term) => {
-        const room = PRECISION - term.scale - (term.scale > 12 ? 8 : DIGITS_OF_ROW_COUNT);
-        return sums && term.type === 'decimal' && term.wholeDigits > room
-          ? fitted(sql, term, { ...decimalType(room, term.scale) })
-          : term;
-      });
+      const { value: given, error } = sql.continuing(first, (term) => (sums ? summable(sql, term) : term));
       const filter = others[options];
       const counts = filter && (error ? sql.name(filter.value.test) : filter.value.test);
       sql.fail(filter?.error);
@@ -54,9 +57,19 @@ function aggregating(form: (rows: Rows) => Finish, { sums = false, options = 0 }
 }
 
 function total({ value, aggregate }: Rows): (sql: SqlCall) => Sql {
-  const sum = aggregate(`sum(${value})`);
-  if (value.type === 'double') return (sql) => finite(sql, sum);
-  return () => cast(sum, decimalType(value.wholeDigits + DIGITS_OF_ROW_COUNT, value.scale));
+  const sumOf = (term: Sql | string, wholeDigits: number, scale: number): Sql =>
+    cast(aggregate(`sum(${term})`), decimalType(wholeDigits + DIGITS_OF_ROW_COUNT, scale));
+  if (value.type === 'double') {
+    const sum = aggregate(`sum(${value})`);
+    return (sql) => finite(sql, sum);
+  }
+  if (!isSplit(value)) {
+    const sum = sumOf(value, value.wholeDigits, value.scale);
+    return () => sum;
+  }
+  const wholes = sumOf(`trunc(${value})`, value.wholeDigits, 0);
+  const fractions = sumOf(`${value} - ${cast(`trunc(${value})`, value)}`, 0, value.scale);
+  return (sql) => adding('+')(sql, fitted(sql, wholes, decimalType(PRECISION, value.scale)), fractions) as Sql;
 }
 
 export const sumSql = aggregating(total, { sums: true });

@@ -73,8 +73,11 @@ export function adding(sign: '+' | '-'): SqlForm {
   return (sql, left, right) => {
     if (sql.gives === 'double') return finite(sql, `(${left} ${sign} ${right})`);
     const scale = Math.max(left.scale, right.scale);
-    const digits = Math.max(left.wholeDigits, right.wholeDigits) + 1;
-    return bounded(sql, [left, right], digits, scale, (a, b) => `${widened(a, digits + scale)} ${sign} ${b}`);
+    // A sum of a hundred terms needs two more digits, not a hundred.
+    const limit = [left, right].reduce((total, each) => total + (each.facts.limit ?? 10 ** each.wholeDigits), 0);
+    const digits = Math.floor(Math.log10(limit) + 1e-9) + 1;
+    const sum = bounded(sql, [left, right], digits, scale, (a, b) => `${widened(a, digits + scale)} ${sign} ${b}`);
+    return new Sql(sum.text, sum, { limit });
   };
 }
 

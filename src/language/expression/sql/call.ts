@@ -1,6 +1,5 @@
 // What an operation's SQL form works with. No form may throw in DuckDB: for a bad row it gives any value, and a reason.
 import type { Context } from '../declaration.ts';
-import { LONGEST_QUOTE } from '../limits.ts';
 import type { Natives, Type } from '../types.ts';
 import type { Layers } from './layers.ts';
 import { NoSqlForm, quoteText, Sql } from './value.ts';
@@ -29,16 +28,16 @@ export function firstError(errors: (string | undefined)[]): string | undefined {
   return present.length > 1 ? `COALESCE(${present.join(', ')})` : present[0];
 }
 
-/** SQL for a reason that names a value: reason`${text} is not a date.` Text is quoted as `quoted` does it. */
+/** SQL for a reason that names a value: reason`${text} is not a date.` Text is quoted whole, so a secret can be masked. */
 export function reason(words: TemplateStringsArray, ...values: (Sql | string | number)[]): string {
-  const shown = (value: Sql | string | number): string => {
-    if (!(value instanceof Sql)) return quoteText(String(value));
-    if (value.type !== 'string') return value.text;
-    const long = `'(a text of ' || length(${value}) || ' characters)'`;
-    return `CASE WHEN length(${value}) > ${LONGEST_QUOTE} THEN ${long} ELSE '"' || ${value} || '"' END`;
-  };
-  const parts = words.flatMap((text, index) => [quoteText(text), ...values.slice(index, index + 1).map(shown)]);
-  return values.length === 0 ? parts.join('') : `concat(${parts.join(', ')})`;
+  const parts: string[] = [];
+  let text = words[0] as string;
+  for (const [index, value] of values.entries()) {
+    const quote = value instanceof Sql && value.type === 'string' ? '"' : '';
+    if (value instanceof Sql) parts.push(quoteText(text + quote), value.text);
+    text = (value instanceof Sql ? quote : text + value) + words[index + 1];
+  }
+  return parts.length === 0 ? quoteText(text) : `concat(${parts.join(', ')}, ${quoteText(text)})`;
 }
 
 /** A name, a field of one, or a short literal. */
@@ -79,9 +78,10 @@ export class SqlCall {
   }
 
   /** For a result that is NULL where it could not be computed from its `inputs`, which are shared. */
-  required(result: Sql, inputs: (Sql | string)[], because: string): Sql {
+  required(result: Sql, inputs: Sql[], because: string): Sql {
     const value = this.share(result);
-    this.failIf([`${value} IS NULL`, ...inputs.map((input) => `${input} IS NOT NULL`)].join(' AND '), because);
+    const unknown = inputs.filter(({ facts }) => (facts.constant ?? null) === null);
+    this.failIf([`${value} IS NULL`, ...unknown.map((input) => `${input} IS NOT NULL`)].join(' AND '), because);
     return value;
   }
 

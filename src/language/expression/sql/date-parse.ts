@@ -1,13 +1,13 @@
-// Text to dates, in SQL. Text in the format's exact shape goes to strptime; the rest is taken apart by a pattern.
+// Text to dates, in SQL. DuckDB plans some 300 bytes of SQL in a millisecond, so the usual formats are kept short.
 import { type DateFields, fieldsOf, nearestYear } from '../calendar.ts';
 import { type Element, formatParts, JULIAN_DAY_OF_1970, type Measure } from '../date-format.ts';
 import { FRACTIONS, partPatterns } from '../date-parse.ts';
-import { ISO, MONTH_FIRST, YEAR_FOR_TWO_DIGITS } from '../date-text.ts';
+import { ISO, MONTH_FIRST } from '../date-text.ts';
 import { wallClockAt } from '../time-zone.ts';
 import { reason, type SqlCall } from './call.ts';
 import { listSql, measureSql, specifierOf } from './date-format.ts';
 import { BLANKS } from './number-text.ts';
-import { quoteText, Sql } from './value.ts';
+import { NoSqlForm, quoteText, Sql } from './value.ts';
 
 export type FieldsSql = Record<keyof DateFields, string | number>;
 
@@ -24,7 +24,7 @@ export function dateOfSql(sql: SqlCall, fields: FieldsSql): string {
   const ranges = [
     `${year} BETWEEN 1 AND 9999`,
     `${month} BETWEEN 1 AND 12`,
-    ...clock.map(([field, most]) => `${field} BETWEEN 0 AND ${most}`),
+    ...clock.filter(([field]) => field !== '0').map(([field, most]) => `${field} BETWEEN 0 AND ${most}`),
   ];
   const time = clock.reduce((total, [field, most]) => `(${total} * ${most + 1} + ${field})`, 'CAST(0 AS BIGINT)');
   const date = `make_date(${year}, ${month}, ${day}) + to_microseconds(${time})`;
@@ -35,24 +35,39 @@ export function dateOfSql(sql: SqlCall, fields: FieldsSql): string {
 export const inCalendar = (date: string): string =>
   `CASE WHEN ${date} >= TIMESTAMP '0001-01-01' AND ${date} < TIMESTAMP '10000-01-01' THEN ${date} END`;
 
-/** Undefined where strptime cannot read the format as the language does. */
-function exactShape(sql: SqlCall, text: Sql, format: string): string | undefined {
-  const parts = formatParts(format.trim());
-  const specifiers = parts.map(specifierOf);
-  const elements = specifiers.filter((_, index) => typeof parts[index] !== 'string');
-  const shape = parts.map((part) => (typeof part === 'string' ? part : '[0-9]'.repeat(Number(part[1]) || 0)));
-  const isPlain = parts.every((part) => typeof part !== 'string' || /^[-/:. T]$/.test(part));
-  if (!isPlain || !elements.includes('%Y') || elements.includes(undefined) || new Set(elements).size < elements.length)
-    return undefined;
-  const read = `try_strptime(${text}, ${quoteText(specifiers.join(''))})`;
-  return inCalendar(sql.name(`CASE WHEN ${text} GLOB ${quoteText(shape.join(''))} THEN ${read} END`));
+/** RE2 has no look-ahead, and needs none: what follows such a number is never a digit. */
+function patternOf(format: string): string {
+  const pattern = partPatterns(format)
+    .map(([source]) => source)
+    .join('');
+  return pattern.replaceAll('(?!\\d)', '').replaceAll('[^a-z\\d]', '[^a-z\\d\\x{10000}-\\x{10FFFF}]');
 }
 
-/** A struct of the pattern's groups, or NULL where the text does not match or is `settled` already. */
-function groupsOf(sql: SqlCall, text: Sql, pattern: string, names: string[], settled: string): string {
-  const whole = quoteText(`(?i)^${BLANKS}${pattern}${BLANKS}$`);
-  const groups = `regexp_extract(${text}, ${whole}, ${listSql(names)})`;
-  return sql.name(`CASE WHEN ${settled} IS NULL AND regexp_matches(${text}, ${whole}) THEN ${groups} END`);
+/** strptime takes the year 0 too. */
+function fromYear1(sql: SqlCall, read: string): string {
+  const date = sql.name(read);
+  return `CASE WHEN ${date} >= TIMESTAMP '0001-01-01' THEN ${date} END`;
+}
+
+/** Text that strays from the format's exact shape is first put into it. Undefined for a format that strptime lacks. */
+function byStrptime(sql: SqlCall, text: Sql, format: string): string | undefined {
+  const parts = formatParts(format.trim());
+  const elements = parts.filter((part) => typeof part !== 'string').map(specifierOf);
+  const isPlain = parts.every((part) => typeof part !== 'string' || /^[-/:. T]$/.test(part));
+  const isDistinct = new Set(elements).size === elements.length;
+  if (!isPlain || !isDistinct || !elements.includes('%Y') || elements.includes(undefined)) return undefined;
+  let group = 0;
+  const shape = parts.map((part) => (typeof part === 'string' ? part : '[0-9]'.repeat(part[1] as number))).join('');
+  const rewrite = parts.map((part) => (typeof part === 'string' ? part : `\\${++group}`)).join('');
+  const tidied = `regexp_replace(${text}, '(?is)^${BLANKS}${patternOf(format)}${BLANKS}$|^.*', '${rewrite}')`;
+  const exact = `CASE WHEN ${text} GLOB '${shape}' THEN ${text} ELSE ${tidied} END`;
+  return fromYear1(sql, `try_strptime(${exact}, '${parts.map(specifierOf).join('')}')`);
+}
+
+/** A struct of the pattern's groups, which are empty where the text does not match. */
+function groupsOf(sql: SqlCall, text: Sql, pattern: string, names: string[], wanted = 'TRUE'): string {
+  const groups = `regexp_extract(${text}, ${quoteText(`(?i)^${BLANKS}${pattern}${BLANKS}$`)}, ${listSql(names)})`;
+  return sql.name(`CASE WHEN ${wanted} THEN ${groups} END`);
 }
 
 function twoDigitYear(digits: string, thisYear: number): string {
@@ -102,64 +117,49 @@ function amountOf(written: string, [measure, spelling]: Element): string {
   return `TRY_CAST(${FRACTIONS.includes(measure) ? `rpad(${written}, ${spelling}, '0')` : written} AS INTEGER)`;
 }
 
-function byFormat(sql: SqlCall, text: Sql, format: string): string {
-  const quick = sql.name(exactShape(sql, text, format) ?? 'NULL');
-  const parts = partPatterns(format);
-  // RE2 has no look-ahead, and needs none: what follows such a number is never a digit.
-  const pattern = parts.map(([source]) =>
-    source.replace('(?!\\d)', '').replaceAll('[^a-z\\d]', '[^a-z\\d\\x{10000}-\\x{10FFFF}]'),
-  );
-  const elements = parts.flatMap(([, element]) => (element ? [element] : []));
+function byPattern(sql: SqlCall, text: Sql, format: string): string {
+  const elements = partPatterns(format).flatMap(([, element]) => (element ? [element] : []));
+  if (elements.length === 0) throw new NoSqlForm('Its format has no part of a date.');
   const groups = groupsOf(
     sql,
     text,
-    `()${pattern.join('')}`,
-    ['start', ...elements.map((_, index) => `g${index}`)],
-    quick,
+    patternOf(format),
+    elements.map((_, index) => `g${index}`),
   );
   const amounts = elements.map(
-    (element, index) => [element[0], sql.name(amountOf(`${groups}.g${index}`, element))] as const,
+    (element, index) => [element[0], sql.name(amountOf(`NULLIF(${groups}.g${index}, '')`, element))] as const,
   );
   const date = sql.name(dateOfSql(sql, fieldsFrom(Object.fromEntries(amounts), sql)));
   const agrees = amounts.map(([measure, amount]) => `${measureSql(measure, date)} = ${amount}`);
-  return `COALESCE(${quick}, CASE WHEN ${[`${groups} IS NOT NULL`, ...agrees].join(' AND ')} THEN ${date} END)`;
+  return `CASE WHEN ${agrees.join(' AND ')} THEN ${date} END`;
 }
 
-/** One of the spellings that need no format. */
+/** One of the spellings that need no format, in the rows where nothing is `settled` yet. */
 function bySpelling(sql: SqlCall, text: Sql, spelling: RegExp, settled: string): string {
-  const names = Array.from(spelling.source.matchAll(/\(\?<(\w+)>/g), ([, name]) => name as string);
-  const groups = groupsOf(sql, text, spelling.source.slice(1, -1).replace(/\?<\w+>/g, ''), names, settled);
-  const number = (text: string): string => `TRY_CAST('0' || ${text} AS INTEGER)`;
-  const field = (name: string): string => number(`${groups}."${name}"`);
-  const fraction = `${groups}.fraction`;
-  const date = dateOfSql(sql, {
-    year: `CASE WHEN strlen(${groups}."year") = 2 THEN ${twoDigitYear(field('year'), YEAR_FOR_TWO_DIGITS)} ELSE ${field('year')} END`,
-    month: field('month'),
-    day: field('day'),
-    hour: field('hour'),
-    minute: field('minute'),
-    second: field('second'),
-    microsecond: `CASE WHEN strlen(rtrim(${fraction}, '0')) <= 6 THEN ${number(`rpad(${fraction}, 6, '0')`)} END`,
-  });
-  if (!names.includes('zone')) return date;
-  const [written, zone] = [sql.name(date), sql.name(`replace(${groups}."zone", ':', '')`)];
-  const seconds = [3600, 60, 1].map((unit, index) => `${number(`substr(${zone}, ${2 + 2 * index}, 2)`)} * ${unit}`);
-  const instant = `${written} - to_seconds(CASE WHEN ${zone} LIKE '-%' THEN -1 ELSE 1 END * (${seconds.join(' + ')}))`;
+  const names = Array.from(spelling.source.matchAll(/\(\?<(\w+)>/g), ([, name]) => `_${name}`);
+  const found = groupsOf(sql, text, spelling.source.slice(1, -1).replace(/\?<\w+>/g, ''), names, `${settled} IS NULL`);
+  const [year, fraction] = [`${found}._year`, `rtrim(${found}._fraction, '0')`];
+  const century = `CASE WHEN strlen(${year}) = 2 THEN CASE WHEN ${year} < '50' THEN '20' ELSE '19' END END`;
+  const clock = ['hour', 'minute', 'second'].map((name) => `lpad(${found}._${name}, 2, '0'), ' '`);
+  const written = `concat(${century}, ${year}, ' ', ${found}._month, ' ', ${found}._day, ' ', ${clock.join(', ')}, ${fraction})`;
+  const date = `CASE WHEN ${year} > '0000' OR ${year} = '00' THEN try_strptime(${written}, ['%Y %m %d %H %M %S ', '%Y %m %d %H %M %S %f']) END`;
+  if (!names.includes('_zone')) return date;
+  const [local, zone] = [sql.name(date), sql.name(`replace(${found}._zone, ':', '')`)];
+  const size = `epoch_us(try_strptime(rpad(substr(${zone}, 2), 6, '0'), '%H%M%S')) - epoch_us(TIMESTAMP '1900-01-01')`;
+  const instant = `${local} - to_microseconds(CASE WHEN ${zone} LIKE '-%' THEN -1 ELSE 1 END * (${size}))`;
   const { timeZone } = sql.context;
-  const wallClock = timeZone === 'UTC' ? instant : `timezone(${quoteText(timeZone)}, timezone('UTC', ${instant}))`;
-  return inCalendar(sql.name(`CASE WHEN ${zone} = '' THEN ${written} ELSE ${wallClock} END`));
+  if (timeZone === 'UTC') return inCalendar(sql.name(instant));
+  const wallClock = `timezone(${quoteText(timeZone)}, timezone('UTC', ${instant}))`;
+  return inCalendar(sql.name(`CASE WHEN ${zone} = '' THEN ${local} ELSE ${wallClock} END`));
 }
 
 /** NULL where the text, which is shared, is no date. */
 export function tryParseDateSql(sql: SqlCall, text: Sql, format: string | undefined): string {
-  if (format !== undefined) return byFormat(sql, text, format);
+  if (format !== undefined) return byStrptime(sql, text, format) ?? byPattern(sql, text, format);
   const { dateFormat } = sql.context;
-  const usual = ['YYYY-MM-DD', 'YYYY-MM-DD HH24:MI:SS', ...(dateFormat ? [] : ['MM/DD/YYYY', 'MM/DD/YYYY HH24:MI:SS'])];
-  const first = [
-    ...(dateFormat ? [byFormat(sql, text, dateFormat)] : []),
-    ...usual.map((each) => exactShape(sql, text, each)),
-  ];
-  const quick = sql.name(`COALESCE(${first.join(', ')})`);
+  const isUsual = String.raw`regexp_full_match(${text}, '[1-9]\d{3}-\d\d-\d\d([ T]([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,6})?)?')`;
+  const usual = `CASE WHEN ${isUsual} THEN TRY_CAST(${text} AS TIMESTAMP) END`;
+  const quick = sql.name(dateFormat ? `COALESCE(${tryParseDateSql(sql, text, dateFormat)}, ${usual})` : usual);
   const others = (dateFormat ? [ISO] : [ISO, MONTH_FIRST]).map((spelling) => bySpelling(sql, text, spelling, quick));
   return `COALESCE(${quick}, ${others.join(', ')})`;
 }

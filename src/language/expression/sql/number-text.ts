@@ -1,13 +1,13 @@
 // Numbers to and from text, in SQL.
-import { MOST_DIGITS_READ, PRECISION, QUOTIENT_SCALE } from '../decimal.ts';
+import { DOUBLE_DIGITS, PRECISION } from '../decimal.ts';
 import type { ColumnType } from '../types.ts';
-import { finite, NARROW } from './arithmetic.ts';
+import { finite } from './arithmetic.ts';
 import { reason, type SqlCall } from './call.ts';
-import { type Direction, DOUBLE_DIGITS, doesNotFit } from './rounding.ts';
+import { type Direction, doesNotFit } from './rounding.ts';
 import { Sql, sqlType } from './value.ts';
 
 /** What JavaScript's trim() takes off. */
-export const BLANKS = String.raw`[\t-\r \x{A0}\x{1680}\x{2000}-\x{200A}\x{2028}\x{2029}\x{202F}\x{205F}\x{3000}\x{FEFF}]*`;
+export const BLANKS = String.raw`[\t-\r\pZ\x{FEFF}]*`;
 const NUMBER = String.raw`[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?`;
 const PLAIN_NUMBER = String.raw`-?\d+(?:\.\d*)?`;
 
@@ -16,33 +16,33 @@ export const isNumberSql = (text: Sql): string => `regexp_full_match(${text}, '$
 /** How much of a text must be a number: all of it, or only its start, with 0 for none. */
 export type Reading = 'whole' | 'leading';
 
-/** The number in a text that is more than plain digits, else NULL. */
-function unusualNumber(sql: SqlCall, text: Sql, isPlain: string, reading: Reading): string {
+/** DuckDB's casts take more than numbers, such as 1_000, so they get only what a pattern has let through. */
+function digitsIn(sql: SqlCall, text: Sql, reading: Reading): Sql {
   const pattern = `^${BLANKS}(${NUMBER})${reading === 'whole' ? `${BLANKS}$` : ''}`;
-  const found = `NULLIF(regexp_extract(${text}, '${pattern}', 1), '')`;
-  const number = sql.name(
-    `CASE WHEN NOT ${isPlain} THEN ${reading === 'whole' ? found : `COALESCE(${found}, '0')`} END`,
-  );
-  if (reading === 'whole') sql.failIf(`NOT ${isPlain} AND ${number} IS NULL`, reason`${text} is not a number.`);
-  return number;
+  // An exponent of four digits is past the limit for reading a number, and 1e999 fits no type.
+  const number = String.raw`regexp_replace(regexp_extract(${text}, '${pattern}', 1), '.*[eE][+-]?0*[1-9]\d{3}.*', '1e999')`;
+  const found = `NULLIF(${number}, '')`;
+  const isPlain = `regexp_full_match(${text}, '${PLAIN_NUMBER}')`;
+  const other = reading === 'whole' ? `ELSE ${found}` : `WHEN ${text} IS NOT NULL THEN COALESCE(${found}, '0')`;
+  const digits = new Sql(`CASE WHEN ${isPlain} THEN ${text} ${other} END`, text);
+  return reading === 'whole' ? sql.required(digits, [text], reason`${text} is not a number.`) : sql.share(digits);
 }
 
-/** Moves the point as the exponent says. DuckDB refuses 6599e-3 for a type that 6599 does not fit. */
-function withoutExponent(sql: SqlCall, number: string): string {
-  const parts = sql.name(
-    String.raw`regexp_extract(${number}, '(-?)(\d*)\.?(\d*)(?:[eE](.*))?$', ['s', 'w', 'f', 'e'])`,
-  );
-  const shift = `TRY_CAST(COALESCE(NULLIF(${parts}.e, ''), '0') AS SMALLINT)`;
-  const digits = `repeat('0', -${shift}) || ${parts}.w || ${parts}.f || repeat('0', ${shift})`;
-  const point = `strlen(${parts}.w) + greatest(${shift}, 0)`;
-  const moved = `${parts}.s || '0' || left(${digits}, ${point}) || '.' || substr(${digits}, ${point} + 1)`;
-  return `CASE WHEN ${shift} BETWEEN -${MOST_DIGITS_READ} AND ${MOST_DIGITS_READ} THEN ${moved} END`;
+const exponentOf = (digits: Sql): string => `TRY_CAST(split_part(lower(${digits}) || 'e0', 'e', 2) AS SMALLINT)`;
+const mantissaOf = (digits: Sql): string => `split_part(lower(${digits}), 'e', 1)`;
+
+/** The digits before the point, once the exponent has moved it. */
+function wholePart(digits: Sql): string {
+  const before = `split_part(${mantissaOf(digits)}, '.', 1)`;
+  const [signed, length] = [
+    `replace(${mantissaOf(digits)}, '.', '')`,
+    `greatest(strlen(${before}) + ${exponentOf(digits)}, 0)`,
+  ];
+  const moved = `CASE WHEN ${exponentOf(digits)} IS NOT NULL THEN rpad(${signed}, CAST(${length} AS INTEGER), '0') END`;
+  return `CASE WHEN ${digits} ILIKE '%e%' THEN ${moved} ELSE split_part(${digits}, '.', 1) END || '.0'`;
 }
 
-/**
- * DuckDB's casts take more than numbers, such as 1_000, so they get only what a pattern has let through.
- * A decimal with no scale is read to 18 places, and a digit past those is an error rather than lost.
- */
+/** A decimal with no scale is read to 18 places, and a digit past those is an error rather than lost. */
 export function readNumberSql(
   sql: SqlCall,
   given: Sql,
@@ -51,22 +51,21 @@ export function readNumberSql(
   direction: Direction = 'round',
 ): Sql {
   const text = sql.share(given);
-  const isPlain = sql.name(`regexp_full_match(${text}, '${PLAIN_NUMBER}')`);
-  const unusual = unusualNumber(sql, text, isPlain, reading);
-  const other = to.type === 'double' ? unusual : withoutExponent(sql, unusual);
-  const digits = sql.name(`CASE WHEN ${isPlain} THEN ${text} ELSE ${other} END`);
+  const digits = digitsIn(sql, text, reading);
   if (to.type === 'double') return finite(sql, `TRY_CAST(${digits} AS DOUBLE)`);
+  const { scale } = new Sql('', to);
   if (to.type === 'decimal' && to.scale === undefined) {
-    const places = `strlen(rtrim(split_part(${digits}, '.', 2), '0'))`;
+    const places = `strlen(rtrim(split_part(${mantissaOf(digits)}, '.', 2), '0')) - ${exponentOf(digits)}`;
     sql.failIf(
-      `CASE WHEN strlen(${digits}) > ${QUOTIENT_SCALE} THEN ${places} > ${QUOTIENT_SCALE} END`,
-      reason`${text} has more than ${QUOTIENT_SCALE} decimal places. Give TO_DECIMAL a scale.`,
+      `CASE WHEN strlen(${digits}) > ${scale} OR contains(${digits}, '-') THEN ${places} > ${scale} END`,
+      reason`${text} has more than ${scale} decimal places. Give TO_DECIMAL a scale.`,
     );
   }
-  const kept = direction === 'trunc' ? `split_part(${digits}, '.', 1)` : digits;
-  const source =
-    to.type === 'decimal' ? kept : `TRY_CAST(${kept} AS DECIMAL(${to.type === 'integer' ? NARROW : PRECISION},0))`;
-  return sql.required(new Sql(`TRY_CAST(${source} AS ${sqlType(to)})`, to), [text], doesNotFit(text, to));
+  // By way of the widest type, as DuckDB refuses 6599e-3 for one that 6599 does not fit.
+  const widest = `DECIMAL(${PRECISION},${scale})`;
+  const wide = `TRY_CAST(${direction === 'trunc' ? wholePart(digits) : digits} AS ${widest})`;
+  const number = new Sql(sqlType(to) === widest ? wide : `TRY_CAST(${wide} AS ${sqlType(to)})`, to);
+  return sql.required(number, [digits], doesNotFit(text, to));
 }
 
 /** With every place of its scale. DuckDB leaves out the 0 of 0.5 where the type has no room for it. */
@@ -86,14 +85,10 @@ export function doubleText(sql: SqlCall, given: Sql): string {
   const isShort = `strlen(${shortest}) <= ${DOUBLE_DIGITS + 1} AND NOT contains(${shortest}, 'e')`;
   // printf takes an exact half to the even digit, so such a value is moved a little away from zero.
   const isHalf = String.raw`regexp_matches(printf('%.40e', ${value}), '\.\d{14}50*e')`;
-  const size = `CASE WHEN ${isHalf} THEN nextafter(abs(${value}), 1e308) ELSE abs(${value}) END`;
-  const long = sql.name(`CASE WHEN ${isShort} THEN NULL ELSE printf('%.14e', ${size}) END`);
-  const exponent = sql.name(`CAST(substr(${long}, 18) AS INTEGER)`);
-  const digits = sql.name(`replace(substr(${long}, 1, 16), '.', '')`);
-  const trimmed = (text: string): string => `rtrim(rtrim(${text}, '0'), '.')`;
-  const scientific = `${trimmed(`substr(${long}, 1, 16)`)} || printf('e%+04d', ${exponent})`;
-  const fraction = `'0.' || repeat('0', -${exponent} - 1) || rtrim(${digits}, '0')`;
-  const plain = trimmed(`substr(${digits}, 1, ${exponent} + 1) || '.' || substr(${digits}, ${exponent} + 2)`);
-  const unsigned = `CASE WHEN abs(${exponent}) >= ${DOUBLE_DIGITS} THEN ${scientific} WHEN ${exponent} < 0 THEN ${fraction} ELSE ${plain} END`;
-  return `CASE WHEN ${long} IS NULL THEN ${trimmed(shortest)} ELSE CASE WHEN ${value} < 0 THEN '-' ELSE '' END || ${unsigned} END`;
+  const long = `printf('%.15g', CASE WHEN ${isHalf} THEN nextafter(${value}, ${value} * 2) ELSE ${value} END)`;
+  const text = sql.name(`CASE WHEN ${isShort} THEN rtrim(rtrim(${shortest}, '0'), '.') ELSE ${long} END`);
+  const exponent = `CAST(split_part(${text}, 'e', 2) AS INTEGER)`;
+  const small = `rtrim(CAST(CAST(${text} AS DECIMAL(${PRECISION},30)) AS VARCHAR), '0')`;
+  const scientific = `split_part(${text}, 'e', 1) || printf('e%+04d', ${exponent})`;
+  return `CASE WHEN NOT contains(${text}, 'e') THEN ${text} WHEN abs(${exponent}) < ${DOUBLE_DIGITS} THEN ${small} ELSE ${scientific} END`;
 }

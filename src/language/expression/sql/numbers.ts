@@ -2,7 +2,7 @@
 import { bounded, decimalType, finite } from './arithmetic.ts';
 import { constant, reason, type SqlCall, type SqlForm, sharing } from './call.ts';
 import { roundDateSql } from './dates.ts';
-import { type Direction, roundDecimal, roundDouble, toExact } from './rounding.ts';
+import { type Direction, roundDecimalSql, roundDoubleSql, toExact } from './rounding.ts';
 import { cast, NoSqlForm, type Sql } from './value.ts';
 
 export function roundingSql(direction: Direction): SqlForm {
@@ -10,9 +10,9 @@ export function roundingSql(direction: Direction): SqlForm {
     if (value.type === 'string') throw new NoSqlForm('Text is a number or a date, as each value says.');
     if (value.type === 'datetime') return roundDateSql(sql, value, option, direction);
     const places = option ? constant(option, 'integer', 'number of places') : 0;
-    if (value.type === 'double') return roundDouble(sql, value, places, direction);
-    if (value.type === 'decimal' || places >= 0) return roundDecimal(sql, value, places, direction);
-    const rounded = roundDecimal(sql, cast(value, decimalType(value.precision, 0)), places, direction);
+    if (value.type === 'double') return roundDoubleSql(sql, value, places, direction);
+    if (value.type === 'decimal' || places >= 0) return roundDecimalSql(sql, value, places, direction);
+    const rounded = roundDecimalSql(sql, cast(value, decimalType(value.precision, 0)), places, direction);
     return toExact(sql, rounded, { type: 'bigint' });
   };
 }

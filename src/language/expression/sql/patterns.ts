@@ -29,11 +29,18 @@ export function extractSql(compile: Compile): SqlForm {
   };
 }
 
+/** An endless repeat, with something shorter to fall back on, can make RE2 read to the text's end for every match. */
+function mayReadAhead(pattern: string): boolean {
+  const syntax = pattern.replace(/\\.|\[\^?\]?(?:\\.|[^\]\\])*\]/gs, 'x');
+  return /[*+]|,\}/.test(syntax) && /\||\)[?*+{]/.test(syntax);
+}
+
 export function replaceSql(compile: Compile): SqlForm {
   return (_, text, pattern, replacement, limit?: Sql) => {
     const { source, groups } = patternOf(pattern, compile);
     const count = limit ? constant(limit, 'integer', 'count') : 0;
     if (count > 1) throw new NoSqlForm('DuckDB replaces the first match or all of them.');
+    if (count < 1 && mayReadAhead(source)) throw new NoSqlForm('DuckDB could take quadratic time over its pattern.');
     // Right after a match, DuckDB skips an empty one, which Perl replaces.
     if (count < 1 && (compile(source).matches('') || /\\[bB]/.test(source)))
       throw new NoSqlForm('Its pattern can match empty text.');

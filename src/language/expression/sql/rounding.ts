@@ -1,5 +1,5 @@
 // Rounding in SQL, and numbers to other number types.
-import { PRECISION } from '../decimal.ts';
+import { DOUBLE_DIGITS, PRECISION } from '../decimal.ts';
 import type { ColumnType } from '../types.ts';
 import { bounded, decimalType, lastPlace, NARROW } from './arithmetic.ts';
 import { reason, type SqlCall } from './call.ts';
@@ -7,11 +7,9 @@ import { cast, NoSqlForm, Sql, sqlType } from './value.ts';
 
 export type Direction = 'round' | 'trunc';
 
-/** A double holds any number of so many digits. */
-export const DOUBLE_DIGITS = 15;
 const MOST_PLACES_OF_DOUBLE = 15;
 
-export function roundDecimal(sql: SqlCall, value: Sql, places: number, direction: Direction): Sql {
+export function roundDecimalSql(sql: SqlCall, value: Sql, places: number, direction: Direction): Sql {
   if (places >= value.scale) return value;
   const scale = Math.max(places, 0);
   if (-places > value.wholeDigits) return cast(`${value} * 0`, decimalType(1, 0));
@@ -46,7 +44,7 @@ export function decimalToDoubleSql(sql: SqlCall, value: Sql): Sql {
  * By the digits that the double prints as. Those reach a half exactly when the double reaches the one nearest to that
  * half, so small values need no text.
  */
-export function roundDouble(sql: SqlCall, given: Sql, places: number, direction: Direction): Sql {
+export function roundDoubleSql(sql: SqlCall, given: Sql, places: number, direction: Direction): Sql {
   if (Math.abs(places) > MOST_PLACES_OF_DOUBLE) throw new NoSqlForm('It rounds a double to more than 15 places.');
   const value = sql.share(given);
   const unit = `1e${Math.abs(places)}`;
@@ -67,8 +65,9 @@ export function roundDouble(sql: SqlCall, given: Sql, places: number, direction:
 export function tryExact(sql: SqlCall, value: Sql, to: ColumnType, direction: Direction): Sql {
   const { scale } = new Sql('', to);
   const type = sqlType(to);
-  if (value.type !== 'double') return new Sql(`TRY_CAST(${roundDecimal(sql, value, scale, direction)} AS ${type})`, to);
-  const rounded = sql.share(roundDouble(sql, value, scale, direction));
+  if (value.type !== 'double')
+    return new Sql(`TRY_CAST(${roundDecimalSql(sql, value, scale, direction)} AS ${type})`, to);
+  const rounded = sql.share(roundDoubleSql(sql, value, scale, direction));
   const units = `CAST(CAST(round(${rounded} * 1e${scale}) AS BIGINT) AS DECIMAL(${DOUBLE_DIGITS},0))`;
   const small = scale === 0 ? units : `${widenedFor(units, scale)} * ${lastPlace(scale)}`;
   const large = `TRY_CAST(CAST(${rounded} AS VARCHAR) AS DECIMAL(${PRECISION},${scale}))`;
@@ -90,7 +89,7 @@ export function toExact(sql: SqlCall, value: Sql, to: ColumnType, direction: Dir
   const fits = to.type === 'decimal' ? digits <= wholeDigits : digits < wholeDigits;
   if (value.type !== 'double' && fits) {
     const type = to.type === 'decimal' ? to : { type: to.type, precision: digits };
-    return cast(roundDecimal(sql, value, scale, direction), type);
+    return cast(roundDecimalSql(sql, value, scale, direction), type);
   }
   const shared = sql.share(value);
   return sql.required(tryExact(sql, shared, to, direction), [shared], doesNotFit(shared, to));

@@ -39,6 +39,15 @@ export function paddingSql(name: 'lpad' | 'rpad'): SqlForm {
   };
 }
 
+/** With no set, DuckDB takes off every kind of space. With one it is slow, so text with nothing to lose is spared. */
+export function trimmingSql(name: 'ltrim' | 'rtrim', test: 'starts_with' | 'ends_with'): SqlForm {
+  return (sql, given, set?: Sql) => {
+    if (set) return `${name}(${given}, ${set})`;
+    const text = sql.share(given);
+    return `CASE WHEN ${test}(${text}, ' ') THEN ${name}(${text}, ' ') ELSE ${text} END`;
+  };
+}
+
 /** DuckDB turns ß into ẞ. */
 function capitals(text: Sql | string): string {
   const around = `array_to_string(list_transform(string_split(${text}, 'ß'), lambda piece: upper(piece)), 'ß')`;

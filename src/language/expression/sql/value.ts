@@ -34,6 +34,8 @@ interface Facts {
   test?: string;
   /** The value, where it is the same in every row. */
   constant?: Native;
+  /** A tighter bound on a number's size than its digits give. */
+  limit?: number;
   /** The text is one CASE with an ELSE. */
   isLadder?: boolean;
 }
