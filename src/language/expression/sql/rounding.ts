@@ -62,7 +62,7 @@ export function roundDoubleSql(sql: SqlCall, given: Sql, places: number, directi
 }
 
 /** Rounds a number of any type to the type's scale. NULL where it does not fit. */
-export function tryExact(sql: SqlCall, value: Sql, to: ColumnType, direction: Direction): Sql {
+function tryExact(sql: SqlCall, value: Sql, to: ColumnType, direction: Direction): Sql {
   const { scale } = new Sql('', to);
   const type = sqlType(to);
   if (value.type !== 'double')
