@@ -12,11 +12,15 @@ export class Charset {
   private readonly isUtf8: boolean;
   /** Java's UTF-16 reads either byte order, and writes a mark and then the high bytes first. */
   private readonly isMarked: boolean;
+  /** What ISO-8859-1 or ASCII lacks. The library, like a browser, would take both for windows-1252. */
+  private readonly lacks: RegExp | undefined;
 
   constructor(private readonly name: string) {
     this.isUtf8 = /^utf-?8$/i.test(name);
     this.isMarked = /^utf-?16$/i.test(name);
-    if (!this.isUtf8 && !iconv.encodingExists(name))
+    if (/^(iso[-_]?8859[-_]?1|latin-?1)$/i.test(name)) this.lacks = /[\u0100-\uffff]/g;
+    if (/^(us-)?ascii$/i.test(name)) this.lacks = /[\x80-\uffff]/g;
+    if (!this.isUtf8 && !this.lacks && !iconv.encodingExists(name))
       throw new Failure(`"${name}" is not a character set.`, 'Write one such as UTF-8, ISO-8859-1 or windows-1252.');
   }
 
@@ -29,6 +33,7 @@ export class Charset {
 
   /** Bytes that are not text become U+FFFD. For searching and showing only. */
   glance(bytes: Buffer): string {
+    if (this.lacks) return bytes.toString('latin1').replace(this.lacks, '\ufffd');
     return this.isUtf8 ? bytes.toString() : iconv.decode(bytes, this.name);
   }
 
@@ -40,13 +45,15 @@ export class Charset {
   /** The content as text, a piece at a time. */
   *pieces(content: Content): Generator<string> {
     const utf8 = this.isUtf8 ? new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }) : undefined;
-    const other = utf8 ? undefined : iconv.getDecoder(this.name);
+    const other = utf8 || this.lacks ? undefined : iconv.getDecoder(this.name);
     for (let start = 0; start < content.size; start += CHUNK_BYTES) {
       const bytes = content.slice(start, start + CHUNK_BYTES).bytes();
       const stream = start + CHUNK_BYTES < content.size;
       let text: string;
       try {
-        text = other ? other.write(bytes) + ((!stream && other.end()) || '') : (utf8?.decode(bytes, { stream }) ?? '');
+        text = other
+          ? other.write(bytes) + ((!stream && other.end()) || '')
+          : (utf8?.decode(bytes, { stream }) ?? this.decode(bytes));
       } catch {
         this.refuse();
       }
@@ -58,8 +65,8 @@ export class Charset {
   encode(text: string, isFirst = true): Buffer {
     if (this.isUtf8) return Buffer.from(text);
     if (this.isMarked) return Buffer.from(iconv.encode(text, 'utf-16be', { addBOM: isFirst && text !== '' }));
-    const bytes = Buffer.from(iconv.encode(text, this.name));
-    if (iconv.decode(bytes, this.name) === text.replace(/^\ufeff/, '')) return bytes;
+    const bytes = this.lacks ? Buffer.from(text, 'latin1') : Buffer.from(iconv.encode(text, this.name));
+    if (this.lacks ? text.search(this.lacks) < 0 : this.glance(bytes) === text.replace(/^\ufeff/, '')) return bytes;
     throw new Failure(
       `The text has a character that ${this.name} lacks.`,
       'Use UTF-8, or replace the character first.',

@@ -20,7 +20,7 @@ export function checkedInstant(instant: bigint): bigint {
 }
 
 /** Reads `Z`, `+2`, `-0530`, `GMT+02:00` and their kin. */
-function fixedOffset(text: string): number | undefined {
+export function fixedOffset(text: string): number | undefined {
   const match = /^(?:Z|(?=.)(?:GMT|UTC?)?(?:([+-])(1[0-8]|0?\d)(?::?([0-5]\d))?(?::?([0-5]\d))?)?)$/i.exec(text);
   if (!match) return undefined;
   const [, sign, hours = 0, minutes = 0, seconds = 0] = match;
