@@ -4,6 +4,7 @@ import { dirname, join, sep } from 'node:path';
 
 const layers = [
   ['cli'],
+  ['server'],
   ['runtime'],
   ['tasks'],
   ['workflow'],

@@ -1,5 +1,4 @@
-import { BadCall } from '../common/failure.ts';
-import { findRun, readDocument } from '../runtime/history.ts';
+import { findRun } from '../runtime/history.ts';
 import { haltRun, raiseEvent } from '../runtime/run-control.ts';
 import type { WorkspaceOptions } from '../runtime/workspace.ts';
 import { print } from './output.ts';
@@ -9,9 +8,6 @@ import { withWorkspace } from './workspace.ts';
 export function halt(id: string, status: 'STOPPED' | 'ABORTED', options: WorkspaceOptions): Promise<void> {
   return withWorkspace(options, undefined, async (workspace) => {
     const { store, run } = await findRun(workspace, id);
-    if (!run.live && !run.interrupted) {
-      throw new BadCall(`The run ${run.id} has ended already: it is ${(await readDocument(store, run)).status}.`);
-    }
     print(verdict(await haltRun(workspace, store, run, status)));
   });
 }

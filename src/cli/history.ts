@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { formatDuration } from '../common/duration.ts';
 import { BadCall } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
@@ -62,10 +61,7 @@ export function logs(
       const paths = Object.keys({ ...tasks, ...hooks });
       if (!paths.includes(task)) throw new BadCall(`The run has no task "${task}".`, suggest(task, paths));
     }
-    const isLive = async (): Promise<boolean> => {
-      await sleep(100);
-      return (await findRun(workspace, run.id)).run.live;
-    };
+    const isLive = async (): Promise<boolean> => (await findRun(workspace, run.id)).run.live;
     await printAll(logLines(store, run.id, task, options.follow ? isLive : undefined));
   });
 }

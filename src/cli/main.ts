@@ -8,6 +8,7 @@ import { historyCommands } from './commands/history.ts';
 import { projectCommands } from './commands/project.ts';
 import { queryCommand } from './commands/query.ts';
 import { runCommands } from './commands/run.ts';
+import { hostCommand, serveCommands } from './commands/serve.ts';
 
 // Each running DuckDB statement takes one of these threads, and file I/O would wait behind the default four.
 process.env.UV_THREADPOOL_SIZE ??= '32';
@@ -35,9 +36,11 @@ for (const command of [
   ...controlCommands(),
   ...flowCommands(),
   ...projectCommands(),
+  ...serveCommands(),
 ]) {
   program.addCommand(command.copyInheritedSettings(program));
 }
+program.addCommand(hostCommand(), { hidden: true });
 
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {

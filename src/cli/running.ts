@@ -3,10 +3,10 @@ import { BadCall } from '../common/failure.ts';
 import { tasksWithin } from '../definition/plan.ts';
 import { formatProblem } from '../definition/problems.ts';
 import { findRoot } from '../definition/sources.ts';
-import { dryRun } from '../runtime/dry-run.ts';
+import { dryRunOf } from '../runtime/dry-run.ts';
 import { findRun } from '../runtime/history.ts';
 import { outline } from '../runtime/inventory.ts';
-import { type Call, IsFlow } from '../runtime/load.ts';
+import { type Call, IsFlow, loadCall } from '../runtime/load.ts';
 import { type Driver, resumeRun, startRun } from '../runtime/runs.ts';
 import type { Workspace, WorkspaceOptions } from '../runtime/workspace.ts';
 import type { RunDocument } from '../workflow/document.ts';
@@ -83,7 +83,7 @@ async function runWorkflow(workspace: Workspace, call: Call, options: RunOptions
   }
   if (!options.dryRun) return watch(workspace, options.json, (driver) => startRun(workspace, call, driver));
 
-  const result = await dryRun(workspace, call);
+  const result = await dryRunOf(workspace, loadCall(workspace, call));
   for (const warning of result.warnings) write(process.stderr, `${formatProblem(warning)}\n`);
   if (!options.json) return print(...describeDryRun(result));
   const tasks = Array.from(tasksWithin(result.plan.root), (chain) => ({
@@ -101,6 +101,8 @@ async function runWorkflow(workspace: Workspace, call: Call, options: RunOptions
 export function resume(id: string, options: ResumeOptions): Promise<void> {
   return withWorkspace(options, undefined, async (workspace) => {
     const { run: found } = await findRun(workspace, id);
-    await watch(workspace, options.json, (driver) => resumeRun(workspace, found.id, options, driver));
+    await watch(workspace, options.json, (driver) =>
+      resumeRun(workspace, found.id, { corrected: options.corrected }, driver),
+    );
   });
 }

@@ -1,4 +1,4 @@
-import type { Interruptions } from '../runtime/observer.ts';
+import type { Stopping } from '../runtime/observer.ts';
 import { write } from './output.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -6,9 +6,7 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const ECHO_WINDOW = 100;
 
 /** The first signal stops the work, and the second aborts it. */
-export async function withInterruptions<Result>(
-  work: (interruptions: Interruptions) => Promise<Result>,
-): Promise<Result> {
+export async function withInterruptions<Result>(work: (interruptions: Stopping) => Promise<Result>): Promise<Result> {
   const [stop, abort] = [new AbortController(), new AbortController()];
   let lastSignal = 0;
   const onSignal = (signal: NodeJS.Signals): void => {

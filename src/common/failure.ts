@@ -12,6 +12,14 @@ export class Failure extends Error {
 /** A bad call or definition: nothing ran, and the exit status is 2. */
 export class BadCall extends Failure {}
 
+export class NotFound extends BadCall {}
+
+/** The call is sound, but not in the present state. */
+export class Conflict extends BadCall {}
+
+/** The same call may succeed later. */
+export class Overloaded extends Failure {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

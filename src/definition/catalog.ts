@@ -39,7 +39,12 @@ export class Catalog {
 
   /** The files in the project's folders, and those beside them that say they are definitions. */
   all(): SourceFile[] {
-    return this.listed().filter((file) => file.path.includes('/') || declares(file, KINDS));
+    return this.listed().flatMap(({ path }) => this.definitionFile(path) ?? []);
+  }
+
+  definitionFile(path: string): SourceFile | undefined {
+    const file = this.file(path);
+    return file && (path.includes('/') || declares(file, KINDS)) ? file : undefined;
   }
 
   load(file: SourceFile, problems: Problems): Definition | undefined {

@@ -50,8 +50,22 @@ class WorkflowChecker {
         }
       },
     });
+    this.serving();
     for (const read of this.reads) read();
     if (thorough) warnOfRaces(this.compiled, this.names, this.writes, this.problems);
+  }
+
+  private serving(): void {
+    const { plan, reader, project } = this.compiled;
+    const node = reader.tasks.get(plan.root)?.node;
+    if (!node || !project.catalog.isWhole) return;
+    const place: Place = { task: plan.root, moment: 'end', graphs: [plan.root], afterOutputs: false, inHook: false };
+    if (plan.notify?.email) this.connection(plan.notify.email.connection, 'mail', place, descend(node, ['notify']));
+    for (const { name } of plan.triggers?.workflow ?? []) {
+      if (project.catalog.find(['workflow'], name, this.problems)) continue;
+      const at = descend(node, ['triggers', 'workflow']);
+      this.problems.error(at, `There is no workflow "${name}".`, project.catalog.suggest(['workflow'], name));
+    }
   }
 
   private task(task: TaskPlan, place: Place, inside: Place): void {

@@ -38,6 +38,9 @@ export function compile(
   const workflow = own && parseFields(workflowFields, own, problems, SECTIONS);
   const fields = { ...project.defaults, ...workflow };
   const variables = variablesOf(project, child(own, 'variables'), problems);
+  for (const given of [workflow?.triggers?.file && 'file', workflow?.triggers?.workflow && 'upstream_run']) {
+    if (given && !variables.has(given)) variables.set(given, { plan: untypedVariable(given), node });
+  }
   const connections = connectionsOf(project, child(node, 'connections'), problems);
 
   const root = reader.holder('', node);
@@ -66,6 +69,10 @@ export function compile(
     stopGrace: fields.stop_grace ?? 5000,
     suspendOnError: workflow?.suspend_on_error ?? false,
     parameterFile: workflow?.parameter_file,
+    schedule: workflow?.schedule,
+    triggers: workflow?.triggers,
+    deadline: workflow?.deadline,
+    notify: fields.notify,
     pools: { ...project.defaults.pools, ...workflow?.pools },
     connections: Object.fromEntries(Array.from(connections, ([key, { url, options }]) => [key, { url, options }])),
     root: Object.assign(root, { graph }),
@@ -76,11 +83,7 @@ export function compile(
 /** The project by itself, as a workflow with no tasks, for work outside any run. */
 export function compileProject(project: Project, problems: Problems): WorkflowPlan {
   const node: MapNode = { kind: 'map', file: { path: PROJECT_FILE, text: '' }, offset: 0, entries: new Map() };
-  // Nobody can give a required variable here, and only a connection that uses one should mind.
-  const variables = new Map(
-    [...project.variables].map(([key, each]) => [key, { ...each, plan: { ...each.plan, required: false } }]),
-  );
-  return compile({ ...project, variables, hooks: undefined }, { kind: 'project', name: '', node }, problems).plan;
+  return compile({ ...project, hooks: undefined }, { kind: 'project', name: '', node }, problems).plan;
 }
 
 /** The project's variables, then the workflow's own, with the environment's values on top. */

@@ -48,6 +48,10 @@ export interface TaskSpec<Options = unknown> {
   example: unknown;
   /** Whether it can give outputs whose names are known only when it runs. */
   givesOutputs?: boolean;
+  /** Whether running it again after a crash can neither lose nor double anything. */
+  isRepeatable?: boolean;
+  /** Whether it may take much memory or time on this thread, so that a server gives its run a process. */
+  movesData?: boolean;
   /** For a kind that holds tasks, under `tasks` or in a reusable worklet: that worklet, and variables that it adds. */
   holds?(options: Options): { worklet?: string; variables?: string[] };
   /** The workflow that it runs. */

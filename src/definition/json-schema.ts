@@ -3,8 +3,8 @@ import type { Components } from './component.ts';
 import { oneOrMore, text } from './fields.ts';
 import {
   afterField,
-  defaultFields,
   hookFields,
+  projectFields,
   taskFields,
   variableFields,
   workflowFields,
@@ -48,7 +48,7 @@ export function jsonSchema({ tasks, connectors }: Components, flowFile: z.ZodObj
     optional({ ...workletFields, variables }).extend({ worklet: text, tasks: taskMap }),
     optional({ ...taskFields, ...kinds, connections, hooks: optional(stages) }).extend({ task: text }),
     flowFile.extend({ connections: connections.optional() }),
-    optional({ ...defaultFields, connections, variables, hooks, environments }),
+    optional({ ...projectFields, connections, variables, hooks, environments }),
   ]);
   return z.toJSONSchema(file.meta({ title: 'Millrace definition' }), {
     io: 'input',

@@ -1,6 +1,7 @@
 // A checked definition: plain data, with reusable tasks and worklets written out in place.
 import type { Expression } from '../language/expression/index.ts';
 import type { Value, ValueType } from '../language/value.ts';
+import type { Notify, Schedule, Triggers } from './serving.ts';
 
 export const HOOK_STAGES = ['before', 'success', 'failure', 'suspend'] as const;
 export type HookStage = (typeof HOOK_STAGES)[number];
@@ -40,6 +41,8 @@ export interface TaskPlan {
   timeout?: number;
   disabled: boolean;
   mustRun: boolean;
+  /** Whether it may run again, unasked, after a crash has cut it off. */
+  isRepeatable?: boolean;
   pool?: string;
   hooks: Partial<Record<HookStage, TaskPlan[]>>;
   graph?: GraphPlan;
@@ -88,6 +91,10 @@ export interface WorkflowPlan {
   stopGrace: number;
   suspendOnError: boolean;
   parameterFile?: string;
+  schedule?: Schedule;
+  triggers?: Triggers;
+  deadline?: number;
+  notify?: Notify;
   pools: Record<string, number>;
   connections: Record<string, ConnectionPlan>;
   /** The workflow as a task with no name, whose graph holds the others. */

@@ -6,7 +6,7 @@ import { type DeclaredConnection, readConnections } from './connections.ts';
 import { expectMap, type Fields, parseFields } from './parse-node.ts';
 import type { Problems, SourceFile } from './problems.ts';
 import { readYaml } from './read-yaml.ts';
-import { defaultFields } from './schemas.ts';
+import { projectFields } from './schemas.ts';
 import { PROJECT_FILE, type Sources } from './sources.ts';
 import { type DeclaredVariables, readVariables } from './variables.ts';
 import { child, merge, type YamlNode } from './yaml-node.ts';
@@ -18,7 +18,7 @@ export interface Project {
   file: SourceFile | undefined;
   environment: string | undefined;
   environments: string[];
-  defaults: Fields<typeof defaultFields>;
+  defaults: Fields<typeof projectFields>;
   variables: DeclaredVariables;
   hooks: YamlNode | undefined;
   /** What the environment overrides. */
@@ -45,7 +45,7 @@ export function readProject(
     }
     expectMap(entry.node, name, problems);
     parseFields(
-      { description: defaultFields.description },
+      { description: projectFields.description },
       entry.node,
       problems,
       new Set(['connections', 'variables']),
@@ -65,7 +65,7 @@ export function readProject(
     file,
     environment,
     environments: [...environments.keys()],
-    defaults: node ? parseFields(defaultFields, node, problems, sections) : {},
+    defaults: node ? parseFields(projectFields, node, problems, sections) : {},
     variables: readVariables(child(node, 'variables'), problems),
     hooks: child(node, 'hooks'),
     overrides: { connections: child(chosen, 'connections'), variables: child(chosen, 'variables') },

@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { count, duration, flag, oneOrMore, text } from './fields.ts';
 import { expression, plainName } from './language-fields.ts';
+import { notify, schedule, server, triggers } from './serving.ts';
 
 const description = text.meta({ description: 'What it is for.' });
 
@@ -37,7 +38,7 @@ export const afterField = z
 
 const timezone = text
   .refine((zone) => zone === 'UTC' || isTimeZone(zone), 'Write a zone such as UTC, Europe/Paris or America/New_York.')
-  .meta({ description: 'The zone in which expressions read dates. Default UTC.' });
+  .meta({ description: 'The zone in which schedules and expressions read dates. Default UTC.' });
 
 function isTimeZone(timeZone: string): boolean {
   try {
@@ -56,7 +57,10 @@ export const defaultFields = {
     description: 'How long a stopped task may take to end before it is killed. Default 5s.',
   }),
   pools: z.record(plainName, count).meta({ description: 'How many tasks each pool lets run at once. Default 1.' }),
+  notify,
 };
+
+export const projectFields = { ...defaultFields, server };
 
 export const workflowFields = {
   ...defaultFields,
@@ -65,9 +69,11 @@ export const workflowFields = {
   timeout: duration.meta({ description: 'Cancels and fails a run that takes longer.' }),
   suspend_on_error: flag.meta({ description: 'A failed task halts its path and suspends the run, to be resumed.' }),
   parameter_file: text.meta({ description: 'A PowerCenter parameter file. --param-file replaces it.' }),
-  schedule: z
-    .strictObject({ cron: text })
-    .meta({ description: 'When it is meant to run. Millrace does not start runs by itself.' }),
+  schedule,
+  triggers,
+  deadline: duration.meta({
+    description: 'The server sends a notice if a run has not ended this long after it was due.',
+  }),
 };
 
 export const workletFields = { description };

@@ -4,7 +4,7 @@ import { BadCall, codeOf, messageOf } from '../common/failure.ts';
 import type { SourceFile } from './problems.ts';
 
 export const PROJECT_FILE = 'millrace.yaml';
-const FOLDERS = ['workflows', 'worklets', 'tasks', 'mappings', 'flows'];
+export const FOLDERS = ['workflows', 'worklets', 'tasks', 'mappings', 'flows'];
 const MOST_BYTES = 32 * 1024 * 1024;
 
 /** A project's definition files: those on disk, or those that a run started with. */

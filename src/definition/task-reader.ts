@@ -187,6 +187,7 @@ export class TaskReader {
     }
     if (!spec || !body) return;
     task.kind = kind;
+    task.isRepeatable = spec.isRepeatable;
     task.options = parseNode(spec.options, body, kind, this.problems);
     if (task.options === undefined) return;
     this.tasks.set(task, { node, body: { spec, node: body } });

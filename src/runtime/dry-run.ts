@@ -5,7 +5,7 @@ import { plainValue } from '../workflow/document.ts';
 import { Machine } from '../workflow/machine.ts';
 import { paramKey, placeStep } from '../workflow/parameters.ts';
 import type { VariableState } from '../workflow/state.ts';
-import { type Call, type Loaded, loadCall } from './load.ts';
+import type { Loaded } from './load.ts';
 import { newRunId } from './run-id.ts';
 import { factsOf, previewVariables } from './runs.ts';
 import type { Workspace } from './workspace.ts';
@@ -26,7 +26,7 @@ export interface DryRun {
   warnings: Problem[];
 }
 
-function originOf({ origin, source, value, name }: VariableState, { plan, request }: Loaded): string {
+export function originOf({ origin, source, value, name }: VariableState, { plan, request }: Loaded): string {
   const expression = plan.root.graph.variables.find((variable) => variable.name === name)?.expression;
   const origins = {
     system: 'system variable',
@@ -37,7 +37,7 @@ function originOf({ origin, source, value, name }: VariableState, { plan, reques
     declared: expression ? `declared as ${expression.text}` : 'declared value',
     type: value ? 'default of its type' : 'set during the run',
     with: 'passed in',
-    assigned: 'assigned',
+    assigned: `assigned by ${source}`,
   };
   return origins[origin];
 }
@@ -65,8 +65,7 @@ function fileValues({ plan, request }: Loaded): PlannedValue[] {
 }
 
 /** What a run would do and with which values. It starts nothing and records nothing. */
-export async function dryRun(workspace: Workspace, call: Call): Promise<DryRun> {
-  const loaded = loadCall(workspace, call);
+export async function dryRunOf(workspace: Workspace, loaded: Loaded): Promise<DryRun> {
   const { plan, request, warnings } = loaded;
   const id = newRunId();
   const { skipped } = new Machine(plan, factsOf(loaded, workspace, id), [], workspace.ports);

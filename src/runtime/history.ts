@@ -1,6 +1,6 @@
 // Reads runs and logs from the store.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BadCall } from '../common/failure.ts';
+import { BadCall, NotFound } from '../common/failure.ts';
 import type { LogEntry, RunSummary, Store } from '../store/store.ts';
 import { type RunDocument, runDocument } from '../workflow/document.ts';
 import type { TaskState } from '../workflow/state.ts';
@@ -9,11 +9,12 @@ import type { Workspace } from './workspace.ts';
 /** `id` is a run's id, a part of it that no other has, or `last`. */
 export async function findRun(workspace: Workspace, id: string): Promise<{ store: Store; run: RunSummary }> {
   const store = await workspace.existingStore();
-  const [run, other] = (await store?.listRuns(id === 'last' ? { limit: 1 } : { limit: 2, idPart: id })) ?? [];
+  const exact = await store?.listRuns(id === 'last' ? { limit: 1 } : { limit: 1, id });
+  const [run, other] = (exact?.length ? exact : await store?.listRuns({ limit: 2, idPart: id })) ?? [];
   if (other) throw new BadCall(`"${id}" is a part of several runs' ids.`, 'Give more of it.');
   if (store && run) return { store, run };
   const where = `${workspace.root}${workspace.environment === undefined ? '' : ` (${workspace.environment})`}`;
-  throw new BadCall(
+  throw new NotFound(
     `There is no run "${id}" in ${where}.`,
     '"millrace runs" lists them; --project and --env look elsewhere.',
   );
@@ -28,7 +29,7 @@ export async function untilLetGo(store: Store, run: RunSummary, signal?: AbortSi
   let latest: RunSummary | undefined = run;
   while (latest?.live) {
     await sleep(50, undefined, { signal });
-    [latest] = await store.listRuns({ limit: 1, idPart: run.id });
+    [latest] = await store.listRuns({ limit: 1, id: run.id });
   }
   return latest ?? run;
 }
@@ -51,6 +52,9 @@ export async function* logLines(
     after = page.at(-1)?.number ?? after;
     if (page.length > 0) yield page.map(formatLogEntry).join('');
     else if (isLast) return;
-    else isLast = !(await more?.());
+    else {
+      await sleep(100);
+      isLast = !(await more?.());
+    }
   }
 }

@@ -9,7 +9,7 @@ import { compile } from '../definition/compile.ts';
 import { SYSTEM_VARIABLES, type WorkflowPlan } from '../definition/plan.ts';
 import { type Problem, Problems } from '../definition/problems.ts';
 import type { Project } from '../definition/project.ts';
-import { recordedSources } from '../definition/sources.ts';
+import { recordedSources, type Sources } from '../definition/sources.ts';
 import { datetimeValue, instantOf } from '../language/expression/index.ts';
 import { valuesFor } from '../language/parameter-file.ts';
 import { readOnlyVariable } from '../language/parameters.ts';
@@ -99,21 +99,29 @@ function loadWith(
   return { plan, request, definition: { hash, files }, warnings: problems.list() };
 }
 
-export function loadCall(workspace: Workspace, { target, paramFile, ...asked }: Call): Loaded {
-  const problems = new Problems();
-  const requestFor = (plan: WorkflowPlan): RunRequest => {
-    const path = paramFile === undefined ? declaredParameterFile(plan, workspace) : resolve(paramFile);
-    for (const [, text] of asked.params) workspace.secrets.watch(text);
-    return {
-      ...asked,
-      parameterFile: path === undefined ? undefined : readParameterFile(path, workspace),
-      params: asked.params.map(([name, text]) => [name, workspace.secrets.mask(text)]),
-      scheduledFor: asked.scheduledFor && slotOf(asked.scheduledFor, plan.timeZone),
-    };
+function requestOf(workspace: Workspace, { target: _, paramFile, ...asked }: Call, plan: WorkflowPlan): RunRequest {
+  const path = paramFile === undefined ? declaredParameterFile(plan, workspace) : resolve(paramFile);
+  for (const [, text] of asked.params) workspace.secrets.watch(text);
+  return {
+    ...asked,
+    parameterFile: path === undefined ? undefined : readParameterFile(path, workspace),
+    params: asked.params.map(([name, text]) => [name, workspace.secrets.mask(text)]),
+    passed: asked.passed?.map(([name, value]) => [name, workspace.secrets.conceal(value)]),
+    scheduledFor: asked.scheduledFor && slotOf(asked.scheduledFor, plan.timeZone),
   };
-  const loaded = loadWith(workspace, workspace.project(problems), target, requestFor, problems);
+}
+
+export function loadCall(workspace: Workspace, call: Call, sources?: Sources): Loaded {
+  const problems = new Problems();
+  const project = workspace.project(problems, sources);
+  const loaded = loadWith(workspace, project, call.target, (plan) => requestOf(workspace, call, plan), problems);
   checkGiven(loaded);
   return loaded;
+}
+
+/** Another call of what has been loaded, which gives the same names other values. */
+export function reloadCall(workspace: Workspace, loaded: Loaded, call: Call): Loaded {
+  return { ...loaded, request: requestOf(workspace, call, loaded.plan) };
 }
 
 /** A run's definition as it started, or with `corrected` as its files are now. */
@@ -150,7 +158,7 @@ function checkGiven({ plan, request: { params, passed = [] } }: Loaded): void {
     }
     if (typeof given !== 'string' && variable && isSpliced(variable.type)) {
       throw new BadCall(
-        `"${name}" is spliced as ${variable.type}, so another workflow cannot set it.`,
+        `"${name}" is spliced as ${variable.type}, so only --param, a parameter file or an editor can set it.`,
         'Declare it as a string.',
       );
     }

@@ -12,9 +12,14 @@ export interface Observer {
 
 /** How a caller ends a run that it is waiting for. */
 export interface Interruptions {
-  stop: AbortSignal;
-  abort: AbortSignal;
+  stop?: AbortSignal;
+  abort?: AbortSignal;
+  /** These leave the run to be resumed: once its working tasks have ended, or at once. */
+  leaveSoon?: AbortSignal;
+  leaveNow?: AbortSignal;
 }
+
+export type Stopping = Required<Pick<Interruptions, 'stop' | 'abort'>>;
 
 /** What one process asks of a run in another. */
 export type Request = { type: 'halt'; status: 'STOPPED' | 'ABORTED' } | { type: 'raise'; event: string };

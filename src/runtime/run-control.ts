@@ -1,5 +1,5 @@
 // Reaches a run from outside the process that holds it.
-import { BadCall } from '../common/failure.ts';
+import { BadCall, Conflict } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
 import type { RunSummary, Store } from '../store/store.ts';
 import type { RunDocument } from '../workflow/document.ts';
@@ -17,17 +17,17 @@ export async function haltRun(
   run: RunSummary,
   status: 'STOPPED' | 'ABORTED',
 ): Promise<RunDocument> {
+  if (!run.live && !run.interrupted) throw new Conflict(`The run ${run.id} has ended already: it is ${run.status}.`);
   const halt = { type: 'halt', status } as const;
   if (run.live) await store.postRequest(run.id, halt, false);
   const latest = await untilLetGo(store, run);
   if (!latest.interrupted) return readDocument(store, latest);
-  const never = new AbortController().signal;
-  return resumeRun(workspace, run.id, { halt }, { observer: {}, interruptions: { stop: never, abort: never } });
+  return resumeRun(workspace, run.id, { halt }, { observer: {}, interruptions: {} });
 }
 
 export async function raiseEvent(workspace: Workspace, store: Store, run: RunSummary, event: string): Promise<void> {
   if ((await readDocument(store, run)).status === 'SUCCEEDED')
-    throw new BadCall(`The run ${run.id} has ended already.`);
+    throw new Conflict(`The run ${run.id} has ended already.`);
   const { definition, facts } = await store.readStart<RunFacts>(run.id);
   const { awaits } = loadRecorded(workspace, definition, facts, false).plan.root;
   if (!awaits.includes(event.toLowerCase())) {

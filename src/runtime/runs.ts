@@ -1,7 +1,7 @@
 // Starts and resumes runs.
-import { BadCall, Failure } from '../common/failure.ts';
+import { BadCall, Conflict, Failure } from '../common/failure.ts';
 import type { Value } from '../language/value.ts';
-import type { Store } from '../store/store.ts';
+import type { NewRun, Store } from '../store/store.ts';
 import { type RunDocument, runDocument } from '../workflow/document.ts';
 import { Machine } from '../workflow/machine.ts';
 import type { RunFacts, TaskState, VariableState } from '../workflow/state.ts';
@@ -40,6 +40,30 @@ export async function previewVariables(workspace: Workspace, loaded: Loaded, id:
   }
 }
 
+/** Puts a new run on disk, held by this process. If a run has its key already, gives that one's id. */
+export async function recordRun(
+  workspace: Workspace,
+  loaded: Loaded,
+  run: Pick<NewRun, 'id' | 'trigger' | 'key'>,
+): Promise<string> {
+  const { plan, definition } = loaded;
+  const facts = factsOf(loaded, workspace, run.id);
+  // A selection that names no task is refused as its machine is built.
+  if (facts.selection) new Machine(plan, facts, [], workspace.ports);
+  if (plan.root.graph.variables.length > 0) await previewVariables(workspace, loaded, run.id);
+  return (await workspace.store()).createRun({ ...run, workflow: plan.name, createdAt: Date.now(), definition, facts });
+}
+
+export async function hostNewRun(
+  workspace: Workspace,
+  loaded: Loaded,
+  id: string,
+  driver: Driver,
+): Promise<RunDocument> {
+  const machine = new Machine(loaded.plan, factsOf(loaded, workspace, id), [], workspace.ports);
+  return host({ id, workspace, store: await workspace.store(), loaded, machine, resumed: false }, driver);
+}
+
 export async function startRun(
   workspace: Workspace,
   call: Call,
@@ -47,31 +71,34 @@ export async function startRun(
   id = newRunId(),
 ): Promise<RunDocument> {
   const loaded = loadCall(workspace, call);
-  const { plan, definition } = loaded;
-  const facts = factsOf(loaded, workspace, id);
-  const machine = new Machine(plan, facts, [], workspace.ports);
-  if (plan.root.graph.variables.length > 0) await previewVariables(workspace, loaded, id);
-
-  const store = await workspace.store();
-  await store.createRun({ id, workflow: plan.name, createdAt: Date.now(), definition, facts });
+  await recordRun(workspace, loaded, { id });
   try {
-    return await host({ id, workspace, store, loaded, machine, resumed: false }, driver);
+    return await hostNewRun(workspace, loaded, id, driver);
   } catch (error) {
-    if (error instanceof Refusal) await store.deleteUnstartedRun(id);
+    if (error instanceof Refusal) await (await workspace.store()).deleteUnstartedRun(id);
     throw error;
   }
 }
 
-/** `corrected` takes the definition from the files as they are now. `halt` ends an interrupted run instead. */
+export interface Resumption {
+  /** Takes the definition from the files as they are now. */
+  corrected?: boolean;
+  /** Ends the run that way, and runs nothing. */
+  halt?: Extract<Request, { type: 'halt' }>;
+  unattended?: boolean;
+  /** The process that hands the run over. */
+  from?: string;
+}
+
 export async function resumeRun(
   workspace: Workspace,
   id: string,
-  { corrected = false, halt }: { corrected?: boolean; halt?: Extract<Request, { type: 'halt' }> },
+  { corrected = false, halt, unattended, from }: Resumption,
   driver: Driver,
 ): Promise<RunDocument> {
   const store = await workspace.store();
-  if (!(await store.claimRun(id))) {
-    throw new BadCall(`The run ${id} is still running.`, `Follow it with "millrace logs ${id} --follow", or stop it.`);
+  if (!(await store.claimRun(id, from))) {
+    throw new Conflict(`The run ${id} is still running.`, `Follow it with "millrace logs ${id} --follow", or stop it.`);
   }
   try {
     const [states, { definition, facts }] = await Promise.all([
@@ -79,7 +106,7 @@ export async function resumeRun(
       store.readStart<RunFacts>(id),
     ]);
     if (states.find(({ path }) => path === '')?.status === 'SUCCEEDED') {
-      throw new BadCall(
+      throw new Conflict(
         `The run ${id} has succeeded, so there is nothing to resume.`,
         'Start a new one with "millrace run".',
       );
@@ -88,7 +115,7 @@ export async function resumeRun(
     const machine = new Machine(loaded.plan, factsOf(loaded, workspace, id), states, workspace.ports);
     if (corrected) await store.replaceDefinition(id, loaded.definition);
     await endOrphans(store, id, halt?.status === 'ABORTED' ? 0 : loaded.plan.stopGrace);
-    return await host({ id, workspace, store, loaded, machine, resumed: true }, driver, halt);
+    return await host({ id, workspace, store, loaded, machine, resumed: true, unattended }, driver, halt);
   } catch (error) {
     await store.releaseRun(id).catch(() => undefined);
     throw error;
@@ -100,7 +127,15 @@ async function host(
     loaded: { plan, warnings },
     resumed,
     ...run
-  }: { id: string; workspace: Workspace; store: Store; loaded: Loaded; machine: Machine; resumed: boolean },
+  }: {
+    id: string;
+    workspace: Workspace;
+    store: Store;
+    loaded: Loaded;
+    machine: Machine;
+    resumed: boolean;
+    unattended?: boolean;
+  },
   { observer, interruptions, callers = [] }: Driver,
   halt?: Extract<Request, { type: 'halt' }>,
 ): Promise<RunDocument> {
@@ -109,7 +144,8 @@ async function host(
   const runWorkflow = childRunner(workspace, [...callers, plan.name]);
   const runFlow: AttemptHost['runFlow'] = async (call, from) =>
     (await import('./flows.ts')).runFlowTask(workspace, call, from, [...callers, plan.name]);
-  await new EmbeddedHost({ ...run, plan, observer, runWorkflow, runFlow }).drive(interruptions, halt);
+  const mustQueue = interruptions.leaveSoon !== undefined;
+  await new EmbeddedHost({ ...run, plan, observer, runWorkflow, runFlow, mustQueue }).drive(interruptions, halt);
   return runDocument({ id, workflow: plan.name, interrupted: false }, machine.states);
 }
 
@@ -123,7 +159,7 @@ export function childRunner(workspace: Workspace, callers: string[]): AttemptHos
     }
     const store = await workspace.store();
     const driver: Driver = { observer: {}, interruptions: { stop: signal, abort: kill }, callers };
-    const [earlier] = await store.listRuns({ limit: 1, idPart: id });
+    const [earlier] = await store.listRuns({ limit: 1, id });
     let run = earlier && (await readDocument(store, await untilLetGo(store, earlier, signal)));
     log(`${run ? 'Going on with' : 'Starting'} "${name}" as the run ${id}.`);
     if (!run) run = await startRun(workspace, { target: { name }, params: [], passed }, driver, id);

@@ -4,6 +4,7 @@ import { parseEnv } from 'node:util';
 import { Failure } from '../common/failure.ts';
 import { readText } from '../definition/sources.ts';
 import type { Value } from '../language/value.ts';
+import type { Vault } from '../store/vault.ts';
 
 const REFERENCE = /\{secret: *([^\s{}]+) *\}/g;
 const SHORTEST_PIECE = 6;
@@ -35,11 +36,26 @@ export class Secrets {
   /** The length of the longest text that is masked. */
   longest = 0;
 
-  constructor(private readonly root: string) {}
+  constructor(
+    private readonly root: string,
+    readonly vault: Vault,
+  ) {}
+
+  /** Values are read again when next used. The old ones stay masked. */
+  forget(): void {
+    this.file = undefined;
+    this.texts.clear();
+  }
 
   /** From now on, masks each secret that this text refers to. */
   watch(text: string): void {
     for (const [, reference = ''] of text.matchAll(REFERENCE)) this.load(reference);
+  }
+
+  /** The value of a text that is one reference, if that secret is set. */
+  resolve(text: string): string | undefined {
+    const [match] = text.matchAll(REFERENCE);
+    return match?.[0] === text ? this.load(match[1] ?? '') : undefined;
   }
 
   reveal = (value: Value): Value => {
@@ -50,7 +66,7 @@ export class Secrets {
       if (secret !== undefined) return secret;
       throw new Failure(
         `The secret ${reference} is not set.`,
-        "Set it in the environment, or in the project's .env file.",
+        'Set it in the environment, in the project\'s .env file, or with "millrace secrets set".',
       );
     });
     return { type, text: revealed };
@@ -74,7 +90,9 @@ export class Secrets {
 
   private load(reference: string): string | undefined {
     const [name = ''] = reference.split(':');
-    const value = this.texts.has(name) ? undefined : (ownText(process.env, name) ?? ownText(this.dotEnv(), name));
+    const value = this.texts.has(name)
+      ? undefined
+      : (ownText(process.env, name) ?? ownText(this.dotEnv(), name) ?? this.vault.read(name));
     if (value === undefined) return this.texts.get(reference);
     for (const [suffix, text] of spellingsOf(value)) {
       this.texts.set(name + suffix, text);
@@ -82,7 +100,10 @@ export class Secrets {
       this.longest = Math.max(this.longest, text.length);
     }
     // References match too, and are left as they are, in case a value is a part of one.
-    const matched = [...Array.from(this.texts.keys(), (each) => `{secret:${each}}`), ...this.references.keys()];
+    const matched = [
+      ...Array.from(new Set([...this.texts.keys(), ...this.references.values()]), (each) => `{secret:${each}}`),
+      ...this.references.keys(),
+    ];
     const escaped = matched
       .sort((a, b) => b.length - a.length)
       .map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));

@@ -1,12 +1,13 @@
 import { BadCall, Failure, messageOf } from '../common/failure.ts';
 import type { Progress } from '../connectors/connector.ts';
 import { compileProject } from '../definition/compile.ts';
+import type { WorkflowPlan } from '../definition/plan.ts';
 import { Problems } from '../definition/problems.ts';
 import type { ConnectionContext } from '../tasks/task.ts';
 import { Machine } from '../workflow/machine.ts';
 import type { Scope } from '../workflow/scope.ts';
 import { Binder } from './bind.ts';
-import type { Interruptions } from './observer.ts';
+import type { Stopping } from './observer.ts';
 import { newRunId } from './run-id.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -15,25 +16,33 @@ export interface Reporter {
   progress(progress: Progress): void;
 }
 
+/** Fills in text from a plan's declared variables, outside any run. */
+export function projectBinder({ root, secrets, ports }: Workspace, plan: WorkflowPlan): Binder {
+  const scope = (): Scope => {
+    // Nobody can give a required variable here, and only a text that uses one should mind.
+    const variables = plan.root.graph.variables.map((variable) => ({ ...variable, required: false }));
+    const bare = { ...plan, root: { ...plan.root, graph: { variables, tasks: [] } } };
+    const machine = new Machine(bare, { id: '', root, params: [] }, [], ports);
+    machine.previewVariables(Date.now(), {});
+    return machine.task('').scope;
+  };
+  return new Binder(scope, secrets, plan.connections);
+}
+
 /** Does work on a project's connections outside any run. Nothing is recorded. */
 export async function runStandalone<Result>(
   workspace: Workspace,
-  { stop, abort }: Interruptions,
+  { stop, abort }: Stopping,
   reporter: Reporter,
   work: (context: ConnectionContext) => Promise<Result>,
 ): Promise<Result> {
-  const { root, secrets, ports } = workspace;
+  const { root, secrets } = workspace;
   const problems = new Problems();
   const plan = compileProject(workspace.project(problems), problems);
   problems.throwErrors();
 
   const id = newRunId();
-  const scope = (): Scope => {
-    const machine = new Machine(plan, { id, root, params: [] }, [], ports);
-    machine.previewVariables(Date.now(), {});
-    return machine.task('').scope;
-  };
-  const binder = new Binder(scope, secrets, plan.connections);
+  const binder = projectBinder(workspace, plan);
   try {
     return await work({
       root,

@@ -44,7 +44,7 @@ export async function validate(
   return { files: files.length, problems: problems.list() };
 }
 
-async function validateFile(
+export async function validateFile(
   file: SourceFile,
   project: Project,
   workspace: Workspace,

@@ -6,6 +6,7 @@ import { type Project, readProject } from '../definition/project.ts';
 import { findRoot, type Sources, sourcesOnDisk } from '../definition/sources.ts';
 import { openSqliteStore, STORE_FILE } from '../store/sqlite-store.ts';
 import type { Store } from '../store/store.ts';
+import { Vault } from '../store/vault.ts';
 import type { Ports } from '../workflow/run.ts';
 import { components } from './components.ts';
 import { ownText, Secrets } from './secrets.ts';
@@ -44,7 +45,7 @@ export class Workspace {
     if (this.environment !== undefined && !/^\w[\w-]*$/.test(this.environment)) {
       throw new BadCall(`"${env}" cannot name an environment.`, 'Use letters, digits, "_" and "-".');
     }
-    this.secrets = new Secrets(this.root);
+    this.secrets = new Secrets(this.root, new Vault(this.stateFolder));
     const { reveal, conceal } = this.secrets;
     this.ports = { reveal, conceal, environment: (name) => ownText(process.env, name), random: Math.random };
   }
@@ -67,7 +68,7 @@ export class Workspace {
 
   /** Looking at a project does not create its history. */
   async existingStore(): Promise<Store | undefined> {
-    return existsSync(join(this.stateFolder, STORE_FILE)) ? this.store() : undefined;
+    return this.opened || existsSync(join(this.stateFolder, STORE_FILE)) ? this.store() : undefined;
   }
 
   async close(): Promise<void> {

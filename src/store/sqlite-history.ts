@@ -32,23 +32,35 @@ function summaries(sql: Sql, owners: Owners, rows: Row[]): RunSummary[] {
   });
 }
 
+function select<Found>(sql: Sql, query: (rows: string) => string, filter: RunFilter): Found[] {
+  const used = Object.entries({
+    'id = ?': filter.id,
+    'instr(id, ?)': filter.idPart,
+    'key = ?': filter.key,
+    'workflow = ?': filter.workflow,
+    'status = ?': filter.status,
+    'owner IS NOT ?': filter.notHeldBy,
+    'number < ?': filter.before,
+    [`number >= (${firstFrom})`]: filter.since,
+    [`number <= (${lastBefore})`]: filter.until,
+  }).filter(([, value]) => value !== undefined);
+  const conditions = ['true', ...used.map(([condition]) => condition)].join(' AND ');
+  const statement = sql<Found>(query(`FROM runs WHERE ${conditions} ORDER BY number DESC LIMIT ?`));
+  return statement.all(...used.map(([, value]) => value), filter.limit);
+}
+
 export function listRuns(sql: Sql, owners: Owners, filter: RunFilter): RunSummary[] {
-  const select = (more: Record<string, string | undefined>): Row[] => {
-    const used = Object.entries({
-      'workflow = ?': filter.workflow,
-      'status = ?': filter.status,
-      'number < ?': filter.before,
-      [`number >= (${firstFrom})`]: filter.since,
-      [`number <= (${lastBefore})`]: filter.until,
-      ...more,
-    }).filter(([, value]) => value !== undefined);
-    const conditions = ['true', ...used.map(([condition]) => condition)].join(' AND ');
-    const query = sql<Row>(`SELECT ${SUMMARY} FROM runs WHERE ${conditions} ORDER BY number DESC LIMIT ?`);
-    return query.all(...used.map(([, value]) => value), filter.limit);
-  };
-  const { idPart } = filter;
-  const exact = select({ 'id = ?': idPart });
-  return summaries(sql, owners, exact.length > 0 || !idPart ? exact : select({ 'instr(id, ?)': idPart }));
+  return summaries(
+    sql,
+    owners,
+    select(sql, (rows) => `SELECT ${SUMMARY} ${rows}`, filter),
+  );
+}
+
+export function countRuns(sql: Sql, filter: RunFilter): number {
+  return (
+    select<{ count: number }>(sql, (rows) => `SELECT count(*) AS count FROM (SELECT 1 ${rows})`, filter)[0]?.count ?? 0
+  );
 }
 
 export function changedRuns(sql: Sql, owners: Owners, after: number, limit: number): RunSummary[] {

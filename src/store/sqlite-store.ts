@@ -7,7 +7,7 @@ import { GroupCommit } from './group-commit.ts';
 import { HISTORY_MIGRATIONS, migrate } from './migrations.ts';
 import { openSqlite } from './open-sqlite.ts';
 import { Owners } from './owners.ts';
-import { changedRuns, deleteRun, listRuns, ownerOf, pruneSome, RUN, readLogs } from './sqlite-history.ts';
+import { changedRuns, countRuns, deleteRun, listRuns, ownerOf, pruneSome, RUN, readLogs } from './sqlite-history.ts';
 import { type Sql, statementsOf } from './statements.ts';
 import type {
   Commit,
@@ -152,6 +152,7 @@ class SqliteStore implements Store {
       }
       if (!finish) return;
       this.sql('DELETE FROM processes WHERE run = ?').run(run.number);
+      this.sql('DELETE FROM requests WHERE run = ? AND NOT lasting').run(run.number);
       for (const [name, value] of Object.entries(finish.saved)) {
         this.sql('REPLACE INTO saved VALUES (?, ?, ?)').run(run.workflow, name, JSON.stringify(value));
       }
@@ -160,6 +161,10 @@ class SqliteStore implements Store {
 
   async listRuns(filter: RunFilter): Promise<RunSummary[]> {
     return listRuns(this.sql, this.owners, filter);
+  }
+
+  async countRuns(filter: RunFilter): Promise<number> {
+    return countRuns(this.sql, filter);
   }
 
   async changedRuns(after: number, limit: number): Promise<RunSummary[]> {
@@ -187,9 +192,9 @@ class SqliteStore implements Store {
     return readLogs(this.sql, id, filter);
   }
 
-  async prune(limits: { endedBefore: number; mostBytes: number }): Promise<void> {
-    while (this.database.open && (await this.write(() => pruneSome(this.sql, limits)))) {
-      if (this.database.open) this.database.pragma('incremental_vacuum');
+  async prune(limits: { endedBefore: number; mostBytes: number }, signal?: AbortSignal): Promise<void> {
+    while (!signal?.aborted && (await this.write(() => pruneSome(this.sql, limits)))) {
+      this.database.pragma('incremental_vacuum');
     }
   }
 

@@ -42,7 +42,10 @@ export interface RunFilter {
   limit: number;
   workflow?: string;
   status?: string;
+  id?: string;
   idPart?: string;
+  key?: string;
+  notHeldBy?: string;
   /** A run's number. */
   before?: number;
   /** Times of creation. */
@@ -101,6 +104,8 @@ export interface Store {
 
   /** Newest first. */
   listRuns(filter: RunFilter): Promise<RunSummary[]>;
+  /** It stops counting at the filter's limit. */
+  countRuns(filter: RunFilter): Promise<number>;
   /** In the order of their latest changes. */
   changedRuns(after: number, limit: number): Promise<RunSummary[]>;
   readStates<State>(id: string): Promise<State[]>;
@@ -109,7 +114,7 @@ export interface Store {
   /** Up to a page of entries. */
   readLogs(id: string, filter: LogFilter): Promise<NumberedLogEntry[]>;
   /** Deletes ended runs, the oldest first, and returns their disk space. Runs that are suspended or live stay. */
-  prune(limits: { endedBefore: number; mostBytes: number }): Promise<void>;
+  prune(limits: { endedBefore: number; mostBytes: number }, signal?: AbortSignal): Promise<void>;
 
   /** Leaves a message for the process that holds the run. A `lasting` one waits for whichever holds it next. */
   postRequest(id: string, request: unknown, lasting: boolean): Promise<void>;

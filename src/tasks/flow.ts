@@ -16,6 +16,8 @@ export const flowTask = defineTask({
   kind: 'flow',
   summary: 'Runs a flow until it is drained. It fails if the flow has dead letters.',
   options: z.union([text.transform((name): z.output<typeof longForm> => ({ name })), longForm]),
+  isRepeatable: true,
+  movesData: true,
   example: { name: 'save_files', with: { region: '$$region' } },
   givesOutputs: true,
   check(options, checker) {

@@ -129,6 +129,8 @@ export const replicateTask = defineTask({
   kind: 'replicate',
   summary: 'Copies tables from one connection to another, each whole or not at all.',
   options,
+  isRepeatable: true,
+  movesData: true,
   example: { from: 'shop', to: 'warehouse', tables: ['customers', 'orders'] },
   check,
   async run(all, context) {

@@ -26,6 +26,7 @@ export const sqlTask = defineTask({
   }),
   example: { connection: 'warehouse', query: 'SELECT count(*) AS order_count FROM [orders]' },
   givesOutputs: true,
+  movesData: true,
 
   check({ connection, query, file }, checker) {
     checker.connection(['connection'], connection, 'sql');

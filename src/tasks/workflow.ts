@@ -20,6 +20,8 @@ export const workflowTask = defineTask({
   options: z.union([text.transform((name): z.output<typeof longForm> => ({ name })), longForm]),
   example: { name: 'load_region', with: { region: '$$region' }, returns: { loaded: '$$rows' } },
   givesOutputs: true,
+  isRepeatable: true,
+  movesData: true,
   calls: ({ name }) => name,
   check(options, checker) {
     for (const [name, formula] of Object.entries(options.with ?? {})) checker.formula(['with', name], formula);

@@ -15,6 +15,8 @@ import { endedBadly, hasEnded, type Outcome } from './state.ts';
 import { previousStatus } from './task-variables.ts';
 import { keepPersistent, startRootVariables } from './variables.ts';
 
+const INTERRUPTED = 'It was interrupted.';
+
 export function launch(node: Node): void {
   node.live = true;
   if (node.parent) node.parent.active++;
@@ -29,12 +31,25 @@ export function launch(node: Node): void {
   });
 }
 
+function mayRepeat({ plan, state }: Node): boolean {
+  const cutOff = state.attempts.filter(({ error }) => error === INTERRUPTED).length + 1;
+  return plan.isRepeatable === true || (state.failures ?? 0) + cutOff < (plan.retry?.attempts ?? 1);
+}
+
 /** Starts an attempt, or takes up the one that a crash cut off. */
 export function begin(node: Node): void {
   const { run, plan } = node;
   const state = node.edit();
   if (!state.outcome && plan.timeout !== undefined) node.deadline = run.now + plan.timeout;
-  if (state.working) closeAttempt(node, { status: 'FAILED', error: 'It was interrupted.' });
+  if (state.working && state.phase === 'body' && run.isUnattended && !mayRepeat(node)) {
+    state.failures = plan.retry?.attempts;
+    fail(node, {
+      status: 'FAILED',
+      error: `${INTERRUPTED} It may have taken effect, so only "retry" or a resume repeats it.`,
+    });
+    return;
+  }
+  if (state.working) closeAttempt(node, { status: 'FAILED', error: INTERRUPTED });
   if (state.phase === undefined || (state.working && state.phase === 'body')) {
     state.attempts.push({ startedAt: run.now, status: 'STARTED' });
   }

@@ -47,7 +47,7 @@ export class Machine {
     run.now = event.at;
     this.apply(event);
     do run.drain();
-    while (run.onTheHost === 0 && endUnraisedWait(run));
+    while (run.onTheHost === 0 && !run.isDraining && endUnraisedWait(run));
     const transition = { changed: [...run.changed], commands: run.commands };
     run.changed.clear();
     run.commands = [];
@@ -91,6 +91,11 @@ export class Machine {
       raiseFromOutside(this.run, event.event);
       return;
     }
+    if (event.type === 'drain') {
+      this.run.isDraining = true;
+      return;
+    }
+    if (event.type === 'resume') this.run.isUnattended = !event.retry;
     if (event.type === 'start') root.edit().saved = event.saved;
     else if (!root.live) prepareResume(root, event.type === 'resume' && event.retry);
     if (event.type === 'halt') halt(root, { status: event.status, error: event.reason, by: 'operator' });

@@ -33,6 +33,9 @@ export class Run {
   /** Lower-case names of all outputs so far: most reads need no search. */
   readonly outputNames = new Set<string>();
   suspended = false;
+  isDraining = false;
+  /** Resumed with nobody to judge what may be repeated. */
+  isUnattended = false;
 
   /** Steps are queued and not called, as a chain of tasks can be longer than the call stack is deep. */
   private agenda: (() => void)[] = [];

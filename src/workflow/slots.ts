@@ -31,7 +31,7 @@ export function poolGranted(node: Node): void {
 
 function fillSlots(run: Run): void {
   for (const node of run.slotQueue) {
-    if (run.freeSlots === 0) return;
+    if (run.freeSlots === 0 || run.isDraining) return;
     run.slotQueue.delete(node);
     run.freeSlots--;
     node.holdsSlot = true;

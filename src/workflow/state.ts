@@ -108,8 +108,10 @@ export interface RunFacts extends RunRequest {
 
 export type RunEvent = { at: number } & (
   | { type: 'start'; saved: Record<string, Value> }
-  /** Goes on after a crash or a bad end. With `retry`, from the failed tasks too. */
+  /** Goes on after a crash or a bad end. Only with `retry` does it repeat failed tasks, and those that are unsafe to. */
   | { type: 'resume'; retry: boolean }
+  /** The host is about to leave, so no more tasks start. */
+  | { type: 'drain' }
   | { type: 'halt'; status: 'STOPPED' | 'ABORTED'; reason: string }
   | { type: 'raise'; event: string }
   | { type: 'succeeded'; path: string; result: WorkResult }

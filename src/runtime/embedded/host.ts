@@ -27,6 +27,10 @@ export interface Hosted {
   plan: WorkflowPlan;
   machine: Machine;
   observer: Observer;
+  /** A server resumes it after a crash, with nobody asking. */
+  unattended?: boolean;
+  /** A server has taken it, so it waits for its turn whatever its policy. */
+  mustQueue?: boolean;
   runWorkflow: AttemptHost['runWorkflow'];
   runFlow: AttemptHost['runFlow'];
 }
@@ -49,6 +53,7 @@ export class EmbeddedHost implements AttemptHost {
   private copiedEnvironment: NodeJS.ProcessEnv | undefined;
   private lastRequest = 0;
   private begun = false;
+  private isLeaving = false;
   private closed = false;
   private settle = { resolve: (): void => undefined, reject: (_: unknown): void => undefined };
 
@@ -71,22 +76,33 @@ export class EmbeddedHost implements AttemptHost {
   }
 
   /** Runs to the end, once it is this run's turn. With `halt`, only ends the run that way. */
-  async drive({ stop, abort }: Interruptions, halt?: Extract<Request, { type: 'halt' }>): Promise<void> {
+  async drive(
+    { stop, abort, leaveSoon, leaveNow }: Interruptions,
+    halt?: Extract<Request, { type: 'halt' }>,
+  ): Promise<void> {
     const finished = new Promise<void>((resolve, reject) => {
       this.settle = { resolve, reject };
     });
-    const onSignal = (): void => this.take({ type: 'halt', status: abort.aborted ? 'ABORTED' : 'STOPPED' });
+    const onSignal = (): void => {
+      if (stop?.aborted || abort?.aborted) this.take({ type: 'halt', status: abort?.aborted ? 'ABORTED' : 'STOPPED' });
+      else if (leaveNow?.aborted || !this.begun) this.crash(new Departure());
+      else {
+        this.isLeaving = true;
+        this.send({ type: 'drain' });
+      }
+    };
+    const signals = [stop, abort, leaveSoon, leaveNow];
     const unwatch = this.hosted.store.watchRequests(this.id, this.answer);
-    for (const signal of [stop, abort]) signal.addEventListener('abort', onSignal);
+    for (const signal of signals) signal?.addEventListener('abort', onSignal);
     try {
       if (halt) this.take(halt);
-      else if (stop.aborted) onSignal();
+      else if (signals.some((signal) => signal?.aborted)) onSignal();
       else this.awaitTurn();
       await finished;
     } finally {
       this.closed = true;
       unwatch();
-      for (const signal of [stop, abort]) signal.removeEventListener('abort', onSignal);
+      for (const signal of signals) signal?.removeEventListener('abort', onSignal);
       await this.close();
     }
   }
@@ -98,7 +114,8 @@ export class EmbeddedHost implements AttemptHost {
       return;
     }
     const onWait = ([first]: string[]): void => {
-      if (this.plan.overlap === 'queue') this.log('', 1, `Waiting for the run ${first} to end.`);
+      if (this.plan.overlap === 'queue' || this.hosted.mustQueue)
+        this.log('', 1, `Waiting for the run ${first} to end.`);
       else
         this.crash(
           new Refusal(
@@ -117,7 +134,7 @@ export class EmbeddedHost implements AttemptHost {
     this.send(
       this.root.attempts.length === 0 && !hasEnded(this.root)
         ? { type: 'start', saved }
-        : { type: 'resume', retry: true },
+        : { type: 'resume', retry: !this.hosted.unattended },
     );
   }
 
@@ -152,6 +169,9 @@ export class EmbeddedHost implements AttemptHost {
   private carryOut({ states, logs, commands }: Committed): void {
     for (const command of this.closed ? [] : commands) this.execute(command);
     this.hosted.observer.committed?.(states, logs);
+    const onlyWaits = (path: string): boolean => this.machine.task(path).plan.kind === 'wait';
+    if (this.isLeaving && this.journal.isSaved && [...this.attempts.keys()].every(onlyWaits))
+      this.crash(new Departure());
   }
 
   private execute(command: Command): void {
@@ -242,3 +262,6 @@ export class EmbeddedHost implements AttemptHost {
 
 /** The run did not begin, and nothing about it was changed. */
 export class Refusal extends Failure {}
+
+/** The host was asked to leave. The run stands as a crash would leave it. */
+export class Departure extends Error {}

@@ -18,6 +18,8 @@ export class Journal {
   private commands: Command[] = [];
   private logs: LogEntry[] = [];
   private logSize = 0;
+  private recorded = 0;
+  private saved = 0;
   private processes: StartedProcess[] = [];
   private answered: number[] = [];
   private writing: Promise<void> = Promise.resolve();
@@ -32,7 +34,13 @@ export class Journal {
     private readonly onFailure: (error: unknown) => void,
   ) {}
 
+  /** Whether every transition so far is on disk. */
+  get isSaved(): boolean {
+    return this.saved === this.recorded;
+  }
+
   record({ changed, commands }: Transition, at: number): void {
+    this.recorded++;
     for (const state of changed) this.states.add(state);
     for (const command of commands) {
       if (command.type === 'log')
@@ -70,13 +78,14 @@ export class Journal {
   flush(): Promise<void> {
     this.close();
     this.writing = this.writing.then(async () => {
-      const { commands, logs, processes, answered } = this;
+      const { commands, logs, processes, answered, recorded } = this;
       const states = [...this.states];
       Object.assign(this, { states: new Set(), commands: [], logs: [], logSize: 0, processes: [], answered: [] });
       const finish: Commit['finish'] = commands.find((command) => command.type === 'finish');
       const { status, startedAt, endedAt, outcome } = this.root;
       const summary = { status, startedAt, endedAt, error: outcome?.error };
       await this.store.commit({ run: this.run, summary, states, logs, processes, answered, finish });
+      this.saved = recorded;
       this.onCommitted({ states, logs, commands });
     });
     return this.writing;

@@ -27,6 +27,7 @@ export const waitKind = defineControlKind({
   options,
   example: { file: 'data/ready.flag', delete: true },
   givesOutputs: true,
+  isRepeatable: true,
   event: ({ event, external }) => (event === undefined ? undefined : { name: event, role: 'awaits', external }),
   begin({ event, external = false, past = true }) {
     return event === undefined ? { type: 'work' } : { type: 'event', name: event, external, past };

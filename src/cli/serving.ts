@@ -1,0 +1,119 @@
+import { text } from 'node:stream/consumers';
+import { DURATION_FIX, parseDuration } from '../common/duration.ts';
+import { BadCall } from '../common/failure.ts';
+import { suggest } from '../common/nearest.ts';
+import type { Resumption } from '../runtime/runs.ts';
+import type { Workspace, WorkspaceOptions } from '../runtime/workspace.ts';
+import { checkedName, LINK_LIFE, signInLink, URL_NOTE } from '../server/sign-in.ts';
+import { AccessStore, type Role } from '../store/access-store.ts';
+import { print, table } from './output.ts';
+import { withInterruptions } from './signals.ts';
+import { withWorkspace } from './workspace.ts';
+
+export interface ServeOptions extends WorkspaceOptions {
+  port: string;
+  host: string;
+  drain: string;
+}
+
+export interface AdminOptions extends WorkspaceOptions {
+  role: Role;
+  expiresIn?: string;
+}
+
+function durationOf(option: string, written: string): number {
+  const milliseconds = parseDuration(written);
+  if (milliseconds === undefined) throw new BadCall(`${option} "${written}" is not a duration.`, DURATION_FIX);
+  return milliseconds;
+}
+
+export async function serve(options: ServeOptions): Promise<void> {
+  const port = Number(options.port);
+  if (!/^\d+$/.test(options.port) || port > 65_535)
+    throw new BadCall(`--port "${options.port}" is not a port.`, 'Give 0 to 65535.');
+  const settings = { port, host: options.host, drain: durationOf('--drain', options.drain), log: print };
+  const server = await import('../server/serve.ts');
+  await withWorkspace(options, undefined, (workspace) =>
+    withInterruptions((signals) => server.serve(workspace, { ...settings, ...signals })),
+  );
+}
+
+export async function host(id: string, resumption: Resumption): Promise<void> {
+  const { hostForServer } = await import('../runtime/serving/children.ts');
+  await withWorkspace({}, undefined, (workspace) => hostForServer(workspace, id, resumption));
+}
+
+type Action = (name: string) => unknown;
+
+function actionsOn(
+  workspace: Workspace,
+  access: AccessStore,
+  { role, expiresIn }: AdminOptions,
+): Record<string, Record<string, Action>> {
+  const { vault } = workspace.secrets;
+  const list = (rows: string[][]): void => print(...(rows.length > 0 ? table(rows) : ['There are none.']));
+  const link = async (name: string): Promise<void> => {
+    const url = (await (await workspace.store()).readNote<string>(URL_NOTE)) ?? 'http://127.0.0.1:4680';
+    print(
+      `This link signs ${name} in once, within a day: ${signInLink(url, access.issue('link', name, { life: LINK_LIFE }))}`,
+    );
+  };
+  return {
+    users: {
+      list: () => list(access.users().map((user) => [user.name, user.role, user.signsInWith])),
+      add(name) {
+        access.putUser(checkedName(name), role);
+        return link(name);
+      },
+      link,
+      remove: (name) => access.deleteUser(name),
+    },
+    tokens: {
+      list: () =>
+        list(
+          access
+            .tokens()
+            .map((token) => [
+              token.name,
+              token.role,
+              token.expiresAt ? `until ${new Date(token.expiresAt).toISOString()}` : '',
+            ]),
+        ),
+      add: (name) =>
+        print(
+          access.issue('token', checkedName(name), {
+            role,
+            life: expiresIn === undefined ? undefined : durationOf('--expires-in', expiresIn),
+          }),
+        ),
+      remove: (name) => access.revokeToken(name),
+    },
+    secrets: {
+      list: () => list(vault.names().map((name) => [name])),
+      async set(name) {
+        if (process.stdin.isTTY) print('Type the value, then Enter and Ctrl-D.');
+        const value = (await text(process.stdin)).replace(/\r?\n$/, '');
+        if (value === '')
+          throw new BadCall('Standard input is empty.', `Give the value there: millrace secrets set ${name} < file`);
+        vault.write(name, value);
+      },
+      remove: (name) => vault.delete(name),
+    },
+  };
+}
+
+export function manage(noun: string, verb: string, name: string | undefined, options: AdminOptions): Promise<void> {
+  return withWorkspace(options, undefined, async (workspace) => {
+    await workspace.store();
+    const access = new AccessStore(workspace.stateFolder);
+    try {
+      const actions = new Map(Object.entries(actionsOn(workspace, access, options)[noun] ?? {}));
+      const action = actions.get(verb);
+      if (!action) throw new BadCall(`"${noun}" has no action "${verb}".`, suggest(verb, actions.keys()));
+      if (verb !== 'list' && name === undefined) throw new BadCall(`"${noun} ${verb}" needs a name.`);
+      await action(name ?? '');
+    } finally {
+      access.close();
+    }
+  });
+}

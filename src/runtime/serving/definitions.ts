@@ -1,0 +1,160 @@
+// What a server can run: each workflow as its files last stood without an error.
+import { EventEmitter } from 'node:events';
+import { dirname, extname, join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Failure, NotFound } from '../../common/failure.ts';
+import { suggest } from '../../common/nearest.ts';
+import { FolderWatch } from '../../connectors/local/folder-watch.ts';
+import { compile } from '../../definition/compile.ts';
+import type { WorkflowPlan } from '../../definition/plan.ts';
+import { DefinitionError, formatProblem, type Problem, Problems, type SourceFile } from '../../definition/problems.ts';
+import type { Project } from '../../definition/project.ts';
+import { FOLDERS, PROJECT_FILE, recordedSources, sourcesOnDisk } from '../../definition/sources.ts';
+import type { Store } from '../../store/store.ts';
+import { type Call, type Loaded, loadCall, reloadCall } from '../load.ts';
+import { validateFile } from '../validate.ts';
+import type { Workspace } from '../workspace.ts';
+
+/** An editor saves in several steps. */
+const SETTLE = 100;
+const MOST_CACHED_CALLS = 200;
+const NOTE = 'last good definitions';
+
+export type Asked = Partial<Omit<Call, 'target'>>;
+
+export interface Served {
+  plan: WorkflowPlan;
+  /** The workflow's own file comes first. */
+  files: SourceFile[];
+  /** Its files have errors now, and this is an earlier version. */
+  isStale: boolean;
+}
+
+export class Definitions extends EventEmitter<{ changed: [] }> {
+  served = new Map<string, Served>();
+  /** By the file that was being checked. */
+  problems = new Map<string, Problem[]>();
+  private readonly calls = new Map<string, Loaded>();
+  private reloading: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly store: Store,
+  ) {
+    super();
+    this.setMaxListeners(0);
+  }
+
+  /** A reusable part's problems are found once for each use, and listed once. */
+  get allProblems(): Problem[] {
+    return [...new Map([...this.problems.values()].flat().map((each) => [formatProblem(each), each])).values()];
+  }
+
+  get errors(): Problem[] {
+    return this.allProblems.filter(({ severity }) => severity === 'error');
+  }
+
+  get(name: string): Served {
+    const served = this.served.get(name);
+    if (served) return served;
+    const problems = new Problems();
+    const file = this.workspace.project(problems).catalog.find(['workflow', 'task'], name, problems);
+    const faults = file && this.problems.get(file.path);
+    if (faults?.length) throw new DefinitionError(faults);
+    throw new NotFound(`There is no workflow "${name}".`, suggest(name, this.served.keys()));
+  }
+
+  load(name: string, asked: Asked): Loaded {
+    const { plan, files } = this.get(name);
+    const paramFile = asked.paramFile && resolve(this.workspace.root, asked.paramFile);
+    const call = { params: [], ...asked, paramFile, target: { file: plan.file } };
+    // Checking depends on which names are given, and not on their values.
+    const key = JSON.stringify([name, ...[call.params, call.passed ?? []].map((given) => given.map(([each]) => each))]);
+    const cached = paramFile ? undefined : this.calls.get(key);
+    if (cached) return reloadCall(this.workspace, cached, call);
+    const loaded = loadCall(this.workspace, call, recordedSources(files));
+    if (this.calls.size >= MOST_CACHED_CALLS) this.calls.clear();
+    if (!loaded.request.parameterFile) this.calls.set(key, loaded);
+    return loaded;
+  }
+
+  reload(): Promise<void> {
+    this.reloading = this.reloading.catch(() => undefined).then(() => this.readAll());
+    return this.reloading;
+  }
+
+  async watch(signal: AbortSignal): Promise<void> {
+    const { root } = this.workspace;
+    const watch = new FolderWatch((path) => /^(\.ya?ml|)$/i.test(extname(path)));
+    try {
+      while (!signal.aborted) {
+        const folders = ['.', ...FOLDERS, ...sourcesOnDisk(root).list().map(dirname)];
+        for (const folder of new Set(folders)) watch.add(join(root, folder));
+        watch.add(this.workspace.secrets.vault.folder);
+        await watch.changed(signal);
+        await sleep(SETTLE);
+        if (!signal.aborted) await this.reload();
+      }
+    } finally {
+      watch.close();
+    }
+  }
+
+  private async readAll(): Promise<void> {
+    const { workspace, store } = this;
+    workspace.secrets.forget();
+    const earlier = (await store.readNote<SourceFile[][]>(NOTE)) ?? [];
+    const served = new Map<string, Served>();
+    const problems = new Map<string, Problem[]>();
+    let project: Project | undefined;
+    const projectFaults = await problemsOf(PROJECT_FILE, (found) => {
+      project = workspace.project(found);
+    });
+    problems.set(PROJECT_FILE, projectFaults);
+
+    for (const path of sourcesOnDisk(workspace.root).list()) {
+      let current: Served | undefined;
+      const faults = await problemsOf(path, async (found) => {
+        const file = project?.catalog.definitionFile(path);
+        if (!project || !file) return;
+        await validateFile(file, project, workspace, undefined, found);
+        current = servedFrom(project, file, false);
+      });
+      problems.set(path, faults);
+      const isBroken = [...projectFaults, ...faults].some(({ severity }) => severity === 'error');
+      const chosen = isBroken ? this.restored(earlier.find(([own]) => own?.path === path)) : current;
+      if (chosen && served.get(chosen.plan.name)?.plan.kind !== 'workflow') served.set(chosen.plan.name, chosen);
+    }
+
+    const kept = Array.from(served.values(), ({ files }) => files);
+    if (JSON.stringify(kept) !== JSON.stringify(earlier)) await store.writeNote(NOTE, kept);
+    Object.assign(this, { served, problems });
+    this.calls.clear();
+    this.emit('changed');
+  }
+
+  private restored(files: SourceFile[] | undefined): Served | undefined {
+    if (!files?.[0]) return undefined;
+    return servedFrom(this.workspace.project(new Problems(), recordedSources(files)), files[0], true);
+  }
+}
+
+function servedFrom(project: Project, file: SourceFile, isStale: boolean): Served | undefined {
+  const definition = project.catalog.load(file, new Problems());
+  if (definition?.kind !== 'workflow' && definition?.kind !== 'task') return undefined;
+  const { plan, reader } = compile(project, definition, new Problems());
+  return { plan, files: [...new Set([file, ...reader.files])], isStale };
+}
+
+/** A fault that has no position, such as bytes that are not text, is put at the top of the file. */
+export async function problemsOf(file: string, check: (problems: Problems) => unknown): Promise<Problem[]> {
+  const problems = new Problems();
+  try {
+    await check(problems);
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    if (error instanceof DefinitionError) return problems.list();
+    return [{ severity: 'error', at: { file, line: 1, column: 1 }, cause: error.problem, fix: error.fix ?? '' }];
+  }
+  return problems.list();
+}

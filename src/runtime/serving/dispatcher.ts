@@ -1,0 +1,206 @@
+// Takes runs durably, holds them until it is their turn, and runs each here or in a child process.
+import { setMaxListeners } from 'node:events';
+import { Conflict, messageOf, Overloaded } from '../../common/failure.ts';
+import type { Progress } from '../../connectors/connector.ts';
+import { hooksOf, type TaskPlan, type WorkflowPlan } from '../../definition/plan.ts';
+import type { RunSummary, Store } from '../../store/store.ts';
+import type { RunFacts } from '../../workflow/state.ts';
+import { components } from '../components.ts';
+import { Departure } from '../embedded/host.ts';
+import { type Loaded, loadRecorded } from '../load.ts';
+import type { Request } from '../observer.ts';
+import { newRunId } from '../run-id.ts';
+import { hostNewRun, type Resumption, recordRun, resumeRun } from '../runs.ts';
+import type { Workspace } from '../workspace.ts';
+import { hostInChild } from './children.ts';
+
+const MOST_WAITING = 100_000;
+const MOST_IN_THIS_PROCESS = 10_000;
+/** A run that breaks its host this often is left for a person. */
+const MOST_FAILURES = 3;
+
+type Place = 'processes' | 'here';
+
+interface Held {
+  id: string;
+  loaded: Loaded;
+  trigger: string | null;
+  /** Absent for a run that this server has just taken. */
+  resumption?: Resumption;
+  unwatch?: () => void;
+}
+
+interface Lane {
+  waiting: Set<Held>;
+  running: number;
+  /** Runs that are being recorded. */
+  arriving: number;
+}
+
+function movesData(task: TaskPlan): boolean {
+  const inner = [...hooksOf(task), ...(task.graph?.tasks ?? [])];
+  return components.tasks.find(({ kind }) => kind === task.kind)?.movesData === true || inner.some(movesData);
+}
+
+export class Dispatcher {
+  /** Of each running run, by task. */
+  readonly progress = new Map<string, Map<string, Progress>>();
+  private readonly lanes = new Map<string, Lane>();
+  private readonly running = new Set<Promise<void>>();
+  private readonly leave = { soon: new AbortController(), now: new AbortController() };
+  private readonly free: Record<Place, number>;
+  private readonly heavy = new WeakMap<WorkflowPlan, boolean>();
+  private readonly failures = new Map<string, number>();
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly store: Store,
+    maxProcesses: number,
+    private readonly log: (line: string) => void,
+  ) {
+    this.free = { processes: maxProcesses, here: MOST_IN_THIS_PROCESS };
+    setMaxListeners(0, this.leave.soon.signal, this.leave.now.signal);
+  }
+
+  get counts(): { running: number; waiting: number } {
+    const waiting = [...this.lanes.values()].reduce((sum, lane) => sum + lane.waiting.size, 0);
+    return { running: this.running.size, waiting };
+  }
+
+  isBusyWith(workflow: string): boolean {
+    const { waiting, running, arriving } = this.lane(workflow);
+    return waiting.size + running + arriving > 0;
+  }
+
+  hasWaiting(workflow: string, trigger: string): boolean {
+    return [...this.lane(workflow).waiting].some((held) => held.trigger === trigger);
+  }
+
+  /** Resolves once the run is on disk. If a run has the key already, gives that one and starts nothing. */
+  async accept(loaded: Loaded, trigger: string, key?: string): Promise<string> {
+    const { name, overlap } = loaded.plan;
+    const lane = this.lane(name);
+    if (this.leave.soon.signal.aborted) throw new Overloaded('The server is shutting down.', 'Try again shortly.');
+    if (lane.waiting.size >= MOST_WAITING)
+      throw new Overloaded(`${MOST_WAITING} runs of "${name}" are waiting.`, 'Try again later.');
+    const isBusy = overlap === 'refuse' && this.isBusyWith(name);
+    const id = newRunId();
+    lane.arriving++;
+    try {
+      if (isBusy || (overlap === 'refuse' && (await this.runsElsewhere(name)))) {
+        const [earlier] = key === undefined ? [] : await this.store.listRuns({ limit: 1, key });
+        if (earlier) return earlier.id;
+        throw new Conflict(
+          `"${name}" is already running, and has "overlap: refuse".`,
+          'Wait for that run, or stop it.',
+        );
+      }
+      const recorded = await recordRun(this.workspace, loaded, { id, trigger, key });
+      if (recorded === id) this.hold({ id, loaded, trigger });
+      return recorded;
+    } finally {
+      lane.arriving--;
+    }
+  }
+
+  async resume({ id, trigger, status }: RunSummary, resumption: Resumption): Promise<void> {
+    if (status === 'SUCCEEDED') throw new Conflict(`The run ${id} has succeeded, so there is nothing to resume.`);
+    if (!(await this.store.claimRun(id))) throw new Conflict(`The run ${id} is still running.`);
+    try {
+      const { definition, facts } = await this.store.readStart<RunFacts>(id);
+      const loaded = loadRecorded(this.workspace, definition, facts, resumption.corrected === true);
+      this.hold({ id, loaded, trigger, resumption });
+    } catch (error) {
+      await this.store.releaseRun(id);
+      throw error;
+    }
+  }
+
+  /** Takes up the runs that a server started and whose process has died, the oldest first. */
+  async adoptInterrupted(): Promise<void> {
+    for (const status of ['STARTED', 'NOTSTARTED']) {
+      const runs = await this.store.listRuns({ limit: Number.MAX_SAFE_INTEGER, status, notHeldBy: this.store.owner });
+      const orphaned = runs.filter(
+        ({ id, interrupted, trigger }) => interrupted && trigger && (this.failures.get(id) ?? 0) < MOST_FAILURES,
+      );
+      const resume = (run: RunSummary): Promise<void> =>
+        this.resume(run, { unattended: true }).catch((error: unknown) => this.afterFailure(run.id, error));
+      await Promise.all(orphaned.reverse().map(resume));
+    }
+  }
+
+  /** Lets working tasks end and starts no others, until `deadline`. What is left is taken up by the next server. */
+  async drain(deadline: AbortSignal): Promise<void> {
+    this.leave.soon.abort();
+    deadline.addEventListener('abort', () => this.leave.now.abort());
+    await Promise.all(this.running);
+    for (const { waiting } of this.lanes.values()) for (const held of waiting) held.unwatch?.();
+  }
+
+  private lane(workflow: string): Lane {
+    const lane = this.lanes.get(workflow) ?? { waiting: new Set(), running: 0, arriving: 0 };
+    this.lanes.set(workflow, lane);
+    return lane;
+  }
+
+  private async runsElsewhere(workflow: string): Promise<boolean> {
+    return (await this.store.listRuns({ limit: 20, workflow, status: 'STARTED' })).some(({ live }) => live);
+  }
+
+  private hold(held: Held): void {
+    const lane = this.lane(held.loaded.plan.name);
+    lane.waiting.add(held);
+    this.advance(lane);
+    if (!lane.waiting.has(held)) return;
+    held.unwatch = this.store.watchRequests<Request>(held.id, (request) => {
+      if (request.type === 'halt') this.launch(lane, { ...held, resumption: { halt: request } }, held, 'here');
+    });
+  }
+
+  private advance(lane: Lane): void {
+    for (const held of lane.waiting) {
+      const { plan } = held.loaded;
+      const isHeavy = this.heavy.get(plan) ?? movesData(plan.root);
+      this.heavy.set(plan, isHeavy);
+      const place = isHeavy ? 'processes' : 'here';
+      const mustWait = this.free[place] <= 0 || (plan.overlap !== 'allow' && lane.running > 0);
+      if (mustWait || this.leave.soon.signal.aborted) return;
+      this.launch(lane, held, held, place);
+    }
+  }
+
+  private launch(lane: Lane, run: Held, waiter: Held, place: Place): void {
+    lane.waiting.delete(waiter);
+    waiter.unwatch?.();
+    lane.running++;
+    this.free[place]--;
+    const ended = this.run(run, place)
+      .catch((error: unknown) => this.afterFailure(run.id, error))
+      .finally(() => {
+        lane.running--;
+        this.progress.delete(run.id);
+        this.running.delete(ended);
+        for (const each of this.free[place]++ <= 0 ? this.lanes.values() : [lane]) this.advance(each);
+      });
+    this.running.add(ended);
+  }
+
+  private async run({ id, loaded, resumption }: Held, place: Place): Promise<void> {
+    const { workspace } = this;
+    const progress = (path: string, latest: Progress): void =>
+      void this.progress.set(id, (this.progress.get(id) ?? new Map()).set(path, latest));
+    const interruptions = { leaveSoon: this.leave.soon.signal, leaveNow: this.leave.now.signal };
+    const handedOver = { ...resumption, from: this.store.owner };
+    if (place === 'processes') await hostInChild(workspace, id, handedOver, interruptions, progress);
+    else if (resumption) await resumeRun(workspace, id, handedOver, { observer: { progress }, interruptions });
+    else await hostNewRun(workspace, loaded, id, { observer: { progress }, interruptions });
+  }
+
+  private async afterFailure(id: string, error: unknown): Promise<void> {
+    if (error instanceof Departure || error instanceof Conflict) return;
+    const failures = (this.failures.get(id) ?? 0) + 1;
+    this.failures.set(id, failures);
+    this.log(`The run ${id} cannot go on${failures < MOST_FAILURES ? ' for now' : ''}: ${messageOf(error)}`);
+    await this.store.releaseRun(id).catch(() => undefined);
+  }
+}

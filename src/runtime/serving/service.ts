@@ -1,0 +1,153 @@
+// All that a server does by itself. The API is one more caller of these parts.
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BadCall, messageOf } from '../../common/failure.ts';
+import type { ServerSettings } from '../../definition/serving.ts';
+import type { Store } from '../../store/store.ts';
+import type { Workspace } from '../workspace.ts';
+import { Definitions } from './definitions.ts';
+import { Dispatcher } from './dispatcher.ts';
+import { watchForFiles } from './file-trigger.ts';
+import { Notices } from './notices.ts';
+import { Reactions } from './reactions.ts';
+import { Scheduler } from './scheduler.ts';
+import { Starter } from './starter.ts';
+
+const KEEP_FOR = 90 * 86_400_000;
+const KEEP_MB = 5000;
+const REST_AFTER_FAULT = 2000;
+
+export class Service {
+  readonly definitions: Definitions;
+  readonly dispatcher: Dispatcher;
+  readonly notices: Notices;
+  readonly starter: Starter;
+  readonly scheduler: Scheduler;
+  readonly reactions: Reactions;
+  private readonly closer = new AbortController();
+  readonly closing: AbortSignal = this.closer.signal;
+  private readonly duties = new Set<Promise<void>>();
+  private readonly fileTriggers = new Map<string, AbortController>();
+  private isOutOfDate = true;
+  private ticket: number | undefined;
+
+  constructor(
+    readonly workspace: Workspace,
+    readonly store: Store,
+    readonly settings: ServerSettings,
+    readonly log: (line: string) => void,
+  ) {
+    setMaxListeners(0, this.closing);
+    this.definitions = new Definitions(workspace, store);
+    this.dispatcher = new Dispatcher(workspace, store, settings.max_processes ?? 16, log);
+    this.notices = new Notices(workspace, this.definitions, this.closing, log);
+    this.starter = new Starter(store, this.definitions, this.dispatcher, this.notices, log);
+    this.scheduler = new Scheduler(store, this.starter);
+    this.reactions = new Reactions(store, this.definitions, this.starter, this.notices);
+  }
+
+  /** What is older than this is pruned. */
+  get keptSince(): number {
+    return Date.now() - (this.settings.keep_for ?? KEEP_FOR);
+  }
+
+  /** Reads what it needs, and starts nothing. */
+  async open(): Promise<void> {
+    this.ticket = await this.store.takeTicket('server', '');
+    if ((await this.store.ticketsAhead(this.ticket)).living.length > 0) {
+      throw new BadCall('Another server is serving this project and environment.', 'Stop that one first.');
+    }
+    await this.starter.open();
+    await this.definitions.reload();
+  }
+
+  async start(url: string): Promise<void> {
+    const { definitions, dispatcher, reactions, scheduler, store } = this;
+    this.notices.url = url;
+    definitions.on('changed', () => {
+      this.isOutOfDate = true;
+    });
+    await dispatcher.adoptInterrupted();
+    await reactions.open();
+    await this.keepTime();
+    const mostBytes = (this.settings.keep_mb ?? KEEP_MB) * 1024 * 1024;
+    this.repeat(
+      () => this.keepTime(),
+      () => Math.min(250, scheduler.nextDue - Date.now()),
+    );
+    this.repeat(
+      () => definitions.watch(this.closing),
+      () => 0,
+    );
+    this.repeat(
+      () => reactions.follow(),
+      () => 100,
+    );
+    this.repeat(
+      () => reactions.checkDeadlines(Date.now()),
+      () => 1000,
+    );
+    this.repeat(
+      () => dispatcher.adoptInterrupted(),
+      () => 2000,
+    );
+    this.repeat(
+      () => store.prune({ endedBefore: this.keptSince, mostBytes }, this.closing),
+      () => 60_000,
+    );
+  }
+
+  /** Does `work` again and again until `signal` fires. A fault is logged, and never ends the server. */
+  repeat(work: () => unknown, rest: () => number, signal: AbortSignal = this.closing): void {
+    const duty = (async (): Promise<void> => {
+      while (!signal.aborted) {
+        let hasFailed = false;
+        try {
+          await work();
+        } catch (error) {
+          hasFailed = true;
+          if (!signal.aborted) this.log(messageOf(error));
+        }
+        await sleep(hasFailed ? REST_AFTER_FAULT : Math.max(1, rest()), 0, { signal }).catch(() => undefined);
+      }
+    })().finally(() => this.duties.delete(duty));
+    this.duties.add(duty);
+  }
+
+  async close(deadline: AbortSignal): Promise<void> {
+    this.closer.abort();
+    await Promise.all(this.duties);
+    await this.dispatcher.drain(deadline);
+    if (this.notices.url !== '') await this.reactions.close();
+    if (this.ticket !== undefined) await this.store.returnTicket(this.ticket);
+  }
+
+  private async keepTime(): Promise<void> {
+    if (this.isOutOfDate) {
+      this.isOutOfDate = false;
+      const plans = Array.from(this.definitions.served.values(), ({ plan }) => plan);
+      await this.scheduler.use(plans, Date.now());
+      this.watchFiles(new Map(plans.flatMap(({ name, triggers }) => (triggers?.file ? [[name, triggers.file]] : []))));
+    }
+    await this.scheduler.tick(Date.now());
+  }
+
+  private watchFiles(patterns: Map<string, string>): void {
+    const wanted = new Map(Array.from(patterns, ([workflow, file]) => [`${workflow} ${file}`, { workflow, file }]));
+    for (const [key, watcher] of this.fileTriggers) {
+      if (wanted.delete(key)) continue;
+      watcher.abort();
+      this.fileTriggers.delete(key);
+    }
+    for (const [key, trigger] of wanted) {
+      const watcher = new AbortController();
+      const signal = AbortSignal.any([watcher.signal, this.closing]);
+      this.fileTriggers.set(key, watcher);
+      this.repeat(
+        () => watchForFiles({ ...trigger, root: this.workspace.root }, this, signal),
+        () => 0,
+        signal,
+      );
+    }
+  }
+}

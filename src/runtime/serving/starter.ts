@@ -1,0 +1,89 @@
+// The one way in which a server starts a run, whoever or whatever asks.
+import { BadCall, Conflict } from '../../common/failure.ts';
+import { instantOf } from '../../language/expression/index.ts';
+import type { Store } from '../../store/store.ts';
+import type { Asked, Definitions } from './definitions.ts';
+import type { Dispatcher } from './dispatcher.ts';
+import type { Notices } from './notices.ts';
+import { Slots } from './slots.ts';
+
+const PAUSED = 'paused workflows';
+const MOST_BACKFILLED = 10_000;
+
+export class Starter {
+  private paused = new Set<string>();
+  /** Why a workflow's schedule or trigger last failed to start it. */
+  readonly refusals = new Map<string, string>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly definitions: Definitions,
+    private readonly dispatcher: Dispatcher,
+    private readonly notices: Notices,
+    readonly log: (line: string) => void,
+  ) {}
+
+  async open(): Promise<void> {
+    this.paused = new Set(await this.store.readNote<string[]>(PAUSED));
+  }
+
+  /** A paused workflow is started only by a person or an API call. */
+  isPaused = (workflow: string): boolean => this.paused.has(workflow);
+  isBusyWith = (workflow: string): boolean => this.dispatcher.isBusyWith(workflow);
+  hasWaiting = (workflow: string, trigger: string): boolean => this.dispatcher.hasWaiting(workflow, trigger);
+
+  async setPaused(workflow: string, paused: boolean): Promise<void> {
+    if (paused) this.paused.add(workflow);
+    else this.paused.delete(workflow);
+    await this.store.writeNote(PAUSED, [...this.paused]);
+    this.definitions.emit('changed');
+  }
+
+  async start(workflow: string, asked: Asked, trigger: string, key?: string): Promise<string> {
+    return this.dispatcher.accept(this.definitions.load(workflow, asked), trigger, key);
+  }
+
+  /** Nobody waits for the answer, so a refusal becomes a notice. Says whether it started. */
+  async startUnasked(workflow: string, asked: Asked, trigger: string, key?: string): Promise<boolean> {
+    try {
+      await this.start(workflow, asked, trigger, key);
+      this.refusals.delete(workflow);
+      return true;
+    } catch (error) {
+      if (!(error instanceof BadCall)) throw error;
+      if (this.refusals.get(workflow) === error.message) return false;
+      this.refusals.set(workflow, error.message);
+      this.log(`"${workflow}" was not started by its ${trigger}: ${error.message}`);
+      const notice = { event: 'failure', workflow, status: 'NOTSTARTED', error: error.message } as const;
+      if (!(error instanceof Conflict)) this.notices.send(notice).catch(() => undefined);
+      return false;
+    }
+  }
+
+  /** Queues a run for each slot of the schedule from one time to another, both included. */
+  async backfill(
+    workflow: string,
+    range: { from: string; to: string },
+    asked: Asked,
+    key?: string,
+  ): Promise<{ id: string; scheduledFor: string }[]> {
+    const { schedule, timeZone, overlap } = this.definitions.get(workflow).plan;
+    if (!schedule)
+      throw new BadCall(`"${workflow}" has no schedule to fill in.`, 'Give it one; it may have "enabled: false".');
+    if (overlap === 'refuse')
+      throw new BadCall(`"${workflow}" has "overlap: refuse", so its runs cannot queue.`, 'Use "overlap: queue".');
+    const slots = new Slots({ ...schedule, end: range.to }, timeZone);
+    const times: string[] = [];
+    const from = instantOf({ type: 'untyped', text: range.from }, timeZone) ?? 0;
+    for (let slot = slots.after(from - 1); slot !== undefined; slot = slots.after(slot)) {
+      if (times.push(new Date(slot).toISOString()) > MOST_BACKFILLED) {
+        throw new BadCall(`That range holds more than ${MOST_BACKFILLED} slots.`, 'Fill it in a part at a time.');
+      }
+    }
+    const start = async (scheduledFor: string): Promise<{ id: string; scheduledFor: string }> => {
+      const id = await this.start(workflow, { ...asked, scheduledFor }, 'backfill', key && `${key} ${scheduledFor}`);
+      return { id, scheduledFor };
+    };
+    return Promise.all(times.map(start));
+  }
+}

@@ -1,0 +1,77 @@
+// Sign-in through an OpenID Connect provider: the code flow, with PKCE, a state and a nonce.
+import * as client from 'openid-client';
+import { messageOf, NotFound } from '../common/failure.ts';
+import type { ServerSettings } from '../definition/serving.ts';
+import type { Service } from '../runtime/serving/service.ts';
+import { ROLES } from '../store/access-store.ts';
+import { API, Denied, type Exchange } from './route.ts';
+
+const TIME_TO_SIGN_IN = 600_000;
+
+type Settings = NonNullable<ServerSettings['oidc']>;
+type Visit = Pick<Exchange, 'service' | 'gate' | 'request' | 'reply'>;
+
+async function provider({ settings: { oidc }, workspace }: Service): Promise<[client.Configuration, Settings]> {
+  if (!oidc) throw new NotFound('No identity provider is set up.', 'Add "server: {oidc}" to millrace.yaml.');
+  const issuer = new URL(oidc.issuer);
+  const isLocal = ['localhost', '127.0.0.1', '[::1]'].includes(issuer.hostname);
+  const secret = workspace.secrets.resolve(oidc.client_secret) ?? oidc.client_secret;
+  const execute = [client.enableNonRepudiationChecks, ...(isLocal ? [client.allowInsecureRequests] : [])];
+  return [await client.discovery(issuer, oidc.client_id, secret, undefined, { execute }).catch(refuse), oidc];
+}
+
+function refuse(error: unknown): never {
+  throw new Denied(401, `The sign-in through the identity provider failed: ${messageOf(error)}.`);
+}
+
+export async function beginOidc({ service, gate, reply }: Visit): Promise<void> {
+  const [configuration] = await provider(service);
+  const [verifier, state, nonce] = [client.randomPKCECodeVerifier(), client.randomState(), client.randomNonce()];
+  const url = client.buildAuthorizationUrl(configuration, {
+    redirect_uri: `${service.notices.url}${API}/oidc/callback`,
+    scope: [
+      'openid email profile',
+      ...(configuration.serverMetadata().scopes_supported?.includes('groups') ? ['groups'] : []),
+    ].join(' '),
+    code_challenge: await client.calculatePKCECodeChallenge(verifier),
+    code_challenge_method: 'S256',
+    state,
+    nonce,
+  });
+  gate.setCookie(reply, 'oidc', [verifier, state, nonce].join('.'), TIME_TO_SIGN_IN);
+  reply.redirect(url.href);
+}
+
+export async function finishOidc({ service, gate, request, reply }: Visit): Promise<void> {
+  const [configuration, settings] = await provider(service);
+  const [pkceCodeVerifier, expectedState, expectedNonce] = gate.cookie(request, 'oidc')?.split('.') ?? [];
+  if (!expectedNonce)
+    throw new Denied(401, 'This browser did not begin that sign-in, or took too long.', 'Begin again.');
+  const checks = { pkceCodeVerifier, expectedState, expectedNonce };
+  const tokens = await client
+    .authorizationCodeGrant(configuration, new URL(service.notices.url + request.url), checks)
+    .catch(refuse);
+  const claims = tokens.claims() ?? refuse('it gave no ID token');
+
+  // An address that the provider has not verified may have been typed in by anyone.
+  const email = claims.email_verified === true && typeof claims.email === 'string' ? claims.email : undefined;
+  const held = new Set(
+    [email, claims.sub, ...[claims[settings.groups_claim]].flat()].map(
+      (each) => typeof each === 'string' && each.toLowerCase(),
+    ),
+  );
+  const role = ROLES.findLast((each) => settings[each]?.some((name) => held.has(name.toLowerCase())));
+  const shown = email ?? String(claims.preferred_username ?? claims.sub);
+  const audit = (status: number): void =>
+    gate.access.audit({ at: Date.now(), who: shown, action: 'signIn', target: 'oidc', status, address: request.ip });
+  audit(role ? 302 : 403);
+  if (!role)
+    throw new Denied(
+      403,
+      `${shown} has no role here.`,
+      'Ask an admin to list you or your group under "server: {oidc}".',
+    );
+  gate.setCookie(reply, 'oidc', '', 0);
+  gate.signIn(gate.access.putOidcUser(`${claims.iss} ${claims.sub}`, shown, role), reply);
+  reply.redirect('/');
+}

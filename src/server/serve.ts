@@ -1,0 +1,84 @@
+import { once } from 'node:events';
+import { isIPv6 } from 'node:net';
+import { BadCall, codeOf, messageOf } from '../common/failure.ts';
+import { Problems } from '../definition/problems.ts';
+import { Service } from '../runtime/serving/service.ts';
+import type { Workspace } from '../runtime/workspace.ts';
+import { AccessStore } from '../store/access-store.ts';
+import { createApp } from './app.ts';
+import { Gate } from './gate.ts';
+import { Metrics } from './metrics.ts';
+import { routes } from './routes/list.ts';
+import { LINK_LIFE, signInLink, URL_NOTE } from './sign-in.ts';
+
+const OWNER = 'owner';
+
+export interface Serving {
+  port: number;
+  host: string;
+  /** How long working tasks get to end, once `stop` has fired. */
+  drain: number;
+  stop: AbortSignal;
+  abort: AbortSignal;
+  log(line: string): void;
+}
+
+/** Until somebody has another way in, each start gives the owner a new link. */
+function ownersCode(access: AccessStore): string | undefined {
+  if (access.users().length === 0) access.putUser(OWNER, 'admin');
+  const admins = access.users().filter(({ role }) => role === 'admin');
+  const [first] = admins.every(({ signsInWith }) => signsInWith === 'link') ? admins : [];
+  return first && access.issue('link', first.name, { life: LINK_LIFE });
+}
+
+export async function serve(workspace: Workspace, { port, host, drain, stop, abort, log }: Serving): Promise<void> {
+  const adminToken = process.env.MILLRACE_TOKEN;
+  // Tasks inherit the environment, and would otherwise act as an admin.
+  delete process.env.MILLRACE_TOKEN;
+  const problems = new Problems();
+  const settings = workspace.project(problems).defaults.server ?? {};
+  problems.throwErrors();
+
+  const store = await workspace.store();
+  const service = new Service(workspace, store, settings, (line) =>
+    log(`${new Date().toISOString()} ${workspace.secrets.mask(line)}`),
+  );
+  const access = new AccessStore(workspace.stateFolder);
+  const app = createApp({
+    service,
+    gate: new Gate(access, settings, host, adminToken),
+    metrics: new Metrics(service),
+    routes,
+  });
+  try {
+    await service.open();
+    await app.listen({ port, host }).catch((error: unknown) => {
+      const cause = codeOf(error) === 'EADDRINUSE' ? 'another program has that port' : messageOf(error);
+      throw new BadCall(
+        `The server cannot listen on ${host}:${port}: ${cause}.`,
+        'Choose another with --port or --host.',
+      );
+    });
+    const shownHost = /^(0\.0\.0\.0|::)$/.test(host) ? 'localhost' : isIPv6(host) ? `[${host}]` : host;
+    const url = settings.url?.replace(/\/$/, '') ?? `http://${shownHost}:${app.addresses()[0]?.port}`;
+    await Promise.all([store.writeNote(URL_NOTE, url), service.start(url)]);
+    service.repeat(
+      () => access.prune(service.keptSince),
+      () => 60_000,
+    );
+    const code = ownersCode(access);
+    log(
+      `Millrace is serving ${workspace.root} at ${url}${code ? `\nSign in with this link, which works once: ${signInLink(url, code)}` : ''}`,
+    );
+    if (!stop.aborted) await once(stop, 'abort');
+    service.log('Draining: working tasks may end, and no others start.');
+  } finally {
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(), drain);
+    abort.addEventListener('abort', () => deadline.abort());
+    await service.close(deadline.signal);
+    clearTimeout(timer);
+    await app.close();
+    access.close();
+  }
+}
