@@ -62,7 +62,7 @@ export const urlOf = ({ path, atRoot }: Route): string => (atRoot ? path : API +
 /** A refusal with a status of its own. */
 export class Denied extends Failure {
   constructor(
-    readonly status: 401 | 403 | 421 | 429,
+    readonly status: 401 | 403 | 429,
     problem: string,
     fix?: string,
   ) {

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { isIPv6 } from 'node:net';
+import { type AddressInfo, isIPv6 } from 'node:net';
 import { BadCall, codeOf, messageOf } from '../common/failure.ts';
 import { Problems } from '../definition/problems.ts';
 import { Service } from '../runtime/serving/service.ts';
@@ -60,7 +60,7 @@ export async function serve(workspace: Workspace, { port, host, drain, stop, abo
       );
     });
     const shownHost = /^(0\.0\.0\.0|::)$/.test(host) ? 'localhost' : isIPv6(host) ? `[${host}]` : host;
-    const url = settings.url?.replace(/\/$/, '') ?? `http://${shownHost}:${app.addresses()[0]?.port}`;
+    const url = settings.url?.replace(/\/$/, '') ?? `http://${shownHost}:${(app.server.address() as AddressInfo).port}`;
     await Promise.all([store.writeNote(URL_NOTE, url), service.start(url)]);
     service.repeat(
       () => access.prune(service.keptSince),
