@@ -9,7 +9,7 @@ const CHUNK_BYTES = 256 * 1024;
 
 export class Charset {
   static readonly utf8 = new Charset('UTF-8');
-  private readonly isUtf8: boolean;
+  readonly isUtf8: boolean;
   /** Java's UTF-16 reads either byte order, and writes a mark and then the high bytes first. */
   private readonly isMarked: boolean;
   /** What ISO-8859-1 or ASCII lacks. The library, like a browser, would take both for windows-1252. */

@@ -26,7 +26,7 @@ export interface Window {
 export class TextFile {
   private constructor(
     readonly name: string,
-    private readonly chunks: () => AsyncIterable<Buffer> | Iterable<Buffer>,
+    readonly chunks: () => AsyncIterable<Buffer> | Iterable<Buffer>,
   ) {}
 
   static async open(path: string, encoding: string | undefined, signal: AbortSignal): Promise<TextFile> {
@@ -35,7 +35,7 @@ export class TextFile {
   }
 
   /** `chunks` gives the same bytes at each call. */
-  static from(name: string, chunks: () => AsyncIterable<Buffer>, encoding?: string): TextFile {
+  static from(name: string, chunks: () => AsyncIterable<Buffer> | Iterable<Buffer>, encoding?: string): TextFile {
     return new TextFile(name, () => decode(chunks(), encoding, name));
   }
 
@@ -165,7 +165,7 @@ async function* readUnchanged(path: string, first: BigIntStats, signal: AbortSig
 }
 
 async function* decode(
-  chunks: AsyncIterable<Buffer>,
+  chunks: AsyncIterable<Buffer> | Iterable<Buffer>,
   stated: string | undefined,
   name: string,
 ): AsyncGenerator<Buffer> {

@@ -36,6 +36,8 @@ export interface HttpReply {
   status: number;
   statusText: string;
   headers: IncomingHttpHeaders;
+  /** Names and values in turn, as they were sent. */
+  rawHeaders: string[];
   /** Read it, or leave its loop, to free the socket. It throws if the reply is cut short. */
   body: AsyncIterable<Buffer>;
   /** Hides an echo of the basic login, in whose encoding a secret would not be recognised. */
@@ -72,7 +74,15 @@ export async function sendRequest(
     const { location } = reply.headers;
     if (!REDIRECTS.has(status) || location === undefined || request.followRedirects === false) {
       const content = contentOf(reply, method, request.mostBytes ?? Number.POSITIVE_INFINITY, fail);
-      return { url: shown(url), status, statusText, headers: reply.headers, body: content, conceal };
+      return {
+        url: shown(url),
+        status,
+        statusText,
+        headers: reply.headers,
+        rawHeaders: reply.rawHeaders,
+        body: content,
+        conceal,
+      };
     }
     reply.destroy();
     if (hops === MOST_REDIRECTS) throw new Failure(`${shown(url)} redirects more than ${MOST_REDIRECTS} times.`);

@@ -2,23 +2,44 @@ import type { Processor } from '../processor.ts';
 import { attributesToCsv } from './attributes-to-csv.ts';
 import { attributesToJson } from './attributes-to-json.ts';
 import { controlRate } from './control-rate.ts';
+import { convertAvroToJson } from './convert-avro-to-json.ts';
+import { convertJsonToSql } from './convert-json-to-sql.ts';
+import { convertRecord } from './convert-record.ts';
 import { cryptographicHashContent } from './cryptographic-hash-content.ts';
 import { detectDuplicate } from './detect-duplicate.ts';
 import { evaluateJsonPath } from './evaluate-json-path.ts';
 import { evaluateXpath } from './evaluate-xpath.ts';
+import { executeProcess } from './execute-process.ts';
+import { executeSql } from './execute-sql.ts';
+import { executeSqlRecord } from './execute-sql-record.ts';
+import { executeStreamCommand } from './execute-stream-command.ts';
 import { extractText } from './extract-text.ts';
 import { fetchFile } from './fetch-file.ts';
 import { generateFlowFile } from './generate-flow-file.ts';
+import { generateTableFetch } from './generate-table-fetch.ts';
 import { getFile } from './get-file.ts';
+import { handleHttpRequest } from './handle-http-request.ts';
+import { handleHttpResponse } from './handle-http-response.ts';
 import { identifyMimeType } from './identify-mime-type.ts';
+import { invokeHttp } from './invoke-http.ts';
 import { joltTransformJson } from './jolt-transform-json.ts';
+import { listDatabaseTables } from './list-database-tables.ts';
 import { listFile } from './list-file.ts';
+import { listenHttp } from './listen-http.ts';
 import { logAttribute } from './log-attribute.ts';
 import { logMessage } from './log-message.ts';
+import { lookupRecord } from './lookup-record.ts';
 import { mergeContent } from './merge-content.ts';
+import { mergeRecord } from './merge-record.ts';
 import { notify } from './notify.ts';
 import { funnel, inputPort, outputPort } from './ports.ts';
+import { putDatabaseRecord } from './put-database-record.ts';
+import { putEmail } from './put-email.ts';
 import { putFile } from './put-file.ts';
+import { putSql } from './put-sql.ts';
+import { queryDatabaseTable } from './query-database-table.ts';
+import { queryDatabaseTableRecord } from './query-database-table-record.ts';
+import { queryRecord } from './query-record.ts';
 import { replaceText } from './replace-text.ts';
 import { retryFlowFile } from './retry-flow-file.ts';
 import { routeOnAttribute } from './route-on-attribute.ts';
@@ -26,12 +47,16 @@ import { routeOnContent } from './route-on-content.ts';
 import { routeText } from './route-text.ts';
 import { runWorkflow } from './run-workflow.ts';
 import { script } from './script.ts';
+import { splitAvro } from './split-avro.ts';
 import { splitContent } from './split-content.ts';
 import { splitJson } from './split-json.ts';
+import { splitRecord } from './split-record.ts';
 import { splitText } from './split-text.ts';
 import { tailFile } from './tail-file.ts';
 import { updateAttribute } from './update-attribute.ts';
+import { updateRecord } from './update-record.ts';
 import { validateJson } from './validate-json.ts';
+import { validateRecord } from './validate-record.ts';
 import { wait } from './wait.ts';
 
 export const processors: Processor[] = [
@@ -71,4 +96,29 @@ export const processors: Processor[] = [
   splitContent,
   routeText,
   evaluateXpath,
+  convertRecord,
+  convertAvroToJson,
+  queryRecord,
+  splitRecord,
+  splitAvro,
+  mergeRecord,
+  updateRecord,
+  lookupRecord,
+  validateRecord,
+  executeSql,
+  executeSqlRecord,
+  queryDatabaseTable,
+  queryDatabaseTableRecord,
+  generateTableFetch,
+  listDatabaseTables,
+  putSql,
+  putDatabaseRecord,
+  convertJsonToSql,
+  invokeHttp,
+  listenHttp,
+  handleHttpRequest,
+  handleHttpResponse,
+  putEmail,
+  executeStreamCommand,
+  executeProcess,
 ];

@@ -42,9 +42,14 @@ const options = z.strictObject({
   compression_level: whole.pipe(z.number().max(9)).prefault(1).meta({ description: 'For ZIP, from 0 to 9.' }),
 });
 
+const { merge_strategy, attribute_strategy, correlation_attribute_name, max_bin_age } = options.shape;
+
+/** Those that merge_record has too. */
+export const mergeFields = { merge_strategy, attribute_strategy, correlation_attribute_name, max_bin_age };
+
 type Options = z.output<typeof options>;
 
-function uniqueAttributes(items: Item[]): Record<string, string | null> {
+export function uniqueAttributes(items: Item[]): Record<string, string | null> {
   const found = new Map<string, string | null>();
   for (const item of items) {
     for (const [name, value] of item.layers.all())

@@ -1,3 +1,28 @@
 import type { Service } from '../processor.ts';
+import { avroReader } from './avro-reader.ts';
+import { avroRecordSetWriter } from './avro-record-set-writer.ts';
+import { avroSchemaRegistry } from './avro-schema-registry.ts';
+import { csvRecordLookupService, simpleCsvFileLookupService } from './csv-lookup-services.ts';
+import { csvReader } from './csv-reader.ts';
+import { csvRecordSetWriter } from './csv-record-set-writer.ts';
+import { databaseRecordLookupService, simpleDatabaseLookupService } from './database-lookup-services.ts';
+import { jsonRecordSetWriter } from './json-record-set-writer.ts';
+import { jsonTreeReader } from './json-tree-reader.ts';
+import { simpleKeyValueLookupService } from './simple-key-value-lookup-service.ts';
+import { standardHttpContextMap } from './standard-http-context-map.ts';
 
-export const services: Service[] = [];
+export const services: Service[] = [
+  csvReader,
+  csvRecordSetWriter,
+  jsonTreeReader,
+  jsonRecordSetWriter,
+  avroReader,
+  avroRecordSetWriter,
+  avroSchemaRegistry,
+  simpleKeyValueLookupService,
+  csvRecordLookupService,
+  simpleCsvFileLookupService,
+  databaseRecordLookupService,
+  simpleDatabaseLookupService,
+  standardHttpContextMap,
+];

@@ -1,0 +1,60 @@
+import * as z from 'zod';
+import { Content } from '../content.ts';
+import { whole } from '../fields.ts';
+import type { Item } from '../item.ts';
+import { defineProcessor, type Step } from '../processor.ts';
+import { pool, poolConnections, selectionFields } from '../sql/options.ts';
+import type { Mark } from '../sql/selection.ts';
+
+export const generateTableFetch = defineProcessor({
+  kind: 'generate_table_fetch',
+  nifi: ['GenerateTableFetch'],
+  summary: "Gives queries for execute_sql, each for one page of a table's new rows.",
+  example: { database_connection_pooling_service: 'shop', table_name: 'orders', maximum_value_columns: 'id' },
+  options: z.strictObject({
+    database_connection_pooling_service: pool,
+    ...selectionFields,
+    partition_size: whole.default(10_000).meta({ description: 'The rows in a page, or 0 for all in one.' }),
+  }),
+  connections: poolConnections,
+  input: 'optional',
+  relationships: ['success', 'failure'],
+  isSerial: true,
+  async create(options, context) {
+    const { Pool } = await import('../sql/pool.ts');
+    const { firstRow } = await import('../sql/result.ts');
+    const { markOf, pageOrder, Selection } = await import('../sql/selection.ts');
+    const databases = new Pool(options.database_connection_pooling_service, 'read', context);
+
+    const generate = (item: Item | undefined, step: Step) =>
+      databases.use(async (connection) => {
+        const { sql } = connection;
+        const selection = new Selection(options, item, sql.dialect);
+        const tableName = options.table_name.evaluate(item);
+        const from = step.state.get<Mark>(selection.key) ?? selection.initialMark;
+        const to = selection.cursors.length > 0 ? markOf(await firstRow(sql, selection.greatest)) : [];
+        const upTo = selection.compare('<=', to);
+        // The first run also takes the rows that have no value to compare.
+        const range = from.length > 0 ? [selection.compare('>', from), upTo] : [upTo && `${upTo} IS NOT FALSE`];
+        const count = Number((await firstRow(sql, selection.select('count(*)', range)))[0]?.text);
+        const size = options.partition_size || count;
+        const order = count > size ? pageOrder(selection.cursors, await connection.table(tableName)) : '';
+        const pages = step.split(item ?? step.create(undefined), 'success', 0);
+        for (let offset = 0; offset < count; offset += size) {
+          const query = selection.select(selection.columns, range, order && `${order} LIMIT ${size} OFFSET ${offset}`);
+          pages.add(Content.of(query), {
+            'generatetablefetch.tableName': tableName,
+            'generatetablefetch.columnNames': options.columns_to_return,
+            'generatetablefetch.maxColumnNames': options.maximum_value_columns,
+            'generatetablefetch.whereClause': range.filter(Boolean).join(' AND ') || '1=1',
+            'generatetablefetch.limit': String(size),
+            'generatetablefetch.offset': String(offset),
+          });
+        }
+        if (count > 0) step.state.set(selection.key, to);
+        if (item) step.drop(item);
+      });
+
+    return { each: generate, poll: (step) => generate(undefined, step), close: databases.close };
+  },
+});

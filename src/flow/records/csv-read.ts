@@ -1,0 +1,108 @@
+// Reads CSV records. Its layout is worked out as for any file, and its values are taken just as they stand.
+import { detectLayout, type Layout } from '../../connectors/formats/csv/layout.ts';
+import type { CsvOptions } from '../../connectors/formats/csv/options.ts';
+import { plannedFile } from '../../connectors/formats/csv/read.ts';
+import { surveyCsv } from '../../connectors/formats/csv/survey.ts';
+import { TextFile } from '../../connectors/formats/text-file.ts';
+import type { Item } from '../item.ts';
+import type { CsvReaderOptions } from '../services/csv-reader.ts';
+import type { RecordSchema } from './avro/schema.ts';
+import { bytesOf } from './batches.ts';
+import { separatorOf } from './csv-options.ts';
+import { keepingSpelling } from './inferred.ts';
+import { respelt } from './objects.ts';
+import type { Records } from './records.ts';
+
+const MOST_BLANK_BYTES = 64;
+
+/** Leaves out the lines that start with the marker, outside quotes. */
+function withoutComments(file: TextFile, marker: string, quote: string): TextFile {
+  return TextFile.from(file.name, async function* () {
+    let inQuotes = false;
+    for await (const { bytes } of file.windows()) {
+      const lines = bytes.toString().split(/(?<=\n)/);
+      const kept = lines.filter((line) => {
+        if (!inQuotes && line.startsWith(marker)) return false;
+        if (line.split(quote).length % 2 === 0) inQuotes = !inQuotes;
+        return true;
+      });
+      yield Buffer.from(kept.join(''));
+    }
+  });
+}
+
+async function surveyed(file: TextFile, options: CsvOptions, layout: Layout): Promise<Records> {
+  const plan = await surveyCsv(file, options, { ...layout, exact: true });
+  const { columns, read } = plannedFile(file, plan);
+  return { columns: keepingSpelling(columns), read };
+}
+
+/** Trimmed values may turn out to be numbers, so their types are found afterwards. */
+async function trimmed(records: Records, name: string, types: CsvOptions['types']): Promise<Records> {
+  const { columns } = records;
+  const wire = respelt(
+    records,
+    columns,
+    columns.map(() => (text) => (text === '' ? text : text.trim() || null)),
+  );
+  const file = TextFile.from(name, async function* () {
+    for await (const { bytes } of wire.read()) yield bytes;
+  });
+  const syntax = { delimiter: 0x2c, quote: 0x22, escape: 0x22, spaced: false };
+  const names = columns.map((column) => column.name);
+  return surveyed(
+    file,
+    { types },
+    { syntax, names, dataOffset: 0, rowsAbove: 0, trailingDelimiter: false, exact: true },
+  );
+}
+
+/** With a schema, the first line is a header if the reader says so, or if it names the schema's fields. */
+async function layoutOf(file: TextFile, csv: CsvOptions, options: CsvReaderOptions, schema?: RecordSchema) {
+  const stated = options.treat_first_line_as_header;
+  const layout = await detectLayout(file, { ...csv, header: stated === false && schema ? false : undefined });
+  if (!schema) return layout;
+  const fields = schema.fields.map(({ name }) => name);
+  const known = new Set(schema.fields.flatMap(({ name, aliases }) => [name, ...aliases]));
+  const spelling = (name: string) =>
+    known.has(name) ? name : fields.find((one) => one.toLowerCase() === name.toLowerCase());
+  const matching = layout.names.filter(spelling).length;
+  const hasHeader = stated ?? matching * 2 > Math.min(fields.length, layout.names.length);
+  if (hasHeader && !options.ignore_csv_header_column_names)
+    return { ...layout, names: layout.names.map((name) => spelling(name) ?? name) };
+  const bare = hasHeader || !layout.header ? layout : await detectLayout(file, { ...csv, header: false });
+  return { ...bare, names: bare.names.map((name, index) => fields[index] ?? name) };
+}
+
+export async function readCsv(
+  item: Item,
+  options: CsvReaderOptions,
+  schema: RecordSchema | undefined,
+  log: (line: string) => void,
+): Promise<Records> {
+  const { content } = item;
+  if (content.size <= MOST_BLANK_BYTES && content.bytes().toString().trim() === '')
+    return { columns: schema?.columns ?? [], async *read() {} };
+  let file = TextFile.from(item.get('filename') ?? '', () => bytesOf(content), options.character_set);
+  if (options.comment_marker) file = withoutComments(file, options.comment_marker, options.quote_character);
+  const isText = schema !== undefined || options.schema_access_strategy === 'csv-header-derived';
+  const types = isText ? ({ kind: 'text' } as const) : undefined;
+  const csv: CsvOptions = {
+    delimiter: separatorOf(options)?.charCodeAt(0),
+    quote: options.quote_character.charCodeAt(0),
+    escape: options.escape_character?.charCodeAt(0),
+    null_values: options.null_string === undefined ? undefined : [options.null_string],
+    header_row: options.header_row,
+    footer_rows: options.footer_rows,
+    decimal: options.decimal,
+    types: options.trim_fields ? { kind: 'text' } : types,
+  };
+  try {
+    const layout = await layoutOf(file, csv, options, schema);
+    if (layout.rowsAbove > 0) log(`${file.name}: passed over ${layout.rowsAbove} of its rows, above the header.`);
+    const records = await surveyed(file, csv, layout);
+    return options.trim_fields ? await trimmed(records, file.name, types) : records;
+  } catch (error) {
+    throw await file.explain(error);
+  }
+}

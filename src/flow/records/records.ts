@@ -1,0 +1,68 @@
+// What record processors pass between a reader and a writer.
+import * as z from 'zod';
+import { Failure } from '../../common/failure.ts';
+import type { Column, RowBatch } from '../../connectors/types.ts';
+import { text } from '../../definition/fields.ts';
+import type { Json, JsonObject } from '../../language/nifi/json/value.ts';
+import type { Item } from '../item.ts';
+import type { Role } from '../processor.ts';
+import type { RecordSchema } from './avro/schema.ts';
+
+/** Rows as connectors have them, which can be read more than once. A nested value is a column of the type `json`. */
+export interface Records {
+  columns: Column[];
+  read(): AsyncIterable<RowBatch>;
+  /** The same records in batches of objects, where they began as objects. Only these tell a missing field from null. */
+  objects?(): AsyncIterable<JsonObject[]>;
+  /** The schema that they are known to obey. */
+  schema?: RecordSchema;
+  /** A file that is these very rows in wire CSV, below one line of names. */
+  wireFile?: { path: string; hasLineBreaks: boolean };
+}
+
+/** Java patterns for dates that are not ISO 8601. */
+export interface DateFormats {
+  date_format?: string;
+  time_format?: string;
+  timestamp_format?: string;
+}
+
+export interface RecordReader {
+  /** The records as they stand, before any schema is applied. */
+  open(item: Item, schema: RecordSchema | undefined): Promise<Records>;
+  schemaFor(item: Item): RecordSchema | undefined;
+  formats: DateFormats;
+  /** Whether the format spells numbers as it spells text. */
+  isUntyped?: boolean;
+}
+
+export interface RecordWriter {
+  encode(records: Records): AsyncIterable<Buffer>;
+  schemaFor(item: Item | undefined): RecordSchema | undefined;
+  mimeType: string;
+  /** The attributes that tell a later reader the schema. */
+  describe?(records: Records, item: Item | undefined): Promise<Record<string, string>>;
+}
+
+export interface Lookup {
+  /** What it has for these keys. Others are left out, or may be there too. */
+  find(keys: Set<string>): ReadonlyMap<string, Json> | Promise<ReadonlyMap<string, Json>>;
+  close?(): Promise<void>;
+}
+
+export const lookupRole: Role<Lookup> = { name: 'lookup service' };
+export const readerRole: Role<RecordReader> = { name: 'record reader' };
+export const writerRole: Role<RecordWriter> = { name: 'record writer' };
+
+export const recordReader = text.meta({ description: 'The service that reads the records.' });
+export const recordWriter = text.meta({ description: 'The service that writes the records.' });
+
+/** The options of a processor that reads records and writes them again, and the services that those name. */
+export const recordOptions = z.strictObject({ record_reader: recordReader, record_writer: recordWriter });
+export const recordServices = { record_reader: readerRole, record_writer: writerRole };
+export type RecordOptions = z.output<typeof recordOptions>;
+
+export function atLeastOne(written: string): number {
+  if (/^\s*0*[1-9]\d{0,14}\s*$/.test(written)) return Number(written);
+  throw new Failure(`"${written}" is not a number of records.`, 'Write a whole number, 1 or more.');
+}

@@ -1,0 +1,71 @@
+// A DuckDB in which a user's SELECT can reach one item's records and nothing else.
+import { dirname, sep } from 'node:path';
+import { Failure } from '../../common/failure.ts';
+import type { WorkContext } from '../../connectors/connector.ts';
+import { createInstance } from '../../connectors/duckdb/instances.ts';
+import { DuckdbSession } from '../../connectors/duckdb/session.ts';
+import { quoteText } from '../../connectors/loading/sql-text.ts';
+import { nodesOf, type SyntaxNode, tablesRead } from '../../replicate/select/syntax.ts';
+
+export interface Sandbox {
+  session: DuckdbSession;
+  close(): void;
+}
+
+const HARMLESS_TABLE_FUNCTIONS = /^(unnest|range|generate_series|json_each|json_tree)$/i;
+
+const RPATH_TYPES = {
+  string: 'VARCHAR',
+  int: 'INTEGER',
+  long: 'BIGINT',
+  float: 'FLOAT',
+  double: 'DOUBLE',
+  date: 'DATE',
+};
+
+// A RecordPath of children and indexes is a JSON pointer, but for its brackets.
+const RPATH = String.raw`
+  CREATE MACRO millrace_pointer(path) AS CASE
+    WHEN regexp_full_match(path, '(/[^/\[\]()*.][^/\[\]()]*|\[\d+\]|\[''[^''/]*''\])*')
+    THEN regexp_replace(replace(path, '~', '~0'), '\[''?([^\]'']*)''?\]', '/\1', 'g')
+    ELSE error('RPATH takes names and indexes, such as /lines[0]/sku, and not ' || path) END;
+  CREATE MACRO rpath(value, path) AS json_extract(value, millrace_pointer(path));
+  ${Object.entries(RPATH_TYPES)
+    .map(
+      ([name, type]) =>
+        `CREATE MACRO rpath_${name}(value, path) AS json_extract_string(value, millrace_pointer(path))::${type}`,
+    )
+    .join(';')}`;
+
+/** It can use the folder that holds `scratchFile`, and read `itemFile`. */
+export async function openSandbox(context: WorkContext, scratchFile: string, itemFile?: string): Promise<Sandbox> {
+  const lease = await createInstance(':memory:');
+  const session = new DuckdbSession(await lease.instance.connect(), context);
+  const close = () => {
+    session.connection.closeSync();
+    lease.release();
+  };
+  try {
+    await session.run(`
+      SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET ieee_floating_point_ops = false; ${RPATH};
+      SET allowed_directories = [${quoteText(dirname(scratchFile) + sep)}];
+      SET allowed_paths = [${itemFile === undefined ? '' : quoteText(itemFile)}];
+      SET enable_external_access = false; SET lock_configuration = true`);
+    return { session, close };
+  } catch (error) {
+    close();
+    throw error;
+  }
+}
+
+/** The settings would refuse these too. This says why in the user's terms. */
+export function refuseOtherSources(tree: SyntaxNode): void {
+  const table = tablesRead(tree).find(({ name, mayBeLocal }) => !mayBeLocal && name.toLowerCase() !== 'flowfile');
+  const call = nodesOf(tree)
+    .map((node) =>
+      node.type === 'TABLE_FUNCTION' ? (node as { function?: SyntaxNode }).function?.function_name : undefined,
+    )
+    .find((name) => name !== undefined && !HARMLESS_TABLE_FUNCTIONS.test(name));
+  const other = table?.name ?? call;
+  if (other !== undefined) throw new Failure(`A query cannot read "${other}".`, 'Its only table is FLOWFILE.');
+}

@@ -1,0 +1,121 @@
+// The work of put_database_record: one item's records, in one transaction.
+import { Failure } from '../../common/failure.ts';
+import type { Load, Operation, Rejection } from '../../connectors/database.ts';
+import { WireScanner, WireWriter } from '../../connectors/formats/wire.ts';
+import { type Scratch, withScratch } from '../../connectors/scratch.ts';
+import type { Column, RowBatch } from '../../connectors/types.ts';
+import { type JsonObject, textOfJson } from '../../language/nifi/json/value.ts';
+import { host } from '../expressions.ts';
+import type { Item } from '../item.ts';
+import type { ProcessorContext, Worker } from '../processor.ts';
+import type { PutRecordOptions } from '../processors/put-database-record.ts';
+import { RecordBuilder } from '../records/builder.ts';
+import { readRecords } from '../records/io.ts';
+import { objectsOf } from '../records/objects.ts';
+import { type Records, readerRole } from '../records/records.ts';
+import { Pool, type Table } from './pool.ts';
+import { refuser, requireKey, Targets } from './target.ts';
+
+const OPERATION = 'millrace operation';
+/** The single letters are Debezium's. */
+const OPERATIONS = new Map<string, Operation>([
+  ...(['insert', 'update', 'upsert', 'delete'] as const).map((name) => [name, name] as const),
+  ...Object.entries({ c: 'insert', r: 'insert', u: 'update', d: 'delete' } as const),
+]);
+
+function operationNamed(name: string | null | undefined, where: string): Operation {
+  const operation = OPERATIONS.get(name?.toLowerCase() ?? '');
+  if (operation) return operation;
+  throw new Failure(`${where} is "${name ?? ''}".`, 'It must be INSERT, UPDATE, UPSERT or DELETE.');
+}
+
+function ignoreDuplicate({ row, reason }: Rejection): void {
+  if (!/duplicate|unique|primary key/i.test(reason)) throw new Failure(`Record ${row}: ${reason}.`);
+}
+
+async function* keeping(batches: AsyncIterable<RowBatch>, kept: unknown[]): AsyncIterable<RowBatch> {
+  const writer = new WireWriter();
+  for await (const { bytes } of batches) {
+    const field = new WireScanner(bytes);
+    for (let index = 0; field.next(); index = field.endsRow ? 0 : index + 1) {
+      if (kept[index]) writer.verbatim(bytes, field.start - Number(field.quoted), field.end + Number(field.quoted));
+      if (field.endsRow) writer.endRow();
+    }
+    yield writer.take();
+  }
+}
+
+export async function recordPutter(options: PutRecordOptions, context: ProcessorContext): Promise<Worker> {
+  const reader = await context.service(readerRole, options.record_reader);
+  const pool = new Pool(options.database_connection_pooling_service, 'write', context);
+  const targets = new Targets(options, context);
+  const refuse = refuser(options.rollback_on_failure, context, (message) => ({ 'putdatabaserecord.error': message }));
+  const typePath = options.statement_type === 'Use Record Path' ? options.statement_type_record_path : undefined;
+  const dataPath = options.data_record_path;
+
+  /** The data inside each record, after a column that says what to do with it. */
+  async function unwrapped(records: Records, scratch: Scratch): Promise<Records> {
+    const operation: Column[] = typePath ? [{ name: OPERATION, type: { kind: 'text' }, nullable: false }] : [];
+    const own = dataPath ? [] : records.columns;
+    const builder = new RecordBuilder(scratch, [...operation, ...own]);
+    for await (const batch of objectsOf(records)) {
+      for (const record of batch) {
+        const type = typePath && textOfJson(typePath.select(record, host)[0]?.value ?? null);
+        const found = dataPath?.select(record, host).flatMap(({ value }) => value) ?? [record];
+        if (found.length === 0 || !found.every((data) => data instanceof Map))
+          throw new Failure(`In record ${builder.count + 1}, "data_record_path" does not lead to a record.`);
+        for (const data of found as JsonObject[])
+          builder.add(typePath ? data.set(OPERATION, operationNamed(type, "A record's statement type")) : data);
+      }
+    }
+    return builder.finish();
+  }
+
+  function modeFor(item: Item): Pick<Load, 'mode' | 'onReject'> {
+    if (typePath) return { mode: 'changes' };
+    const type =
+      options.statement_type === 'Use statement.type Attribute' ? item.get('statement.type') : options.statement_type;
+    if (type?.toUpperCase() === 'INSERT_IGNORE') return { mode: 'insert', onReject: ignoreDuplicate };
+    return { mode: operationNamed(type, 'The attribute statement.type') };
+  }
+
+  function loadOf(item: Item, records: Records, table: Table): Load {
+    const how = modeFor(item);
+    const first = typePath ? records.columns.slice(0, 1) : [];
+    const fields = records.columns.slice(first.length);
+    const matched = targets.match(
+      fields.map(({ name }) => name),
+      table,
+    );
+    const isKeyed = how.mode !== 'insert' && (how.mode !== 'changes' || table.key.length > 0);
+    if (isKeyed) requireKey(table, matched);
+    const columns = fields.flatMap((field, index) => (matched[index] ? { ...field, name: matched[index].name } : []));
+    const read = matched.every(Boolean) ? records.read : () => keeping(records.read(), [...first, ...matched]);
+    const rows = { label: item.get('filename') ?? '', columns: [...first, ...columns], key: [], read };
+    return { ...how, table: table.entry, rows, declaredKey: isKeyed ? table.key : undefined };
+  }
+
+  const put = (item: Item) =>
+    withScratch(async (scratch) => {
+      const given = await readRecords(reader, item);
+      const records = typePath || dataPath ? await unwrapped(given, scratch) : given;
+      return pool.use(async (connection) => {
+        const table = await targets.tableFor(item, connection);
+        if (records.columns.length > (typePath ? 1 : 0))
+          await connection.database.transaction((transaction) => transaction.load(loadOf(item, records, table)));
+        return table.entry.name;
+      });
+    });
+
+  return {
+    each: (item, step) =>
+      put(item).then(
+        (table) => {
+          step.record('SEND', item, table);
+          step.send(item, 'success');
+        },
+        (error: unknown) => refuse([item], error, step),
+      ),
+    close: pool.close,
+  };
+}

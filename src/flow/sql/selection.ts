@@ -1,0 +1,102 @@
+// The SQL that reads a table's rows from a mark on. Columns are compared as one tuple, so no row falls between them.
+import type { Cell } from '../../connectors/database.ts';
+import type { SqlDialect } from '../../language/sql/dialect.ts';
+import { renderSql } from '../../language/sql/render.ts';
+import { quoteName } from '../../language/sql/token.ts';
+import type { Template } from '../../language/template.ts';
+import type { Changes } from '../attributes.ts';
+import type { Item } from '../item.ts';
+import { commaList, type TableOptions } from './options.ts';
+import type { Table } from './pool.ts';
+import { bindSql, sqlValue, statementFor } from './statement.ts';
+
+/** The greatest values read so far, of the first of the columns or of all. */
+export type Mark = NonNullable<Cell>[];
+
+type Options = Pick<
+  TableOptions,
+  | 'table_name'
+  | 'columns_to_return'
+  | 'maximum_value_columns'
+  | 'additional_where_clause'
+  | 'properties'
+  | 'custom_query'
+>;
+
+export function markOf(cells: Cell[]): Mark {
+  return (cells.includes(null) ? cells.slice(0, cells.indexOf(null)) : cells) as Mark;
+}
+
+export class Selection {
+  readonly cursors: string[];
+  readonly columns: string;
+  private readonly from: string;
+  private readonly filter: string | undefined;
+
+  constructor(
+    private readonly options: Options,
+    private readonly item: Item | undefined,
+    private readonly dialect: SqlDialect,
+  ) {
+    const { custom_query: query, table_name: table, additional_where_clause: where } = options;
+    this.cursors = commaList(options.maximum_value_columns);
+    this.columns = options.columns_to_return?.trim() || '*';
+    this.from = query
+      ? `FROM (${statementFor(query, item, dialect).replace(/[\s;]+$/, '')}\n) selected`
+      : bindSql(['FROM ', ...table.parts(item)], undefined, dialect);
+    this.filter = where?.text.trim() && `(${bindSql(where.parts(item), undefined, dialect)}\n)`;
+  }
+
+  /** What the mark is kept under. Another table or other columns start afresh. */
+  get key(): string {
+    return `${this.options.table_name.evaluate(this.item)}: ${this.cursors}`.toLowerCase();
+  }
+
+  get initialMark(): Mark {
+    const given = new Map(Object.entries(this.options.properties).map(([name, value]) => [name.toLowerCase(), value]));
+    return markOf(
+      this.cursors.map((cursor) => {
+        const text = given.get(`initial.maxvalue.${plain(cursor).toLowerCase()}`)?.evaluate(this.item);
+        return text === undefined ? null : { kind: /^-?(0|[1-9]\d*)(\.\d+)?$/.test(text) ? 'decimal' : 'text', text };
+      }),
+    );
+  }
+
+  compare(operator: '>' | '>=' | '<=', mark: Mark): string | undefined {
+    if (mark.length === 0) return undefined;
+    const values = mark.flatMap(({ kind, text }, index): Template['parts'] => [
+      index > 0 ? ', ' : '',
+      { source: 'The maximum value', value: sqlValue(text, kind) },
+    ]);
+    const literals = renderSql({ $syntax: 'sql', parts: values }, this.dialect);
+    return `(${this.cursors.slice(0, mark.length).join(', ')}) ${operator} (${literals})`;
+  }
+
+  select(what: string, conditions: (string | undefined)[], rest = ''): string {
+    const where = [this.filter, ...conditions].filter(Boolean).join(' AND ');
+    return [`SELECT ${what}`, this.from, where && `WHERE ${where}`, rest].filter(Boolean).join(' ');
+  }
+
+  order(direction: 'NULLS FIRST' | 'DESC NULLS LAST'): string {
+    return this.cursors.length > 0 ? `ORDER BY ${this.cursors.map((name) => `${name} ${direction}`).join(', ')}` : '';
+  }
+
+  /** A query for the greatest values that the table has now. */
+  get greatest(): string {
+    return this.select(this.cursors.join(', '), [], `${this.order('DESC NULLS LAST')} LIMIT 1`);
+  }
+
+  attributes(mark: Mark): Changes {
+    return Object.fromEntries(
+      mark.map(({ text }, index) => [`maxvalue.${plain(this.cursors[index] ?? '').toLowerCase()}`, text]),
+    );
+  }
+}
+
+const plain = (name: string): string => name.replace(/^["[`]|["\]`]$/g, '');
+
+/** Pages that are read apart agree only under an order that has no ties. */
+export function pageOrder(cursors: string[], { key, columns }: Table): string {
+  const sortable = columns.filter(({ type }) => type.kind !== 'json').map(({ name }) => name);
+  return `ORDER BY ${[...cursors, ...(key.length > 0 ? key : sortable).map(quoteName)].join(', ')}`;
+}

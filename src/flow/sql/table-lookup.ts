@@ -1,0 +1,71 @@
+// A table as a lookup, asked for many keys in one query.
+import { Failure } from '../../common/failure.ts';
+import { suggest } from '../../common/nearest.ts';
+import { displayName } from '../../connectors/database.ts';
+import { converterFor } from '../../connectors/loading/conversion.ts';
+import { digitsOf, spell } from '../../connectors/loading/numbers.ts';
+import { withScratch } from '../../connectors/scratch.ts';
+import { runScript } from '../../connectors/script.ts';
+import type { Column } from '../../connectors/types.ts';
+import { type Json, textOfJson } from '../../language/nifi/json/value.ts';
+import { renderSql } from '../../language/sql/render.ts';
+import { quoteName } from '../../language/sql/token.ts';
+import type { ServiceContext } from '../processor.ts';
+import { isMoment, nanosOf } from '../records/dates.ts';
+import { isNumeric, objectsOf } from '../records/objects.ts';
+import type { Lookup } from '../records/records.ts';
+import type { TableLookupOptions } from '../services/database-lookup-services.ts';
+import { Pool, type Table } from './pool.ts';
+import { Result } from './result.ts';
+import { sqlValue } from './statement.ts';
+
+const KEY = 'millrace key';
+
+function columnNamed(name: string, { columns, entry }: Table): Column {
+  const names = columns.map((column) => column.name);
+  const column = columns[names.indexOf(name)] ?? columns.find((one) => one.name.toLowerCase() === name.toLowerCase());
+  if (column) return column;
+  throw new Failure(`"${entry.name}" has no column "${name}".`, suggest(name, names));
+}
+
+/** One spelling for the keys that the database holds equal, such as 1.5 and 1.50. */
+function canonical(key: string, { type: { kind } }: Column): string {
+  const digits = isNumeric(kind) && digitsOf(key);
+  if (digits) return spell(digits);
+  return kind === 'uuid' ? key.toLowerCase() : String((isMoment(kind) ? nanosOf(key, kind) : undefined) ?? key);
+}
+
+/** @param wanted One column, whose value is the result, or the columns of a record. An empty list is all of them. */
+export function tableLookup(options: TableLookupOptions, wanted: string | string[], context: ServiceContext): Lookup {
+  const pool = new Pool(options.database_connection_pooling_service, 'read', context);
+  const find = (keys: Set<string>) =>
+    pool.use(async (connection) => {
+      const table = await connection.table(options.table_name);
+      const key = columnNamed(options.lookup_key_column, table);
+      const names = [wanted].flat().map((name) => columnNamed(name, table).name);
+      // A key that the column cannot hold is not in it, and would fail the query.
+      const fitted = converterFor({ kind: 'text' }, key) ?? String;
+      const asked = [...keys].filter((text) => fitted(text) !== undefined && !text.includes('\0'));
+      if (asked.length === 0) return new Map<string, Json>();
+      const { schema, name } = table.entry;
+      const select = `SELECT ${names.map(quoteName).join(', ') || '*'}, ${quoteName(key.name)} AS ${quoteName(KEY)}
+        FROM ${displayName({ schema: schema && quoteName(schema), name: quoteName(name) })} WHERE ${quoteName(key.name)} IN (`;
+      const list = asked.flatMap((text) => [', ', { source: 'A key', value: sqlValue(text, key.type.kind) }]).slice(1);
+      const rows = new Map<string, Json>();
+      await withScratch(async (scratch) => {
+        const result = new Result(scratch);
+        const query = renderSql({ $syntax: 'sql', parts: [select, ...list, ')'] }, connection.sql.dialect);
+        await runScript(connection.sql, query, result.receive);
+        for await (const batch of objectsOf(result.records(context.signal, true))) {
+          for (const row of batch) {
+            const found = canonical(textOfJson(row.get(KEY) ?? null) ?? '', key);
+            row.delete(KEY);
+            if (!rows.has(found)) rows.set(found, typeof wanted === 'string' ? ([...row.values()][0] ?? null) : row);
+          }
+        }
+      });
+      const known = asked.filter((text) => rows.has(canonical(text, key)));
+      return new Map(known.map((text) => [text, rows.get(canonical(text, key)) as Json]));
+    });
+  return { find, close: pool.close };
+}

@@ -1,0 +1,237 @@
+import { describe, expect, test } from 'vitest';
+import { project } from '../support/project.ts';
+import { errorOf, schema, texts, withRecords } from './record-support.ts';
+
+const CSV_TO_JSON = { record_reader: 'csv', record_writer: 'to_json' };
+const JSON_TO_JSON = { record_reader: 'json', record_writer: 'to_json' };
+
+describe('query_record', () => {
+  const query = (sql, items, options = CSV_TO_JSON, rest = {}) =>
+    withRecords({ query_record: { ...options, properties: { rows: sql } } }, items, rest);
+
+  test('gives each result its relationship, and keeps values exact', async () => {
+    const big = '1'.repeat(45);
+    const csv = `zip,total,big\n01234,1234567890123456.78,${big}\n00001,0.10,2\n00001,0.20,3\n`;
+    const properties = {
+      large: 'SELECT * FROM FLOWFILE WHERE total > 100;',
+      sums: 'select zip, sum(total) as total from flowfile group by zip order by zip',
+      none: 'SELECT zip FROM FLOWFILE WHERE false',
+    };
+    const out = await withRecords(
+      { query_record: { ...CSV_TO_JSON, include_zero_record_flowfiles: false, properties } },
+      [csv],
+    );
+    expect(Object.keys(out).sort()).toEqual(['large', 'original', 'sums']);
+    expect(texts(out.large)).toEqual([`[{"zip":"01234","total":1234567890123456.78,"big":${big}}]`]);
+    expect(texts(out.sums)).toEqual(['[{"zip":"00001","total":0.30},{"zip":"01234","total":1234567890123456.78}]']);
+    expect(out.sums[0].attributes).toMatchObject({ 'QueryRecord.Route': 'sums', 'record.count': '2' });
+  });
+
+  test('follows items of changing shapes, empty ones included', async () => {
+    const items = ['n,t\n5,a\n', 'n,t\n7,b\n', 't,n\nc,1.5\n', 'n,t\n,d\n', 'n,t\n', '', 'n,t\n9,e\n'];
+    const out = await query('SELECT n, t FROM FLOWFILE WHERE n > 1', items);
+    expect(texts(out.rows)).toEqual([
+      '[{"n":5,"t":"a"}]',
+      '[{"n":7,"t":"b"}]',
+      '[{"n":1.5,"t":"c"}]',
+      '[]',
+      '[]',
+      '[]',
+      '[{"n":9,"t":"e"}]',
+    ]);
+  });
+
+  test('reaches nested fields', async () => {
+    const sql =
+      "SELECT who, RPATH_STRING(who, '/tags[1]') AS tag, [id, id] AS twice FROM FLOWFILE WHERE RPATH_INT(who, '/age') > 30";
+    const out = await query(
+      sql,
+      ['[{"id":1,"who":{"age":41,"tags":["a","b"]}},{"id":2,"who":{"age":3}}]'],
+      JSON_TO_JSON,
+    );
+    expect(texts(out.rows)).toEqual(['[{"who":{"age":41,"tags":["a","b"]},"tag":"b","twice":[1,1]}]']);
+  });
+
+  test('keeps an attribute as a value', async () => {
+    const items = ["x' OR '1'='1", "O'Neil"].map((name) => ({
+      content: "name\nO'Neil\nother\n",
+      attributes: { name, n: '1' },
+    }));
+    const out = await query("SELECT * FROM FLOWFILE WHERE name = '${name}' LIMIT ${n}", items);
+    expect(texts(out.rows)).toEqual(['[]', `[{"name":"O'Neil"}]`]);
+  });
+
+  test.each([
+    "SELECT * FROM read_csv('FOLDER/private.csv')",
+    "SELECT * FROM 'FOLDER/private.csv'",
+    "SELECT (SELECT content FROM read_text('FOLDER/private.csv')) FROM FLOWFILE",
+    `SELECT * FROM "FOLDER/private.csv" p, (WITH "FOLDER/private.csv" AS (SELECT 1) SELECT 1) q`,
+    "COPY (SELECT * FROM FLOWFILE) TO 'FOLDER/copy.csv'",
+    "SELECT 1; COPY (SELECT 1) TO 'FOLDER/copy.csv'",
+    'SET enable_external_access = true',
+  ])('refuses %s', async (sql) => {
+    const folder = project({ 'private.csv': 'secret\n1\n' });
+    const out = await query(sql.replaceAll('FOLDER', folder.root), ['a\n1\n'], CSV_TO_JSON, { folder });
+    expect(Object.keys(out)).toEqual(['failure']);
+    expect(errorOf(out.failure)).toMatch(/cannot read|one SELECT|Permission Error/);
+    expect(folder.has('copy.csv')).toBe(false);
+  });
+
+  test.each([
+    ['plain rows', '', '5'],
+    ['a late decimal', '0.5,late,x\n', '5.5'],
+    ['a late line break', '1,"two\nlines",x\n', '6'],
+    ['a late empty line', '\n1,after,x\n', '6'],
+  ])('reads a large item with %s', async (_, tail, sum) => {
+    const csv = `n,t,pad\n5,first,x\n${`0,filler,${'x'.repeat(200)}\n`.repeat(45_000)}${tail}`;
+    const out = await query('SELECT sum(n) AS n FROM FLOWFILE', [csv]);
+    expect(texts(out.rows)).toEqual([`[{"n":${sum}}]`]);
+  });
+});
+
+test('split_record numbers its parts from 0, and gives none if a record is bad', async () => {
+  const options = { record_reader: 'csv', record_writer: 'to_csv', records_per_split: '${size}' };
+  const items = ['a,b\n1,"x\ny"\n2,\n3,z\n', 'a,b\n1,x\n2,y\n3\n'].map((content) => ({
+    content,
+    attributes: { size: '2' },
+  }));
+  const out = await withRecords({ split_record: options }, items);
+  expect(texts(out.splits)).toEqual(['a,b\n1,"x\ny"\n2,\n', 'a,b\n3,z\n']);
+  expect(out.splits[1].attributes).toMatchObject({ 'fragment.index': '1', 'fragment.count': '2', 'record.count': '1' });
+  expect([out.original.length, out.failure.length]).toEqual([1, 1]);
+});
+
+describe('merge_record', () => {
+  test('bins by fields, widens types, and fails a bad item alone', async () => {
+    const items = ['{"n":1,"t":null}', '{"other":true}', '{"n":', '{"t":"007","n":2.5}'];
+    const out = await withRecords({ merge_record: JSON_TO_JSON }, items);
+    expect(texts(out.merged)).toEqual(['[{"n":1,"t":null},{"n":2.5,"t":"007"}]', '[{"other":true}]']);
+    expect(out.merged[0].attributes).toMatchObject({ 'record.count': '2', 'merge.count': '2' });
+    expect([out.original.length, out.failure.length]).toEqual([3, 1]);
+  });
+
+  test('never divides an item', async () => {
+    const out = await withRecords({ merge_record: { ...CSV_TO_JSON, maximum_number_of_records: 3 } }, [
+      'n\n1\n2\n',
+      'n\n3\n4\n',
+      'n\n5\n',
+    ]);
+    expect(out.merged.map(({ attributes }) => attributes['record.count'])).toEqual(['4', '1']);
+  });
+
+  test.each([
+    [[undefined, '3', undefined], { merged: ['[{"v":"A"},{"v":"B"},{"v":"C"}]'], failure: 0 }],
+    [[undefined, undefined, '3'], { merged: ['[{"v":"A"},{"v":"B"},{"v":"C"}]'], failure: 0 }],
+    [['2', '3', '3'], { merged: [], failure: 3 }],
+  ])('defragments with the counts %j', async (counts, expected) => {
+    const items = [...'ABC'].map((v, index) => ({
+      content: JSON.stringify({ v }),
+      attributes: {
+        'fragment.identifier': 'one',
+        'fragment.index': String(index + 1),
+        'fragment.count': counts[index],
+      },
+    }));
+    const out = await withRecords({ merge_record: { ...JSON_TO_JSON, merge_strategy: 'Defragment' } }, items);
+    expect({ merged: texts(out.merged), failure: out.failure?.length ?? 0 }).toEqual(expected);
+  });
+});
+
+describe('update_record', () => {
+  test('sets text, which stays a number where it was one', async () => {
+    const properties = {
+      '/n': '${field.value:plus(${record.index})}',
+      '/zip': '0${field.value}',
+      '/who/name': '${field.value:toUpper()}',
+      '/from': '${filename}',
+    };
+    const content =
+      '[{"n":1,"zip":123,"who":{"name":"a"},"big":1.10000000000000000001},{"n":5,"zip":4,"who":{"name":"b"}}]';
+    const out = await withRecords({ update_record: { ...JSON_TO_JSON, properties } }, [
+      { content, attributes: { filename: 'f' } },
+    ]);
+    expect(texts(out.success)).toEqual([
+      '[{"n":2,"zip":"0123","who":{"name":"A"},"big":1.10000000000000000001,"from":"f"},{"n":7,"zip":"04","who":{"name":"B"},"big":null,"from":"f"}]',
+    ]);
+  });
+
+  test('sets the values of paths', async () => {
+    const run = (properties) =>
+      withRecords({ update_record: { ...JSON_TO_JSON, replacement_value_strategy: 'Record Path Value', properties } }, [
+        '{"a":"x","in":{"b":2}}',
+      ]);
+    expect(texts((await run({ '/a': "concat(/a, '-', /in/b)" })).success)).toEqual(['[{"a":"x-2","in":{"b":2}}]']);
+    expect(texts((await run({ '/': '/in' })).success)).toEqual(['[{"b":2}]']);
+    await expect(run({ '/a[': '/in' })).rejects.toThrow('flow.yaml');
+  });
+});
+
+describe('validate_record', () => {
+  const options = {
+    schema_text: schema({ id: 'int', name: ['null', 'string'] }),
+    validation_details_attribute_name: 'why',
+  };
+  const content = '[{"id":1,"more":true},{"id":"2"},{"name":"no id"}]';
+
+  test.each([
+    [{}, '[{"id":1,"name":null,"more":true}]', '2'],
+    [{ strict_type_checking: false, allow_extra_fields: false }, '[{"id":2,"name":null}]', '2'],
+  ])('with %j', async (more, valid, invalid) => {
+    const out = await withRecords({ validate_record: { ...JSON_TO_JSON, ...options, ...more } }, [content]);
+    expect(texts(out.valid)).toEqual([valid]);
+    expect(out.invalid[0].attributes['record.count']).toBe(invalid);
+    expect(out.invalid[0].attributes.why).toContain('Record 3: the field "id" has no value');
+  });
+
+  test('judges CSV row by row', async () => {
+    const out = await withRecords({ validate_record: { record_reader: 'csv', record_writer: 'to_csv', ...options } }, [
+      'id,name\n1,007\nx,b\n',
+    ]);
+    expect([texts(out.valid), texts(out.invalid)]).toEqual([['id,name\n1,007\n'], ['id,name\nx,b\n']]);
+  });
+});
+
+describe('lookup_record', () => {
+  const files = { 'places.csv': 'code,name,zip\n007,Ash,01234\n' };
+  const csv = { csv_file: 'places.csv', lookup_key_column: 'code' };
+  const lookUp = (found, options) =>
+    withRecords(
+      { lookup_record: { ...CSV_TO_JSON, lookup_service: 'found', properties: { key: '/code' }, ...options } },
+      ['code\n007\n7\n'],
+      { services: { found }, files },
+    );
+
+  test('routes record by record', async () => {
+    const out = await lookUp(
+      { csv_record_lookup_service: csv },
+      { result_recordpath: '/place', routing_strategy: 'route-to-matched-unmatched' },
+    );
+    expect(texts(out.matched)).toEqual(['[{"code":"007","place":{"name":"Ash","zip":"01234"}}]']);
+    expect(texts(out.unmatched)).toEqual(['[{"code":"7"}]']);
+  });
+
+  test.each([
+    [
+      { csv_record_lookup_service: csv },
+      { result_recordpath: '/', record_result_contents: 'record-fields' },
+      '[{"code":"007","name":"Ash","zip":"01234"},{"code":"7","name":null,"zip":null}]',
+    ],
+    [
+      { simple_csv_file_lookup_service: { ...csv, lookup_value_column: 'name' } },
+      { result_recordpath: '/name' },
+      '[{"code":"007","name":"Ash"},{"code":"7","name":null}]',
+    ],
+    [
+      { simple_key_value_lookup_service: { properties: { 7: 'seven' } } },
+      { record_update_strategy: 'replace-existing-values' },
+      '[{"code":"007"},{"code":"seven"}]',
+    ],
+  ])('with %j', async (service, options, json) => {
+    expect(texts((await lookUp(service, options)).success)).toEqual([json]);
+  });
+
+  test('names a column that the file lacks', async () => {
+    const out = await lookUp({ csv_record_lookup_service: { ...csv, lookup_key_column: 'cod' } }, {});
+    expect(errorOf(out.failure)).toContain('Did you mean "code"?');
+  });
+});
