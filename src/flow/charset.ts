@@ -24,6 +24,11 @@ export class Charset {
       throw new Failure(`"${name}" is not a character set.`, 'Write one such as UTF-8, ISO-8859-1 or windows-1252.');
   }
 
+  private nameFor(start: Buffer): string {
+    if (!this.isMarked) return this.name;
+    return start[0] === 0xff && start[1] === 0xfe ? 'utf-16le' : 'utf-16be';
+  }
+
   private refuse(): never {
     throw new Failure(
       `The content is not ${this.name} text.`,
@@ -34,7 +39,7 @@ export class Charset {
   /** Bytes that are not text become U+FFFD. For searching and showing only. */
   glance(bytes: Buffer): string {
     if (this.lacks) return bytes.toString('latin1').replace(this.lacks, '\ufffd');
-    return this.isUtf8 ? bytes.toString() : iconv.decode(bytes, this.name);
+    return this.isUtf8 ? bytes.toString() : iconv.decode(bytes, this.nameFor(bytes));
   }
 
   decode(bytes: Buffer): string {
@@ -45,7 +50,7 @@ export class Charset {
   /** The content as text, a piece at a time. */
   *pieces(content: Content): Generator<string> {
     const utf8 = this.isUtf8 ? new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }) : undefined;
-    const other = utf8 || this.lacks ? undefined : iconv.getDecoder(this.name);
+    const other = utf8 || this.lacks ? undefined : iconv.getDecoder(this.nameFor(content.bytes(2)));
     for (let start = 0; start < content.size; start += CHUNK_BYTES) {
       const bytes = content.slice(start, start + CHUNK_BYTES).bytes();
       const stream = start + CHUNK_BYTES < content.size;

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Failure } from '../../common/failure.ts';
+import { remembering } from '../../language/expression/limits.ts';
 import type { Match } from '../../language/nifi/java/pattern.ts';
 import { groupNumber, replaceMatches } from '../../language/nifi/java/replacement.ts';
 import { replaceLiteral } from '../../language/nifi/java/strings.ts';
@@ -57,17 +58,29 @@ const options = z.strictObject({
 
 type Options = z.output<typeof options>;
 
+/** The author's text, as plain pieces and numbers of groups. A `$n` beyond the groups is plain. */
+const piecesFor = remembering((groupCount) =>
+  remembering((text) =>
+    Array.from(text.matchAll(/\\([\s\S])|\$(\d+)|[\s\S][^\\$]*/g)).flatMap(
+      ([written, escaped, digits]): (string | number)[] => {
+        const number = digits && groupNumber(digits, Number(groupCount));
+        return number && Number(number) <= Number(groupCount)
+          ? [Number(number), digits.slice(number.length)]
+          : [escaped ?? written];
+      },
+    ),
+  ),
+);
+
 /** Only the author's text refers to groups: a `$1` or a backslash in an attribute's value stays as it is. */
-function filler(replacement: Expression, item: Item): (match: Pick<Match, 'groups'>) => string {
+function filler(replacement: Expression, item: Item, groupCount: number): (match: Pick<Match, 'groups'>) => string {
+  const piecesOf = piecesFor(String(groupCount));
   return ({ groups }) => {
     const fill = (text: string): string =>
-      text.replace(/\\([\s\S])|\$(\d+)/g, (written, escaped: string | undefined, digits = '') => {
-        const number = groupNumber(digits, groups.length - 1);
-        return (
-          escaped ??
-          (Number(number) < groups.length ? (groups[Number(number)] ?? '') + digits.slice(number.length) : written)
-        );
-      });
+      piecesOf(text).reduce<string>(
+        (sum, piece) => sum + (typeof piece === 'string' ? piece : (groups[piece] ?? '')),
+        '',
+      );
     if (replacement.constant !== undefined) return fill(replacement.constant);
     const get = (name: string): string | undefined =>
       /^\$\d+$/.test(name) ? (groups[Number(name.slice(1))] ?? undefined) : undefined;
@@ -93,9 +106,9 @@ function searching(
     return (text) => (search === '' ? text : replaceLiteral(text, search, replacement));
   }
   if (strategy !== 'Regex Replace') return undefined;
-  const fill = filler(replacement_value, item);
-  if (search_value.constant === EVERYTHING) return (text) => fill({ groups: [text, text] });
   const pattern = patternOf(search_value, item);
+  const fill = filler(replacement_value, item, pattern.groupCount);
+  if (search_value.constant === EVERYTHING) return (text) => fill({ groups: [text, text] });
   return (text) => replaceMatches(pattern, text, fill);
 }
 

@@ -13,7 +13,7 @@ import { endingOf, linesOf } from '../text-content.ts';
 const BY_NAME = 'Route to each matching Property Name';
 const ALL = "Route to 'matched' if line matches all conditions";
 const MOST_GROUPS = 100_000;
-const MOST_HELD_CHARACTERS = 8 * 1024 * 1024;
+const MOST_HELD_CHARACTERS = 2 * 1024 * 1024;
 
 const options = z.strictObject({
   routing_strategy: choice([BY_NAME, ALL, "Route to 'matched' if lines matches any condition"], {
