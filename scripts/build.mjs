@@ -4,6 +4,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { build } from 'esbuild';
 import peggy from 'peggy';
+import { buildWebApp } from './build-web-app.mjs';
 import { lazyDependencies } from './lazy-dependencies.mjs';
 
 process.chdir(join(import.meta.dirname, '..'));
@@ -36,6 +37,8 @@ await build({
   plugins: [lazyDependencies(Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).dependencies))],
   logLevel: 'warning',
 });
+
+await buildWebApp();
 
 // The cache only saves time, so a machine on which the run fails still gets its build.
 spawnSync(process.execPath, ['scripts/warm-up.cjs'], { stdio: 'ignore' });

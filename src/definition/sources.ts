@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { dirname, join, resolve, sep } from 'node:path';
+import { dirname, join, relative, resolve, sep } from 'node:path';
 import { BadCall, codeOf, messageOf } from '../common/failure.ts';
 import type { SourceFile } from './problems.ts';
 
@@ -37,7 +37,7 @@ export function readText(path: string, shownAs: string): string {
 export function sourcesOnDisk(root: string): Sources {
   const inFolder = (folder: string): string[] =>
     statSync(join(root, folder), { throwIfNoEntry: false })?.isDirectory()
-      ? readdirSync(join(root, folder), { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name))
+      ? readdirSync(join(root, folder), { recursive: true, withFileTypes: true }).map(({ parentPath, name }) => relative(root, join(parentPath, name)))
       : [];
   return {
     isWhole: true,

@@ -41,7 +41,7 @@ export class Gate {
     const isOwnAddress = /^(0\.0\.0\.0|::)$/.test(this.listensOn) && isIP(name.replace(/^\[|\]$/g, '')) !== 0;
     if (!this.hosts.has(name) && !isOwnAddress) {
       throw new Denied(
-        421,
+        403,
         'The server does not answer to that host name.',
         'List it under "server: {hosts}" in millrace.yaml.',
       );

@@ -53,8 +53,11 @@ export interface Route<Path extends string = string, Query = unknown, Body = unk
   handle(exchange: Exchange<Path, Query, Body>): NoInfer<Answer> | Promise<NoInfer<Answer>>;
 }
 
-export function route<Path extends string, Query, Body, Answer>(declared: Route<Path, Query, Body, Answer>): Route {
-  return declared as unknown as Route;
+/** The result remembers its id and its answer's type, which the web app's calls are checked against. */
+export function route<Id extends string, Path extends string, Query, Body, Answer>(
+  declared: Route<Path, Query, Body, Answer> & { id: Id },
+): Route & { id: Id; gives?: Answer } {
+  return declared as unknown as Route & { id: Id };
 }
 
 export const urlOf = ({ path, atRoot }: Route): string => (atRoot ? path : API + path);

@@ -215,7 +215,7 @@ test('a parameter arrives as one argument and one cell', async () => {
       variables: {v: {type: string}}
       tasks:
         a: {command: "printf %s {pipeline:v} > {pipeline:runid}"}
-        b: {sql: {connection: "sqlite:x.db", query: "SELECT '{pipeline:v}' AS cell"}}`,
+        b: {sql: {connection: "sqlite:x.db", query: "CREATE TABLE IF NOT EXISTS t (a); SELECT '{pipeline:v}' AS cell"}}`,
   });
   const pieces = fc.constantFrom(...'\'"`$;&|\n\\ *-é', '$(id)', '{secret:HOME}', '{pipeline:runid}', '$$runid', '--');
   const texts = fc

@@ -116,8 +116,7 @@ export class Service {
 
   async close(deadline: AbortSignal): Promise<void> {
     this.closer.abort();
-    await Promise.all(this.duties);
-    await this.dispatcher.drain(deadline);
+    await Promise.all([this.dispatcher.drain(deadline), ...this.duties]);
     if (this.notices.url !== '') await this.reactions.close();
     if (this.ticket !== undefined) await this.store.returnTicket(this.ticket);
   }

@@ -5,14 +5,14 @@ import { duration } from '../../definition/fields.ts';
 import { ROLES } from '../../store/access-store.ts';
 import { cursor, isoTime, pageSize, time } from '../documents.ts';
 import { beginOidc, finishOidc } from '../oidc.ts';
-import { Denied, type Route, route } from '../route.ts';
+import { Denied, route } from '../route.ts';
 import { checkedName, checkPassword, hashPassword, LINK_LIFE, signInLink } from '../sign-in.ts';
 
 const role = z.enum(ROLES);
 const caller = z.object({ name: z.string(), role });
 const password = z.string().max(1000);
 
-export const accessRoutes: Route[] = [
+export const accessRoutes = [
   route({
     id: 'getSession',
     method: 'GET',

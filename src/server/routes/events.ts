@@ -4,7 +4,7 @@ import type { Service } from '../../runtime/serving/service.ts';
 import type { RunSummary } from '../../store/store.ts';
 import { summaryOf } from '../documents.ts';
 import { EVENT_STREAM, type EventStream, openEventStream } from '../event-stream.ts';
-import { type Route, route } from '../route.ts';
+import { route } from '../route.ts';
 import { runOf } from './runs.ts';
 
 const SHORTEST_REST = 200;
@@ -37,7 +37,7 @@ async function followRun(service: Service, id: string, stream: EventStream): Pro
   }
 }
 
-export const eventRoutes: Route[] = [
+export const eventRoutes = [
   route({
     id: 'streamEvents',
     method: 'GET',

@@ -6,7 +6,7 @@ import { problemsOf } from '../../runtime/serving/definitions.ts';
 import { validateFile } from '../../runtime/validate.ts';
 import { problem } from '../documents.ts';
 import { changeProjectFile, checkedPath, readProjectFile } from '../project-files.ts';
-import { type Route, route } from '../route.ts';
+import { route } from '../route.ts';
 
 const at = z.object({
   path: z.string().meta({ description: "From the project's root, such as workflows/sales.yaml." }),
@@ -22,7 +22,7 @@ function withDraft(onDisk: Sources, path: string, text: string): Sources {
   };
 }
 
-export const fileRoutes: Route[] = [
+export const fileRoutes = [
   route({
     id: 'readFile',
     method: 'GET',

@@ -1,4 +1,3 @@
-import type { Route } from '../route.ts';
 import { accessRoutes } from './access.ts';
 import { eventRoutes } from './events.ts';
 import { fileRoutes } from './files.ts';
@@ -7,7 +6,7 @@ import { startingRoutes } from './starting.ts';
 import { systemRoutes } from './system.ts';
 import { workflowRoutes } from './workflows.ts';
 
-export const routes: Route[] = [
+export const routes = [
   ...workflowRoutes,
   ...startingRoutes,
   ...runRoutes,
@@ -16,3 +15,7 @@ export const routes: Route[] = [
   ...accessRoutes,
   ...systemRoutes,
 ];
+
+type Declared = (typeof routes)[number];
+export type RouteId = Declared['id'];
+export type Answer<Id extends RouteId> = NonNullable<Extract<Declared, { id: Id }>['gives']>;

@@ -22,7 +22,7 @@ import {
   summaryOf,
   time,
 } from '../documents.ts';
-import { type Route, route } from '../route.ts';
+import { route } from '../route.ts';
 
 const moment = z
   .union([z.iso.datetime({ offset: true }), z.iso.date()])
@@ -39,9 +39,9 @@ export async function runOf({ store }: Service, id: string): Promise<RunSummary>
   return run;
 }
 
-const halting = (verb: 'stop' | 'abort', summary: string): Route =>
+const halting = <Verb extends 'stop' | 'abort'>(verb: Verb, summary: string) =>
   route({
-    id: `${verb}Run`,
+    id: `${verb}Run` as const,
     method: 'POST',
     path: `/runs/:id/${verb}`,
     summary,
@@ -56,7 +56,7 @@ const halting = (verb: 'stop' | 'abort', summary: string): Route =>
       ),
   });
 
-export const runRoutes: Route[] = [
+export const runRoutes = [
   route({
     id: 'listRuns',
     method: 'GET',

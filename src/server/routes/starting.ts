@@ -12,7 +12,7 @@ import type { Caller } from '../../store/access-store.ts';
 import { paramKey } from '../../workflow/parameters.ts';
 import { graphNode, graphOf, plain, time } from '../documents.ts';
 import { bearerOf, isAtLeast, sameSecret } from '../gate.ts';
-import { Denied, type Route, route } from '../route.ts';
+import { Denied, route } from '../route.ts';
 
 const exactNumber = z
   .number()
@@ -90,7 +90,7 @@ function webhookValues(plan: WorkflowPlan, bytes: Buffer): [string, Value][] {
   });
 }
 
-export const startingRoutes: Route[] = [
+export const startingRoutes = [
   route({
     id: 'startRun',
     method: 'POST',

@@ -6,7 +6,7 @@ import * as z from 'zod';
 import { NotFound } from '../../common/failure.ts';
 import { callProgram } from '../call-program.ts';
 import { openApi } from '../openapi.ts';
-import { type Route, route } from '../route.ts';
+import { route } from '../route.ts';
 
 const MEDIA_TYPES: Record<string, string> = {
   '.html': 'text/html; charset=utf-8',
@@ -24,7 +24,7 @@ function sendAppFile(reply: FastifyReply, folder: string, name: string): void {
   reply.type(type).send(readFileSync(join(path, name)));
 }
 
-const health = (atRoot: boolean): Route =>
+const health = (atRoot: boolean) =>
   route({
     id: atRoot ? 'checkHealth' : 'checkApiHealth',
     method: 'GET',
@@ -39,7 +39,7 @@ const health = (atRoot: boolean): Route =>
     },
   });
 
-export const systemRoutes: Route[] = [
+export const systemRoutes = [
   health(true),
   health(false),
   route({

@@ -7,7 +7,7 @@ import { describeSchedule } from '../../runtime/serving/slots.ts';
 import { plainValue } from '../../workflow/document.ts';
 import { callProgram } from '../call-program.ts';
 import { graphNode, graphOf, isoTime, plain, problem, runSummary, status, summaryOf, time } from '../documents.ts';
-import { type Route, route } from '../route.ts';
+import { route } from '../route.ts';
 
 const DAY = 86_400_000;
 const SHOWN = 20;
@@ -52,7 +52,7 @@ function workflowsOf(service: Service): Promise<z.infer<typeof workflowSummary>[
   return Promise.all(workflows.map((served) => summarise(service, served)));
 }
 
-export const workflowRoutes: Route[] = [
+export const workflowRoutes = [
   route({
     id: 'getOverview',
     method: 'GET',
