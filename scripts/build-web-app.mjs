@@ -16,7 +16,12 @@ export async function buildWebApp() {
     target: ['chrome123', 'firefox120', 'safari17.5'],
     logLevel: 'warning',
   });
-  const [script, { cssBundle }] = Object.entries(metafile.outputs).find(([, { entryPoint }]) => entryPoint === 'web/main.tsx');
+  const [script, { cssBundle }] = Object.entries(metafile.outputs).find(
+    ([, { entryPoint }]) => entryPoint === 'web/main.tsx',
+  );
   const page = readFileSync('web/index.html', 'utf8');
-  writeFileSync('dist/web/index.html', page.replace('main.js', basename(script)).replace('main.css', basename(cssBundle)));
+  writeFileSync(
+    'dist/web/index.html',
+    page.replace('main.js', basename(script)).replace('main.css', basename(cssBundle)),
+  );
 }

@@ -23,7 +23,12 @@ export function at(texts: TemplateStringsArray, ...values: (string | number)[]):
 
 export const apiUrl = (path: string): string => `api/v1/${path}`;
 
-export async function call<Id extends RouteId>(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<Answer<Id>> {
+export async function call<Id extends RouteId>(
+  method: string,
+  path: string,
+  body?: unknown,
+  signal?: AbortSignal,
+): Promise<Answer<Id>> {
   const reply = await fetch(apiUrl(path), { method, body: JSON.stringify(body), signal }).catch((error: unknown) => {
     throw signal?.aborted ? error : new ApiError(0, 'The server cannot be reached.');
   });
@@ -34,8 +39,15 @@ export async function call<Id extends RouteId>(method: string, path: string, bod
 }
 
 /** It is read again when runs or files change, if its path starts with one of those in the shell's list. */
-export function useGet<Id extends RouteId>(path: string, options: { enabled?: boolean; refetchInterval?: number } = {}): UseQueryResult<Answer<Id>> {
-  return useQuery({ queryKey: path.split(/(?=[/?])/), queryFn: ({ signal }) => call<Id>('GET', path, undefined, signal), ...options });
+export function useGet<Id extends RouteId>(
+  path: string,
+  options: { enabled?: boolean; refetchInterval?: number } = {},
+): UseQueryResult<Answer<Id>> {
+  return useQuery({
+    queryKey: path.split(/(?=[/?])/),
+    queryFn: ({ signal }) => call<Id>('GET', path, undefined, signal),
+    ...options,
+  });
 }
 
 /** Listens to a stream of server-sent events. `open` is called at each connection. */

@@ -27,7 +27,8 @@ function useFreshAnswers(): void {
   const note = (names: string[]) => (): void => {
     if (outdated.current.size === 0) {
       setTimeout(() => {
-        for (const name of outdated.current) void queries.invalidateQueries({ queryKey: [name] }, { cancelRefetch: false });
+        for (const name of outdated.current)
+          void queries.invalidateQueries({ queryKey: [name] }, { cancelRefetch: false });
         outdated.current.clear();
       }, REFRESH);
     }
@@ -56,14 +57,24 @@ function SignedIn(): ReactNode {
         {allowed.map(
           ({ path, menu }) =>
             menu && (
-              <Link key={path} href={path} aria-current={here === path || here.startsWith(`${path}/`) ? 'page' : undefined}>
+              <Link
+                key={path}
+                href={path}
+                aria-current={here === path || here.startsWith(`${path}/`) ? 'page' : undefined}
+              >
                 <menu.icon /> {menu.label}
               </Link>
             ),
         )}
         <footer>
           <Link href="/account">{useUser()?.name}</Link>
-          <button type="button" className="quiet" onClick={switchTheme} aria-label="Switch between light and dark" title="Light or dark">
+          <button
+            type="button"
+            className="quiet"
+            onClick={switchTheme}
+            aria-label="Switch between light and dark"
+            title="Light or dark"
+          >
             <SunMoon />
           </button>
           <button type="button" className="quiet" onClick={signOut} aria-label="Sign out" title="Sign out">

@@ -37,7 +37,9 @@ export function readText(path: string, shownAs: string): string {
 export function sourcesOnDisk(root: string): Sources {
   const inFolder = (folder: string): string[] =>
     statSync(join(root, folder), { throwIfNoEntry: false })?.isDirectory()
-      ? readdirSync(join(root, folder), { recursive: true, withFileTypes: true }).map(({ parentPath, name }) => relative(root, join(parentPath, name)))
+      ? readdirSync(join(root, folder), { recursive: true, withFileTypes: true }).map(({ parentPath, name }) =>
+          relative(root, join(parentPath, name)),
+        )
       : [];
   return {
     isWhole: true,

@@ -19,7 +19,10 @@ export async function openApp(server, { link = server.link, ...options } = {}) {
   const faults = [];
   page.setDefaultTimeout(30_000);
   page.on('pageerror', (error) => faults.push(error.stack));
-  page.on('request', (request) => /^(http:\/\/127\.0\.0\.1:|data:|blob:)/.test(request.url()) || faults.push(request.url()));
+  page.on(
+    'request',
+    (request) => /^(http:\/\/127\.0\.0\.1:|data:|blob:)/.test(request.url()) || faults.push(request.url()),
+  );
   onTestFinished(async () => {
     await browser.close();
     expect(faults).toEqual([]);

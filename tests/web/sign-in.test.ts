@@ -15,15 +15,26 @@ async function provider(claims) {
     if (pathname === '/keys') return json({ keys: [publicKey.export({ format: 'jwk' })] });
     if (pathname === '/authorize') {
       nonce = asked.get('nonce');
-      return reply.writeHead(302, { location: `${asked.get('redirect_uri')}?code=c&state=${asked.get('state')}` }).end();
+      return reply
+        .writeHead(302, { location: `${asked.get('redirect_uri')}?code=c&state=${asked.get('state')}` })
+        .end();
     }
     if (pathname !== '/token') {
-      return json({ issuer, authorization_endpoint: `${issuer}/authorize`, token_endpoint: `${issuer}/token`, jwks_uri: `${issuer}/keys` });
+      return json({
+        issuer,
+        authorization_endpoint: `${issuer}/authorize`,
+        token_endpoint: `${issuer}/token`,
+        jwks_uri: `${issuer}/keys`,
+      });
     }
     const now = Math.floor(Date.now() / 1000);
     const parts = [{ alg: 'RS256' }, { iss: issuer, aud: 'millrace', iat: now, exp: now + 60, nonce, ...claims }];
     const signed = parts.map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
-    json({ access_token: 'a', token_type: 'bearer', id_token: `${signed}.${sign('sha256', Buffer.from(signed), privateKey).toString('base64url')}` });
+    json({
+      access_token: 'a',
+      token_type: 'bearer',
+      id_token: `${signed}.${sign('sha256', Buffer.from(signed), privateKey).toString('base64url')}`,
+    });
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => server.close());

@@ -23,7 +23,13 @@ export function Empty({ title, children }: { title: string; children?: ReactNode
 }
 
 /** Keeps showing the last answer while a later one fails. */
-export function Loaded<Data>({ query, children }: { query: UseQueryResult<Data>; children(data: Data): ReactNode }): ReactNode {
+export function Loaded<Data>({
+  query,
+  children,
+}: {
+  query: UseQueryResult<Data>;
+  children(data: Data): ReactNode;
+}): ReactNode {
   if (query.data !== undefined) return children(query.data);
   return query.error ? <Fault error={query.error} /> : <p className="loading">Loading…</p>;
 }

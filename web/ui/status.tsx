@@ -1,4 +1,14 @@
-import { Ban, CircleCheck, CircleDashed, CirclePause, CircleStop, CircleX, LoaderCircle, type LucideIcon, OctagonX } from 'lucide-react';
+import {
+  Ban,
+  CircleCheck,
+  CircleDashed,
+  CirclePause,
+  CircleStop,
+  CircleX,
+  LoaderCircle,
+  type LucideIcon,
+  OctagonX,
+} from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Answer } from '../api.ts';
 

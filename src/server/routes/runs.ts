@@ -43,7 +43,7 @@ const halting = <Verb extends 'stop' | 'abort'>(verb: Verb, summary: string) =>
   route({
     id: `${verb}Run` as const,
     method: 'POST',
-    path: `/runs/:id/${verb}`,
+    path: `/runs/:id/${verb}` as '/runs/:id/stop',
     summary,
     role: 'operator',
     answer: runDocument,
