@@ -3,7 +3,7 @@ import { Failure } from '../../common/failure.ts';
 import { flag } from '../../definition/fields.ts';
 import { trim } from '../../language/nifi/values.ts';
 import { charset } from '../charset.ts';
-import { Content } from '../content.ts';
+import { Content, chunksOf } from '../content.ts';
 import { checkOption, type Expression, expression, isTrue, patternOf, regex } from '../expressions.ts';
 import { choice, dataSize } from '../fields.ts';
 import type { Item } from '../item.ts';
@@ -113,10 +113,7 @@ async function route(given: Options, item: Item, step: Step): Promise<void> {
   }
   for (const output of outputs.values()) {
     const last = Content.of(heldBytes(output));
-    const joined = async function* (): AsyncGenerator<Buffer> {
-      for (const piece of [...output.written, last]) yield* piece.stream();
-    };
-    const content = output.written.length > 0 ? await step.write(joined()) : last;
+    const content = output.written.length > 0 ? await step.write(chunksOf([...output.written, last])) : last;
     step.send(
       step.create(item, { 'RouteText.Route': output.route, 'RouteText.Group': output.group }, content),
       output.route,

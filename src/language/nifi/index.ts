@@ -1,7 +1,5 @@
 // NiFi's expression language: a property's text is compiled once to closures, then evaluated for each item.
 export { type Attributes, type Host, NO_ATTRIBUTES } from './declaration.ts';
-export { dateFormat } from './java/date-format.ts';
 export { type JavaPattern, javaPattern, quotePattern } from './java/pattern.ts';
 export { fillParameters } from './parameters.ts';
 export { compileProperty, type Property } from './property.ts';
-export { PropertyError } from './syntax.ts';
