@@ -5,6 +5,7 @@ import { controlCommands } from './commands/control.ts';
 import { copyCommand } from './commands/copy.ts';
 import { flowCommands } from './commands/flow.ts';
 import { historyCommands } from './commands/history.ts';
+import { previewCommand } from './commands/preview.ts';
 import { projectCommands } from './commands/project.ts';
 import { queryCommand } from './commands/query.ts';
 import { runCommands } from './commands/run.ts';
@@ -32,6 +33,7 @@ for (const command of [
   ...runCommands(),
   copyCommand(),
   queryCommand(),
+  previewCommand(),
   ...historyCommands(),
   ...controlCommands(),
   ...flowCommands(),

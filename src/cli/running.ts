@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
 import { BadCall } from '../common/failure.ts';
-import { tasksWithin } from '../definition/plan.ts';
+import { type TaskPlan, tasksWithin } from '../definition/plan.ts';
 import { formatProblem } from '../definition/problems.ts';
 import { findRoot } from '../definition/sources.ts';
 import { dryRunOf } from '../runtime/dry-run.ts';
@@ -33,7 +33,7 @@ export interface ResumeOptions extends WorkspaceOptions {
   json?: boolean;
 }
 
-function splitParam(param: string): [name: string, text: string] {
+export function splitParam(param: string): [name: string, text: string] {
   const equals = param.indexOf('=');
   if (equals < 1) throw new BadCall(`--param "${param}" is not a name and a value.`, 'Write --param name=value.');
   return [param.slice(0, equals).trim(), param.slice(equals + 1)];
@@ -90,6 +90,7 @@ async function runWorkflow(workspace: Workspace, call: Call, options: RunOptions
     name: chain.map(({ name }) => name).join('.'),
     kind: chain.at(-1)?.kind,
     after: chain.at(-1)?.after.map(({ from }) => from),
+    ...result.sessions.get(chain.at(-1) as TaskPlan),
   }));
   printJson({
     workflow: result.plan.name,

@@ -1,6 +1,7 @@
 import type { Definition, DefinitionKind } from './catalog.ts';
 import type { DeclaredConnection } from './connections.ts';
 import { bareName } from './language-fields.ts';
+import { declaredIn } from './mapping-files.ts';
 import { expectMap, parseFields } from './parse-node.ts';
 import { HOOK_STAGES, type WorkflowPlan } from './plan.ts';
 import type { Problems } from './problems.ts';
@@ -55,6 +56,8 @@ export function compile(
   root.graph = graph;
   reader.collectEvents(root);
   reader.files.add(node.file);
+  const mappings = Array.from(reader.mappings, (mapping) => mapping.node.file);
+  for (const file of mappings) reader.files.add(file);
   if (project.file) reader.files.add(project.file);
 
   const plan: WorkflowPlan = {
@@ -75,6 +78,7 @@ export function compile(
     notify: fields.notify,
     pools: { ...project.defaults.pools, ...workflow?.pools },
     connections: Object.fromEntries(Array.from(connections, ([key, { url, options }]) => [key, { url, options }])),
+    mappings: { files: mappings, variables: [...reader.mappings].flatMap(declaredIn) },
     root: Object.assign(root, { graph }),
   };
   return { plan, project, reader, connections };

@@ -56,6 +56,8 @@ export interface TaskSpec<Options = unknown> {
   holds?(options: Options): { worklet?: string; variables?: string[] };
   /** The workflow that it runs. */
   calls?(options: Options): string;
+  /** The mapping that it runs. */
+  mapping?(options: Options): string;
   /** The event that it raises or waits for. An external one may also come from outside the run. */
   event?(options: Options): { name: string; role: 'raises' | 'awaits'; external?: boolean } | undefined;
   /** Sees the options as written, with their placeholders unresolved. */

@@ -12,7 +12,8 @@ export function mapTexts(
   path: Path = [],
 ): unknown {
   if (typeof options === 'string') return change(options, undefined, path);
-  if (typeof options !== 'object' || options === null || '$expression' in options) return options;
+  if (typeof options !== 'object' || options === null || '$expression' in options || '$verbatim' in options)
+    return options;
   if (isTemplate(options)) return change(options.parts.join(''), options.$syntax, path);
   if (Array.isArray(options)) return options.map((item, index) => mapTexts(item, change, [...path, index]));
   return Object.fromEntries(

@@ -1,6 +1,7 @@
 // A checked definition: plain data, with reusable tasks and worklets written out in place.
 import type { Expression } from '../language/expression/index.ts';
 import type { Value, ValueType } from '../language/value.ts';
+import type { SourceFile } from './problems.ts';
 import type { Notify, Schedule, Triggers } from './serving.ts';
 
 export const HOOK_STAGES = ['before', 'success', 'failure', 'suspend'] as const;
@@ -97,6 +98,8 @@ export interface WorkflowPlan {
   notify?: Notify;
   pools: Record<string, number>;
   connections: Record<string, ConnectionPlan>;
+  /** What its sessions run, and the parameters and variables declared there. */
+  mappings: { files: SourceFile[]; variables: string[] };
   /** The workflow as a task with no name, whose graph holds the others. */
   root: TaskPlan & { graph: GraphPlan };
 }

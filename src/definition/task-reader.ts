@@ -3,6 +3,7 @@ import type { Definition, DefinitionKind } from './catalog.ts';
 import type { TaskSpec } from './component.ts';
 import { TASK_NAME } from './language-fields.ts';
 import { checkLinks, type LinkSource, readLinks } from './links.ts';
+import { collectMappings } from './mapping-files.ts';
 import { expectMap, parseFields, parseNode } from './parse-node.ts';
 import { type GraphPlan, HOOK_STAGES, hooksOf, type Link, START, type TaskPlan, type VariablePlan } from './plan.ts';
 import type { Located, Problems, SourceFile } from './problems.ts';
@@ -23,6 +24,7 @@ export interface TaskSource {
 /** Turns tasks' YAML into plans, and remembers where each part was written for the checks that follow. */
 export class TaskReader {
   readonly files = new Set<SourceFile>();
+  readonly mappings = new Set<Definition>();
   readonly tasks = new Map<TaskPlan, TaskSource>();
   readonly links = new Map<Link, LinkSource>();
   readonly variables = new Map<VariablePlan, YamlNode>();
@@ -191,6 +193,9 @@ export class TaskReader {
     task.options = parseNode(spec.options, body, kind, this.problems);
     if (task.options === undefined) return;
     this.tasks.set(task, { node, body: { spec, node: body } });
+
+    const mapping = spec.mapping?.(task.options);
+    if (mapping !== undefined) collectMappings(mapping, this.mappings, this.project.catalog, this.problems);
 
     const held = spec.holds?.(task.options);
     if (held?.worklet !== undefined) {

@@ -28,3 +28,17 @@ export interface Value {
 export function isSpliced(type: ValueType): boolean {
   return type === 'sql' || type === 'shell';
 }
+
+const TYPE_DEFAULTS: Partial<Record<ValueType, string>> = {
+  string: '',
+  sql: '',
+  shell: '',
+  integer: '0',
+  bigint: '0',
+  decimal: '0',
+  double: '0',
+  datetime: '1753-01-01',
+};
+
+/** The value of a variable that nothing has set. */
+export const typeDefault = (type: ValueType): string | undefined => TYPE_DEFAULTS[type];

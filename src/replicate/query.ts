@@ -1,6 +1,6 @@
 import { withDatabase } from '../connectors/connect.ts';
 import type { ConnectionSettings, WorkContext } from '../connectors/connector.ts';
-import type { ResultReceiver } from '../connectors/database.ts';
+import type { Database, ResultReceiver } from '../connectors/database.ts';
 import { executeDuckdb } from '../connectors/duckdb/execute.ts';
 import { mayWrite, runScript } from '../connectors/script.ts';
 import { selectAsDuckDb } from '../language/replicate/select.ts';
@@ -14,14 +14,25 @@ export function runQuery(
   receive: ResultReceiver,
   context: WorkContext,
 ): Promise<number> {
-  return withDatabase(settings, mayWrite(sql) ? 'write' : 'read', context, async (database) => {
-    if (database.sql) return runScript(database.sql, sql, receive);
-    const { finder } = await SourceTables.of(database, settings.name);
-    const select = selectAsDuckDb(sql).replace(/[\s;]+$/, '');
-    return inWorkspace(select, finder, context, async ({ session, query, names }) => {
-      // A stream that has started cannot be taken back, so a value that DuckDB refuses must show before it does.
-      await session.createTable('millrace_result', query);
-      return executeDuckdb(session, 'FROM millrace_result', ({ rows }) => receive({ names, rows }));
-    });
+  return withDatabase(settings, mayWrite(sql) ? 'write' : 'read', context, (database) =>
+    queryDatabase(database, settings.name, sql, receive, context),
+  );
+}
+
+/** The same, on a database that is open. `name` is its connection's. */
+export async function queryDatabase(
+  database: Database,
+  name: string,
+  sql: string,
+  receive: ResultReceiver,
+  context: WorkContext,
+): Promise<number> {
+  if (database.sql) return runScript(database.sql, sql, receive);
+  const { finder } = await SourceTables.of(database, name);
+  const select = selectAsDuckDb(sql).replace(/[\s;]+$/, '');
+  return inWorkspace(select, finder, context, async ({ session, query, names }) => {
+    // A stream that has started cannot be taken back, so a value that DuckDB refuses must show before it does.
+    await session.createTable('millrace_result', query);
+    return executeDuckdb(session, 'FROM millrace_result', ({ rows }) => receive({ names, rows }));
   });
 }

@@ -152,6 +152,8 @@ export class Attempt {
       runWorkflow: (call) => host.runWorkflow(call, context),
       runFlow: (name, params) => host.runFlow({ target: { name }, params }, context),
       newRunId,
+      session: async (...asked) =>
+        (await import('./session-ports.ts')).sessionPorts(scope, host.workspace, context, ...asked),
     };
     return context;
   }

@@ -8,6 +8,7 @@ import type { VariableState } from '../workflow/state.ts';
 import type { Loaded } from './load.ts';
 import { newRunId } from './run-id.ts';
 import { factsOf, previewVariables } from './runs.ts';
+import type { SessionPlans } from './sessions.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface PlannedValue {
@@ -24,6 +25,7 @@ export interface DryRun {
   values: PlannedValue[];
   skipped: Set<string>;
   warnings: Problem[];
+  sessions: SessionPlans;
 }
 
 export function originOf({ origin, source, value, name }: VariableState, { plan, request }: Loaded): string {
@@ -67,6 +69,7 @@ function fileValues({ plan, request }: Loaded): PlannedValue[] {
 /** What a run would do and with which values. It starts nothing and records nothing. */
 export async function dryRunOf(workspace: Workspace, loaded: Loaded): Promise<DryRun> {
   const { plan, request, warnings } = loaded;
+  const sessions = await loaded.checkSessions();
   const id = newRunId();
   const { skipped } = new Machine(plan, factsOf(loaded, workspace, id), [], workspace.ports);
   const variables = (await previewVariables(workspace, loaded, id)).map((variable) => ({
@@ -77,5 +80,5 @@ export async function dryRunOf(workspace: Workspace, loaded: Loaded): Promise<Dr
   const parameters = request.params
     .filter(([name]) => !paramKey(name).startsWith('$$'))
     .map(([name, value]) => ({ name, value, origin: '--param' }));
-  return { plan, skipped, warnings, values: [...variables, ...parameters, ...fileValues(loaded)] };
+  return { plan, skipped, warnings, sessions, values: [...variables, ...parameters, ...fileValues(loaded)] };
 }

@@ -1,5 +1,6 @@
 import type { DefinitionKind } from '../definition/catalog.ts';
 import { compile } from '../definition/compile.ts';
+import { mappletsIn } from '../definition/mapping-files.ts';
 import { hooksOf, type TaskPlan, type WorkflowPlan } from '../definition/plan.ts';
 import { Problems } from '../definition/problems.ts';
 import { child } from '../definition/yaml-node.ts';
@@ -23,8 +24,12 @@ export function inventory(workspace: Workspace): { entries: InventoryEntry[]; un
     .map((file) => ({ file, definition: project.catalog.load(file, new Problems()) }));
   const definitions = loaded.flatMap(({ definition }) => definition ?? []);
   const uses = new Map<string, string[]>();
+  const note = (used: string, user: string) => uses.set(used, [...(uses.get(used) ?? []), user]);
 
-  for (const definition of definitions.filter(({ kind }) => kind !== 'flow')) {
+  for (const mapping of definitions.filter(({ kind }) => kind === 'mapping')) {
+    for (const [step, name] of mappletsIn(mapping)) note(`mapping ${name}`, `${mapping.name}.${step}`);
+  }
+  for (const definition of definitions.filter(({ kind }) => kind !== 'flow' && kind !== 'mapping')) {
     const { plan, reader } = compile(project, definition, new Problems());
     const visit = (task: TaskPlan, path: string): void => {
       const { node, body } = reader.tasks.get(task) ?? {};
@@ -33,11 +38,12 @@ export function inventory(workspace: Workspace): { entries: InventoryEntry[]; un
       const used = {
         task: isHere('use') ? task.use : undefined,
         worklet: isHere('worklet') && !isItself ? task.graph?.worklet : undefined,
+        mapping: isHere(task.kind) ? body?.spec.mapping?.(task.options) : undefined,
         workflow: isHere(task.kind) ? body?.spec.calls?.(task.options) : undefined,
         flow: isHere('flow') ? (task.options as { name?: string } | undefined)?.name : undefined,
       };
       for (const [kind, name] of Object.entries(used)) {
-        if (name !== undefined) uses.set(`${kind} ${name}`, [...(uses.get(`${kind} ${name}`) ?? []), path]);
+        if (name !== undefined) note(`${kind} ${name}`, path);
       }
       for (const hook of hooksOf(task)) visit(hook, `${path}:${hook.name}`);
       for (const inner of task.graph?.tasks ?? []) visit(inner, `${path}.${inner.name}`);

@@ -18,6 +18,7 @@ import type { StoredDefinition } from '../store/store.ts';
 import { paramKey } from '../workflow/parameters.ts';
 import type { RunRequest } from '../workflow/state.ts';
 import { declaredParameterFile, readParameterFile, warnOfSlips } from './parameter-files.ts';
+import type { SessionPlans } from './sessions.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface Call extends Omit<RunRequest, 'parameterFile'> {
@@ -31,11 +32,13 @@ export interface Loaded {
   request: RunRequest;
   definition: StoredDefinition;
   warnings: Problem[];
+  /** Throws for the problems of its sessions' mappings, and gives their plans. With no session it loads nothing. */
+  checkSessions(): Promise<SessionPlans>;
 }
 
 export function findDefinition(project: Project, target: Call['target'], problems: Problems): Definition {
   const { catalog } = project;
-  const kinds = ['workflow', 'task', 'flow', 'worklet'] as const;
+  const kinds = ['workflow', 'task', 'flow', 'worklet', 'mapping'] as const;
   const file = 'file' in target ? catalog.file(target.file) : catalog.find(kinds, target.name, problems);
   const definition = file && catalog.load(file, problems);
   if (definition) return definition;
@@ -73,6 +76,12 @@ function loadWith(
 ): Loaded {
   const definition = findDefinition(project, target, problems);
   refuseFlow(definition);
+  if (definition.kind === 'mapping') {
+    throw new BadCall(
+      `"${definition.name}" is a mapping, which a session runs.`,
+      `Add a task with "session: ${definition.name}" to a workflow, or try "millrace preview".`,
+    );
+  }
   if (definition.kind === 'worklet') {
     throw new BadCall(
       `"${definition.name}" is a worklet, which runs only inside a workflow.`,
@@ -96,7 +105,13 @@ function loadWith(
     );
   }
   const hash = createHash('sha256').update(JSON.stringify(files)).digest('hex');
-  return { plan, request, definition: { hash, files }, warnings: problems.list() };
+  async function checkSessions(): Promise<SessionPlans> {
+    if (![...compiled.reader.tasks.values()].some(({ body }) => body?.spec.mapping)) return new Map();
+    const plans = await (await import('./sessions.ts')).checkSessions(compiled, true, problems);
+    problems.throwErrors();
+    return plans;
+  }
+  return { plan, request, definition: { hash, files }, warnings: problems.list(), checkSessions };
 }
 
 function requestOf(workspace: Workspace, { target: _, paramFile, ...asked }: Call, plan: WorkflowPlan): RunRequest {
@@ -162,8 +177,10 @@ function checkGiven({ plan, request: { params, passed = [] } }: Loaded): void {
         'Declare it as a string.',
       );
     }
-    if (!variable && (typeof given !== 'string' || paramKey(written).startsWith('$$'))) {
-      const known = Array.from(variables.values(), (each) => each.name);
+    const isOfMapping =
+      typeof given === 'string' && plan.mappings.variables.some((each) => each.toLowerCase() === name.toLowerCase());
+    if (!variable && !isOfMapping && (typeof given !== 'string' || paramKey(written).startsWith('$$'))) {
+      const known = [...Array.from(variables.values(), (each) => each.name), ...plan.mappings.variables];
       throw new BadCall(
         `"${plan.name}" has no variable "${name}".`,
         known.length > 0 ? suggest(name, known) : 'Declare it under "variables".',

@@ -58,6 +58,8 @@ export function warnOfSlips(
     paths: chains.map((chain) => chain.map(placeStep)),
     names: [
       ...variables.filter(({ name }) => !SYSTEM_VARIABLES.has(name)).map(({ name }) => `$$${name}`),
+      ...plan.mappings.variables.map((name) => `$$${name}`),
+      '$PMMergeSessParamFile',
       ...SERVICE_VARIABLES.map((name) => `$${name}`),
       ...used.map(({ source }) => source),
     ],

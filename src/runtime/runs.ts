@@ -48,6 +48,7 @@ export async function recordRun(
 ): Promise<string> {
   const { plan, definition } = loaded;
   const facts = factsOf(loaded, workspace, run.id);
+  await loaded.checkSessions();
   // A selection that names no task is refused as its machine is built.
   if (facts.selection) new Machine(plan, facts, [], workspace.ports);
   if (plan.root.graph.variables.length > 0) await previewVariables(workspace, loaded, run.id);
@@ -113,6 +114,7 @@ export async function resumeRun(
     }
     const loaded = loadRecorded(workspace, definition, facts, corrected);
     const machine = new Machine(loaded.plan, factsOf(loaded, workspace, id), states, workspace.ports);
+    if (corrected) await loaded.checkSessions();
     if (corrected) await store.replaceDefinition(id, loaded.definition);
     await endOrphans(store, id, halt?.status === 'ABORTED' ? 0 : loaded.plan.stopGrace);
     return await host({ id, workspace, store, loaded, machine, resumed: true, unattended }, driver, halt);

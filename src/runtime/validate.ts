@@ -58,15 +58,22 @@ export async function validateFile(
     (await import('../flow/definition/read-flow.ts')).readFlow(project, definition, problems);
     return;
   }
+  if (definition.kind === 'mapping')
+    return (await import('./sessions.ts')).validateMapping(definition, project, problems);
   const compiled = compile(project, definition, problems);
   const { plan, reader } = compiled;
+  const sessions = [...reader.tasks.values()].some(({ body }) => body?.spec.mapping)
+    ? await import('./sessions.ts')
+    : undefined;
   if (definition.kind !== 'workflow') {
     check(compiled, 'any', true, problems);
+    await sessions?.checkSessions(compiled, false, problems);
     return;
   }
   const path = paramFile ?? existingParameterFile(plan, workspace);
   const parameterFile = path === undefined ? undefined : readParameterFile(path, workspace);
   check(compiled, givenNames({ params: [], parameterFile }, plan), true, problems);
+  await sessions?.checkSessions(compiled, true, problems);
   if (parameterFile)
     warnOfSlips(
       parameterFile,

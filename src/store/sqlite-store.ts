@@ -255,6 +255,21 @@ class SqliteStore implements Store {
     return Object.fromEntries(rows.map(({ name, value }) => [name, JSON.parse(value)]));
   }
 
+  writeSaved(workflow: string, values: Record<string, unknown>): Promise<void> {
+    return this.write(() => {
+      for (const [name, value] of Object.entries(values)) {
+        this.sql('REPLACE INTO saved VALUES (?, ?, ?)').run(workflow, name, JSON.stringify(value));
+      }
+    });
+  }
+
+  swapSaved(workflow: string, name: string, expected: unknown, value: unknown): Promise<boolean> {
+    const sql = 'INSERT INTO saved VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value WHERE value = ?';
+    return this.write(
+      () => this.sql(sql).run(workflow, name, JSON.stringify(value), JSON.stringify(expected) ?? null).changes > 0,
+    );
+  }
+
   async resetSaved(workflow: string, names: string[]): Promise<void> {
     await this.write(() => {
       if (names.length === 0) this.sql('DELETE FROM saved WHERE workflow = ?').run(workflow);

@@ -128,6 +128,9 @@ export interface Store {
   returnTicket(ticket: number): Promise<void>;
 
   readSaved<Value>(workflow: string): Promise<Record<string, Value>>;
+  writeSaved(workflow: string, values: Record<string, unknown>): Promise<void>;
+  /** Durably saves a value, unless the saved one is no longer `expected`. */
+  swapSaved(workflow: string, name: string, expected: unknown, value: unknown): Promise<boolean>;
   /** With no names, all of the workflow's. */
   resetSaved(workflow: string, names: string[]): Promise<void>;
 

@@ -4,6 +4,7 @@ import { flowTask } from './flow.ts';
 import { httpTask } from './http.ts';
 import { replicateTask } from './replicate.ts';
 import { scriptTask } from './script.ts';
+import { sessionTask } from './session.ts';
 import { sqlTask } from './sql.ts';
 import type { WorkTask } from './task.ts';
 import { waitTask } from './wait.ts';
@@ -12,6 +13,7 @@ import { workflowTask } from './workflow.ts';
 export const workTasks: WorkTask[] = [
   replicateTask,
   sqlTask,
+  sessionTask,
   commandTask,
   workflowTask,
   emailTask,

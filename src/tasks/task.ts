@@ -2,9 +2,11 @@ import type { Readable } from 'node:stream';
 import type { ConnectionSettings, WorkContext } from '../connectors/connector.ts';
 import type { TaskSpec } from '../definition/component.ts';
 import type { Formula } from '../definition/plan.ts';
+import type { SourceFile } from '../definition/problems.ts';
 import type { FlowDocument } from '../flow/engine/host.ts';
 import type { Syntax, Template } from '../language/template.ts';
 import type { Value } from '../language/value.ts';
+import type { Surroundings } from '../mapping/surroundings.ts';
 import type { TaskDocument } from '../workflow/document.ts';
 import type { WorkResult } from '../workflow/state.ts';
 
@@ -12,6 +14,13 @@ import type { WorkResult } from '../workflow/state.ts';
 export interface ConnectionContext extends WorkContext {
   /** A connection's name, or a URL, as settings with their placeholders filled in. */
   connection(name: string): ConnectionSettings;
+}
+
+/** What a session needs besides. */
+export interface SessionPorts extends Pick<Surroundings, 'timeZone' | 'given' | 'read' | 'memory' | 'mask'> {
+  /** The mappings that the run started with. */
+  files: SourceFile[];
+  reveal(value: Value): Value;
 }
 
 /** What the engine gives a task for one attempt. Retries, time-outs and the record are the engine's. */
@@ -49,6 +58,8 @@ export interface TaskContext extends ConnectionContext {
   /** Runs a flow until it is drained. */
   runFlow(name: string, params: [string, string][]): Promise<FlowDocument>;
   newRunId(): string;
+  /** `parameterFile` is the session's own, and `passed` holds the keys that its `with` sets. */
+  session(parameterFile: string | undefined, passed: string[]): Promise<SessionPorts>;
 }
 
 export type TaskResult = WorkResult;

@@ -29,7 +29,7 @@ export class Scope {
 
   /** `starting` finds the variables of a graph that is still giving them their values. */
   constructor(
-    private readonly node: Node,
+    readonly node: Node,
     private readonly position: Position = 'in',
     private readonly starting?: (name: string) => VariableState | undefined,
   ) {

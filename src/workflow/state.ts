@@ -33,6 +33,9 @@ export interface WorkResult {
   rowsRead?: number;
   rowsWritten?: number;
   rowsRejected?: number;
+  rowsFiltered?: number;
+  /** Of the rejected rows, those that never reached a target. */
+  rejectedBy?: { sources: number; steps: number };
 }
 
 export type Origin = 'system' | 'param' | 'file' | 'with' | 'saved' | 'environment' | 'declared' | 'type' | 'assigned';

@@ -33,6 +33,7 @@ export function readTaskVariable(state: TaskState, name: TaskVariable, { run }: 
   if (!hasEnded({ status }) || status === 'DISABLED') return of(undefined);
 
   const { outcome, rows } = state;
+  const { sources = 0, steps = 0 } = rows?.rejectedBy ?? {};
   const firstError = state.attempts.find(({ error }) => error !== undefined)?.error;
   switch (name) {
     case 'EndTime':
@@ -45,14 +46,17 @@ export function readTaskVariable(state: TaskState, name: TaskVariable, { run }: 
     case 'FirstErrorMsg':
       return of(outcome ? (firstError ?? outcome.error) : '');
     case 'SrcSuccessRows':
-      return of(rows?.rowsRead ?? 0);
+      return of((rows?.rowsRead ?? 0) - sources);
     case 'TgtSuccessRows':
       return of(rows?.rowsWritten ?? 0);
     case 'TgtFailedRows':
-      return of(rows?.rowsRejected ?? 0);
+      return of((rows?.rowsRejected ?? 0) - sources - steps);
     case 'SrcFailedRows':
+      return of(sources);
     case 'TotalTransErrors':
-      return of(0);
+      return of(steps);
+    case 'FilteredRows':
+      return of(rows?.rowsFiltered ?? 0);
     case 'Condition':
       return of(state.condition === undefined || outcome ? undefined : Number(state.condition));
   }

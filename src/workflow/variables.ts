@@ -4,7 +4,7 @@ import { bareName } from '../definition/language-fields.ts';
 import type { VariablePlan } from '../definition/plan.ts';
 import { convertValue, datetimeValue } from '../language/expression/index.ts';
 import { ByName } from '../language/lookup.ts';
-import type { Value, ValueType } from '../language/value.ts';
+import { typeDefault, type Value, type ValueType } from '../language/value.ts';
 import type { Node } from './node.ts';
 import { setOutput } from './outputs.ts';
 import { fileValues, givenParam, givenValue } from './parameters.ts';
@@ -13,17 +13,6 @@ import { Scope } from './scope.ts';
 import type { VariableState } from './state.ts';
 
 type Start = Pick<VariableState, 'value' | 'origin' | 'source'>;
-
-const TYPE_DEFAULTS: Partial<Record<ValueType, string>> = {
-  string: '',
-  sql: '',
-  shell: '',
-  integer: '0',
-  bigint: '0',
-  decimal: '0',
-  double: '0',
-  datetime: '1753-01-01',
-};
 
 export function asType(run: Run, value: Value, { name, type }: { name: string; type: ValueType }): Value {
   if (type === 'untyped' || type === value.type) return value;
@@ -124,7 +113,7 @@ function startValue(graph: Node, plan: VariablePlan, passed: Map<string, Value>,
       graph === root ? `Give it with --param ${plan.name}=…, or in a parameter file.` : 'Pass it under "with".';
     throw new Failure(`The variable "${plan.name}" is required, and has no value.`, fix);
   }
-  const text = TYPE_DEFAULTS[plan.type];
+  const text = typeDefault(plan.type);
   return { value: text === undefined ? undefined : { type: plan.type, text }, origin: 'type' };
 }
 

@@ -19,7 +19,7 @@ export function projectCommands(): Command[] {
         (await import('../inspecting.ts')).validate(targets, options),
       ),
 
-    projectCommand('list', 'List workflows, worklets and reusable tasks, and where each is used', ['', '--json'])
+    projectCommand('list', "List the project's definitions, and where each is used", ['', '--json'])
       .option('--json', 'prints them as a JSON array')
       .action(async (options: InspectOptions) => (await import('../inspecting.ts')).list(options)),
 

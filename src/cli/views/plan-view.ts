@@ -1,6 +1,6 @@
 import { formatDuration } from '../../common/duration.ts';
 import { inLinkOrder } from '../../definition/link-order.ts';
-import type { Link, TaskPlan } from '../../definition/plan.ts';
+import { type Link, type TaskPlan, tasksWithin } from '../../definition/plan.ts';
 import type { DryRun, PlannedValue } from '../../runtime/dry-run.ts';
 import { table } from '../output.ts';
 
@@ -39,13 +39,29 @@ function valueRow({ name, value, origin, task }: PlannedValue): string[] {
   ];
 }
 
-export function describeDryRun({ plan, values, skipped }: DryRun): string[] {
+function sessionLines({ plan, skipped, sessions }: DryRun): string[] {
+  return [...tasksWithin(plan.root)].flatMap((chain) => {
+    const [path, session] = [chain.map(({ name }) => name).join('.'), sessions.get(chain.at(-1) as TaskPlan)];
+    if (!session || skipped.has(path)) return [];
+    const rows = session.steps.map(({ name, kind, from, how }) => [
+      `  ${name}`,
+      kind,
+      from.length > 0 ? `from ${from.join(', ')}` : '',
+      how,
+    ]);
+    return [`Steps of ${path} (${session.mapping})`, ...table(rows), ''];
+  });
+}
+
+export function describeDryRun(dryRun: DryRun): string[] {
+  const { plan, values, skipped } = dryRun;
   return [
     `${plan.name} (${plan.file}): a dry run, so nothing was started.`,
     '',
     'Tasks',
     ...table(taskRows(plan.root, [], skipped)),
     '',
+    ...sessionLines(dryRun),
     'Values',
     ...table(values.map(valueRow)),
   ];

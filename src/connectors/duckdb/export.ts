@@ -53,11 +53,19 @@ function wireExpression(column: Column): string {
 }
 
 /** Writes the query's rows to a file, and gives their number. The columns are as `describeQuery` gave them. */
-export function exportQuery(session: DuckdbSession, query: string, columns: Column[], path: string): Promise<number> {
-  const fields = columns.map((column, index) => `${wireExpression(column)} AS "millrace ${index}"`);
+export function exportQuery(
+  session: DuckdbSession,
+  query: string,
+  columns: Column[],
+  path: string,
+  header?: string[],
+): Promise<number> {
+  const fields = columns.map(
+    (column, index) => `${wireExpression(column)} AS ${quoteName(header?.[index] ?? `millrace ${index}`)}`,
+  );
   return session.run(`
     COPY (SELECT ${fields.join(', ')} FROM (${query})) TO ${quoteText(path)}
-    (FORMAT csv, HEADER false, NEW_LINE '\\n', COMPRESSION none${columns.length === 1 ? ', FORCE_QUOTE *' : ''})`);
+    (FORMAT csv, HEADER ${header !== undefined}, NEW_LINE '\\n', COMPRESSION none${columns.length === 1 && !header ? ', FORCE_QUOTE *' : ''})`);
 }
 
 /** A table or a file that DuckDB reads. */

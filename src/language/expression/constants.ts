@@ -27,6 +27,7 @@ export const TASK_VARIABLES = {
   TgtSuccessRows: 'bigint',
   TgtFailedRows: 'bigint',
   TotalTransErrors: 'bigint',
+  FilteredRows: 'bigint',
   Condition: 'integer',
 } as const satisfies Record<string, ValueType>;
 

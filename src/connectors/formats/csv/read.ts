@@ -2,6 +2,7 @@ import type { RowBatch } from '../../types.ts';
 import type { InspectedFile } from '../format.ts';
 import { TextFile } from '../text-file.ts';
 import { WireWriter } from '../wire.ts';
+import { lineFinder } from './lines.ts';
 import type { CsvOptions } from './options.ts';
 import { DataRows } from './rows.ts';
 import type { CsvScanner } from './scanner.ts';
@@ -26,7 +27,7 @@ export function plannedFile(file: TextFile, plan: Plan): InspectedFile {
           `${file.name}: passed over ${count} ${count === 1 ? 'row that is' : 'rows that are'} ${where}.`,
       ),
     read: () => read(file, plan),
-    lineOf: (row) => lineOf(file, plan, row),
+    lineOf: lineFinder(file, plan),
   };
 }
 
@@ -69,13 +70,4 @@ function rewriteRow(scanner: CsvScanner, { columns, nullValues }: Plan, writer: 
     else writer.bytes(bytes, start, end);
   }
   writer.endRow();
-}
-
-async function lineOf(file: TextFile, plan: Plan, row: number): Promise<number> {
-  const rows = new DataRows(plan.layout, plan.rows);
-  for await (const window of file.windows(plan.layout.dataOffset)) {
-    rows.open(window);
-    while (rows.next()) if (rows.count === row) return file.lineAt(rows.scanner.offset);
-  }
-  throw new RangeError(`${file.name} has no row ${row}.`);
 }

@@ -1,0 +1,63 @@
+// A mapping as it was read: its steps in an order in which they can be built, with mapplets written out in place.
+import type { VariablePlan } from '../../definition/plan.ts';
+import type { Located } from '../../definition/problems.ts';
+import type { YamlNode } from '../../definition/yaml-node.ts';
+import type { StepKind } from '../step.ts';
+import type { Settings } from './settings.ts';
+
+/** A variable is a persistent one. */
+export interface Declaration extends VariablePlan {
+  mapplet?: string;
+  /** Which of its start and final values a good run saves. */
+  keeps: 'last' | 'max' | 'min';
+}
+
+export interface Link {
+  step: string;
+  /** One of several outputs. */
+  group?: string;
+  /** The last part of the name that `from` gave, to tell clashing columns apart. */
+  alias: string;
+}
+
+export interface StepPlan {
+  name: string;
+  /** `instance.` within a mapplet. */
+  prefix: string;
+  at: Located;
+  /** Absent when its kind or its options could not be read. */
+  kind?: StepKind;
+  options: unknown;
+  body: YamlNode;
+  from: Link[];
+}
+
+export interface Mapping {
+  name: string;
+  settings: Settings;
+  /** By name in lower case. */
+  declarations: Map<string, Declaration>;
+  steps: StepPlan[];
+  /** While it is checked for a session: whether the workflow may give a variable that it does not declare. */
+  isOutsideName?(name: string): boolean;
+  /** Likewise: reports a connection that the workflow does not have. */
+  checkConnection?(name: string, at: Located): void;
+}
+
+/** Every text among a step's options: keys, values and expressions. */
+export function* textsOf(options: unknown): Generator<string> {
+  if (typeof options === 'string') yield options;
+  else if (typeof options === 'object' && options !== null) {
+    for (const [key, value] of Object.entries(options)) {
+      if (key === '$expression') continue;
+      yield key;
+      yield* textsOf(value);
+    }
+  }
+}
+
+/** The unconnected lookups that a step calls, by name in lower case. */
+export function calledBy({ options, prefix }: StepPlan): string[] {
+  const calls = [...textsOf(options)].flatMap((text) => [...text.matchAll(/:LKP\s*\.\s*([\p{L}\p{N}_]+)/giu)]);
+  return calls.map(([, name]) => `${prefix}${name}`.toLowerCase());
+}

@@ -1,0 +1,30 @@
+// A lookup's rows in memory, for the steps that run in TypeScript.
+import type { Native } from '../../language/expression/types.ts';
+import type { Live, Pipeline } from '../pipeline.ts';
+import type { Field, Relation } from '../relation.ts';
+import { batchesOf } from '../rows/vectors.ts';
+
+/** Equal numbers are spelt alike whatever their type, and NULL matches NULL. */
+export function cacheKey(values: Native[]): string {
+  return JSON.stringify(values.map((value) => (value === null ? null : String(value))));
+}
+
+/** The values of `fields` in each row of a table, in order, under the key that `keys` make. */
+export async function loadCache(
+  table: Relation,
+  keys: Field[],
+  fields: Field[],
+  pipeline: Pipeline,
+): Promise<Map<string, Native[][]>> {
+  const cache = new Map<string, Native[][]>();
+  const { session } = pipeline.live as Live;
+  for await (const { size, columns } of batchesOf(session, table, [...keys, ...fields])) {
+    for (let row = 0; row < size; row++) {
+      const values = columns.map((column) => column[row] as Native);
+      const key = cacheKey(values.slice(0, keys.length));
+      const rows = cache.get(key) ?? [];
+      if (rows.push(values.slice(keys.length)) === 1) cache.set(key, rows);
+    }
+  }
+  return cache;
+}

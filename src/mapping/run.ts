@@ -1,0 +1,135 @@
+// Runs a mapping: all of it for a session, or up to one step for a preview.
+import { totalmem } from 'node:os';
+import { BadCall, Failure } from '../common/failure.ts';
+import { suggest } from '../common/nearest.ts';
+import type { ResultReceiver } from '../connectors/database.ts';
+import { executeDuckdb } from '../connectors/duckdb/execute.ts';
+import { inMemory } from '../connectors/duckdb/session.ts';
+import { quoteText } from '../connectors/loading/sql-text.ts';
+import { withScratch } from '../connectors/scratch.ts';
+import { Problems } from '../definition/problems.ts';
+import type { Value } from '../language/value.ts';
+import { buildSteps } from './build.ts';
+import { calledBy, type Mapping } from './definition/mapping.ts';
+import { type Live, Pipeline } from './pipeline.ts';
+import { Rejects } from './rejects.ts';
+import { selectInOrder } from './relation.ts';
+import type { Surroundings } from './surroundings.ts';
+import { Deliveries } from './targets/deliveries.ts';
+import { MappingValues } from './values.ts';
+
+function errorLimit(written = '0'): number {
+  if (/^(\d+|any)$/.test(written)) return written === 'any' ? Infinity : Number(written);
+  throw new Failure(`"max_errors" is "${written}".`, 'Give a whole number, or any.');
+}
+
+function withPipeline<Result>(
+  settings: Mapping['settings'],
+  given: Omit<Live, 'session' | 'scratch'>,
+  work: (pipeline: Pipeline, live: Live) => Promise<Result>,
+): Promise<Result> {
+  const available = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  const limit = settings.memory_limit ?? `${Math.round(available / 4e6)}MB`;
+  return withScratch((scratch) =>
+    inMemory(given.surroundings, async (session) => {
+      await session.run(`SET memory_limit = ${quoteText(limit)}`);
+      const live = { ...given, session, scratch };
+      return work(new Pipeline(settings, new Problems(), live), live);
+    }),
+  );
+}
+
+export interface Outcome {
+  counts: Pipeline['counts'];
+  rejected: Rejects['counts'];
+  /** Each parameter and variable as the session leaves it, by name in lower case. */
+  values: Map<string, Value>;
+}
+
+/** `passed` is the session's `with`. `rejectFile` is used if the settings name none. */
+export async function runMapping(
+  mapping: Mapping,
+  passed: Map<string, Value>,
+  rejectFile: string,
+  surroundings: Surroundings,
+): Promise<Outcome> {
+  const { memory, log } = surroundings;
+  const variables = [...mapping.declarations].filter(([, { persistent }]) => persistent).map(([key]) => key);
+  const values = new MappingValues(
+    mapping,
+    surroundings,
+    passed,
+    variables.length > 0 ? await memory.readVariables() : undefined,
+  );
+  values.startAll();
+  const settings = values.fill(mapping.settings);
+  const rejects = new Rejects(settings.reject_file ?? rejectFile, errorLimit(settings.max_errors), surroundings);
+  const deliveries = new Deliveries(surroundings);
+  try {
+    const counts = await withPipeline(settings, { surroundings, values, rejects, deliveries }, async (pipeline) => {
+      if (settings.reject_file !== undefined) await rejects.start();
+      await buildSteps(mapping, pipeline);
+      pipeline.problems.throwErrors();
+      await deliveries.commit();
+      return pipeline.counts;
+    });
+    const final = values.final();
+    if (variables.length > 0)
+      await memory.saveVariables(new Map([...final].filter(([key]) => variables.includes(key))));
+    log(
+      `Rows: ${counts.read} read, ${counts.written} written, ${counts.filtered} filtered, ${rejects.total} rejected.`,
+    );
+    if (rejects.total > 0) log(`The rejected rows are in ${rejects.file}.`);
+    return { counts, rejected: rejects.counts, values: final };
+  } finally {
+    deliveries.discard();
+  }
+}
+
+/** Gives a step's first rows, and the number of rows rejected on the way. It changes nothing. */
+export async function previewMapping(
+  mapping: Mapping,
+  { step: written, rows }: { step: string; rows: number },
+  receive: ResultReceiver,
+  surroundings: Surroundings,
+): Promise<number> {
+  const outputs = mapping.steps.flatMap(
+    ({ name, kind, options, from }): { name: string; step: string; group?: string }[] => {
+      const groups = kind?.groups?.(options);
+      if (groups?.length === 0) return from.slice(0, kind?.isEnd ? 1 : 0).map((link) => ({ ...link, name }));
+      return (groups ?? [undefined]).map((group) => ({ step: name, group, name: group ? `${name}.${group}` : name }));
+    },
+  );
+  const shown = outputs.find(({ name }) => name === written);
+  if (!shown) {
+    throw new BadCall(
+      `"${mapping.name}" has no step "${written}" with rows to show.`,
+      suggest(
+        written,
+        outputs.map(({ name }) => name),
+      ),
+    );
+  }
+  const needed = new Set([shown.step.toLowerCase()]);
+  for (const step of mapping.steps.toReversed()) {
+    const earlier = [...step.from.map((link) => link.step.toLowerCase()), ...calledBy(step)];
+    if (needed.has(step.name.toLowerCase())) for (const name of earlier) needed.add(name);
+  }
+  const part = { ...mapping, steps: mapping.steps.filter(({ name }) => needed.has(name.toLowerCase())) };
+  const values = new MappingValues(part, surroundings, undefined, await surroundings.memory.readVariables());
+  const rejects = new Rejects(undefined, Infinity, surroundings);
+  const settings = values.fill({ ...mapping.settings, reject_file: undefined, max_errors: undefined });
+  await withPipeline(settings, { surroundings, values, rejects }, async (pipeline, { session }) => {
+    const built = await buildSteps(part, pipeline, shown);
+    pipeline.problems.throwErrors();
+    if (!built.shown) return;
+    const relation = await pipeline.settle(built.shown, () => true);
+    const names = relation.fields.map(({ name }) => name);
+    const query = `${selectInOrder(
+      relation,
+      relation.fields.map(({ id }) => id),
+    )} LIMIT ${rows}`;
+    await executeDuckdb(session, query, (batch) => receive({ names, rows: batch.rows }));
+  });
+  return rejects.total;
+}

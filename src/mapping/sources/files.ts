@@ -1,0 +1,153 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { basename, dirname, extname, join, relative, resolve } from 'node:path';
+import picomatch from 'picomatch';
+import { Failure } from '../../common/failure.ts';
+import type { Rows } from '../../connectors/database.ts';
+import { formatOf, isTableFile } from '../../connectors/files/formats.ts';
+import { readDelimited } from '../../connectors/formats/delimited/delimited.ts';
+import { readFixedWidth } from '../../connectors/formats/fixed-width/fixed-width.ts';
+import { WireWriter } from '../../connectors/formats/wire.ts';
+import { quoteText } from '../../connectors/loading/sql-text.ts';
+import type { Column } from '../../connectors/types.ts';
+import { readText } from '../../definition/sources.ts';
+import { formatOptions, placed } from '../definition/file-fields.ts';
+import { byValues, type Locator } from '../origins.ts';
+import type { Keeps, Live } from '../pipeline.ts';
+import { extended, type Field, type Relation, withFields } from '../relation.ts';
+import { stack } from '../stacking.ts';
+import type { Step } from '../step.ts';
+import { loadLargeCsv } from './large-csv.ts';
+import type { SourceOptions } from './options.ts';
+import { loadRows } from './tables.ts';
+
+/** Finding a line in a file that is not CSV takes a pass over it. */
+const MOST_SEARCHES = 50;
+const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
+
+/** Paths from Windows work everywhere. */
+export const pathFrom = (folder: string, written: string): string => resolve(folder, written.replaceAll('\\', '/'));
+
+/** The extension that says how to read or write a file. */
+export function extensionOf(path: string, format: string | undefined): string {
+  return format ? `.${format}` : isTableFile(path) ? extname(path).toLowerCase() : '.csv';
+}
+
+function matching(root: string, written: string): string[] {
+  const path = pathFrom(root, written);
+  if (isFile(path)) return [path];
+  const { isGlob, base, glob } = picomatch.scan(written.replaceAll('\\', '/'));
+  const folder = resolve(root, base);
+  const entries =
+    isGlob && existsSync(folder) ? readdirSync(folder, { recursive: /\/|\*\*/.test(glob), encoding: 'utf8' }) : [];
+  const found = entries.filter((entry) => picomatch.isMatch(entry, glob) && isFile(join(folder, entry)));
+  if (found.length > 0) return found.sort().map((entry) => join(folder, entry));
+  const problem = isGlob ? `No file matches ${written}.` : `The file ${written} does not exist.`;
+  throw new Failure(problem, 'Check the path. A relative one starts at the project root.');
+}
+
+/** A name in a list is looked for beside the list, and then from the project's root. */
+function pathsOf({ file = [], file_list }: SourceOptions, root: string): string[] {
+  if (file_list === undefined) return file.flatMap((written) => matching(root, written));
+  const list = pathFrom(root, file_list);
+  const names = readText(list, `The file list ${file_list}`)
+    .split('\n')
+    .map((line) => line.trim())
+    .filter(Boolean);
+  return names.flatMap((name) =>
+    isFile(pathFrom(dirname(list), name)) ? pathFrom(dirname(list), name) : matching(root, name),
+  );
+}
+
+async function readFlat(path: string, options: SourceOptions, keeps: Keeps, step: Step, live: Live): Promise<Relation> {
+  const { delimited, fixed_width = {}, columns: declared = [] } = options;
+  const { signal } = live.surroundings;
+  const columns = placed(declared, !delimited, step);
+  const label = basename(path);
+  const kept = columns.map(({ name }) => keeps(name));
+  async function* read() {
+    const writer = new WireWriter();
+    for await (const records of delimited
+      ? readDelimited(path, columns, delimited, signal)
+      : readFixedWidth(path, columns, fixed_width, signal)) {
+      for (const [line, values] of records) {
+        writer.text(String(line));
+        for (const [index, value] of values.entries()) writer.text(kept[index] ? value : null);
+        writer.endRow();
+      }
+      if (writer.rows > 0) yield writer.take();
+    }
+  }
+  const line: Column = { name: '', type: { kind: 'integer', bits: 64 }, nullable: false };
+  const texts = columns.map(({ name }): Column => ({ name, type: { kind: 'text' }, nullable: true }));
+  const locator = (table: string, [first]: Field[]) =>
+    byValues(live.session, table, [first?.id as string], ([number]) => `line ${number} of ${label}`);
+  const relation = await loadRows(
+    { label, columns: [line, ...texts], key: [], read },
+    { keeps, isInferred: true, locator },
+    step.pipeline,
+  );
+  return { ...relation, fields: relation.fields.slice(1) };
+}
+
+async function readTable(
+  path: string,
+  options: SourceOptions,
+  keeps: Keeps,
+  step: Step,
+  live: Live,
+): Promise<Relation> {
+  const extension = extensionOf(path, options.format);
+  const isCsv = extension === '.csv' || extension === '.tsv';
+  const given = formatOptions(step);
+  // Whatever the values look like, a column that is declared as text keeps them as they are written.
+  const texts = (options.columns ?? []).filter(({ type, format }) => format !== undefined || type?.type === 'string');
+  if (texts.length > 0 && typeof given.types !== 'string') {
+    given.types = {
+      ...Object.fromEntries(texts.map(({ name, from }) => [from ?? name, 'text'])),
+      ...(given.types as object),
+    };
+  }
+  let inspected: Promise<Rows> | undefined;
+  const inspect = () => {
+    inspected ??= formatOf(`file${extension}`, given, live.surroundings).rows(path, basename(path));
+    return inspected;
+  };
+  let searches = 0;
+  const locator: Locator = async (rows) => {
+    const { locate, label } = await inspect();
+    return Promise.all(
+      rows.map((row) =>
+        locate && (isCsv || ++searches <= MOST_SEARCHES) ? locate(row + 1) : `row ${row + 1} of ${label}`,
+      ),
+    );
+  };
+  const large = isCsv ? await loadLargeCsv(path, given, keeps, locator, step.pipeline) : undefined;
+  return (
+    large ??
+    loadRows(await inspect(), { keeps, isInferred: extension !== '.parquet', locator: () => locator }, step.pipeline)
+  );
+}
+
+export async function readFiles(options: SourceOptions, keeps: Keeps, step: Step, live: Live): Promise<Relation> {
+  const { root } = live.surroundings;
+  const read = options.delimited || options.fixed_width ? readFlat : readTable;
+  const parts: Relation[] = [];
+  for (const path of pathsOf(options, root)) {
+    const part = await read(path, options, keeps, step, live);
+    const { file_name_column: name } = options;
+    const field: Field = { name: name ?? '', id: step.pipeline.name(), type: { type: 'string' } };
+    // A file with no rows shows no types, and must not turn the other files' numbers into text.
+    const fields =
+      part.rows > 0
+        ? part.fields
+        : part.fields.map((each): Field => (each.isLoose ? { ...each, type: { type: 'null' } } : each));
+    const named = {
+      ...extended(part, [`${quoteText(relative(root, path))} AS ${field.id}`]),
+      fields: withFields(fields, [field]),
+    };
+    parts.push(name === undefined ? { ...part, fields } : named);
+  }
+  const [only, second] = parts;
+  if (!only) throw new Failure(`${options.file_list ?? '"file"'} names no files.`, 'Name at least one.');
+  return second ? stack(parts, step, keeps) : only;
+}

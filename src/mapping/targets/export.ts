@@ -1,0 +1,59 @@
+// A relation's rows, as the connectors take them.
+import type { Rows } from '../../connectors/database.ts';
+import { exportQuery } from '../../connectors/duckdb/export.ts';
+import { SYSTEM, targetOf } from '../../connectors/duckdb/types.ts';
+import { readSpool } from '../../connectors/spool.ts';
+import type { Column } from '../../connectors/types.ts';
+import type { Live } from '../pipeline.ts';
+import { type Field, type Relation, selectInOrder, storedType } from '../relation.ts';
+
+/** No division, in an expression or a "sql" step, gives fewer. */
+const QUOTIENT_PLACES = 16;
+
+function columnOf(name: string, stored: string): Column {
+  return {
+    name,
+    type: targetOf(stored)?.type ?? { kind: 'text' },
+    nullable: true,
+    native: { system: SYSTEM, type: stored },
+  };
+}
+
+/** A quotient is written without the zeros that fill its places. */
+const isTrimmed = ({ isComputed, type }: Field): boolean =>
+  isComputed === true && type.type === 'decimal' && (type.scale ?? 0) >= QUOTIENT_PLACES;
+
+export function textSql(field: Field): string {
+  return isTrimmed(field) ? `rtrim(rtrim(${field.id}::VARCHAR, '0'), '.')` : `${field.id}::VARCHAR`;
+}
+
+/** Writes the rows as wire CSV, and with `header` as a CSV file. */
+export function writeWire(relation: Relation, path: string, { session }: Live, header = false): Promise<number> {
+  const { fields } = relation;
+  const values = fields.map(
+    (field, index) => `${isTrimmed(field) ? textSql(field) : `${field.id}::${storedType(field)}`} AS c${index}`,
+  );
+  const columns = fields.map((field, index) => columnOf(`c${index}`, isTrimmed(field) ? 'VARCHAR' : storedType(field)));
+  return exportQuery(
+    session,
+    selectInOrder(relation, values),
+    columns,
+    path,
+    header ? fields.map(({ name }) => name) : undefined,
+  );
+}
+
+/** The relation must be settled. Its rows wait in a file. */
+export async function exportRows(relation: Relation, label: string, live: Live): Promise<Rows> {
+  const path = live.scratch.newPath();
+  const estimatedCount = await writeWire(relation, path, live);
+  const columns = relation.fields.map((field): Column => {
+    const { name, source, type } = field;
+    if (source) return { ...source, name, nullable: true };
+    const column = columnOf(name, storedType(field));
+    return type.type === 'string' && type.precision
+      ? { ...column, type: { kind: 'text', length: type.precision } }
+      : column;
+  });
+  return { label, columns, key: [], estimatedCount, read: () => readSpool(path, live.surroundings.signal) };
+}

@@ -1,0 +1,105 @@
+// What a session needs of its run: parameters, and the values that are kept between runs.
+import { resolve } from 'node:path';
+import { valuesFor } from '../language/parameter-file.ts';
+import { isServiceVariable } from '../language/parameters.ts';
+import type { Value } from '../language/value.ts';
+import type { Memory } from '../mapping/surroundings.ts';
+import type { SessionPorts, TaskContext } from '../tasks/task.ts';
+import { fileValues, givenParam, givenValue, placeStep, tasksAbove } from '../workflow/parameters.ts';
+import type { Scope } from '../workflow/scope.ts';
+import type { RunRequest } from '../workflow/state.ts';
+import { readParameterFile } from './parameter-files.ts';
+import type { Workspace } from './workspace.ts';
+
+type FileValues = ReturnType<typeof valuesFor>;
+
+/** No workflow can have this name, so resetting one's variables leaves the sequences alone. */
+export const SEQUENCES = ':sequences';
+
+/** A session's own file is read when it first starts, and a later attempt goes by what was read then. */
+async function ownValues(
+  path: string | undefined,
+  scope: Scope,
+  workspace: Workspace,
+  context: TaskContext,
+): Promise<FileValues | undefined> {
+  const { node } = scope;
+  const runs = fileValues(node);
+  if (path === undefined || (runs && !/^true$/i.test(runs.get('$pmmergesessparamfile')?.value ?? ''))) return undefined;
+  const file =
+    (context.kept as RunRequest['parameterFile']) ?? readParameterFile(resolve(workspace.root, path), workspace);
+  await context.keep(file);
+  const { name: workflow, folder } = node.run.plan;
+  return valuesFor(file.content, { workflow, folder, path: tasksAbove(node).map((task) => placeStep(task.plan)) });
+}
+
+/** `passed` holds the keys that `with` sets. A --param for a workflow variable of the same name reaches them through it. */
+export function outsideOf(
+  scope: Scope,
+  workspace: Workspace,
+  own: FileValues | undefined,
+  passed: string[],
+): Omit<SessionPorts, 'memory' | 'files'> {
+  const { node } = scope;
+  const { secrets } = workspace;
+  function given(key: string): Value | undefined {
+    const isPassedOn = passed.includes(key) && scope.declaration(key.slice(2)) !== undefined;
+    const param = isPassedOn ? undefined : givenParam(node.run.facts, key);
+    if (param !== undefined) return secrets.reveal(givenValue(param, node, false));
+    const line = fileValues(node)?.get(key) ?? own?.get(key);
+    if (!line || (line.value === null && !key.includes('$$'))) return undefined;
+    const text = line.value?.replace(
+      /\$(PM[A-Za-z]+)/g,
+      (source, name: string) => (isServiceVariable(name) && own?.get(source.toLowerCase())?.value) || source,
+    );
+    return secrets.reveal(givenValue(text ?? null, node, true));
+  }
+  return {
+    timeZone: node.run.plan.timeZone,
+    given,
+    read: (reference) => secrets.reveal(scope.read(reference)),
+    reveal: secrets.reveal,
+    mask: (text) => secrets.mask(text),
+  };
+}
+
+function memoryOf(workspace: Workspace, { run, path }: TaskContext): Memory {
+  const prefix = `${path.toLowerCase()}.$$`;
+  return {
+    async readVariables() {
+      const saved = Object.entries(await (await workspace.store()).readSaved<Value>(run.workflow));
+      return new Map(
+        saved
+          .filter(([name]) => name.startsWith(prefix))
+          .map(([name, value]) => [name.slice(prefix.length), workspace.secrets.reveal(value)]),
+      );
+    },
+    async saveVariables(values) {
+      const saved = Array.from(values, ([name, value]) => [prefix + name, workspace.secrets.conceal(value)]);
+      await (await workspace.store()).writeSaved(run.workflow, Object.fromEntries(saved));
+    },
+    async advance(counter, next) {
+      const store = await workspace.store();
+      for (;;) {
+        const saved = (await store.readSaved<string>(SEQUENCES))[counter.toLowerCase()];
+        const value = String(next(saved === undefined ? undefined : BigInt(saved)));
+        if (await store.swapSaved(SEQUENCES, counter.toLowerCase(), saved, value)) return;
+      }
+    },
+  };
+}
+
+export async function sessionPorts(
+  scope: Scope,
+  workspace: Workspace,
+  context: TaskContext,
+  parameterFile: string | undefined,
+  passed: string[],
+): Promise<SessionPorts> {
+  const own = await ownValues(parameterFile, scope, workspace, context);
+  return {
+    ...outsideOf(scope, workspace, own, passed),
+    memory: memoryOf(workspace, context),
+    files: scope.node.run.plan.mappings.files,
+  };
+}
