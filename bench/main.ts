@@ -3,6 +3,7 @@ import { cpus } from 'node:os';
 
 const areas: Record<string, () => Promise<{ default(): Promise<void> }>> = {
   expressions: () => import('./expressions.ts'),
+  records: () => import('./records.ts'),
   replication: () => import('./replication.ts'),
   workflows: () => import('./workflows.ts'),
 };

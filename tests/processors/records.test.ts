@@ -80,12 +80,19 @@ describe('query_record', () => {
   test.each([
     ['plain rows', '', '5'],
     ['a late decimal', '0.5,late,x\n', '5.5'],
+    ['a late code, which makes its column text', '007,late,x\n', '"5"'],
+    ['a late CRLF', '1,late,x\r\n', '6'],
     ['a late line break', '1,"two\nlines",x\n', '6'],
     ['a late empty line', '\n1,after,x\n', '6'],
   ])('reads a large item with %s', async (_, tail, sum) => {
     const csv = `n,t,pad\n5,first,x\n${`0,filler,${'x'.repeat(200)}\n`.repeat(45_000)}${tail}`;
-    const out = await query('SELECT sum(n) AS n FROM FLOWFILE', [csv]);
+    const out = await query(`SELECT ${sum.startsWith('"') ? 'max' : 'sum'}(n) AS n FROM FLOWFILE`, [csv]);
     expect(texts(out.rows)).toEqual([`[{"n":${sum}}]`]);
+  });
+
+  test.each(['1,short', '1,too,many,fields', '1,"open,x'])('fails a large item that ends in %s', async (tail) => {
+    const csv = `n,t,pad\n${`0,filler,${'x'.repeat(200)}\n`.repeat(45_000)}${tail}\n`;
+    expect(errorOf((await query('SELECT sum(n) FROM FLOWFILE', [csv])).failure)).toContain('line 45002');
   });
 });
 

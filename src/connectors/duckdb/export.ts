@@ -31,7 +31,7 @@ export async function describeQuery(session: DuckdbSession, query: string): Prom
 }
 
 /** Where DuckDB's spelling is not the wire's: `nan`, `inf`, `.5`, `(BC)` and escaped bytes. */
-function wireExpression(column: Column): string {
+export function wireExpression(column: Column): string {
   const value = quoteName(column.name);
   const text = `${value}::VARCHAR`;
   const type = targetOf(nativeType(column) ?? '')?.type;

@@ -2,10 +2,7 @@ import * as z from 'zod';
 import { flag } from '../../definition/fields.ts';
 import { expression } from '../expressions.ts';
 import { defineProcessor } from '../processor.ts';
-import type { RecordQueries } from '../records/query.ts';
-import { type Records, recordOptions, recordServices } from '../records/records.ts';
-
-const NONE: Records = { columns: [], async *read() {} };
+import { recordOptions, recordServices } from '../records/records.ts';
 
 export const queryRecord = defineProcessor({
   kind: 'query_record',
@@ -30,36 +27,5 @@ export const queryRecord = defineProcessor({
     for (const name of ['original', 'failure'].filter((taken) => taken in properties))
       checker.error(['properties', name], `"${name}" is a relationship already.`, 'Give the query another name.');
   },
-  async create(options, context) {
-    const { recordTools } = await import('../records/io.ts');
-    const { RecordQueries } = await import('../records/query.ts');
-    const { statementFor } = await import('../sql/statement.ts');
-    const { read, write } = await recordTools(options, context);
-    const routes = Object.keys(options.properties);
-    const idle: RecordQueries[] = [];
-    return {
-      async each(item, step) {
-        const queries = Object.values(options.properties).map((sql) =>
-          statementFor(sql, item, 'duckdb').replace(/[\s;]+$/, ''),
-        );
-        async function send(result: Records, index: number): Promise<void> {
-          const { content, attributes, count } = await write(result, item, step);
-          const route = routes[index] as string;
-          if (count > 0 || options.include_zero_record_flowfiles)
-            step.send(step.create(item, { ...attributes, 'QueryRecord.Route': route }, content), route);
-        }
-        const records = await read(item);
-        if (records.columns.length === 0) for (const index of routes.keys()) await send(NONE, index);
-        else {
-          const file = records.wireFile?.path;
-          const engine = (file ? undefined : idle.pop()) ?? (await RecordQueries.open(context, file));
-          await engine.run(records, queries, send).finally(() => (file ? engine.close() : idle.push(engine)));
-        }
-        step.send(item, 'original');
-      },
-      close() {
-        for (const engine of idle) engine.close();
-      },
-    };
-  },
+  create: async (options, context) => (await import('../records/query-worker.ts')).recordQuerier(options, context),
 });

@@ -1,138 +1,168 @@
-// Runs SELECTs over one item's records. Items of one shape share a plan, so that small ones are cheap.
-import { readFileSync, rmSync, statSync } from 'node:fs';
+// Runs SELECTs over one item's records. A result lasts until the next query.
+import { rmSync, statSync } from 'node:fs';
 import type { WorkContext } from '../../connectors/connector.ts';
-import type { Rows } from '../../connectors/database.ts';
-import { describeQuery, exportQuery } from '../../connectors/duckdb/export.ts';
+import { exportQuery, wireExpression } from '../../connectors/duckdb/export.ts';
 import { type Import, importRows, optimistically, typedQuery } from '../../connectors/duckdb/import.ts';
-import { DuckdbError } from '../../connectors/duckdb/session.ts';
-import { distinctNames } from '../../connectors/formats/column-names.ts';
-import { storedNames } from '../../connectors/loading/layout.ts';
+import { DuckdbError, type DuckdbSession } from '../../connectors/duckdb/session.ts';
+import { decodeRows, WireWriter } from '../../connectors/formats/wire.ts';
 import { Scratch } from '../../connectors/scratch.ts';
 import type { Column } from '../../connectors/types.ts';
 import { quoteName } from '../../language/sql/token.ts';
-import { withOrigins } from '../../replicate/select/compute.ts';
-import { withExactArithmetic } from '../../replicate/select/exact-arithmetic.ts';
-import { parseSelect } from '../../replicate/select/syntax.ts';
 import { widened } from '../../replicate/select/workspace.ts';
 import { Content } from '../content.ts';
+import { Spool } from '../spool.ts';
 import { spooledRecords } from './batches.ts';
-import type { Records } from './records.ts';
-import { openSandbox, refuseOtherSources, type Sandbox } from './sandbox.ts';
+import { Plans } from './query-plans.ts';
+import { fromFile, fromRows, namesOf } from './query-sources.ts';
+import type { Glance, Records } from './records.ts';
+import { openSandbox, type Sandbox } from './sandbox.ts';
 
-const MOST_PLANS = 200;
-const MOST_IN_MEMORY = 1 << 20;
-const NESTED = /^(STRUCT|MAP)\(|\]$/;
+const MOST_INLINE_BYTES = 32 << 10;
 
-interface Plan {
-  query: string;
-  /** As DuckDB has them, and as the writer is to have them. */
-  described: Column[];
-  columns: Column[];
-}
+export type Select = (sql: string) => Promise<Records>;
 
-/** Gives the same path each time, so that a view of it outlasts an item. */
+/** Gives one path again and again, emptied each time, so that a plan that names it outlasts an item. */
 class OneFile extends Scratch {
-  readonly path = super.newPath();
+  constructor(readonly path: string) {
+    super();
+  }
 
   override newPath(): string {
+    this.remove();
     return this.path;
   }
+
+  override remove(): void {
+    rmSync(this.path, { force: true });
+  }
+}
+
+const withFlowFile = (source: string, query: string): string =>
+  `WITH flowfile AS NOT MATERIALIZED (${source}) ${query}`;
+
+/** The quick ways give up at anything that DuckDB refuses. The sure way then finds another type, or the message. */
+function giveUp(error: unknown): undefined {
+  if (error instanceof DuckdbError) return undefined;
+  throw error;
+}
+
+/** The rows as JSON, if they are few and a cast reads each value. */
+async function inlined(records: Records): Promise<string | undefined> {
+  const rows = [];
+  let size = 0;
+  for await (const batch of records.read()) {
+    size += batch.bytes.length;
+    if (size > MOST_INLINE_BYTES || batch.bytes.includes(' BC')) return undefined;
+    rows.push(decodeRows(batch));
+  }
+  return JSON.stringify(rows.flat());
 }
 
 export class RecordQueries {
-  private view = '';
-  private readonly plans = new Map<string, Plan>();
-  private readonly result: string;
+  private readonly session: DuckdbSession;
+  private readonly plans: Plans;
+  private readonly input: OneFile;
+  private readonly result: OneFile;
 
   private constructor(
     private readonly sandbox: Sandbox,
-    private readonly input: OneFile,
+    private readonly folder: Scratch,
   ) {
-    this.result = `${input.path}-result`;
+    this.session = sandbox.session;
+    this.plans = new Plans(sandbox.session);
+    [this.input, this.result] = [new OneFile(folder.newPath()), new OneFile(folder.newPath())];
   }
 
-  /** @param itemFile The `wireFile` of the records that it is to be asked about, if they have one. */
+  /** @param itemFile The file of the one item that `inFile` will be asked about. */
   static async open(context: WorkContext, itemFile?: string): Promise<RecordQueries> {
-    const input = new OneFile();
+    const folder = new Scratch();
     try {
-      return new RecordQueries(await openSandbox(context, input.path, itemFile), input);
+      return new RecordQueries(await openSandbox(context, folder.newPath(), itemFile), folder);
     } catch (error) {
-      input.remove();
+      folder.remove();
       throw error;
     }
   }
 
-  /** `take` is given each query's result, which lasts until it returns. */
-  async run(
-    records: Records,
-    queries: string[],
-    take: (result: Records, index: number) => Promise<void>,
-  ): Promise<void> {
-    const rows: Rows = { label: 'FLOWFILE', columns: records.columns, key: [], read: records.read };
-    const { wireFile } = records;
-    const imported = wireFile
-      ? { rows, spool: { ...wireFile, count: 0, longestBatch: 0, mayHoldBC: false } }
-      : await importRows(rows, this.input);
-    try {
-      for (const [index, sql] of queries.entries())
-        await take(await optimistically((careful) => this.select(imported, sql, careful)), index);
-    } finally {
-      for (const path of [this.input.path, this.result]) rmSync(path, { force: true });
-    }
+  /** Undefined if the rest of the item turns out to be unlike its start. */
+  async inFile(glance: Glance, sql: string): Promise<Records | undefined> {
+    const source = fromFile(glance);
+    return source === undefined ? undefined : this.exported(sql, source, glance.columns).catch(giveUp);
+  }
+
+  async over(records: Records): Promise<Select> {
+    const { columns, read } = records;
+    const json = await inlined(records);
+    let imported: Import | undefined;
+    return async (sql) => {
+      const quick = json === undefined ? undefined : await this.prepared(sql, columns, json).catch(giveUp);
+      if (quick) return quick;
+      imported ??= await importRows({ label: 'FLOWFILE', columns, key: [], read }, this.input);
+      return optimistically((careful) => this.spooled(sql, imported as Import, careful));
+    };
+  }
+
+  /** Removes what is left of the last item. */
+  clear(): void {
+    this.input.remove();
+    this.result.remove();
   }
 
   close(): void {
     this.sandbox.close();
-    this.input.remove();
+    this.folder.remove();
   }
 
-  private async select(imported: Import, sql: string, careful: boolean): Promise<Records> {
-    const { session } = this.sandbox;
-    const { rows } = imported;
-    const names = storedNames(rows.columns, { ignoresCase: true });
-    const wanted = rows.columns.map((column, index) => ({ name: names[index] as string, source: widened(column) }));
-    const { query: view } = await typedQuery(session, imported, wanted, { table: rows.label, careful });
-    const { query, described, columns } = await this.plan(view, sql, rows, names).catch(async (error: unknown) => {
-      if (!(error instanceof DuckdbError && error.message.startsWith('Binder Error'))) throw error;
-      return this.plan(await this.untyped(view, names), sql, rows, names);
+  /** One call of a statement that is planned already, with no file. */
+  private async prepared(sql: string, columns: Column[], json: string): Promise<Records | undefined> {
+    const { session } = this;
+    const shape = fromRows(columns, "'[]'");
+    if (shape === undefined) return undefined;
+    const plan = await this.plans.of(sql, shape, columns);
+    const spool = new Spool(this.result);
+    const writer = new WireWriter();
+    let count = 0;
+    await session.interruptibly(async () => {
+      const texts = plan.described.map((column) => `(${wireExpression(column)})::VARCHAR`);
+      plan.prepared ??= await session.connection.prepare(
+        withFlowFile(fromRows(columns, '$1::VARCHAR') as string, `SELECT ${texts} FROM (${plan.query})`),
+      );
+      if (plan.prepared.parameterCount > 0) plan.prepared.bindVarchar(1, json);
+      const result = await plan.prepared.run();
+      for (let index = 0; index < result.chunkCount; index++) {
+        for (const row of result.getChunk(index).getRows()) {
+          for (const text of row) writer.text(text as string | null);
+          writer.endRow();
+        }
+        count += writer.rows;
+        spool.add(writer.take().bytes);
+      }
     });
-    rmSync(this.result, { force: true });
-    const count = await exportQuery(session, query, described, this.result);
-    const { size } = statSync(this.result);
-    const wire = size <= MOST_IN_MEMORY ? Content.of(readFileSync(this.result)) : new Content(this.result, 0, size);
-    return spooledRecords(columns, wire, count, session.context.signal);
+    return spooledRecords(plan.columns, spool.finish(), count, session.context.signal);
+  }
+
+  private async spooled(sql: string, imported: Import, careful: boolean): Promise<Records> {
+    const { columns, label } = imported.rows;
+    const names = namesOf(columns);
+    const wanted = columns.map((column, index) => ({ name: names[index] as string, source: widened(column) }));
+    const { query: source } = await typedQuery(this.session, imported, wanted, { table: label, careful });
+    return this.exported(sql, source, columns).catch(async (error: unknown) => {
+      if (!(error instanceof DuckdbError && error.message.startsWith('Binder Error'))) throw error;
+      return this.exported(sql, await this.untyped(source, names.map(quoteName)), columns);
+    });
   }
 
   /** A column with no values was taken for text. As plain NULL it can be compared with anything. */
-  private async untyped(view: string, names: string[]): Promise<string> {
-    const quoted = names.map(quoteName);
-    const tests = quoted.map((name) => `count(${name}) = 0`);
-    const [row] = await this.sandbox.session.select<{ empty: boolean[] }>(`SELECT [${tests}] AS empty FROM (${view})`);
-    return `SELECT ${quoted.map((name, index) => (row?.empty[index] ? `NULL AS ${name}` : name))} FROM (${view})`;
+  private async untyped(source: string, names: string[]): Promise<string> {
+    const tests = names.map((name) => `count(${name}) = 0`);
+    const [row] = await this.session.select<{ empty: boolean[] }>(`SELECT [${tests}] AS empty FROM (${source})`);
+    return `SELECT ${names.map((name, index) => (row?.empty[index] ? `NULL AS ${name}` : name))} FROM (${source})`;
   }
 
-  private async plan(view: string, sql: string, rows: Rows, names: string[]): Promise<Plan> {
-    const { session } = this.sandbox;
-    if (view !== this.view) await session.run(`CREATE OR REPLACE VIEW flowfile AS ${view}`);
-    this.view = view;
-    const key = JSON.stringify([view, sql, rows.columns]);
-    const known = this.plans.get(key);
-    if (known) return known;
-
-    const tree = await parseSelect(session, sql);
-    refuseOtherSources(tree);
-    const given = await session.select<{ column_name: string; column_type: string }>(`DESCRIBE ${sql}`);
-    const resultNames = distinctNames(given.map(({ column_name }) => column_name));
-    const fields = given.map(({ column_type: type }, index) => {
-      const value = NESTED.test(type) ? `to_json(#${index + 1})` : `#${index + 1}`;
-      return `${value} AS ${quoteName(resultNames[index] as string)}`;
-    });
-    const query = `SELECT ${fields} FROM (${await withExactArithmetic(session, sql, tree)}\n)`;
-    const described = await describeQuery(session, query);
-    const tableOf = () => ({ rows, names });
-    const plan = { query, described, columns: withOrigins({ tree, tableOf }, described).columns };
-    if (this.plans.size === MOST_PLANS) this.plans.clear();
-    this.plans.set(key, plan);
-    return plan;
+  private async exported(sql: string, source: string, columns: Column[]): Promise<Records> {
+    const plan = await this.plans.of(sql, source, columns);
+    const path = this.result.newPath();
+    const count = await exportQuery(this.session, withFlowFile(source, plan.query), plan.described, path);
+    return spooledRecords(plan.columns, new Content(path, 0, statSync(path).size), count, this.session.context.signal);
   }
 }

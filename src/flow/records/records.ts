@@ -16,8 +16,18 @@ export interface Records {
   objects?(): AsyncIterable<JsonObject[]>;
   /** The schema that they are known to obey. */
   schema?: RecordSchema;
-  /** A file that is these very rows in wire CSV, below one line of names. */
-  wireFile?: { path: string; hasLineBreaks: boolean };
+}
+
+/** What the start of a large CSV item shows. Whoever relies on it must check each value that it uses. */
+export interface Glance {
+  /** A file that holds just the item, whose first line is its header. */
+  path: string;
+  delimiter: string;
+  newLine: string;
+  hasLineBreaks: boolean;
+  columns: Column[];
+  /** The names of the columns that have had no value so far. */
+  unseen: Set<string>;
 }
 
 /** Java patterns for dates that are not ISO 8601. */
@@ -31,6 +41,8 @@ export interface RecordReader {
   /** The records as they stand, before any schema is applied. */
   open(item: Item, schema: RecordSchema | undefined): Promise<Records>;
   schemaFor(item: Item): RecordSchema | undefined;
+  /** Undefined unless the item is so plain that DuckDB can read it as it is. */
+  glance?(item: Item): Promise<Glance | undefined>;
   formats: DateFormats;
   /** Whether the format spells numbers as it spells text. */
   isUntyped?: boolean;

@@ -38,9 +38,12 @@ export const csvReader = defineService({
   check: checkSchema,
   async create(settings, context): Promise<RecordReader> {
     const { readCsv } = await import('../records/csv-read.ts');
+    const { glanceAtCsv } = await import('../records/csv-glance.ts');
+    const schemaFor = await schemaFinder(settings, context);
     return {
       open: (item, schema) => readCsv(item, settings, schema, context.log),
-      schemaFor: await schemaFinder(settings, context),
+      schemaFor,
+      glance: async (item) => (schemaFor(item) ? undefined : glanceAtCsv(item.content, settings)),
       formats: settings,
       isUntyped: true,
     };

@@ -1,0 +1,53 @@
+// The SQL that makes the table FLOWFILE of a large item's own file, or of a small item's rows.
+import { literalPath } from '../../connectors/duckdb/import.ts';
+import { duckdbType } from '../../connectors/duckdb/types.ts';
+import { storedNames } from '../../connectors/loading/layout.ts';
+import { quoteText } from '../../connectors/loading/sql-text.ts';
+import type { Column } from '../../connectors/types.ts';
+import { quoteName } from '../../language/sql/token.ts';
+import { widened } from '../../replicate/select/workspace.ts';
+import type { Glance } from './records.ts';
+
+const MISFIT = "error('A value does not have the type that the first rows showed')";
+
+export const namesOf = (columns: Column[]): string[] => storedNames(columns, { ignoresCase: true });
+
+/** Undefined if a column's type depends on its values, or its text needs more than a cast. */
+function selectOf(
+  columns: Column[],
+  from: string,
+  value: (column: Column, index: number) => string,
+): string | undefined {
+  const types = columns.map((column) => duckdbType(widened(column)));
+  if (types.includes(undefined) || types.includes('BLOB')) return undefined;
+  const names = namesOf(columns).map(quoteName);
+  return `SELECT ${columns.map((column, index) => `(${value(column, index)})::${types[index]} AS ${names[index]}`)} FROM ${from}`;
+}
+
+/** @param json SQL for a JSON array of rows, each an array of texts. */
+export function fromRows(columns: Column[], json: string): string | undefined {
+  const from = `(SELECT unnest(from_json(${json}, '[["VARCHAR"]]')) AS cells)`;
+  return selectOf(columns, from, (_, index) => `cells[${index + 1}]`);
+}
+
+/** DuckDB's casts round and trim, so a text counts only if its value is spelt the same, or but for trailing zeros. */
+function checked(column: Column, text: string): string {
+  const { type } = column;
+  if (type.kind === 'text') return text;
+  const value = `TRY_CAST(${text} AS ${duckdbType(column)})`;
+  const fraction = type.kind === 'decimal' && type.scale ? String.raw`(\.\d{1,${type.scale}})?` : undefined;
+  const short =
+    fraction && `WHEN regexp_full_match(${text}, '-?(0|[1-9]\\d*)${fraction}') THEN ${text}::${duckdbType(column)}`;
+  return `CASE WHEN ${value}::VARCHAR IS NOT DISTINCT FROM ${text} THEN ${value} ${short ?? ''} ELSE ${MISFIT} END`;
+}
+
+/** A query of it fails at the first value that it uses and that is not as the glance had it. */
+export function fromFile({ path, delimiter, newLine, hasLineBreaks, columns, unseen }: Glance): string | undefined {
+  const from = `read_csv(${literalPath(path)}, columns = {${columns.map((_, index) => `c${index}: 'VARCHAR'`)}},
+    auto_detect = false, header = true, delim = ${quoteText(delimiter)}, quote = '"', escape = '"', new_line = '${newLine}',
+    allow_quoted_nulls = false, strict_mode = true, hive_partitioning = false, compression = 'none',
+    parallel = ${!hasLineBreaks})`;
+  return selectOf(columns, from, (column, index) =>
+    unseen.has(column.name) ? `CASE WHEN c${index} IS NULL THEN NULL ELSE ${MISFIT} END` : checked(column, `c${index}`),
+  );
+}

@@ -1,0 +1,58 @@
+// The work of query_record.
+import type { Expression } from '../expressions.ts';
+import type { Item } from '../item.ts';
+import type { ProcessorContext, Step, Worker } from '../processor.ts';
+import { statementFor } from '../sql/statement.ts';
+import { recordTools } from './io.ts';
+import { RecordQueries, type Select } from './query.ts';
+import type { Glance, RecordOptions } from './records.ts';
+
+interface Options extends RecordOptions {
+  include_zero_record_flowfiles: boolean;
+  properties: Record<string, Expression>;
+}
+
+/** An empty item has no columns for a query to name. */
+const nothing: Select = async () => ({ columns: [], async *read() {} });
+
+export async function recordQuerier(options: Options, context: ProcessorContext): Promise<Worker> {
+  const { reader, read, write } = await recordTools(options, context);
+  const idle: RecordQueries[] = [];
+
+  async function query(item: Item, glance: Glance | undefined, engine: RecordQueries, step: Step): Promise<void> {
+    let select: Select | undefined;
+    async function inFull(sql: string) {
+      if (!select) {
+        const records = await read(item);
+        select = records.columns.length > 0 ? await engine.over(records) : nothing;
+      }
+      return select(sql);
+    }
+    for (const [route, written] of Object.entries(options.properties)) {
+      const sql = statementFor(written, item, 'duckdb').replace(/[\s;]+$/, '');
+      const result = (glance && !select && (await engine.inFile(glance, sql))) || (await inFull(sql));
+      const { content, attributes, count } = await write(result, item, step);
+      if (count > 0 || options.include_zero_record_flowfiles)
+        step.send(step.create(item, { ...attributes, 'QueryRecord.Route': route }, content), route);
+    }
+    step.send(item, 'original');
+  }
+
+  return {
+    async each(item, step) {
+      // What a DuckDB may read is fixed when it starts, so an item that is read in place has one of its own.
+      const glance = await reader.glance?.(item);
+      const engine = (glance ? undefined : idle.pop()) ?? (await RecordQueries.open(context, glance?.path));
+      try {
+        await query(item, glance, engine, step);
+      } finally {
+        engine.clear();
+        if (glance) engine.close();
+        else idle.push(engine);
+      }
+    },
+    close() {
+      for (const engine of idle) engine.close();
+    },
+  };
+}
