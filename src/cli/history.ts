@@ -12,7 +12,7 @@ export interface RunsOptions extends WorkspaceOptions {
   json?: boolean;
 }
 
-const ROWS_BY_DEFAULT = 20;
+export const ROWS_BY_DEFAULT = 20;
 
 function rowOf({ id, workflow, status, interrupted, startedAt, endedAt, tasks }: RunDocument): string[] {
   const states = Object.values(tasks);
@@ -27,18 +27,18 @@ function rowOf({ id, workflow, status, interrupted, startedAt, endedAt, tasks }:
   ];
 }
 
+export function printRuns(documents: RunDocument[]): void {
+  const heading = ['RUN', 'WORKFLOW', 'STATUS', 'STARTED (UTC)', 'TOOK', 'SUCCEEDED'];
+  print(...(documents.length > 0 ? table([heading, ...documents.map(rowOf)]) : ['There are no runs yet.']));
+}
+
 export function runs(workflow: string | undefined, options: RunsOptions): Promise<void> {
   return withWorkspace(options, undefined, async (workspace) => {
     const store = await workspace.existingStore();
     const limit = options.limit ?? (options.json ? Number.MAX_SAFE_INTEGER : ROWS_BY_DEFAULT);
     const found = (await store?.listRuns({ limit, workflow })) ?? [];
-    if (!store || found.length === 0) return options.json ? printJson([]) : print('There are no runs yet.');
-    if (!options.json) {
-      const documents = await Promise.all(found.map((run) => readDocument(store, run)));
-      return print(
-        ...table([['RUN', 'WORKFLOW', 'STATUS', 'STARTED (UTC)', 'TOOK', 'SUCCEEDED'], ...documents.map(rowOf)]),
-      );
-    }
+    if (!store || found.length === 0) return options.json ? printJson([]) : printRuns([]);
+    if (!options.json) return printRuns(await Promise.all(found.map((run) => readDocument(store, run))));
     await printAll(
       (async function* () {
         for (const run of found)

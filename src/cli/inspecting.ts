@@ -3,7 +3,7 @@ import { BadCall } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
 import { formatProblem } from '../definition/problems.ts';
 import type { Value } from '../language/value.ts';
-import { inventory, outline } from '../runtime/inventory.ts';
+import { type InventoryEntry, inventory, outline } from '../runtime/inventory.ts';
 import { validate as validateProject } from '../runtime/validate.ts';
 import type { WorkspaceOptions } from '../runtime/workspace.ts';
 import { plainValue } from '../workflow/document.ts';
@@ -56,24 +56,28 @@ const HEADINGS = {
   flow: 'Flows',
 };
 
+export function printInventory(entries: (Omit<InventoryEntry, 'kind'> & { kind: string })[]): void {
+  const sections = Object.entries(HEADINGS).flatMap(([kind, heading]) => {
+    const ofKind = entries.filter((entry) => entry.kind === kind);
+    const rows = table(
+      ofKind.map(({ name, file, description }) => [`  ${name}`, file, description?.split('\n')[0] ?? '']),
+    );
+    const lines = ofKind.flatMap(({ usedBy }, index) => {
+      const use =
+        usedBy.length > 0 ? [`    used by ${usedBy.join(', ')}`] : /^(work)?flow$/.test(kind) ? [] : ['    not used'];
+      return [rows[index], ...use];
+    });
+    return lines.length > 0 ? [[heading, ...lines].join('\n')] : [];
+  });
+  print(sections.join('\n\n') || 'There are no definitions here. Start a project with "millrace init".');
+}
+
 export function list(options: InspectOptions): Promise<void> {
   return withWorkspace(options, undefined, (workspace) => {
     const { entries, unreadable } = inventory(workspace);
     for (const file of unreadable) write(process.stderr, `${file} cannot be read. "millrace validate" says why.\n`);
     if (options.json) return printJson(entries);
-    const sections = Object.entries(HEADINGS).flatMap(([kind, heading]) => {
-      const ofKind = entries.filter((entry) => entry.kind === kind);
-      const rows = table(
-        ofKind.map(({ name, file, description }) => [`  ${name}`, file, description?.split('\n')[0] ?? '']),
-      );
-      const lines = ofKind.flatMap(({ usedBy }, index) => {
-        const use =
-          usedBy.length > 0 ? [`    used by ${usedBy.join(', ')}`] : /^(work)?flow$/.test(kind) ? [] : ['    not used'];
-        return [rows[index], ...use];
-      });
-      return lines.length > 0 ? [[heading, ...lines].join('\n')] : [];
-    });
-    print(sections.join('\n\n') || 'There are no definitions here. Start a project with "millrace init".');
+    printInventory(entries);
   });
 }
 

@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { BadCall, messageOf } from '../common/failure.ts';
+import { connectionCommands } from './commands/connections.ts';
 import { controlCommands } from './commands/control.ts';
 import { copyCommand } from './commands/copy.ts';
 import { flowCommands } from './commands/flow.ts';
@@ -9,7 +10,7 @@ import { previewCommand } from './commands/preview.ts';
 import { projectCommands } from './commands/project.ts';
 import { queryCommand } from './commands/query.ts';
 import { runCommands } from './commands/run.ts';
-import { hostCommand, serveCommands } from './commands/serve.ts';
+import { hostCommand, serveCommands, withServerOption } from './commands/serve.ts';
 
 // Each running DuckDB statement takes one of these threads, and file I/O would wait behind the default four.
 process.env.UV_THREADPOOL_SIZE ??= '32';
@@ -34,13 +35,14 @@ for (const command of [
   copyCommand(),
   queryCommand(),
   previewCommand(),
+  ...connectionCommands(),
   ...historyCommands(),
   ...controlCommands(),
   ...flowCommands(),
   ...projectCommands(),
   ...serveCommands(),
 ]) {
-  program.addCommand(command.copyInheritedSettings(program));
+  program.addCommand(withServerOption(command).copyInheritedSettings(program));
 }
 program.addCommand(hostCommand(), { hidden: true });
 

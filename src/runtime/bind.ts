@@ -52,6 +52,6 @@ export class Binder {
   };
 }
 
-function withoutPassword(url: string): string {
+export function withoutPassword(url: string): string {
   return url.replace(/^([^/]*\/\/[^:/]*):.*@/, '$1@').replace(/([?&]password=)[^&]*/i, '$1…');
 }

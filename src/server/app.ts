@@ -18,12 +18,6 @@ const HEADERS = {
   'cache-control': 'no-store',
 };
 
-declare module 'fastify' {
-  interface FastifyRequest {
-    caller: Caller | null;
-  }
-}
-
 function statusOf(error: unknown): number {
   if (error instanceof Denied) return error.status;
   if (error instanceof NotFound) return 404;

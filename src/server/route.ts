@@ -9,6 +9,12 @@ import type { Metrics } from './metrics.ts';
 
 export const API = '/api/v1';
 
+declare module 'fastify' {
+  interface FastifyRequest {
+    caller: Caller | null;
+  }
+}
+
 export interface Server {
   service: Service;
   gate: Gate;

@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
+import { BadCall } from '../../common/failure.ts';
 import type { AdminOptions, ServeOptions } from '../serving.ts';
-import { projectCommand } from './shared.ts';
+import { projectCommand, repeated } from './shared.ts';
 
 const serving = (): Promise<typeof import('../serving.ts')> => import('../serving.ts');
 const role = (): Option =>
@@ -28,6 +29,26 @@ export function serveCommands(): Command[] {
       .option('--drain <duration>', 'how long working tasks get to end when it is told to stop', '30s')
       .action(async (options: ServeOptions) => (await serving()).serve(options)),
 
+    projectCommand('backfill', "Have a server queue a run for each of a schedule's past slots", [
+      'nightly --from 2030-01-01 --to 2030-01-31 --server http://127.0.0.1:4680',
+    ])
+      .argument('<workflow>', 'its name')
+      .requiredOption('--from <date>', "the first date or time, in the workflow's zone")
+      .requiredOption('--to <date>', 'the last, which is included')
+      .option('--param <name=value>', 'sets a variable; repeat it for more', repeated)
+      .option('--json', 'prints the runs as JSON')
+      .action(() => {
+        throw new BadCall('A backfill is queued on a server.', 'Give --server, or run one slot with "run --for".');
+      }),
+
+    projectCommand('backup', "Write the project's state to a file, even while it is in use", ['state.tgz'])
+      .argument('<file>', 'the archive to create')
+      .action(async (file: string, options: object) => (await import('../backups.ts')).backup(file, options)),
+
+    projectCommand('restore', "Replace the project's state with a backup", ['state.tgz'])
+      .argument('<file>', 'the archive')
+      .action(async (file: string, options: object) => (await import('../backups.ts')).restore(file, options)),
+
     managing(
       'users',
       "Manage a server's users",
@@ -51,4 +72,17 @@ export function hostCommand(): Command {
   return new Command('host')
     .arguments('<id> <resumption>')
     .action(async (id: string, resumption: string) => (await serving()).host(id, JSON.parse(resumption)));
+}
+
+const REMOTE = new Set(['run', 'resume', 'backfill', 'runs', 'logs', 'stop', 'abort', 'raise', 'list', 'variables']);
+
+export function withServerOption(command: Command): Command {
+  if (!REMOTE.has(command.name())) return command;
+  return command
+    .addOption(
+      new Option('--server <url>', 'does it on this server, with the token in $MILLRACE_TOKEN').env('MILLRACE_SERVER'),
+    )
+    .hook('preAction', () => {
+      if (command.opts().server) command.action(async () => (await import('../remote.ts')).callServer(command));
+    });
 }

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { createTransport, type SendMailOptions } from 'nodemailer';
+import { createTransport, type SendMailOptions, type Transporter } from 'nodemailer';
 import { formatDuration } from '../../common/duration.ts';
 import { codeOf, Failure, messageOf } from '../../common/failure.ts';
 import type { ConnectionSettings, WorkContext } from '../connector.ts';
@@ -16,18 +16,36 @@ export function mustUseTls(starttls: string | undefined, hasLogin: boolean, peer
 }
 
 /** `compose` is given the connection's own sender. Rejects unless the server takes the mail for every recipient. */
-export async function sendBySmtp(
+export function sendBySmtp(
   settings: ConnectionSettings,
   compose: (sender: string | undefined) => SendMailOptions,
-  { root, signal }: MailContext,
+  context: MailContext,
 ): Promise<string> {
+  return withTransport(settings, context, async (transport, server, sender) => {
+    const { accepted, rejected, rejectedErrors, messageId } = await transport.sendMail(compose(sender));
+    if (rejected.length === 0) return messageId;
+    throw new Failure(
+      `${server} refused ${rejected.join(', ')}: ${rejectedErrors?.[0]?.response}. The mail did go to ${accepted.join(', ')}.`,
+    );
+  });
+}
+
+/** Connects and signs in, and sends nothing. */
+export function checkSmtp(settings: ConnectionSettings, context: MailContext): Promise<unknown> {
+  return withTransport(settings, context, (transport) => transport.verify());
+}
+
+async function withTransport<Result>(
+  settings: ConnectionSettings,
+  { root, signal }: MailContext,
+  work: (transport: Transporter, server: string, sender: string | undefined) => Promise<Result>,
+): Promise<Result> {
   const url = parseUrl(settings.url, `The connection "${settings.name}"`);
   if (url.search !== '') {
     throw new Failure(`The URL of "${settings.name}" has options after "?".`, 'Write them as keys beside "url:".');
   }
   const options = { ...loginOf(url), ...optionsOf(settings, smtpConnector.options) };
   const { user, password = '', starttls, timeout = 60_000 } = options;
-  const mail = compose(options.from ?? (user?.includes('@') ? user : undefined));
   const tls = trustOptions(options, root);
   const secure = url.protocol === 'smtps:';
   const host = url.hostname.replace(/^\[|\]$/g, '');
@@ -44,7 +62,7 @@ export async function sendBySmtp(
   try {
     await once(socket, 'connect');
     clearTimeout(giveUp);
-    const { accepted, rejected, rejectedErrors, messageId } = await createTransport({
+    const transport = createTransport({
       host,
       port,
       secure,
@@ -55,13 +73,11 @@ export async function sendBySmtp(
       auth: user === undefined ? undefined : { user, pass: password },
       greetingTimeout: timeout,
       socketTimeout: timeout,
-    }).sendMail(mail);
-    if (rejected.length === 0) return messageId;
-    throw new Failure(
-      `${server} refused ${rejected.join(', ')}: ${rejectedErrors?.[0]?.response}. The mail did go to ${accepted.join(', ')}.`,
-    );
+    });
+    return await work(transport, server, options.from ?? (user?.includes('@') ? user : undefined));
   } catch (error) {
     signal.throwIfAborted();
+    if (error instanceof Failure) throw error;
     throw codeOf(error) === 'ETIMEDOUT' ? silence : smtpFailure(error, server);
   } finally {
     clearTimeout(giveUp);

@@ -1,4 +1,5 @@
 import { accessRoutes } from './access.ts';
+import { connectionRoutes } from './connections.ts';
 import { eventRoutes } from './events.ts';
 import { fileRoutes } from './files.ts';
 import { runRoutes } from './runs.ts';
@@ -11,6 +12,7 @@ export const routes = [
   ...startingRoutes,
   ...runRoutes,
   ...eventRoutes,
+  ...connectionRoutes,
   ...fileRoutes,
   ...accessRoutes,
   ...systemRoutes,
