@@ -6,6 +6,7 @@ const areas: Record<string, () => Promise<{ default(): Promise<void> }>> = {
   records: () => import('./records.ts'),
   replication: () => import('./replication.ts'),
   workflows: () => import('./workflows.ts'),
+  server: () => import('./server.ts'),
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(areas);

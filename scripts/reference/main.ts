@@ -1,7 +1,7 @@
 // Writes docs/reference/ from the components' declarations. With --check, fails if those pages are out of date.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import * as z from 'zod';
-import { afterField, taskFields, variableFields, workflowFields } from '../../src/definition/schemas.ts';
+import { afterField, projectFields, taskFields, variableFields, workflowFields } from '../../src/definition/schemas.ts';
 import { functions } from '../../src/language/expression/functions/index.ts';
 import { components } from '../../src/runtime/components.ts';
 import { optionsTable, prose, section, table } from './markdown.ts';
@@ -12,10 +12,11 @@ const pages: Record<string, [title: string, ...sections: string[]]> = {
   keys: [
     'Keys',
     keys('On a workflow', workflowFields),
-    'It also takes `connections`, `variables`, `hooks` and `tasks`. `millrace.yaml` can set `timezone`, `max_parallel`, `stop_grace` and `pools` for all.',
+    'It also takes `connections`, `variables`, `hooks` and `tasks`. `millrace.yaml` can set `timezone`, `max_parallel`, `stop_grace`, `pools` and `notify` for all.',
     keys('On a task', { after: afterField, ...taskFields }),
     'It also takes `hooks`, and one [kind](tasks.md).',
     keys('On a variable', variableFields),
+    keys('In millrace.yaml only', { server: projectFields.server }),
   ],
   tasks: [
     'Kinds of task',

@@ -68,7 +68,7 @@ function scheduleSchema() {
   return z
     .strictObject({
       cron: cron.optional().meta({ description: 'Five fields, or six with seconds first.' }),
-      every: interval.optional().meta({ description: 'An interval, counted from "start" or else from midnight UTC.' }),
+      every: interval.optional().meta({ description: 'An interval, counted from "start" or else from 1970.' }),
       calendar: calendar.optional().meta({ description: "Days and times, as PowerCenter's customized repeat." }),
       once: moment.optional().meta({ description: 'One date and time.' }),
       continuous: flag.optional().meta({ description: 'Starts again whenever it has ended.' }),

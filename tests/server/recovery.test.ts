@@ -32,7 +32,7 @@ test('after a crash, only tasks that have retry or are safe are repeated', async
 
 test.each([
   ['in the server', ''],
-  ['in a process of its own', ', rows: {after: b, sql: {connection: "sqlite:x.db", query: SELECT 1}}'],
+  ['in a process of its own', ', rows: {after: b, sql: {connection: "sqlite:x.db", query: CREATE TABLE t (a)}}'],
 ])('SIGTERM lets a working task %s end, and the next server goes on', async (_, more) => {
   const first = await serve({
     'workflows/wf.yaml': `

@@ -22,7 +22,7 @@ export function sendBySmtp(
   context: MailContext,
 ): Promise<string> {
   return withTransport(settings, context, async (transport, server, sender) => {
-    const { accepted, rejected, rejectedErrors, messageId } = await transport.sendMail(compose(sender));
+    const { accepted = [], rejected = [], rejectedErrors, messageId } = await transport.sendMail(compose(sender));
     if (rejected.length === 0) return messageId;
     throw new Failure(
       `${server} refused ${rejected.join(', ')}: ${rejectedErrors?.[0]?.response}. The mail did go to ${accepted.join(', ')}.`,
