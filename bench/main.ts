@@ -4,6 +4,7 @@ import { cpus } from 'node:os';
 const areas: Record<string, () => Promise<{ default(): Promise<void> }>> = {
   expressions: () => import('./expressions.ts'),
   records: () => import('./records.ts'),
+  flows: () => import('./flows.ts'),
   replication: () => import('./replication.ts'),
   workflows: () => import('./workflows.ts'),
   server: () => import('./server.ts'),

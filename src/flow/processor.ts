@@ -21,6 +21,13 @@ export interface Fragments {
   add(content: Content, changes?: Changes): void;
 }
 
+/** For a split that is spread over several steps: its count must be known, and `given` fragments went before. */
+export interface SplitPart {
+  identifier: string;
+  count: number;
+  given: number;
+}
+
 /**
  * One transaction. Every item that the processor was given must be sent, dropped, failed, held or put back, once.
  * When the processor throws, all that it did for that item (or batch) is undone, and the item fails.
@@ -34,7 +41,7 @@ export interface Step {
   fail(item: Item, message: string, relationship?: string): void;
   drop(item: Item): void;
   /** One to many, in flat memory. The engine writes the four fragment attributes. The parent is still to be sent. */
-  split(parent: Item, relationship: string, firstIndex: 0 | 1): Fragments;
+  split(parent: Item, relationship: string, firstIndex: 0 | 1, part?: SplitPart): Fragments;
   /** Whether it waits on the next route that loops back. `fail` turns this on. Call it before `send`. */
   penalize(item: Item, waits?: boolean): void;
 

@@ -9,6 +9,7 @@ const LONGEST_BACK_OFF = 30_000;
 /** The times at which one processor is due. Schedules apply only under --watch. */
 export class Clock {
   restUntil = 0;
+  consumedAt = 0;
   pollAt = 0;
   idleAt = Infinity;
   /** Whether something has changed since `idle` was last called, and whether that call was the run's last. */
@@ -50,6 +51,7 @@ export class Clock {
 
   consumed(rest: number, againIn: number | undefined): void {
     const now = Date.now();
+    this.consumedAt = now;
     this.restUntil = Math.max(now + rest, this.isPaced ? this.next(now) : 0);
     this.wantsIdle = true;
     this.isDrained = false;

@@ -31,6 +31,7 @@ export async function runFlow(plan: FlowPlan, host: FlowHost): Promise<FlowDocum
     store = new FlowStore(host.folder, true, host.vault);
     return await new Engine(plan, host, store).run();
   } finally {
+    await store?.files.deleted();
     store?.close();
     lock.close();
   }
@@ -116,7 +117,7 @@ class Engine implements Surroundings {
     while (!host.stop.aborted && !host.abort.aborted && this.fault === undefined) {
       const now = Date.now();
       let hasStarted = false;
-      for (const node of committer.isPaused ? [] : nodes) while (node.advance(now)) hasStarted = true;
+      for (const node of committer.isPaused ? [] : nodes) while (node.advance(Date.now())) hasStarted = true;
       if (now >= committer.dueAt) committer.commit();
       if (!committer.isPaused && housekeeping.run(now)) continue;
       const isQuiet = !hasStarted && !committer.isPaused && nodes.every(({ running }) => running === 0);

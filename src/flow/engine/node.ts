@@ -16,6 +16,7 @@ import { failUnresolved, workOnEach } from './work.ts';
 
 const BATCH_SIZE = 1000;
 const MOST_FAILURES_LOGGED = 10;
+const LONGEST_GATHERING = 200;
 const FULL_DISK_REST = 1000;
 /** For a processor that has no failure relationship, and so is not expected to fail. */
 const ERROR_RETRY: Retry = { attempts: 3, delay: 50, backoff: 2, max_delay: 1000 };
@@ -108,7 +109,7 @@ export class Node implements Owner {
     if (this.isOff || now < clock.restUntil || this.running >= this.plan.concurrentTasks) return false;
     if (this.isUnsettled && this.running === 0) return this.start(() => this.settle());
     if (this.isBlocked) return false;
-    if (this.inbox.hasReady(now)) return this.start(() => this.consume(now));
+    if (this.inbox.hasReady(now)) return !this.isGathering(now) && this.start(() => this.consume(now));
     if (this.running > 0) return false;
     if (this.isSource && now >= clock.pollAt) return this.start(() => this.poll());
     if (!worker.idle || this.inbox.held === 0) return false;
@@ -158,6 +159,13 @@ export class Node implements Owner {
       store.state.set(scope, key, undefined);
     }
     this.isUnsettled = false;
+  }
+
+  /** Each step with effects costs syncs, so a short batch waits a moment while those before it are making more. */
+  private isGathering(now: number): boolean {
+    const { effects, batchSize = 1 } = this.plan.declaration;
+    if (!effects || this.inbox.count >= batchSize || now > this.clock.consumedAt + LONGEST_GATHERING) return false;
+    return this.upstream.some((node) => !node.plan.declaration.effects && node.nextDue(now, true) <= now);
   }
 
   private isBusy(now: number, asker: Node): boolean {
@@ -215,7 +223,7 @@ export class Node implements Owner {
         for (const item of items) failing.fail(item, messageOf(error));
       }, items);
     });
-    clock.consumed(step.rest, step.againIn);
+    clock.consumed(step.rest ?? 0, step.againIn);
     if (effects) await flow.committer.durable();
   }
 

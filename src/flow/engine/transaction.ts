@@ -4,7 +4,7 @@ import { Attributes, type Changes } from '../attributes.ts';
 import { Content } from '../content.ts';
 import type { ProcessorPlan } from '../definition/plan.ts';
 import type { Item } from '../item.ts';
-import type { Adoptable, Fragments, State, Step } from '../processor.ts';
+import type { Adoptable, Fragments, SplitPart, State, Step } from '../processor.ts';
 import { COUNT_TO_COME } from '../store/codec.ts';
 import type { FlowStore } from '../store/flow-store.ts';
 import { CLAIMED, queueKey } from '../store/keys.ts';
@@ -36,9 +36,10 @@ export class Transaction implements Step {
   /** The item that `each` is working on, and whether it is to be tried again. */
   current: Item | undefined;
   isRetrying = false;
-  lastError = '';
+  private lastError = '';
   againIn: number | undefined;
-  rest = 0;
+  /** Set once an item has been put back. */
+  rest: number | undefined;
   hasNotes = false;
   readonly failures: [Item, string][] = [];
   private readonly outbox: Outbox;
@@ -46,6 +47,7 @@ export class Transaction implements Step {
   private readonly changes: StepState;
   private readonly records: [type: string, id: number, detail: string][] = [];
   private readonly splits: { shared: Record<string, string>; count: number }[] = [];
+  private retryReason = '';
   private markedRecords = 0;
   private markedFailures = 0;
 
@@ -91,16 +93,16 @@ export class Transaction implements Step {
     this.records.push(['DROP', item.id, '']);
   }
 
-  split(parent: Item, relationship: string, firstIndex: number): Fragments {
+  split(parent: Item, relationship: string, firstIndex: number, part?: SplitPart): Fragments {
     const [outlet, origin, now] = [this.outlet(relationship), originIn(parent, 'FORK'), Date.now()];
     const shared = {
-      'fragment.identifier': randomUUID(),
-      'fragment.count': COUNT_TO_COME,
+      'fragment.identifier': part?.identifier ?? randomUUID(),
+      'fragment.count': part ? String(part.count) : COUNT_TO_COME,
       'segment.original.filename': origin.name ?? '',
     };
-    const base = new Attributes(shared, inheritedFrom(parent).with({}));
-    const split = { shared, count: 0 };
-    this.splits.push(split);
+    const base = new Attributes(shared, inheritedFrom(parent));
+    const split = { shared, count: part?.given ?? 0 };
+    if (!part) this.splits.push(split);
     return {
       add: (content, changes) => {
         const own = { 'fragment.index': String(firstIndex + split.count++), ...changes };
@@ -125,7 +127,7 @@ export class Transaction implements Step {
 
   putBack(item: Item, rest: number): void {
     this.fates.putBack(ticketOf(item));
-    this.rest = Math.max(this.rest, rest, 1);
+    this.rest = Math.max(this.rest ?? 0, rest);
   }
 
   write: Step['write'] = (chunks) => this.contents.write(chunks);
@@ -229,8 +231,6 @@ export class Transaction implements Step {
     this.fates.undoAll();
     this.contents.close();
   }
-
-  private retryReason = '';
 
   private triesAgain(item: Item): boolean {
     const input = ticketOf(this.current ?? item);

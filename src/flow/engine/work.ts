@@ -30,7 +30,7 @@ export function workOnEach(
   const from = (first: number): Promise<void> | undefined => {
     for (let index = first; index < items.length; index++) {
       const item = items[index] as Item;
-      if (step.rest > 0) return putBack(index);
+      if (step.rest !== undefined) return putBack(index);
       step.begin(item);
       try {
         const pending = worker.each?.(item, step);

@@ -8,11 +8,13 @@ export class Lines {
   start = 0;
   /** Where the line's text ends, and where its ending does. */
   textEnd = 0;
-  end = 0;
   private chunk: Buffer = Buffer.alloc(0);
   private chunkStart = 0;
 
-  constructor(private readonly content: Content) {}
+  constructor(
+    private readonly content: Content,
+    public end = 0,
+  ) {}
 
   next(): boolean {
     const { size } = this.content;

@@ -1,6 +1,6 @@
 // Copies a file into the flow, and deletes it once that copy is safe.
-import { constants, readFileSync, type Stats, unlinkSync } from 'node:fs';
-import { chmod, copyFile } from 'node:fs/promises';
+import { constants, readFileSync, type Stats } from 'node:fs';
+import { chmod, copyFile, unlink } from 'node:fs/promises';
 import { statIfThere } from '../../connectors/local/complete-files.ts';
 import { Content, MOST_INLINE } from '../content.ts';
 import type { Step } from '../processor.ts';
@@ -29,6 +29,6 @@ export function copyIn(path: string, { size }: Stats, step: Step): Content | Pro
 }
 
 /** A file that has changed since is another one, and stays. */
-export function deleteSource(source: Source): void {
-  if (isStillThere(source)) unlinkSync(source[0]);
+export async function deleteSource(source: Source): Promise<void> {
+  if (isStillThere(source)) await unlink(source[0]);
 }

@@ -11,10 +11,26 @@ import { syncFolders } from '../files/sync.ts';
 import { defineProcessor, type Step } from '../processor.ts';
 import { isDiskFull } from '../store/database.ts';
 
+const DELETED_AT_ONCE = 8;
 const SHORTEST_INTERVAL = 1000;
 
 function attributesOf({ name, within, folder, stats }: ListedFile): Record<string, string> {
   return withFileFacts({ filename: name, path: `${within}/`, 'absolute.path': folder }, stats);
+}
+
+/** Several at a time, as each may wait for the disk, but each straight after its check. */
+async function deleteSources(sources: Source[]): Promise<void> {
+  const left = sources.values();
+  const deleteNext = async (): Promise<void> => {
+    for (const source of left) {
+      await deleteSource(source).catch((error: unknown) => {
+        const problem = `${source[0]} was taken, but cannot be deleted: ${messageOf(error)}.`;
+        if (codeOf(error) !== 'ENOENT') throw new Failure(problem, 'Delete it, or let Millrace do so.');
+      });
+    }
+  };
+  await Promise.all(Array.from({ length: DELETED_AT_ONCE }, deleteNext));
+  syncFolders(sources.map(([path]) => path));
 }
 
 export const getFile = defineProcessor({
@@ -90,17 +106,7 @@ export const getFile = defineProcessor({
         if (context.isWatching && !context.isScheduled)
           step.again(Math.max(options.polling_interval, SHORTEST_INTERVAL));
       },
-      settle(sources: Source[]) {
-        for (const source of sources) {
-          try {
-            deleteSource(source);
-          } catch (error) {
-            const problem = `${source[0]} was taken, but cannot be deleted: ${messageOf(error)}.`;
-            if (codeOf(error) !== 'ENOENT') throw new Failure(problem, 'Delete it, or let Millrace do so.');
-          }
-        }
-        syncFolders(sources.map(([path]) => path));
-      },
+      settle: deleteSources,
       close: () => listing.close(),
     };
   },

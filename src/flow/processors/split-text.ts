@@ -1,14 +1,16 @@
+import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import * as z from 'zod';
-import { Failure } from '../../common/failure.ts';
 import { flag, text } from '../../definition/fields.ts';
-import { type Content, chunksOf, joined, MOST_INLINE } from '../content.ts';
+import type { Content } from '../content.ts';
 import { dataSize, whole } from '../fields.ts';
-import { Lines } from '../files/lines.ts';
-import { defineProcessor } from '../processor.ts';
+import { TextSplitter } from '../files/text-splitter.ts';
+import type { Item } from '../item.ts';
+import { defineProcessor, type Fragments, type ProcessorContext, type Step, type Worker } from '../processor.ts';
 
-/** A long split lets other work go on after this many bytes. */
-const BYTES_AT_A_STRETCH = 1024 * 1024;
+/** How much it does before it lets other work go on. */
+const BYTES_AT_A_STRETCH = 4 * 1024 * 1024;
+const SPLITS_AT_A_STRETCH = 1000;
 
 const options = z.strictObject({
   line_split_count: whole.meta({ description: 'The most lines in a split. 0 splits by size only.' }),
@@ -18,22 +20,74 @@ const options = z.strictObject({
   remove_trailing_newlines: flag.prefault(true).meta({ description: 'Takes line endings off the end of each split.' }),
 });
 
-type Options = z.output<typeof options>;
+export type SplitOptions = z.output<typeof options>;
 
-/** Reads the header. `hasLine` tells whether `lines` stands on a line after it. */
-function readHeader(lines: Lines, options: Options): { textEnd: number; end: number; hasLine: boolean } {
-  const { header_line_count: wanted, header_line_marker_characters } = options;
-  const marker = Buffer.from(wanted > 0 ? '' : (header_line_marker_characters ?? ''));
-  const isMarked = (): boolean =>
-    marker.length > 0 && lines.part(lines.start, lines.end).bytes(marker.length).equals(marker);
-  const header = { textEnd: 0, end: 0, hasLine: lines.next() };
-  let count = 0;
-  for (; header.hasLine && (count < wanted || isMarked()); count++) {
-    Object.assign(header, { textEnd: lines.textEnd, end: lines.end });
-    header.hasLine = lines.next();
+/** How far an item has been split. It is committed with the splits. */
+interface Progress {
+  identifier: string;
+  count: number;
+  given: number;
+  offset: number;
+  /** A run that has other options goes on with these, so that the count holds. */
+  options: SplitOptions;
+}
+
+/** Counts the splits, then gives them as fast as the flow takes them: most never need to be stored. */
+class SplitWorker implements Worker {
+  private last: { item: Item; splitter: TextSplitter } | undefined;
+
+  constructor(
+    private readonly options: SplitOptions,
+    private readonly context: ProcessorContext,
+  ) {}
+
+  each(item: Item, step: Step): Promise<void> | undefined {
+    const progress = step.state.get<Progress>(item.uuid);
+    return progress ? this.give(item, progress, step) : this.begin(item, step);
   }
-  if (count > 0 && count < wanted) throw new Failure(`It has ${count} of the ${wanted} lines of its header.`);
-  return header;
+
+  private async begin(item: Item, step: Step): Promise<void> {
+    const splitter = new TextSplitter(item.content, this.options);
+    let count = 0;
+    for (let pauseAt = BYTES_AT_A_STRETCH; splitter.next(); count++) {
+      if (splitter.offset < pauseAt) continue;
+      pauseAt = splitter.offset + BYTES_AT_A_STRETCH;
+      await setImmediate();
+      this.context.signal.throwIfAborted();
+    }
+    await this.give(item, { identifier: randomUUID(), count, given: 0, offset: 0, options: this.options }, step);
+  }
+
+  private give(item: Item, progress: Progress, step: Step): Promise<void> | undefined {
+    const { last } = this;
+    const isInPlace = last?.item === item && last.splitter.offset === progress.offset;
+    const splitter = isInPlace ? last.splitter : new TextSplitter(item.content, progress.options, progress.offset);
+    const splits = step.split(item, 'splits', 1, progress);
+    const until = Math.min(progress.count, progress.given + Math.min(SPLITS_AT_A_STRETCH, this.context.room()));
+    const lastOffset = splitter.offset + BYTES_AT_A_STRETCH;
+    let { given } = progress;
+    const more = (): Promise<void> | undefined => {
+      while (given < until && splitter.offset < lastOffset && splitter.next()) {
+        given++;
+        const content = splitter.content(step);
+        if (content instanceof Promise) return content.then((large) => add(splits, large, splitter)).then(more);
+        add(splits, content, splitter);
+      }
+      this.last = given < progress.count ? { item, splitter } : undefined;
+      if (this.last) {
+        step.state.set(item.uuid, { ...progress, given, offset: splitter.offset });
+        step.putBack(item, 0);
+        return undefined;
+      }
+      if (progress.given > 0) step.state.delete(item.uuid);
+      return void step.send(item, 'original');
+    };
+    return more();
+  }
+}
+
+function add(splits: Fragments, content: Content, { lineCount }: TextSplitter): void {
+  splits.add(content, { 'text.line.count': String(lineCount), 'fragment.size': String(content.size) });
 }
 
 export const splitText = defineProcessor({
@@ -47,39 +101,5 @@ export const splitText = defineProcessor({
     if (line_split_count > 0 || maximum_fragment_size) return;
     checker.error(['line_split_count'], 'Nothing limits a split.', 'Give a count above 0, or "maximum_fragment_size".');
   },
-  create: (given, { signal }) => ({
-    async each(item, step) {
-      const { line_split_count, maximum_fragment_size, remove_trailing_newlines: trims } = given;
-      const [mostLines, mostBytes] = [line_split_count || Infinity, maximum_fragment_size || Infinity];
-      const lines = new Lines(item.content);
-      const { textEnd: headerTextEnd, end: headerEnd, hasLine: hasBody } = readHeader(lines, given);
-      const header = lines.part(0, headerEnd);
-      const headerAlone = trims ? header.slice(0, headerTextEnd) : header;
-      const splits = step.split(item, 'splits', 1);
-      const add = (content: Content, count: number): void =>
-        splits.add(content, { 'text.line.count': String(count), 'fragment.size': String(content.size) });
-
-      if (!hasBody && headerEnd > 0) add(headerAlone, 0);
-      for (let hasLine = hasBody, pauseAt = BYTES_AT_A_STRETCH; hasLine; ) {
-        const { start } = lines;
-        let [end, count] = [start, 0];
-        do {
-          if (!trims) end = lines.end;
-          else if (lines.textEnd > lines.start) end = lines.textEnd;
-          hasLine = lines.next();
-        } while (++count < mostLines && hasLine && headerEnd + lines.end - start <= mostBytes);
-
-        const body = lines.part(start, end);
-        if (headerEnd === 0) {
-          if (body.size > 0) add(body, count);
-        } else if (body.size === 0) add(headerAlone, count);
-        else add(body.size > MOST_INLINE ? await step.write(chunksOf([header, body])) : joined([header, body]), count);
-        if (end < pauseAt) continue;
-        pauseAt = end + BYTES_AT_A_STRETCH;
-        await setImmediate();
-        signal.throwIfAborted();
-      }
-      step.send(item, 'original');
-    },
-  }),
+  create: (given, context) => new SplitWorker(given, context),
 });

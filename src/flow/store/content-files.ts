@@ -1,12 +1,15 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, rmSync, unlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { unlink } from 'node:fs/promises';
 import { sep } from 'node:path';
 import { syncFolder } from '../files/sync.ts';
 
 /** The files that hold large contents. One is deleted when no item, in memory or on disk, refers to it. */
 export class ContentFiles {
   private readonly uses = new Map<string, number>();
-  private unused: string[] = [];
+  private readonly unused: string[] = [];
+  /** Freeing a file's blocks can wait for the disk, so the flow does not wait for that. */
+  private deleting = Promise.resolve();
   private hasNewNames = false;
   private readonly run = randomBytes(4).toString('hex');
   private made = 0;
@@ -51,8 +54,15 @@ export class ContentFiles {
   }
 
   afterCommit(): void {
-    for (const path of this.unused) if (!this.uses.has(path) && existsSync(path)) unlinkSync(path);
-    this.unused = [];
+    if (this.unused.length === 0) return;
+    const paths = this.unused.splice(0).filter((path) => !this.uses.has(path) && existsSync(path));
+    // What cannot be deleted now is swept by the next run.
+    const deleting = Promise.all(paths.map((path) => unlink(path).catch(() => undefined)));
+    this.deleting = Promise.all([this.deleting, deleting]).then(() => undefined);
+  }
+
+  deleted(): Promise<void> {
+    return this.deleting;
   }
 
   /** Deletes what a crash left behind. */
