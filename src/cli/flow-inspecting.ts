@@ -4,7 +4,7 @@ import { BadCall, codeOf } from '../common/failure.ts';
 import { Problems } from '../definition/problems.ts';
 import { FlowView, hasStore, type ItemSummary, mendDeadLetters, type QueueSummary } from '../flow/inspect.ts';
 import { findFlow, flowFolder } from '../runtime/flows.ts';
-import type { WorkspaceOptions } from '../runtime/workspace.ts';
+import type { Workspace, WorkspaceOptions } from '../runtime/workspace.ts';
 import { counted, grouped, print, printJson, table } from './output.ts';
 import { targetOf, withWorkspace } from './workspace.ts';
 
@@ -20,7 +20,7 @@ const MOST_RELATIVES = 3;
 function withFlow(
   target: string,
   options: FlowOptions,
-  look: (view: FlowView, folder: string) => unknown,
+  look: (view: FlowView, folder: string, workspace: Workspace) => unknown,
 ): Promise<void> {
   return withWorkspace(options, target, async (workspace) => {
     const { name } = findFlow(workspace.project(new Problems()), targetOf(workspace, target), new Problems());
@@ -28,7 +28,7 @@ function withFlow(
     if (!hasStore(folder)) throw new BadCall(`"${name}" has not run yet.`, `Start it with "millrace run ${name}".`);
     const view = new FlowView(folder);
     try {
-      await look(view, folder);
+      await look(view, folder, workspace);
     } finally {
       view.close();
     }
@@ -145,10 +145,10 @@ export function mend(action: 'replay' | 'drop', target: string, items: string[],
       'Give names or ids, or else --all.',
     );
   }
-  return withFlow(target, options, async (view, folder) => {
+  return withFlow(target, options, async (view, folder, { secrets }) => {
     const ids = options.all ? undefined : items.flatMap((item) => idsOf(view, item));
     view.close();
-    const count = await mendDeadLetters(folder, { action, ids });
+    const count = await mendDeadLetters(folder, { action, ids }, secrets);
     if (ids && count === 0) throw new BadCall('None of those is a dead letter.', `See "millrace flow dead ${target}".`);
     if (options.json) printJson({ count });
     else print(`${action === 'drop' ? 'Dropped' : 'Queued again'} ${counted(count, 'dead letter')}.`);

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { ID_DIGITS, type Item, uuidOf } from './item.ts';
+import type { Vault } from './store/codec.ts';
 import { DATABASE_FILE, lockFlow, openDatabase } from './store/database.ts';
 import { answerRequests, type DeadLetterRequest } from './store/dead-letters.ts';
 import { FlowStore } from './store/flow-store.ts';
@@ -123,7 +124,7 @@ function summaryOf(item: Item, waitsFor: string | undefined): ItemSummary {
 }
 
 /** Has the running flow do it, or does it here if there is none. Gives how many dead letters it was done to. */
-export async function mendDeadLetters(folder: string, request: DeadLetterRequest): Promise<number> {
+export async function mendDeadLetters(folder: string, request: DeadLetterRequest, vault: Vault): Promise<number> {
   const database = openDatabase(folder);
   const { lastInsertRowid: id } = database
     .prepare('INSERT INTO requests (request) VALUES (?)')
@@ -131,10 +132,11 @@ export async function mendDeadLetters(folder: string, request: DeadLetterRequest
   try {
     for (;;) {
       const lock = lockFlow(folder);
-      const store = lock && new FlowStore(folder, true);
+      const store = lock && new FlowStore(folder, true, vault);
       try {
         if (store) answerRequests(store);
       } finally {
+        await store?.files.deleted();
         store?.close();
         lock?.close();
       }

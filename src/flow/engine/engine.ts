@@ -48,6 +48,7 @@ class Engine implements Surroundings {
   private readonly alarm = new Alarm();
   private readonly contexts: Contexts;
   private readonly nodes: Node[];
+  isEnding = false;
   private fault: string | undefined;
 
   constructor(
@@ -131,6 +132,7 @@ class Engine implements Surroundings {
 
   private async end(): Promise<void> {
     const { nodes, host } = this;
+    this.isEnding = true;
     const reason = new Failure('The flow was stopped.');
     const isUnforced = (): boolean => !host.abort.aborted;
     await this.untilIdle(this.plan.stopGrace, isUnforced);
@@ -144,6 +146,7 @@ class Engine implements Surroundings {
       // What cannot be settled now is settled by the next run.
       for (const node of nodes.filter(({ plan, running }) => !plan.disabled && running === 0)) {
         await node.settle().catch(() => undefined);
+        this.store.commit();
       }
     } finally {
       for (const node of nodes) await Promise.resolve(node.worker.close?.()).catch(this.crash);

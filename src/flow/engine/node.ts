@@ -1,5 +1,5 @@
 // One processor in a running flow: when it may take a step, and what follows from each.
-import { messageOf } from '../../common/failure.ts';
+import { Failure, messageOf } from '../../common/failure.ts';
 import type { ProcessorPlan } from '../definition/plan.ts';
 import type { Retry } from '../definition/schemas.ts';
 import type { Item } from '../item.ts';
@@ -17,6 +17,7 @@ import { failUnresolved, workOnEach } from './work.ts';
 const BATCH_SIZE = 1000;
 const MOST_FAILURES_LOGGED = 10;
 const LONGEST_GATHERING = 200;
+const JUST_NOW = 10;
 const FULL_DISK_REST = 1000;
 /** For a processor that has no failure relationship, and so is not expected to fail. */
 const ERROR_RETRY: Retry = { attempts: 3, delay: 50, backoff: 2, max_delay: 1000 };
@@ -26,6 +27,7 @@ export interface Surroundings {
   store: FlowStore;
   committer: Committer;
   isWatching: boolean;
+  isEnding: boolean;
   timeZone: string;
   signal: AbortSignal;
   mask(text: string): string;
@@ -96,7 +98,7 @@ export class Node implements Owner {
   }
 
   get isPaused(): boolean {
-    return this.flow.committer.isPaused;
+    return this.flow.committer.isPaused || this.flow.isEnding;
   }
 
   private get isOff(): boolean {
@@ -107,7 +109,7 @@ export class Node implements Owner {
   advance(now: number): boolean {
     const { worker, clock } = this;
     if (this.isOff || now < clock.restUntil || this.running >= this.plan.concurrentTasks) return false;
-    if (this.isUnsettled && this.running === 0) return this.start(() => this.settle());
+    if (this.isUnsettled) return this.running === 0 && this.start(() => this.settle());
     if (this.isBlocked) return false;
     if (this.inbox.hasReady(now)) return !this.isGathering(now) && this.start(() => this.consume(now));
     if (this.running > 0) return false;
@@ -128,7 +130,7 @@ export class Node implements Owner {
   nextDue(now: number, onlyAwaited: boolean): number {
     const { clock, inbox } = this;
     if (this.isOff || this.running >= this.plan.concurrentTasks) return Infinity;
-    if (this.isUnsettled && this.running === 0) return clock.restUntil;
+    if (this.isUnsettled) return this.running === 0 ? clock.restUntil : Infinity;
     if (this.isBlocked) return Infinity;
     const times = [inbox.hasReady(now) ? now : inbox.nextDue(onlyAwaited)];
     if (this.running === 0 && this.isSource) times.push(clock.pollAt);
@@ -138,6 +140,7 @@ export class Node implements Owner {
 
   /** A listener's step. */
   async receive(work: (step: Step) => void | Promise<void>): Promise<void> {
+    if (this.flow.isEnding) throw new Failure('The flow is stopping.');
     this.running++;
     try {
       await this.transact(work, []);
@@ -158,14 +161,20 @@ export class Node implements Owner {
       await worker.settle?.(note as never);
       store.state.set(scope, key, undefined);
     }
-    this.isUnsettled = false;
+    this.isUnsettled = worker.settle !== undefined && store.state.entries(scope).size > 0;
   }
 
   /** Each step with effects costs syncs, so a short batch waits a moment while those before it are making more. */
   private isGathering(now: number): boolean {
     const { effects, batchSize = 1 } = this.plan.declaration;
-    if (!effects || this.inbox.count >= batchSize || now > this.clock.consumedAt + LONGEST_GATHERING) return false;
-    return this.upstream.some((node) => !node.plan.declaration.effects && node.nextDue(now, true) <= now);
+    if (
+      !effects ||
+      this.inbox.count >= batchSize ||
+      this.inbox.routes.some(isFull) ||
+      now > this.clock.consumedAt + LONGEST_GATHERING
+    )
+      return false;
+    return this.upstream.some(({ plan, clock }) => !plan.declaration.effects && now - clock.consumedAt < JUST_NOW);
   }
 
   private isBusy(now: number, asker: Node): boolean {

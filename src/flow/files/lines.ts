@@ -1,6 +1,7 @@
 import { Content, MOST_INLINE } from '../content.ts';
 
-const CHUNK = 1024 * 1024;
+/** Small, as one line that is kept keeps its whole chunk in memory. */
+const CHUNK = 64 * 1024;
 const [LF, CR] = [10, 13];
 
 /** Steps through the lines of content, which end in LF, CR or CRLF. Offsets count from the content's start. */

@@ -47,6 +47,7 @@ export const getFile = defineProcessor({
   input: 'none',
   relationships: ['success'],
   isSerial: true,
+  pollEvery: Infinity,
   create(options, context) {
     const keeps = options.keep_source_file;
     const listing = new Listing(options, context, { filtersTop: false, wakesOnChanges: !keeps });
@@ -82,24 +83,28 @@ export const getFile = defineProcessor({
       if (!keeps && sources.length > 0) step.afterCommit(sources);
     }
 
+    async function take(files: ListedFile[], step: Step): Promise<void> {
+      const others = files.filter((file) => !isMovable(file));
+      const movable = files.filter(isMovable).map((file) => ({
+        file,
+        path: file.path,
+        size: file.stats.size,
+        attributes: attributesOf(file),
+      }));
+      const left = movable.length > 0 ? step.adopt(movable, 'success') : [];
+      for (const { file } of left) {
+        if (left.length === movable.length && isStillThere([file.path, versionOf(file.stats)]))
+          elsewhere.add(file.stats.dev);
+        others.push(file);
+      }
+      await copy(others, step);
+    }
+
     return {
       async poll(step) {
         const files = listing.next(Math.min(options.batch_size || 1000, context.room()), step);
-        const others = files.filter((file) => !isMovable(file));
-        const movable = files.filter(isMovable).map((file) => ({
-          file,
-          path: file.path,
-          size: file.stats.size,
-          attributes: attributesOf(file),
-        }));
-        const left = movable.length > 0 ? step.adopt(movable, 'success') : [];
-        for (const { file } of left) {
-          if (left.length === movable.length && isStillThere([file.path, versionOf(file.stats)]))
-            elsewhere.add(file.stats.dev);
-          others.push(file);
-        }
-        await copy(others, step).catch((error: unknown) => {
-          for (const file of others) listing.postpone(file);
+        await take(files, step).catch((error: unknown) => {
+          for (const file of files) listing.postpone(file);
           throw error;
         });
         listing.askAgain(step);

@@ -79,7 +79,9 @@ export class Queue {
   }
 
   hold({ segment, index }: Ticket): void {
-    if (segment) this.mark(segment, index, HELD);
+    if (!segment || segment.marks[index] === HELD) return;
+    this.mark(segment, index, HELD);
+    this.shelf.changed(segment);
   }
 
   /** Lets a taken item wait again, at the head. */
