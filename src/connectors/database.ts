@@ -32,6 +32,8 @@ export interface TableEntry extends TableName {
   inDefaultSchema: boolean;
   /** Views and partitions are read when they are named, and are not matched by patterns. */
   derived?: boolean;
+  /** It belongs to another database of the server, so only a name or a pattern with its schema finds it. */
+  elsewhere?: boolean;
   /** Another name that it answers to, such as a file's name with its extension. */
   alias?: string;
 }
@@ -146,6 +148,15 @@ export interface SqlAccess {
   withSession<T>(work: (session: SqlSession) => Promise<T>): Promise<T>;
 }
 
+/** Values that no other system has, and that were read as something else. */
+export interface LossyChange {
+  table: string;
+  column: string;
+  count: number;
+  /** As "zero dates became NULL". */
+  change: string;
+}
+
 /** One task's use of a connection. It does one thing at a time. */
 export interface Database {
   hasSchemas: boolean;
@@ -157,6 +168,8 @@ export interface Database {
   /** Pairs of tables of which the first has a foreign key to the second. */
   listReferences?(): Promise<[child: TableEntry, parent: TableEntry][]>;
   rowsOf(table: TableEntry): Promise<Rows>;
+  /** In all that has been read so far. */
+  lossyChanges?(): LossyChange[];
   /**
    * Commits when `work` resolves, and rolls back when it rejects. Files are put in place only then.
    * `only` promises that the work is that one load, which may allow a faster way.

@@ -3,11 +3,13 @@ import { duckdbConnector } from './duckdb/connector.ts';
 import { fileConnector } from './files/connector.ts';
 import { httpConnector } from './http/connector.ts';
 import { smtpConnector } from './mail/connector.ts';
+import { mysqlConnector } from './mysql/connector.ts';
 import { postgresConnector } from './postgres/connector.ts';
 import { sqliteConnector } from './sqlite/connector.ts';
 
 export const connectors: Connector[] = [
   postgresConnector,
+  mysqlConnector,
   sqliteConnector,
   duckdbConnector,
   fileConnector,

@@ -24,6 +24,8 @@ export function mayWrite(sql: string): boolean {
   return splitStatements(sql, 'duckdb').some(({ keyword, text }) => !READS.test(keyword) || changes.test(text));
 }
 
+const ends = ({ text, isBlock }: Statement): boolean => !isBlock && ENDS.test(text);
+
 function naming(statement: Statement, number: number, error: unknown): unknown {
   if (!(error instanceof Failure)) return error;
   const text = statement.text.replace(/\s+/g, ' ');
@@ -35,20 +37,20 @@ async function runStatements(session: SqlSession, statements: Statement[], recei
   let changed = 0;
   let inTransaction = false;
   for (const [index, statement] of statements.entries()) {
-    const { text, keyword } = statement;
+    const { text, keyword, isBlock } = statement;
     const standsAlone = statements.length === 1 ? OUTSIDE_TRANSACTIONS.test(text) : CONNECTION_SETTING.test(text);
     // The script's own BEGIN adds nothing, unless it comes first and says what kind of transaction it wants.
-    const isPlainBegin = /^BEGIN(\s+(DEFERRED|TRANSACTION|WORK))*$/i.test(text);
-    const opens = BEGINS.test(keyword);
+    const isPlainBegin = /^BEGIN(\s+(DEFERRED|TRANSACTION|TRAN|WORK))*$/i.test(text);
+    const opens = !isBlock && BEGINS.test(keyword);
     // A SELECT that only a COMMIT follows is still the final one.
-    const isFinal = statements.slice(index + 1, index + 3).every((later) => ENDS.test(later.text));
+    const isFinal = statements.slice(index + 1, index + 3).every(ends);
     try {
       if (!inTransaction && !standsAlone && (!opens || isPlainBegin)) {
         await session.begin();
         inTransaction = true;
       }
       if (!(opens && inTransaction)) changed += await session.execute(text, isFinal ? receive : undefined);
-      inTransaction = opens || (inTransaction && !ENDS.test(text));
+      inTransaction = opens || (inTransaction && !ends(statement));
     } catch (error) {
       throw naming(statement, index + 1, error);
     }
@@ -63,7 +65,7 @@ export function joinedSql(dialect: SqlDialect, execute: SqlSession['execute']): 
     begin: async () => {},
     commit: async () => {},
     async execute(statement, receive) {
-      if (/^(BEGIN|START|COMMIT|END)\b/i.test(statement)) return 0;
+      if (/^(BEGIN|START|COMMIT|END)\b/i.test(statement) && !splitStatements(statement, dialect)[0]?.isBlock) return 0;
       if (!/^(ABORT|ROLLBACK(?!(\s+\w+)?\s+TO\b))\b/i.test(statement)) return execute(statement, receive);
       throw new Failure('It would roll back the loads that share its transaction.', 'Remove it, or use a SAVEPOINT.');
     },

@@ -7,6 +7,7 @@ import { type Scratch, withScratch } from '../connectors/scratch.ts';
 import type { RowBatch } from '../connectors/types.ts';
 import { quoteName } from '../language/sql/token.ts';
 import { type Job, planJobs } from './jobs.ts';
+import { type LossReport, reportLosses } from './losses.ts';
 import type { ReplicationPlan } from './plan.ts';
 import { computeRows } from './select/compute.ts';
 import { chooseColumns, columnNamed, declareTypes, dropColumns } from './shape.ts';
@@ -135,11 +136,12 @@ export function replicate(
   to: ConnectionSettings,
   plan: ReplicationPlan,
   context: WorkContext,
-): Promise<Counts> {
+): Promise<Counts & LossReport> {
   return withDatabase(from, 'read', context, (source) =>
     withDatabase(to, 'write', context, async (target) => {
       const tables = await SourceTables.of(source, from.name);
-      return runJobs(await planJobs(plan, tables, target), tables, target, context);
+      const counts = await runJobs(await planJobs(plan, tables, target), tables, target, context);
+      return { ...counts, ...reportLosses(source.lossyChanges?.() ?? [], context) };
     }),
   );
 }

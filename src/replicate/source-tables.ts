@@ -44,7 +44,7 @@ export class SourceTables {
     const namesOf = (entry: TableEntry) =>
       pattern?.includes('.') ? spellings(entry) : entry.inDefaultSchema ? [entry.name] : [];
     const found = this.entries.filter(
-      (entry) => !entry.derived && (!pattern || namesOf(entry).some((name) => matches(name))),
+      (entry) => !entry.derived && (pattern ? namesOf(entry).some((name) => matches(name)) : !entry.elsewhere),
     );
     if (found.length > 0) return found;
     const problem = pattern

@@ -37,7 +37,11 @@ function toValue(cell: Cell): Value {
 }
 
 export function runSqlTask(settings: ConnectionSettings, script: Template, context: WorkContext): Promise<TaskResult> {
-  const access = mayWrite(renderSql(script, 'duckdb')) ? 'write' : 'read';
+  // The dialect is not known yet, and a value that is not SQL cannot change the answer.
+  const words = script.parts.map((part) =>
+    typeof part === 'string' ? part : part.value.type === 'sql' ? part.value.text : 'x',
+  );
+  const access = mayWrite(words.join('')) ? 'write' : 'read';
   return withDatabase(settings, access, context, async ({ sql }) => {
     if (!sql) throw new Failure(`The connection "${settings.name}" does not run SQL.`, 'Name a database instead.');
     let outputs: TaskResult['outputs'];

@@ -59,7 +59,7 @@ describe.each(DATABASES)('%s', (kind) => {
       { signal: stop.signal, progress },
     );
     expect(await failureOf(load)).toBe('Stopped.');
-    expect(readdirSync(target.root)).toEqual(kind === 'postgres' ? [] : [`store.${kind}`]);
+    expect(readdirSync(target.root)).toEqual(/sqlite|duckdb/.test(kind) ? [`store.${kind}`] : []);
     expect(await counts(target, ['t'])).toEqual([[['3']]]);
   });
 

@@ -10,7 +10,7 @@ describe.each(DATABASES)('a sql task on %s', (kind) => {
   test('counts changed rows, and gives a final row as typed outputs', async () => {
     const result = await runSql(
       await store(kind),
-      `CREATE TABLE [T] (big bigint, price decimal(6,2), ratio float8, word text, moment timestamp, unset text);
+      `CREATE TABLE [T] (big bigint, price decimal(6,2), ratio float8, word text, moment timestamp(6), unset text);
        INSERT INTO [T] VALUES (9007199254740993, 19.9, 0.1, 'a;b', '2020-01-02 03:04:05.000006', NULL);
        UPDATE [T] SET unset = NULL; SELECT * FROM [T];`,
     );
@@ -40,7 +40,7 @@ describe.each(DATABASES)('a sql task on %s', (kind) => {
     ['BEGIN; INSERT INTO [T] VALUES (1); COMMIT', /did not fail/, [['1']]],
     ['INSERT INTO [T] VALUES (1); ROLLBACK; INSERT INTO [T] VALUES (2)', /did not fail/, [['2']]],
     ['INSERT INTO [T] VALUES (1); COMMIT; INSERT INTO [T] VALUES (2); SELEC', /Statement 4/, [['1']]],
-    ['VACUUM', /did not fail/, []],
+    [kind === 'mariadb' ? 'OPTIMIZE TABLE [T]' : 'VACUUM', /did not fail/, []],
   ])('%j', async (script, outcome, rows) => {
     const database = await table();
     expect(await failureOf(runSql(database, script))).toMatch(outcome);
@@ -51,10 +51,11 @@ describe.each(DATABASES)('a sql task on %s', (kind) => {
     const numbers = 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 9000)';
     const late = {
       postgres: `${numbers} SELECT 1 / (9000 - i) FROM n`,
+      mariadb: `${numbers} SELECT 9223372036854766808 + i FROM n`,
       sqlite: `${numbers} SELECT json(iif(i = 9000, '{', '1')) FROM n`,
       duckdb: "SELECT if(i = 2900000, error('late'), i) FROM range(3000000) n(i)",
     };
-    expect(await failureOf(runSql(await table(), late[kind]))).toMatch(/zero|malformed|late/);
+    expect(await failureOf(runSql(await table(), late[kind]))).toMatch(/zero|range|malformed|late/);
   });
 });
 

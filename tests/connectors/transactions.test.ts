@@ -45,7 +45,7 @@ async function lenient(target, one) {
 
 function contents(target, name = 't') {
   return open(target, 'read', async (database) => {
-    const entry = (await database.listTables()).find((table) => table.name === name);
+    const entry = (await database.listTables()).find((table) => table.inDefaultSchema && table.name === name);
     const rows = [];
     for await (const batch of entry ? (await database.rowsOf(entry)).read() : []) rows.push(...decodeRows(batch));
     return rows.map((row) => row.join(' ')).sort();
@@ -167,16 +167,17 @@ describe.each([...DATABASES, 'csv', 'jsonl', 'parquet'])('a transaction on %s', 
   });
 });
 
-const GUARDED = `
+const guarded = (kind) => `
   CREATE TABLE p (id int PRIMARY KEY, name text NOT NULL); INSERT INTO p VALUES (1, 'one'), (2, 'two');
   CREATE TABLE t (id int PRIMARY KEY, parent int REFERENCES p (id), mail text, size int NOT NULL CHECK (size < 10));
-  CREATE UNIQUE INDEX mails ON t (lower(mail)); INSERT INTO t VALUES (1, 1, 'taken', 1)`;
+  CREATE UNIQUE INDEX mails ON t (${kind === 'mariadb' ? 'mail' : 'lower(mail)'});
+  INSERT INTO t VALUES (1, 1, 'taken', 1)`;
 
 describe.each(DATABASES)('constraints in %s', (kind) => {
   const columns = 'id parent mail size';
 
   test('turn away the rows that break them, in order, while the others load', async () => {
-    const target = await store(kind, GUARDED);
+    const target = await store(kind, guarded(kind));
     const rows = [
       [2, 1, 'b', 11],
       [3, 1, 'b', 3],
@@ -197,7 +198,7 @@ describe.each(DATABASES)('constraints in %s', (kind) => {
   });
 
   test('see mixed changes in their order', async () => {
-    const target = await store(kind, GUARDED);
+    const target = await store(kind, guarded(kind));
     const rows = [
       ['insert', 2, 1, 'x', 1],
       ['delete', 2, null, null, null],
@@ -210,7 +211,7 @@ describe.each(DATABASES)('constraints in %s', (kind) => {
   });
 
   test('name the first bad change when there is no handler', async () => {
-    const target = await store(kind, GUARDED);
+    const target = await store(kind, guarded(kind));
     const rows = [
       ['insert', 2, 1, 'x', 1],
       ['update', 1, 1, 'taken', 50],
@@ -222,12 +223,12 @@ describe.each(DATABASES)('constraints in %s', (kind) => {
   });
 
   test('keep a row that is referred to from being deleted', async () => {
-    const target = await store(kind, GUARDED);
+    const target = await store(kind, guarded(kind));
     expect(await lenient(target, load('p', 'delete', 'id', [[1], [2]]))).toMatchObject({ written: 1, rows: [1] });
   });
 
   test('let a table be replaced without its bad rows, whether or not it is referred to', async () => {
-    const target = await store(kind, GUARDED);
+    const target = await store(kind, guarded(kind));
     const parents = load('p', 'replace', 'id name', [
       [1, 'uno'],
       [3, null],
@@ -243,7 +244,7 @@ describe.each(DATABASES)('constraints in %s', (kind) => {
   });
 
   test('cannot be ended by SQL that shares the transaction', async () => {
-    const target = await store(kind, GUARDED);
+    const target = await store(kind, guarded(kind));
     const seen = [];
     const work = async (t) => {
       await runScript(t.sql, 'DELETE FROM t; COMMIT', () => {});
@@ -260,20 +261,23 @@ describe.each(DATABASES)('constraints in %s', (kind) => {
     expect([seen[0][0].text, await contents(target)]).toEqual(['2', ['1 1 taken 1']]);
   });
 
-  test.skipIf(kind === 'duckdb')('that wait for the commit can be checked before it, and none cascades', async () => {
-    const target = await store(
-      kind,
-      `CREATE TABLE p (id int PRIMARY KEY); INSERT INTO p VALUES (1), (2);
+  test.skipIf(kind === 'duckdb' || kind === 'mariadb')(
+    'that wait for the commit can be checked before it, and none cascades',
+    async () => {
+      const target = await store(
+        kind,
+        `CREATE TABLE p (id int PRIMARY KEY); INSERT INTO p VALUES (1), (2);
        CREATE TABLE t (parent int REFERENCES p (id) ON DELETE CASCADE DEFERRABLE INITIALLY DEFERRED); INSERT INTO t VALUES (1)`,
-    );
-    await alone(target, load('p', 'replace', 'id', [[1], [3]]));
-    const work = async (t) => {
-      await t.load(load('t', 'insert', 'parent', [[2]]));
-      throw new Error(await failureOf(t.check()));
-    };
-    expect(await failureOf(inTransaction(target, work))).toContain('foreign key');
-    expect([await contents(target, 'p'), await contents(target)]).toEqual([['1', '3'], ['1']]);
-  });
+      );
+      await alone(target, load('p', 'replace', 'id', [[1], [3]]));
+      const work = async (t) => {
+        await t.load(load('t', 'insert', 'parent', [[2]]));
+        throw new Error(await failureOf(t.check()));
+      };
+      expect(await failureOf(inTransaction(target, work))).toContain('foreign key');
+      expect([await contents(target, 'p'), await contents(target)]).toEqual([['1', '3'], ['1']]);
+    },
+  );
 });
 
 postgresTest("SQL beside a load keeps the server's time zone", async () => {

@@ -92,7 +92,7 @@ describe.each(DATABASES)('an existing table in %s', (kind) => {
       ['3', 'added'],
     ]);
     expect(await target.rows('SELECT * FROM child')).toEqual([['1']]);
-    await target.rows('DROP INDEX by_n');
+    await target.rows(`DROP INDEX by_n ${kind === 'mariadb' ? 'ON t' : ''}`);
   });
 
   test('is merged by its own key when the source has none, whatever the letter case of the header', async () => {

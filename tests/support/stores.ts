@@ -3,10 +3,12 @@ import { DuckDBInstance } from '@duckdb/node-api';
 import Sqlite from 'better-sqlite3';
 import { replicateTask } from '../../src/tasks/replicate.ts';
 import { sqlTask } from '../../src/tasks/sql.ts';
+import { hasMariadb, mariadbDatabase } from './mariadb.ts';
 import { hasPostgres, postgresDatabase } from './postgres.ts';
 import { project } from './project.ts';
 
-export const DATABASES = [...(hasPostgres ? ['postgres'] : []), 'sqlite', 'duckdb'];
+export const DATABASES = [...(hasPostgres ? ['postgres'] : []), ...(hasMariadb ? ['mariadb'] : []), 'sqlite', 'duckdb'];
+const SERVERS = { postgres: postgresDatabase, mariadb: mariadbDatabase };
 export const FORMATS = ['csv', 'tsv', 'jsonl', 'parquet'];
 
 async function queryDuckdb(path, sql) {
@@ -40,8 +42,8 @@ export async function store(kind, setupSql = '') {
   if (FORMATS.includes(kind)) return { ...folder, url: `file:${folder.root}`, options: { format: kind } };
   const file = folder.path(`store.${kind}`);
   const { url, query } =
-    kind === 'postgres'
-      ? await postgresDatabase()
+    kind in SERVERS
+      ? await SERVERS[kind]()
       : { url: `${kind}:${file}`, query: (sql) => (kind === 'sqlite' ? querySqlite : queryDuckdb)(file, sql) };
   if (setupSql) await query(setupSql);
   return { ...folder, url, file, options: {}, rows: async (sql) => asText(await query(sql)) };

@@ -50,7 +50,7 @@ function toNumber(from: LogicalType, convert: Converter): Converter {
 }
 
 function toInteger({ bits, signed }: { bits: number; signed: boolean }): Converter {
-  const surelyFits = new RegExp(`^\\d{1,${Math.floor((bits - 1) * Math.log10(2))}}$`);
+  const surelyFits = new RegExp(`^(?!$)\\d{0,${Math.floor((bits - 1) * Math.log10(2))}}$`);
   return (text) => {
     if (surelyFits.test(text)) return text;
     const digits = digitsOf(text);
@@ -105,7 +105,7 @@ function isJson(text: string): boolean {
   }
 }
 
-const only =
+export const only =
   (holds: (text: string) => boolean): Converter =>
   (text) =>
     holds(text) ? text : undefined;

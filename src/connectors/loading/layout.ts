@@ -29,6 +29,7 @@ export interface LoadShape extends Omit<Write, 'rows'> {
 export interface Naming {
   ignoresCase: boolean;
   mostBytes?: number;
+  mostCharacters?: number;
 }
 
 export interface Placement<Existing extends ExistingColumn = ExistingColumn> {
@@ -52,15 +53,19 @@ export interface Layout<Existing extends ExistingColumn = ExistingColumn> {
 
 const HASH_LENGTH = 8;
 
-function withHash(name: string, mostBytes: number): string {
+function isTooLong(name: string, { mostBytes = Infinity, mostCharacters = Infinity }: Naming): boolean {
+  return Buffer.byteLength(name) > mostBytes || name.length > mostCharacters;
+}
+
+function withHash(name: string, naming: Naming): string {
   const characters = [...name];
-  while (Buffer.byteLength(characters.join('')) > mostBytes - HASH_LENGTH - 1) characters.pop();
+  while (isTooLong(characters.join('') + '_'.repeat(HASH_LENGTH + 1), naming)) characters.pop();
   return `${characters.join('')}_${createHash('sha256').update(name).digest('hex').slice(0, HASH_LENGTH)}`;
 }
 
 /** A name that is too long is cut and given a hash, so that it stays distinct and is the same on every run. */
-export function storedName(name: string, { mostBytes = Infinity }: Naming): string {
-  return Buffer.byteLength(name) > mostBytes ? withHash(name, mostBytes) : name;
+export function storedName(name: string, naming: Naming): string {
+  return isTooLong(name, naming) ? withHash(name, naming) : name;
 }
 
 // SQLite and DuckDB fold only ASCII letters.
@@ -72,7 +77,7 @@ export function storedNames(columns: Column[], naming: Naming): string[] {
   const descending = columns.map(({ name }) => name).sort((a, b) => (a < b ? 1 : -1));
   for (const name of descending) keepers.set(foldCase(name), name);
   return columns.map(({ name }) =>
-    naming.ignoresCase && keepers.get(foldCase(name)) !== name ? withHash(name, Infinity) : storedName(name, naming),
+    naming.ignoresCase && keepers.get(foldCase(name)) !== name ? withHash(name, naming) : storedName(name, naming),
   );
 }
 

@@ -1,9 +1,14 @@
 // Pieces of SQL that every database spells alike.
 import { quoteName } from '../../language/sql/token.ts';
+import type { TableName } from '../database.ts';
 import type { Layout, Placement } from './layout.ts';
 
 export function quoteText(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
+}
+
+export function qualified({ schema, name }: TableName): string {
+  return schema === undefined ? quoteName(name) : `${quoteName(schema)}.${quoteName(name)}`;
 }
 
 export function nameList(names: string[], prefix = ''): string {

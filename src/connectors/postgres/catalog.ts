@@ -1,6 +1,6 @@
-import { quoteName } from '../../language/sql/token.ts';
 import type { TableEntry, TableName } from '../database.ts';
 import type { ExistingColumn, ExistingTable } from '../loading/layout.ts';
+import { qualified } from '../loading/sql-text.ts';
 import type { PostgresSession } from './session.ts';
 import { logicalType } from './types.ts';
 
@@ -17,10 +17,6 @@ export interface PostgresTable extends ExistingTable<PostgresColumn> {
   estimatedCount?: number;
   isReferenced: boolean;
   uniqueIndexes: number;
-}
-
-export function qualified({ schema, name }: TableName): string {
-  return schema === undefined ? quoteName(name) : `${quoteName(schema)}.${quoteName(name)}`;
 }
 
 const entry = (oid: string): string => `(

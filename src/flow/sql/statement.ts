@@ -41,7 +41,13 @@ function bytesLiteral(text: string, format: string | undefined, dialect: SqlDial
   const plain = (spelt: string) => (encoding === 'hex' ? spelt.toLowerCase() : spelt.replace(/=+$/, ''));
   if (plain(bytes.toString(encoding)) !== plain(text)) throw new Failure(`${source} is not valid ${encoding}.`);
   const hex = bytes.toString('hex');
-  return { postgres: `'\\x${hex}'::bytea`, sqlite: `x'${hex}'`, duckdb: `unhex('${hex}')` }[dialect];
+  const literals: Partial<Record<SqlDialect, string>> = {
+    postgres: `'\\x${hex}'::bytea`,
+    duckdb: `unhex('${hex}')`,
+    mssql: `0x${hex}`,
+    oracle: `HEXTORAW('${hex}')`,
+  };
+  return literals[dialect] ?? `x'${hex}'`;
 }
 
 function argument(item: Item | undefined, number: number, dialect: SqlDialect): Insert {

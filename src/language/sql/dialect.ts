@@ -1,4 +1,6 @@
-export type SqlDialect = 'postgres' | 'sqlite' | 'duckdb';
+/** MySQL's varies with the server's `sql_mode`: `+quotes` is ANSI_QUOTES, and `+plain` is NO_BACKSLASH_ESCAPES. */
+export type SqlDialect =
+  'postgres' | 'sqlite' | 'duckdb' | `mysql${'' | '+quotes'}${'' | '+plain'}` | 'mssql' | 'oracle';
 
 /** What the lexer and the escaper need to know of a database. */
 export interface SqlRules {
@@ -21,6 +23,18 @@ export interface SqlRules {
   triggerBodies: boolean;
   /** The most digits that a number can be written with before the database rounds it. */
   exactDigits: number;
+  /** Whether a backslash escapes in every string. */
+  backslashStrings?: boolean;
+  /** Whether `"…"` is a string, so that names take backticks. */
+  doubleQuotedStrings?: boolean;
+  /** `#` starts a comment, `--` does so only before a space, and what a comment that starts with `!` holds is run. */
+  mysqlComments?: boolean;
+  /** Text that is not ASCII needs `N'…'`, and a backslash before a line break removes both. */
+  nationalStrings?: boolean;
+  /** `q'[…]'`. */
+  alternativeQuotes?: boolean;
+  /** Whose rules divide a script into statements, if semicolons alone do not. */
+  scripts?: 'mysql' | 'mssql' | 'oracle';
 }
 
 const postgres: SqlRules = {
@@ -37,6 +51,23 @@ const postgres: SqlRules = {
   exactDigits: Number.POSITIVE_INFINITY,
 };
 
+const sqlite: SqlRules = {
+  escapeStrings: false,
+  dollarQuotes: false,
+  codeInStrings: false,
+  flattensSpaces: false,
+  backtickNames: true,
+  nestedComments: false,
+  returnEndsComment: false,
+  arrays: false,
+  lists: 'none',
+  triggerBodies: true,
+  exactDigits: 15,
+};
+
+const server: SqlRules = { ...sqlite, backtickNames: false, triggerBodies: false, exactDigits: 38 };
+const mysql: SqlRules = { ...server, backtickNames: true, mysqlComments: true, exactDigits: 65, scripts: 'mysql' };
+
 export const SQL_RULES: Record<SqlDialect, SqlRules> = {
   postgres,
   duckdb: {
@@ -47,17 +78,11 @@ export const SQL_RULES: Record<SqlDialect, SqlRules> = {
     lists: 'all',
     exactDigits: 38,
   },
-  sqlite: {
-    escapeStrings: false,
-    dollarQuotes: false,
-    codeInStrings: false,
-    flattensSpaces: false,
-    backtickNames: true,
-    nestedComments: false,
-    returnEndsComment: false,
-    arrays: false,
-    lists: 'none',
-    triggerBodies: true,
-    exactDigits: 15,
-  },
+  sqlite,
+  mysql: { ...mysql, backslashStrings: true, doubleQuotedStrings: true },
+  'mysql+quotes': { ...mysql, backslashStrings: true },
+  'mysql+plain': { ...mysql, doubleQuotedStrings: true },
+  'mysql+quotes+plain': mysql,
+  mssql: { ...server, nestedComments: true, returnEndsComment: true, nationalStrings: true, scripts: 'mssql' },
+  oracle: { ...server, alternativeQuotes: true, scripts: 'oracle' },
 };

@@ -8,6 +8,9 @@ const WORD = /\d[\w\u0000\u0080-\uffff]*|[\w\u0000\u0080-\uffff][\w$\u0000\u0080
 const DOLLAR_TAG = /\$(?:[A-Za-z_\u0080-\uffff][\w\u0080-\uffff]*)?\$/y;
 const REST_OF_LINE = /[^\n]*/y;
 const REST_OF_LINE_OR_RETURN = /[^\n\r]*/y;
+const CONDITIONAL_CODE = /\/\*M?!/y;
+const ALTERNATIVE_QUOTE = /n?q'[^\s\0]/iy;
+const CLOSERS: Record<string, string> = { '[': ']', '{': '}', '(': ')', '<': '>' };
 /** How much of a bracket's content is looked at. The bound keeps lexing linear. */
 const BRACKET_LOOKAHEAD = 256;
 const UNCLOSED = -1;
@@ -56,10 +59,23 @@ export function tokenize(sql: string, rules: SqlRules): Token[] {
   function next(start: number): [TokenKind, number] {
     const first = sql[start];
     const pair = sql.slice(start, start + 2);
-    if (pair === '--') {
+    const dashes = pair === '--' && !(rules.mysqlComments && (sql[start + 2] ?? ' ') > ' ');
+    if (dashes || (first === '#' && rules.mysqlComments)) {
       return ['comment', endOfMatch(rules.returnEndsComment ? REST_OF_LINE_OR_RETURN : REST_OF_LINE, start) ?? start];
     }
-    if (pair === '/*') return ['comment', endOfComment(start)];
+    if (pair === '/*') {
+      const runs = rules.mysqlComments && endOfMatch(CONDITIONAL_CODE, start) !== undefined;
+      return [runs ? 'conditionalCode' : 'comment', endOfComment(start)];
+    }
+    const opened = rules.alternativeQuotes ? endOfMatch(ALTERNATIVE_QUOTE, start) : undefined;
+    if (opened !== undefined) {
+      const opener = sql[opened - 1] as string;
+      const close = sql.indexOf(`${CLOSERS[opener] ?? opener}'`, opened);
+      return ['alternativeString', close < 0 ? UNCLOSED : close + 2];
+    }
+    if ((first === "'" && rules.backslashStrings) || (first === '"' && rules.doubleQuotedStrings)) {
+      return ['string', endOfQuoted(start + 1, first, { backslashes: rules.backslashStrings })];
+    }
     if (rules.escapeStrings && (pair === "E'" || pair === "e'")) {
       return ['escapeString', endOfQuoted(start + 2, "'", { backslashes: true })];
     }

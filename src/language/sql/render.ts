@@ -11,7 +11,7 @@ import {
   withPlainQuotes,
 } from './literal.ts';
 import { routineBodies } from './routine-body.ts';
-import { HOLE, isSignificant, nameOf, quoteName, type Token } from './token.ts';
+import { HOLE, isSignificant, nameOf, quoteNameFor, spelling, type Token } from './token.ts';
 
 const WORD_CHARACTERS = /^[\p{L}\p{M}\p{N}_]*$/u;
 const PLAIN_NAME = /^[\p{L}_][\p{L}\p{M}\p{N}_]*$/u;
@@ -72,17 +72,33 @@ class Renderer {
     const { kind, text, start } = token;
     if (token.unclosed) this.refuse('stands after a quote, bracket or comment that is never closed.', 'Close it.');
     if (kind === 'comment') return this.fill(text, (value) => value.replace(/[\r\n*/'"$]|--+/g, ' ') || ' ');
+    if (kind === 'conditionalCode') return this.fillWithWords(text, 'stands in a comment that the server runs');
     if (kind === 'word') return this.word(token, sql, previous);
     if (kind === 'dollarString') {
       const [body, tag] = splitDollarString(text);
       return dollarQuote(this.content(body, language), tag);
     }
-    if (kind === 'escapeString' || sql.slice(Math.max(0, start - 2), start).toUpperCase() === 'U&') {
+    if (kind === 'alternativeString') {
+      const quote = text.indexOf("'");
+      return ` ${text.slice(0, quote - 1)}${this.quoted(this.fill(text.slice(quote + 2, -2)))}`;
+    }
+    const isUnicode = this.rules.escapeStrings && sql.slice(Math.max(0, start - 2), start).toUpperCase() === 'U&';
+    if (kind === 'escapeString' || isUnicode || (kind === 'string' && this.rules.backslashStrings)) {
       return this.withBackslashes(token, language);
     }
     // Brackets become quotes here, since a value could make them look like an array's.
-    if (kind === 'name') return quoteName(this.fill(nameOf(token)));
-    return `'${escapeQuotes(this.content(text.slice(1, -1).replaceAll("''", "'"), language))}'`;
+    if (kind === 'name') return quoteNameFor(this.fill(nameOf(token)), this.rules);
+    const quote = text[0] as string;
+    const isNational = spelling(previous) === 'N' && previous?.start === start - 1;
+    return this.quoted(this.content(text.slice(1, -1).replaceAll(quote + quote, quote), language), isNational);
+  }
+
+  private quoted(text: string, isNational = false): string {
+    const literal = `'${escapeQuotes(this.rules.backslashStrings ? escapeBackslashes(text) : text)}'`;
+    if (!this.rules.nationalStrings) return literal;
+    // The backslash and line break that are added are the ones that the server removes.
+    const unbroken = literal.replace(/\\(\r?\n)/g, '\\\\$1$1');
+    return isNational || !/\P{ASCII}/u.test(text) ? unbroken : ` N${unbroken}`;
   }
 
   /** The value of a string, before it is quoted again. */
@@ -91,9 +107,9 @@ class Renderer {
     return /^(sql|plpgsql)$/.test(language) ? this.code(text) : this.fillWithWords(text, `stands in ${language} code`);
   }
 
-  private withBackslashes({ kind, text }: Token, language: string | undefined): string {
+  private withBackslashes({ text }: Token, language: string | undefined): string {
     if (language !== undefined) return this.fillWithWords(text, 'stands in code that is written as an escape string');
-    const quote = kind === 'name' ? '"' : "'";
+    const quote = text.slice(-1);
     return text.replace(/\\.|\0/gs, (match) => {
       if (!match.includes(HOLE)) return match;
       if (match !== HOLE) this.refuse('follows a backslash in an escape string.', 'Double the backslash.');
@@ -109,7 +125,7 @@ class Renderer {
     const { value } = this.take();
     let literal = value.text ?? 'NULL';
     if (value.text !== null && !isBareNumber(value, this.rules)) {
-      literal = `'${escapeQuotes(previous?.kind === 'escapeString' ? escapeBackslashes(literal) : literal)}'`;
+      literal = this.quoted(previous?.kind === 'escapeString' ? escapeBackslashes(literal) : literal);
     } else if (literal.startsWith('-') && sql.startsWith('::', start + 1)) {
       literal = `(${literal})`;
     }

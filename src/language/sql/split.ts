@@ -1,5 +1,6 @@
 import { SQL_RULES, type SqlDialect, type SqlRules } from './dialect.ts';
 import { tokenize } from './lexer.ts';
+import { isBlock, serverStatements } from './server-scripts.ts';
 import { isSignificant, spelling, type Token } from './token.ts';
 
 export interface Statement {
@@ -9,6 +10,8 @@ export interface Statement {
   line: number;
   /** Its first word, in upper case. */
   keyword: string;
+  /** Set if it is a program of statements, so that its first word does not tell what it does. */
+  isBlock?: true;
 }
 
 const TRIGGER_HEAD = /^(EXPLAIN (QUERY PLAN )?)?CREATE (TEMP |TEMPORARY )?TRIGGER /;
@@ -21,6 +24,7 @@ function opensBody(word: string, statement: Token[], rules: SqlRules): boolean {
 
 /** The significant tokens of each statement that has any. */
 function tokensByStatement(sql: string, rules: SqlRules): Token[][] {
+  if (rules.scripts) return serverStatements(sql, rules, rules.scripts);
   const statements: Token[][] = [];
   let statement: Token[] = [];
   let parentheses = 0;
@@ -68,5 +72,6 @@ export function splitStatements(sql: string, dialect: SqlDialect): Statement[] {
     text: sql.slice(start, end),
     line,
     keyword: spelling(tokens.find(({ kind }) => kind === 'word')),
+    ...(SQL_RULES[dialect].scripts && isBlock(tokens) && { isBlock: true as const }),
   }));
 }

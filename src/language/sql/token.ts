@@ -1,3 +1,5 @@
+import type { SqlRules } from './dialect.ts';
+
 export type TokenKind =
   | 'space'
   | 'comment'
@@ -6,6 +8,10 @@ export type TokenKind =
   | 'string'
   | 'escapeString'
   | 'dollarString'
+  /** Oracle's `q'[…]'`. */
+  | 'alternativeString'
+  /** One of MySQL's comments whose content is run. */
+  | 'conditionalCode'
   /** A name in double quotes, backticks or brackets. */
   | 'name'
   | 'symbol';
@@ -39,6 +45,12 @@ export function nameOf({ kind, text }: Token): string {
 
 export function quoteName(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
+}
+
+/** A name as users' statements quote it. */
+export function quoteNameFor(name: string, { scripts }: SqlRules): string {
+  if (scripts === 'mysql') return `\`${name.replaceAll('`', '``')}\``;
+  return quoteName(name);
 }
 
 /** The token as every database reads it: a name is put in double quotes. */

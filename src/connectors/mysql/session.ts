@@ -1,0 +1,161 @@
+import type { SqlDialect } from '../../language/sql/dialect.ts';
+import { quoteName } from '../../language/sql/token.ts';
+import type { Database } from '../database.ts';
+import { qualified, quoteText } from '../loading/sql-text.ts';
+import { uninterrupted } from '../servers/address.ts';
+import { openServer } from '../servers/database.ts';
+import { explain, ServerError } from '../servers/errors.ts';
+import type { ServerSession, Traits } from '../servers/session.ts';
+import { finiteValues } from '../servers/storable.ts';
+import { shortHash } from '../servers/transaction.ts';
+import { MysqlCatalog } from './catalog.ts';
+import { MysqlConnection, type MysqlOpening } from './connection.ts';
+import { LOCK_WAIT_TIMEOUT } from './errors.ts';
+import { executeMysql } from './execute.ts';
+import { insertRows, loadData } from './feed.ts';
+import { mysqlTypes } from './new-types.ts';
+import { readRows } from './read.ts';
+import { createStage, stagedStatements } from './staging.ts';
+import { type MysqlColumn, SYSTEM } from './types.ts';
+
+const A_DAY = 86_400;
+const SIDE_LOCK_WAIT_SECONDS = 10;
+
+/** Whatever the server's defaults are, rows in transit are spelt, checked and counted in one way. */
+const TRANSIT_SETTINGS = {
+  sql_mode: "'ANSI_QUOTES,NO_BACKSLASH_ESCAPES,STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'",
+  time_zone: "'+00:00'",
+  default_storage_engine: 'InnoDB',
+  sql_select_limit: '18446744073709551615',
+  sql_safe_updates: 0,
+  sql_big_selects: 1,
+  sql_notes: 1,
+  // A slow source or destination keeps the server waiting.
+  net_read_timeout: A_DAY,
+  net_write_timeout: A_DAY,
+  wait_timeout: A_DAY,
+};
+/** The first refuses a wide table whose rows would fit, and the second lets keys with no index be joined by hash. */
+const MARIADB_SETTINGS = { innodb_strict_mode: 0, join_cache_level: 4 };
+
+export interface MysqlSession extends ServerSession<MysqlColumn> {
+  connection: MysqlConnection;
+  isMariadb: boolean;
+}
+
+function dialectOf(sqlMode: string): SqlDialect {
+  const modes = sqlMode.split(',');
+  return `mysql${modes.includes('ANSI_QUOTES') ? '+quotes' : ''}${modes.includes('NO_BACKSLASH_ESCAPES') ? '+plain' : ''}`;
+}
+
+async function sessionOn(connection: MysqlConnection): Promise<MysqlSession> {
+  await connection.run('SET NAMES utf8mb4, autocommit = 1');
+  await connection.register();
+  const [[version, sqlMode, foldsNames, localInfile, database = null] = []] = await connection.select(
+    'SELECT @@version, @@sql_mode, @@lower_case_table_names, @@local_infile, DATABASE() LIMIT 1',
+  );
+  const isMariadb = /mariadb/i.test(version ?? '');
+  const collation = isMariadb ? 'utf8mb4_nopad_bin' : version?.startsWith('5.') ? 'utf8mb4_bin' : 'utf8mb4_0900_bin';
+  const traits: Traits = {
+    system: SYSTEM,
+    product: isMariadb ? 'MariaDB' : 'MySQL',
+    dialect: dialectOf(sqlMode ?? ''),
+    tableNaming: { ignoresCase: foldsNames !== '0', mostCharacters: 64 },
+    columnNaming: { ignoresCase: true, mostCharacters: 64 },
+    definitionsCommit: true,
+    canOverwrite: true,
+    decimals: { precision: 65, scale: isMariadb ? 38 : 30 },
+    storable: finiteValues,
+    typesOf: (columns, key) => mysqlTypes(columns, key, collation),
+  };
+  const catalog = new MysqlCatalog(connection, database, isMariadb);
+  const settings = Object.entries({ ...TRANSIT_SETTINGS, ...(isMariadb ? MARIADB_SETTINGS : {}) });
+  const run = async (sql: string) => (await connection.run(sql)).affectedRows;
+  let current = 'statements';
+
+  return {
+    connection,
+    isMariadb,
+    traits,
+    get isLost() {
+      return connection.isLost;
+    },
+    async prepareFor(purpose) {
+      if (purpose === current) return;
+      const inTransit = purpose === 'transit';
+      const assignments = settings.map(([name, value]) => `${name} = ${inTransit ? value : `@@global.${name}`}`);
+      await run(`SET NAMES utf8mb4, ${assignments.join(', ')}`);
+      current = purpose;
+    },
+    select: (sql) => connection.select(sql),
+    run,
+    execute: (statement, receive) => executeMysql(connection, statement, receive),
+    async begin() {
+      // A snapshot would hide the tables that a load creates, and lock the gaps between the rows that it touches.
+      if (current === 'transit') await run('SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED');
+      // Unlike START TRANSACTION, it still holds after a statement that commits by itself.
+      await run('SET autocommit = 0');
+    },
+    async commit() {
+      connection.context.signal.throwIfAborted();
+      await connection.send('COMMIT AND NO CHAIN NO RELEASE');
+      await connection.sendOrDrop('SET autocommit = 1');
+    },
+    async rollBack() {
+      await connection.sendOrDrop('ROLLBACK AND NO CHAIN NO RELEASE');
+      await connection.sendOrDrop('SET autocommit = 1');
+    },
+    savepoint: async (action) => void (await run(`${action === 'set' ? '' : 'ROLLBACK TO '}SAVEPOINT attempt`)),
+    another: () => sideSession(connection.opening),
+    close: () => connection.close(),
+    listTables: () => catalog.listTables(),
+    listReferences: () => catalog.listReferences(),
+    describe: (table) => catalog.describe(table),
+    read: (select, columns) => readRows(connection, select, columns),
+    async takeTurn({ schema = database ?? '', name }) {
+      const lock = `'millrace table ${shortHash(qualified({ schema, name }).toLowerCase())}'`;
+      while ((await connection.select(`SELECT GET_LOCK(${lock}, ${A_DAY})`))[0]?.[0] !== '1');
+      return () => connection.sendOrDrop(`DO RELEASE_LOCK(${lock})`);
+    },
+    async createSchema(schema, define) {
+      // IF NOT EXISTS alone asks for a privilege even when there is nothing to do.
+      const found = await connection.select(
+        `SELECT 1 FROM information_schema.schemata WHERE schema_name = ${quoteText(schema)}`,
+      );
+      if (found.length === 0) await define(`CREATE DATABASE IF NOT EXISTS ${quoteName(schema)}`);
+    },
+    createStage: (table, layout) => createStage(connection, table, layout),
+    feed: (feed) => (localInfile === '1' ? loadData : insertRows)(connection, feed),
+    staged: stagedStatements(connection),
+    addColumn: (table, definition) => `ALTER TABLE ${table} ADD COLUMN ${definition}`,
+    rename: (from, to) => `RENAME TABLE ${qualified(from)} TO ${qualified(to)}`,
+  };
+}
+
+export async function openSession(opening: MysqlOpening): Promise<MysqlSession> {
+  const connection = await MysqlConnection.open(opening);
+  try {
+    return await sessionOn(connection);
+  } catch (error) {
+    await connection.close();
+    throw explain(error, `Cannot use the connection "${opening.settings.name}"`);
+  }
+}
+
+/** The transaction beside it may hold the very lock that it waits for. */
+async function sideSession(opening: MysqlOpening): Promise<MysqlSession> {
+  const session = await openSession(uninterrupted(opening));
+  await session.prepareFor('transit');
+  await session.run(`SET lock_wait_timeout = ${SIDE_LOCK_WAIT_SECONDS}`);
+  const { run } = session;
+  session.run = (sql) =>
+    run(sql).catch((error) => {
+      if (error.code !== LOCK_WAIT_TIMEOUT) throw error;
+      throw new ServerError('its columns cannot be changed while this transaction or another one is using it');
+    });
+  return session;
+}
+
+export function openMysql(opening: MysqlOpening): Promise<Database> {
+  return openServer(() => openSession(opening));
+}

@@ -1,0 +1,71 @@
+import { Failure } from '../../common/failure.ts';
+import { quoteName } from '../../language/sql/token.ts';
+import { type LossyChange, pickColumns, type Rows, sourceLabel, type TableEntry, TypesRevised } from '../database.ts';
+import type { ExistingTable } from '../loading/layout.ts';
+import { nameList, qualified } from '../loading/sql-text.ts';
+import type { Column, RowBatch } from '../types.ts';
+import { explain } from './errors.ts';
+import type { ServerColumn, ServerSession } from './session.ts';
+
+/** Reads tables, and remembers what their values turned out to be. */
+export class TableReader {
+  /** Columns that hold a value which their logical type lacks. */
+  private readonly asText = new Set<string>();
+  /** By column and by the rows that were read, so that reading them again counts nothing twice. */
+  private readonly losses = new Map<string, LossyChange>();
+
+  constructor(private readonly connected: () => Promise<ServerSession>) {}
+
+  lossyChanges(): LossyChange[] {
+    return [...this.losses.values()];
+  }
+
+  async rowsOf(entry: TableEntry): Promise<Rows> {
+    const label = sourceLabel(entry);
+    const session = await this.connected();
+    const table = await session.describe(entry);
+    if (!table) throw new Failure(`The table "${label}" was dropped before it could be read.`);
+    const toColumn = ({ name, type, nullable, losses, nativeType }: ServerColumn): Column => ({
+      name,
+      type: this.asText.has(nameList([label, name])) ? { kind: 'text' } : type,
+      nullable: nullable || losses !== undefined,
+      native: nativeType === undefined ? undefined : { system: session.traits.system, type: nativeType },
+    });
+    const rowsWith = ({ columns, key }: ExistingTable<ServerColumn>): Rows => ({
+      label,
+      columns: columns.map(toColumn),
+      key,
+      estimatedCount: table.estimatedCount,
+      read: () => this.read(label, columns, qualified(entry)),
+      pick: (names) => rowsWith(pickColumns({ columns, key }, names)),
+    });
+    return rowsWith(table);
+  }
+
+  private async *read(label: string, columns: ServerColumn[], from: string): AsyncIterable<RowBatch> {
+    const list = columns.map(({ name, expression }) => expression ?? quoteName(name)).join(', ');
+    const watched = columns.map((column) => this.watched(label, column, from));
+    try {
+      yield* (await this.connected()).read(`SELECT ${list} FROM ${from}`, watched);
+    } catch (error) {
+      throw explain(error, `Cannot read the table "${label}"`);
+    }
+  }
+
+  /** The column with a `decode` that counts what is lost, and never gives undefined. */
+  private watched(table: string, column: ServerColumn, from: string): ServerColumn {
+    const { name, decode, losses = 'values' } = column;
+    if (!decode) return column;
+    const identity = nameList([table, name]);
+    const loss = { table, column: name, count: 0, change: `${losses} became NULL` };
+    const watch = (text: string): string | null => {
+      const decoded = decode(text);
+      if (decoded === null && loss.count++ === 0) this.losses.set(identity + from, loss);
+      if (decoded !== undefined) return decoded;
+      if (this.asText.has(identity)) return text;
+      this.asText.add(identity);
+      throw new TypesRevised(table);
+    };
+    return { ...column, decode: watch };
+  }
+}

@@ -1,0 +1,79 @@
+import { createHash } from 'node:crypto';
+import { Failure } from '../../common/failure.ts';
+import { displayName, type Load, type TableName, type Transaction } from '../database.ts';
+import { applyLoad } from '../loading/apply.ts';
+import { storedName } from '../loading/layout.ts';
+import { joinedSql } from '../script.ts';
+import { Definitions } from './definitions.ts';
+import { explain } from './errors.ts';
+import { OWN_TABLES, type ServerSession } from './session.ts';
+import { type Surroundings, TableWriter } from './table-writer.ts';
+
+const COMMITS =
+  /^((CREATE|DROP)(?!\s+(PRIVATE\s+)?TEMPORARY)|ALTER(?!\s+SESSION)|TRUNCATE|RENAME|GRANT|REVOKE|ANALYZE|OPTIMIZE)\b/i;
+
+export const shortHash = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
+
+export async function serverTransaction<T>(
+  session: ServerSession,
+  isReferenced: Surroundings['isReferenced'],
+  work: (transaction: Transaction) => Promise<T>,
+  only?: Load,
+): Promise<T> {
+  const { traits } = session;
+  const definitions = new Definitions(session);
+  const turns = new Map<string, () => Promise<void>>();
+  let renaming: string | undefined;
+  let committed = false;
+  const rethrow = (error: unknown): never => {
+    throw explain(error, `${traits.product} says`);
+  };
+
+  /** A table that is the whole transaction appears only once it is full. A crash leaves a draft, which is reused. */
+  function draftOf({ schema, name }: TableName): TableName | undefined {
+    if (!only || only.onReject || only.mode === 'changes' || !session.rename) return undefined;
+    return { schema, name: OWN_TABLES + shortHash(name) };
+  }
+
+  async function load(load: Load): Promise<number> {
+    const name = { schema: load.table.schema, name: storedName(load.table.name, traits.tableNaming) };
+    const label = displayName(name);
+    try {
+      await session.prepareFor('transit');
+      if (!turns.has(label)) turns.set(label, await session.takeTurn(name));
+      const draft = draftOf(name);
+      const writer = new TableWriter({ session, definitions, isReferenced }, name, draft);
+      const written = await applyLoad(writer, load);
+      if (draft && writer.drafted) renaming = session.rename?.(draft, name);
+      return written;
+    } catch (error) {
+      throw explain(error, `Cannot load the table "${label}"`);
+    }
+  }
+
+  const sql = joinedSql(traits.dialect, async (statement, receive) => {
+    const commits = traits.definitionsCommit && COMMITS.test(statement);
+    if (commits && definitions.isUnderWay) {
+      throw new Failure(
+        `In ${traits.product} it would commit the unfinished work that shares its transaction.`,
+        'Put it first, or give it a task of its own.',
+      );
+    }
+    definitions.isUnderWay ||= !commits;
+    await session.prepareFor('statements').catch(rethrow);
+    return session.execute(statement, receive).catch(rethrow);
+  });
+
+  try {
+    await session.begin().catch(rethrow);
+    const result = await work({ load, sql, check: async () => session.checkConstraints?.().catch(rethrow) });
+    await session.commit().catch(rethrow);
+    if (renaming) await session.run(renaming).catch(rethrow);
+    committed = true;
+    return result;
+  } finally {
+    if (!committed) await session.rollBack();
+    await definitions.tidy(committed);
+    for (const end of turns.values()) await end();
+  }
+}
