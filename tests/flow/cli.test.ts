@@ -195,6 +195,10 @@ test('validate gives every problem with its place, and run refuses the flow', as
   expect((await folder.millrace('run', 'bad')).code).toBe(2);
 });
 
+test('graph draws a flow', async () => {
+  expect((await example('error-route').millrace('graph', 'save_files')).stdout).toMatch(/p2 .*failure.* p3/);
+});
+
 test('the JSON Schema describes flows', async () => {
   const { definitions } = (await project().millrace('schema')).json();
   expect(JSON.stringify(definitions.flow_processors)).toContain('conflict_resolution_strategy');

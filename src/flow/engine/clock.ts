@@ -4,7 +4,6 @@ import type { ProcessorPlan } from '../definition/plan.ts';
 const POLL_EVERY = 60_000;
 /** Under --watch, a processor that holds items waits no longer than this for those before it to run dry. */
 const LONGEST_GATHERING = 1000;
-const LONGEST_BACK_OFF = 30_000;
 
 /** The times at which one processor is due. Schedules apply only under --watch. */
 export class Clock {
@@ -15,8 +14,6 @@ export class Clock {
   /** Whether something has changed since `idle` was last called, and whether that call was the run's last. */
   wantsIdle = false;
   isDrained = false;
-  /** Errors in a row that were not an item's. */
-  stumbles = 0;
   /** Whether the flow gave it a schedule. */
   readonly isPaced: boolean;
   private readonly next: (now: number) => number;
@@ -67,10 +64,5 @@ export class Clock {
 
   idleIn(delay = Infinity): void {
     this.idleAt = Math.min(this.idleAt, Date.now() + delay);
-  }
-
-  /** How long to rest after an error. A run without --watch gives up. */
-  backOff(): number | undefined {
-    return this.isWatching ? Math.min(250 * 2 ** this.stumbles, LONGEST_BACK_OFF) : undefined;
   }
 }

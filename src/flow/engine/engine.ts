@@ -95,8 +95,8 @@ class Engine implements Surroundings {
       await this.end().catch(this.crash);
       for (const signal of [stop, abort]) signal.removeEventListener('abort', this.alarm.ring);
     }
-    const failed = this.nodes.find(({ error }) => error !== undefined);
-    const error = this.fault ?? (failed && `${failed.plan.name}: ${failed.error}`);
+    const failed = this.nodes.find(({ troubles }) => troubles.error !== undefined);
+    const error = this.fault ?? (failed && `${failed.plan.name}: ${failed.troubles.error}`);
     if (error !== undefined) return { ...this.document('FAILED'), error };
     if (abort.aborted) return this.document('ABORTED');
     if (stop.aborted && !this.isWatching) return this.document('STOPPED');

@@ -1,7 +1,6 @@
 // One processor in a running flow: when it may take a step, and what follows from each.
 import { Failure, messageOf } from '../../common/failure.ts';
 import type { ProcessorPlan } from '../definition/plan.ts';
-import type { Retry } from '../definition/schemas.ts';
 import type { Item } from '../item.ts';
 import type { Step, Worker } from '../processor.ts';
 import { isDiskFull } from '../store/database.ts';
@@ -12,15 +11,12 @@ import type { Committer } from './committer.ts';
 import { Inbox } from './inbox.ts';
 import { isFull, type Outlet, outletsOf } from './outlet.ts';
 import { type Owner, settleScope, Transaction } from './transaction.ts';
+import { Troubles } from './troubles.ts';
 import { failUnresolved, workOnEach } from './work.ts';
 
 const BATCH_SIZE = 1000;
-const MOST_FAILURES_LOGGED = 10;
 const LONGEST_GATHERING = 200;
 const JUST_NOW = 10;
-const FULL_DISK_REST = 1000;
-/** For a processor that has no failure relationship, and so is not expected to fail. */
-const ERROR_RETRY: Retry = { attempts: 3, delay: 50, backoff: 2, max_delay: 1000 };
 
 /** What a node needs of its flow. */
 export interface Surroundings {
@@ -51,33 +47,26 @@ export class Node implements Owner {
   running = 0;
   /** How many items it has dealt with. */
   taken = 0;
-  /** Why it gave up, in a run without --watch. */
-  error: string | undefined;
-  private readonly retry: Retry | undefined;
+  readonly troubles: Troubles;
   private isUnsettled = true;
-  private lastComplaint: string | undefined;
 
   constructor(
     readonly plan: ProcessorPlan,
     private readonly flow: Surroundings,
   ) {
-    const { relationships } = plan.declaration;
-    const own = Array.isArray(relationships) ? relationships : relationships.of(plan.options);
     this.store = flow.store;
     this.outlets = outletsOf(plan, flow.store);
     this.inbox = new Inbox(flow.store, plan.name);
     this.clock = new Clock(plan, flow.isWatching, flow.timeZone);
-    this.retry = plan.retry ?? (plan.failures.some((name) => own.includes(name)) ? undefined : ERROR_RETRY);
+    this.troubles = new Troubles(plan, flow);
   }
 
   mask(text: string): string {
     return this.flow.mask(text);
   }
 
-  retryDelay({ attempts }: Pick<Ticket, 'attempts'>): number | undefined {
-    const { retry } = this;
-    if (!retry || attempts + 1 >= retry.attempts) return undefined;
-    return Math.min(retry.delay * retry.backoff ** attempts, retry.max_delay);
+  retryDelay({ attempts }: Ticket): number | undefined {
+    return this.troubles.retryDelay(attempts);
   }
 
   get isSource(): boolean {
@@ -102,7 +91,7 @@ export class Node implements Owner {
   }
 
   private get isOff(): boolean {
-    return this.plan.disabled || this.error !== undefined;
+    return this.plan.disabled || this.troubles.error !== undefined;
   }
 
   /** Starts a step if one is due, and tells whether it did. */
@@ -186,7 +175,9 @@ export class Node implements Owner {
   private start(task: () => Promise<void>): true {
     this.running++;
     task()
-      .catch((error: unknown) => this.stumble(error))
+      .catch((error: unknown) => {
+        this.clock.restUntil = Date.now() + this.troubles.stumbled(error);
+      })
       .catch(this.flow.crash)
       .finally(() => {
         this.running--;
@@ -251,9 +242,7 @@ export class Node implements Owner {
     this.flow.stepped(step.apply());
     this.taken += step.fates.finished;
     this.isUnsettled ||= step.hasNotes;
-    this.clock.stumbles = 0;
-    this.lastComplaint = undefined;
-    this.logFailures(step.failures);
+    this.troubles.stepped(step.failures);
     return step;
   }
 
@@ -262,26 +251,5 @@ export class Node implements Owner {
     for (const queue of this.inbox.queues) queue.releaseHeld();
     await this.worker.close?.();
     this.worker = await this.flow.createWorker(this);
-  }
-
-  private stumble(error: unknown): void {
-    const { clock, flow } = this;
-    if (flow.signal.aborted) return;
-    const isPause = isDiskFull(error);
-    const message = isPause ? `Paused until there is room on the disk: ${messageOf(error)}` : messageOf(error);
-    const delay = isPause ? FULL_DISK_REST : (this.retryDelay({ attempts: clock.stumbles }) ?? clock.backOff());
-    if (!isPause) clock.stumbles++;
-    if (delay === undefined) this.error = this.mask(message);
-    else clock.restUntil = Date.now() + delay;
-    if (message !== this.lastComplaint) flow.log(this.plan.name, message);
-    this.lastComplaint = message;
-  }
-
-  private logFailures(failures: [Item, string][]): void {
-    const lines = failures
-      .slice(0, MOST_FAILURES_LOGGED)
-      .map(([item, why]) => `${item.get('filename')} failed: ${why}`);
-    if (failures.length > lines.length) lines.push(`${failures.length - lines.length} more failed.`);
-    for (const line of lines) this.flow.log(this.plan.name, line);
   }
 }

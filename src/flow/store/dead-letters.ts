@@ -20,7 +20,7 @@ export function append(store: FlowStore, queue: Queue, items: Item[]): void {
 }
 
 /** Replays dead letters at the processor where each failed, or drops them. Gives how many. */
-export function handleDeadLetters(store: FlowStore, { action, ids }: DeadLetterRequest): number {
+function handleDeadLetters(store: FlowStore, { action, ids }: DeadLetterRequest): number {
   const dead = store.queue(DEAD);
   const chosen = ids && new Set(ids);
   let handled = 0;
