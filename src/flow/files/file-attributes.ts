@@ -7,7 +7,7 @@ const times = new Map<number, string>();
 const permissions = new Map<number, string>();
 
 /** NiFi's yyyy-MM-dd'T'HH:mm:ssZ in the local zone. Neighbouring files mostly share their second. */
-function fileTime(milliseconds: number): string {
+export function fileTime(milliseconds: number): string {
   const second = Math.floor(milliseconds / 1000);
   let text = times.get(second);
   if (text === undefined) {
@@ -20,7 +20,7 @@ function fileTime(milliseconds: number): string {
   return text;
 }
 
-function permissionText(mode: number): string {
+export function permissionText(mode: number): string {
   const text = permissions.get(mode) ?? LETTERS.replace(/./g, (letter, at) => (mode & (0o400 >> at) ? letter : '-'));
   permissions.set(mode, text);
   return text;

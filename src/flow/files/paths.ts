@@ -14,12 +14,17 @@ export function fileNameOf(item: Item): string {
   throw new Failure(`"${name}" is not the plain name of a file.`, 'Set "filename" to a name without folders.');
 }
 
-/** An absolute path. Only its author can write ".." in it. */
-export function pathFrom(written: Expression, item: Item | undefined, root: string): string {
+/** Only its author can write ".." in it. */
+export function writtenPath(written: Expression, item: Item | undefined): string {
   const path = written.evaluate(item);
   if (path === '') throw new Failure(`${written.text} gives an empty path.`, 'Set the attribute that it reads.');
   if (path.includes('..') && stepsUp(path) > stepsUp(written.text)) {
     throw new Failure(`"${path}" would lead out of its folder.`, 'Remove ".." from the attribute.');
   }
-  return resolve(root, path);
+  return path;
+}
+
+/** The same, as an absolute path on this machine. */
+export function pathFrom(written: Expression, item: Item | undefined, root: string): string {
+  return resolve(root, writtenPath(written, item));
 }
