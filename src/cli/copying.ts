@@ -1,6 +1,7 @@
 import { BadCall, Failure } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
 import { isTableFile } from '../connectors/files/formats.ts';
+import { withoutOptions } from '../connectors/url-options.ts';
 import { REPLICATE_RULES } from '../language/replicate/select.ts';
 import { lexStatements } from '../language/sql/split.ts';
 import { spelling } from '../language/sql/token.ts';
@@ -68,7 +69,10 @@ export async function copy(from: string, to: string, options: CopyOptions): Prom
   const key = options.key?.split(',').map((name) => name.trim());
   await withStandaloneWork({ env: options.env, title: 'copy' }, (context) => {
     const [source, destination] = [endpoint(from, context), endpoint(to, context)];
-    const chosen = chosenTables(source.url.startsWith('file:') && isTableFile(source.url), options);
+    const chosen = chosenTables(
+      /^(file|s3|sftp):/i.test(source.url) && isTableFile(withoutOptions(source.url)),
+      options,
+    );
     const tables = chosen.map((plan): TablePlan => ({ mode: 'replace', ...plan, key: key ?? plan.key }));
     const written = options.format ? { ...destination.options, format: options.format } : destination.options;
     return replicate(source, { ...destination, options: written }, { tables }, context);

@@ -4,14 +4,16 @@ import { suggest } from '../common/nearest.ts';
 import type { ConnectionSettings, WorkContext } from './connector.ts';
 import type { Database, Opening } from './database.ts';
 import { connectors } from './list.ts';
+import { withUrlOptions } from './url-options.ts';
 
-export function openDatabase(settings: ConnectionSettings, access: Opening['access'], context: WorkContext) {
-  const scheme = settings.url.split(':', 1)[0]?.toLowerCase() ?? '';
+export function openDatabase(given: ConnectionSettings, access: Opening['access'], context: WorkContext) {
+  const scheme = given.url.split(':', 1)[0]?.toLowerCase() ?? '';
   const connector = connectors.find(({ schemes }) => schemes.includes(scheme));
   if (!connector?.open) {
     const known = connectors.flatMap(({ open, schemes }) => (open ? schemes : []));
-    throw new BadCall(`The connection "${settings.name}" does not lead to tables.`, suggest(scheme, known));
+    throw new BadCall(`The connection "${given.name}" does not lead to tables.`, suggest(scheme, known));
   }
+  const settings = connector.optionsInUrl ? withUrlOptions(given) : given;
   const { data: options, error } = connector.options.safeParse(settings.options);
   const [issue] = error?.issues ?? [];
   if (issue) {

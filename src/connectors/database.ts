@@ -5,6 +5,8 @@ import type { ConnectionSettings, WorkContext } from './connector.ts';
 import type { Column, LogicalType, RowBatch } from './types.ts';
 
 export interface Connector<Options = unknown> extends ConnectorSpec<Options> {
+  /** Whether options may also follow a `?` in the URL. */
+  optionsInUrl?: boolean;
   /** Present with the capability `tables`. It imports the implementation, so that start-up stays cheap. */
   open?(opening: Opening<Options>): Promise<Database>;
 }
@@ -36,6 +38,14 @@ export interface TableEntry extends TableName {
   elsewhere?: boolean;
   /** Another name that it answers to, such as a file's name with its extension. */
   alias?: string;
+  /** The cursor that its connection declares for it. */
+  cursor?: string;
+}
+
+/** The lowest value of a cursor that is still wanted, as wire text. */
+export interface Since {
+  column: string;
+  value: string;
 }
 
 /** Rows that can be read, more than once. */
@@ -167,9 +177,10 @@ export interface Database {
   listTables(): Promise<TableEntry[]>;
   /** Pairs of tables of which the first has a foreign key to the second. */
   listReferences?(): Promise<[child: TableEntry, parent: TableEntry][]>;
-  rowsOf(table: TableEntry): Promise<Rows>;
   /** In all that has been read so far. */
   lossyChanges?(): LossyChange[];
+  /** A source may use `since` to fetch less, and may still give older rows. */
+  rowsOf(table: TableEntry, since?: Since): Promise<Rows>;
   /**
    * Commits when `work` resolves, and rolls back when it rejects. Files are put in place only then.
    * `only` promises that the work is that one load, which may allow a faster way.

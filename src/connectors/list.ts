@@ -1,6 +1,7 @@
 import type { Connector } from './database.ts';
 import { duckdbConnector } from './duckdb/connector.ts';
 import { fileConnector } from './files/connector.ts';
+import { s3Connector, sftpConnector } from './files/remote-connectors.ts';
 import { httpConnector } from './http/connector.ts';
 import { smtpConnector } from './mail/connector.ts';
 import { mysqlConnector } from './mysql/connector.ts';
@@ -13,6 +14,8 @@ export const connectors: Connector[] = [
   sqliteConnector,
   duckdbConnector,
   fileConnector,
+  s3Connector,
+  sftpConnector,
   smtpConnector,
   httpConnector,
 ];

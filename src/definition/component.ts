@@ -5,7 +5,7 @@ import type { Formula } from './plan.ts';
 export type Path = readonly (string | number)[];
 
 /** What a task needs a connection for. */
-export type Capability = 'tables' | 'sql' | 'mail' | 'http';
+export type Capability = 'tables' | 'sql' | 'mail' | 'http' | 's3' | 'sftp';
 
 export interface ConnectorSpec<Options = unknown> {
   name: string;

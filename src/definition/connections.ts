@@ -34,6 +34,8 @@ const ABILITIES: Record<Capability, string> = {
   sql: 'run SQL',
   mail: 'send mail',
   http: 'take HTTP requests',
+  s3: 'reach an S3 bucket',
+  sftp: 'reach an SFTP server',
 };
 
 /** Why a connection's name or URL will not do. */

@@ -1,9 +1,19 @@
 // Hostile values go from a database through every pair of stores and back, and the database itself compares them.
 import { describe, expect, test } from 'vitest';
 import { hasPostgres } from '../support/postgres.ts';
-import { DATABASES, FORMATS, replicate, store } from '../support/stores.ts';
+import { startRemoteStores } from '../support/remote-stores.ts';
+import { DATABASES, FORMATS, store as localStore, replicate } from '../support/stores.ts';
 
 process.env.TZ = 'Pacific/Chatham';
+
+const remote = await startRemoteStores();
+const REMOTES = Object.keys(remote.stores);
+
+async function store(kind, setupSql) {
+  if (REMOTES.includes(kind)) return remote.stores[kind]({ format: 'parquet' });
+  if (kind !== 'gzip' && kind !== 'zip') return localStore(kind, setupSql);
+  return { ...(await localStore('parquet')), options: { format: 'parquet', compression: kind } };
+}
 
 const quoted = (value) => (value === null ? 'NULL' : `'${value.replaceAll("'", "''")}'`);
 
@@ -107,7 +117,9 @@ const everyValue = {
   duckdb: (table) => `SELECT COLUMNS(*)::VARCHAR FROM ${table} t ORDER BY t.id`,
 };
 
-const STORES = [...DATABASES, ...FORMATS];
+const STORES = [...DATABASES, ...FORMATS].filter((kind) => kind !== 'json' && kind !== 'xlsx');
+/** These are read and written through the formats above, so each is paired only with the home database. */
+const WRAPPERS = ['json', 'xlsx', 'gzip', 'zip', ...REMOTES];
 
 async function oddStore(kind) {
   return store(kind, kind === 'postgres' ? ODD_SERVER : '');
@@ -133,6 +145,13 @@ describe.each(hasPostgres ? ['postgres', 'duckdb'] : ['duckdb'])('values from %s
     }
   });
 
+  test.each(WRAPPERS)('come back unchanged from %s', async (kind) => {
+    const [start, middle] = [await origin(home, ['back']), await store(kind)];
+    await replicate(start, middle, { tables: ['hostile'] });
+    await replicate(middle, start, { tables: { hostile: { as: 'back' } } });
+    expect(await start.rows(everyValue[home]('back'))).toEqual(await start.rows(everyValue[home]('hostile')));
+  });
+
   test('pass through a SELECT unchanged', async () => {
     const start = await origin(home, ['back']);
     await replicate(start, start, 'REPLICATE back SELECT * FROM hostile WHERE id >= 0');
@@ -140,7 +159,7 @@ describe.each(hasPostgres ? ['postgres', 'duckdb'] : ['duckdb'])('values from %s
   });
 });
 
-describe.each(STORES)('%s', (kind) => {
+describe.each([...STORES, ...WRAPPERS])('%s', (kind) => {
   async function roundTrip(sql, table = 't') {
     const [start, middle, end] = [await store('sqlite', sql), await store(kind), await store('sqlite')];
     await replicate(start, middle, { tables: [table] });
@@ -156,7 +175,7 @@ describe.each(STORES)('%s', (kind) => {
 
   test('keeps wide rows, long values and an awkward table name', async () => {
     const columns = Array.from({ length: 400 }, (_, index) => `${index} AS c${index}`);
-    const long = `replace(hex(zeroblob(1000000)), '00', 'é"' || char(10))`;
+    const long = `replace(hex(zeroblob(${kind === 'xlsx' ? 10_000 : 1_000_000})), '00', 'é"' || char(10))`;
     await roundTrip(
       `CREATE TABLE "a ""b"" [c]" AS SELECT ${columns}, ${long} AS long FROM (VALUES (1), (2))`,
       'a "b" [c]',
@@ -178,13 +197,13 @@ describe.each(STORES)('%s', (kind) => {
     await roundTrip(`CREATE TABLE t (v TEXT); INSERT INTO t VALUES ('a' || char(0) || 'b')`);
   });
 
-  // An empty JSON Lines file has nowhere to name its columns.
-  test.skipIf(kind === 'jsonl')('keeps an empty table', async () => {
+  // An empty JSON file has nowhere to name its columns.
+  test.skipIf(kind.startsWith('json'))('keeps an empty table', async () => {
     const end = await roundTrip('CREATE TABLE t (a INTEGER, b TEXT)');
     expect(await end.rows("SELECT name FROM pragma_table_info('t')")).toEqual([['a'], ['b']]);
   });
 
-  test.skipIf(!DATABASES.includes(kind) && kind !== 'parquet')('keeps the key and NOT NULL', async () => {
+  test.skipIf(FORMATS.includes(kind) && kind !== 'parquet')('keeps the key and NOT NULL', async () => {
     const end = await roundTrip(
       `CREATE TABLE t (a INT, b TEXT, c INT NOT NULL, d INT, PRIMARY KEY (b, a)); INSERT INTO t VALUES (1, 'x', 2, NULL)`,
     );

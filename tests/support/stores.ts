@@ -1,6 +1,10 @@
 // Each kind of place that holds tables, with a way to look into it that does not go through Millrace.
 import { DuckDBInstance } from '@duckdb/node-api';
 import Sqlite from 'better-sqlite3';
+import { withDatabase } from '../../src/connectors/connect.ts';
+import { decodeRows } from '../../src/connectors/formats/wire.ts';
+import { describeType } from '../../src/connectors/types.ts';
+import { runQuery } from '../../src/replicate/query.ts';
 import { replicateTask } from '../../src/tasks/replicate.ts';
 import { sqlTask } from '../../src/tasks/sql.ts';
 import { hasMariadb, mariadbDatabase } from './mariadb.ts';
@@ -9,7 +13,7 @@ import { project } from './project.ts';
 
 export const DATABASES = [...(hasPostgres ? ['postgres'] : []), ...(hasMariadb ? ['mariadb'] : []), 'sqlite', 'duckdb'];
 const SERVERS = { postgres: postgresDatabase, mariadb: mariadbDatabase };
-export const FORMATS = ['csv', 'tsv', 'jsonl', 'parquet'];
+export const FORMATS = ['csv', 'tsv', 'json', 'jsonl', 'parquet', 'xlsx'];
 
 async function queryDuckdb(path, sql) {
   const instance = await DuckDBInstance.create(path);
@@ -90,4 +94,32 @@ export function failureOf(work) {
     () => 'It did not fail.',
     (error) => error.message,
   );
+}
+
+/** What a SELECT gives on any store, as its column names and then its rows, all as text. */
+export async function select(source, sql, overrides = {}) {
+  const context = contextFor({ source }, overrides);
+  const result = [];
+  const receive = ({ names, rows }) => {
+    if (result.length === 0) result.push(names);
+    result.push(...rows.map((row) => row.map((cell) => cell?.text ?? null)));
+  };
+  await runQuery(context.connection('source'), sql, receive, context);
+  return result;
+}
+
+/** A table as it is read, with no database in between. */
+export function tableOf(source, name = undefined, since = undefined, overrides = {}) {
+  const context = contextFor({ source }, overrides);
+  return withDatabase(context.connection('source'), 'read', context, async (database) => {
+    const table = (await database.listTables()).find((entry) => name === undefined || entry.name === name);
+    const { columns, read } = await database.rowsOf(table, since);
+    const rows = [];
+    for await (const batch of read()) rows.push(...decodeRows(batch));
+    return {
+      names: columns.map((column) => column.name),
+      types: columns.map(({ type }) => describeType(type).replace('64-bit ', '')),
+      rows,
+    };
+  });
 }

@@ -1,65 +1,166 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
-import { basename, dirname, join, parse } from 'node:path';
+// Which tables a folder's files make, and which file a load goes to.
+import { existsSync } from 'node:fs';
+import { basename, dirname, sep } from 'node:path';
 import { Failure } from '../../common/failure.ts';
-import type { Database, Load, Opening, TableEntry } from '../database.ts';
+import type { Database, Load, Opening, Rows, TableEntry } from '../database.ts';
 import { localPath, missingPath } from '../local-path.ts';
+import { Scratch } from '../scratch.ts';
+import { overlapped } from '../storage/storage.ts';
 import type { FileOptions } from './connector.ts';
-import { formatOf, isTableFile, tableExtensions } from './formats.ts';
-import { fileTransaction } from './transaction.ts';
+import { type Folder, isFile, localFolder, zipFolder } from './folder.ts';
+import { formatOf, isArchive, isTableFile, newFileName, tableNameOf } from './formats.ts';
+import { matchingFiles, patternName, splitPattern } from './patterns.ts';
+import { type Member, unite } from './union.ts';
 
-const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
+const FETCHES_AT_ONCE = 8;
+
+/** What a URL names inside its folder, if not all of it. */
+interface Place {
+  folder: string;
+  file?: string;
+  pattern?: string;
+}
+
+interface FileTable extends TableEntry {
+  file?: string;
+  pattern?: string;
+  /** As written, on top of the connection's. */
+  options?: Record<string, unknown>;
+}
 
 export async function openFiles(opening: Opening<FileOptions>): Promise<Database> {
-  const { settings, options, access, context } = opening;
   const path = localPath(opening);
-  if (access === 'read' && !existsSync(path)) throw missingPath(opening, path);
-  const holdsOneTable = existsSync(path) ? isFile(path) : isTableFile(path);
-  if (holdsOneTable && !isTableFile(path)) {
-    throw new Failure(
-      `${path} is not a kind of file that holds a table.`,
-      `These are: ${tableExtensions().join(', ')}.`,
-    );
-  }
-  const folder = holdsOneTable ? dirname(path) : path;
+  const isThere = existsSync(path);
+  // Only what the URL itself says may be a pattern, and not the name of the project's folder.
+  const pattern = !isThere && splitPattern(opening.settings.url) ? patternAt(path.replaceAll(sep, '/')) : undefined;
+  if (opening.access === 'read' && !isThere && !pattern) throw missingPath(opening, path);
+  const isOneFile = isThere ? isFile(path) : isTableFile(path);
+  const place = pattern ?? (isOneFile ? { folder: dirname(path), file: basename(path) } : { folder: path });
+  return openTables(opening, localFolder(place.folder, opening.context), place, new Scratch());
+}
 
-  function listTables(): TableEntry[] {
-    const files = holdsOneTable ? [basename(path)] : existsSync(folder) ? readdirSync(folder).sort() : [];
-    return files
-      .filter((file) => isTableFile(file) && isFile(join(folder, file)))
-      .map((file) => ({
-        name: parse(file).name,
-        alias: file,
-        inDefaultSchema: true,
-        derived: !holdsOneTable && file.startsWith('.'),
-      }));
+/** A folder that exists is no pattern, whatever signs its name has. */
+function patternAt(path: string): Place | undefined {
+  let folder = dirname(path);
+  while (!existsSync(folder) && folder !== dirname(folder)) folder = dirname(folder);
+  const below = splitPattern(path.slice(folder.length));
+  return below && { folder: folder + below.folder, pattern: below.pattern };
+}
+
+export async function openTables(
+  opening: Opening<FileOptions>,
+  folder: Folder,
+  { file: onlyFile, pattern: onlyPattern }: Place,
+  scratch: Scratch,
+): Promise<Database> {
+  const { settings, options, access, context } = opening;
+  if (access === 'read' && onlyFile !== undefined && isArchive(onlyFile)) {
+    const archive = await zipFolder(await folder.fetch(onlyFile), scratch, context.signal);
+    return openTables(opening, archive, { folder: '' }, scratch);
+  }
+  const formatFor = (file: string, own?: object) => formatOf(file, { ...settings.options, ...own }, context, scratch);
+  const entryOf = (file: string): FileTable => ({
+    name: tableNameOf(file),
+    alias: file,
+    file,
+    inDefaultSchema: true,
+    derived: onlyFile === undefined && (/^(\.|~\$)/.test(file) || isArchive(file)),
+  });
+  const written = (settings.options.tables ?? {}) as Record<string, string | { files: string }>;
+  const declared = Object.entries(written).map(([name, table]): FileTable => {
+    const { files, ...own } = typeof table === 'string' ? { files: table } : table;
+    return { name, pattern: String(files), options: own, inDefaultSchema: true };
+  });
+
+  async function listTables(): Promise<FileTable[]> {
+    if (onlyPattern !== undefined) {
+      return [{ name: patternName(onlyPattern, folder.label), pattern: onlyPattern, inDefaultSchema: true }];
+    }
+    if (onlyFile !== undefined) return [entryOf(onlyFile), ...(await sheetsOf(entryOf(onlyFile)))];
+    const files = (await folder.list()).filter((file) => isTableFile(file) || isArchive(file)).sort();
+    const claimed = new Set<string>();
+    for (const { pattern = '' } of declared) for (const file of await matchingFiles(folder, pattern)) claimed.add(file);
+    const entries = files.map(entryOf).filter(({ name }) => !Object.hasOwn(written, name));
+    return [
+      ...declared,
+      ...entries.map((entry) => ({ ...entry, derived: entry.derived || claimed.has(entry.file ?? '') })),
+    ];
   }
 
-  function destinationOf(name: string): string {
-    if (holdsOneTable) return path;
+  /** When the URL is a workbook, its other sheets can be asked for by name. */
+  async function sheetsOf({ name, file = '' }: FileTable): Promise<FileTable[]> {
+    const { sheets } = formatFor(file);
+    const names = access === 'read' && sheets ? await sheets(await fetched(file)) : [];
+    return names
+      .filter((sheet) => sheet.toLowerCase() !== name.toLowerCase())
+      .map((sheet) => ({ name: sheet, file, options: { sheet }, inDefaultSchema: true, derived: true }));
+  }
+
+  const copies = new Map<string, Promise<string>>();
+  function fetched(file: string): Promise<string> {
+    copies.set(file, copies.get(file) ?? folder.fetch(file));
+    return copies.get(file) as Promise<string>;
+  }
+
+  async function rowsOf({ name, alias = name, file = alias, pattern, options: own }: FileTable): Promise<Rows> {
+    const files = pattern === undefined ? [file] : await matchingFiles(folder, pattern);
+    if (files.length === 0) throw new Failure(`No file in ${folder.label} matches "${pattern}".`, 'Check the pattern.');
+    const members: Member[] = [];
+    for await (const [member, path] of overlapped(
+      files,
+      FETCHES_AT_ONCE,
+      async (one) => [one, await fetched(one)] as const,
+    )) {
+      function withText(columns: string[]): Promise<Rows> {
+        const types = {
+          ...((own?.types ?? settings.options.types) as object),
+          ...Object.fromEntries(columns.map((column) => [column, 'text'])),
+        };
+        return formatFor(member, { ...own, types }).rows(path, name);
+      }
+      members.push({ name: member, rows: await formatFor(member, own).rows(path, name), withText });
+    }
+    const fileColumn = (own?.filename_column as string | undefined) ?? options.filename_column;
+    return members.length === 1 && fileColumn === undefined
+      ? (members[0] as Member).rows
+      : unite(name, members, fileColumn);
+  }
+
+  async function destinationOf(name: string): Promise<FileTable> {
+    const table = declared.find((entry) => entry.name === name);
+    const pattern = onlyPattern ?? table?.pattern;
+    if (pattern !== undefined && splitPattern(pattern)) {
+      throw new Failure(`The pattern "${pattern}" can be read, but not written to.`, 'Name one file, or a folder.');
+    }
+    if (table) return { ...table, file: pattern };
+    if (onlyFile !== undefined) return entryOf(onlyFile);
     if (/[/\\\0]/.test(name)) {
       throw new Failure(`The table name "${name}" cannot be the name of a file.`, 'Give it another one with "as".');
     }
-    if (isTableFile(name)) return join(folder, name);
-    const present = options.format ? [] : listTables().filter((table) => table.name === name);
+    if (isTableFile(name)) return entryOf(name);
+    const isStated = options.format !== undefined || options.compression !== undefined;
+    const present = isStated
+      ? []
+      : (await folder.list()).filter((file) => tableNameOf(file) === name && isTableFile(file));
     if (present.length > 1) {
-      const files = present.map(({ alias }) => alias).join(' or ');
-      throw new Failure(`In ${folder}, the table "${name}" could be ${files}.`, 'Name it with its extension.');
+      const files = present.sort().join(' or ');
+      throw new Failure(`In ${folder.label}, the table "${name}" could be ${files}.`, 'Name it with its extension.');
     }
-    return join(folder, present[0]?.alias ?? `${name}.${options.format ?? 'csv'}`);
+    return entryOf(present[0] ?? newFileName(name, options));
   }
 
-  function locate({ table }: Load) {
-    const file = destinationOf(table.name);
-    return { path: file, format: formatOf(file, settings.options, context) };
+  async function locate({ table }: Load) {
+    const { file = '', options: own } = await destinationOf(table.name);
+    return { name: file, format: formatFor(file, own) };
   }
 
   return {
     hasSchemas: false,
     ignoresCase: process.platform !== 'linux',
-    holdsOneTable,
-    listTables: async () => listTables(),
-    rowsOf: ({ name, alias = name }) => formatOf(alias, settings.options, context).rows(join(folder, alias), name),
-    transaction: (work) => fileTransaction(locate, context, work),
-    close: async () => {},
+    holdsOneTable: onlyFile !== undefined,
+    listTables,
+    rowsOf,
+    transaction: (work) => folder.transaction(locate, work),
+    close: async () => scratch.remove(),
   };
 }

@@ -61,14 +61,14 @@ class Draft implements Writer {
 }
 
 export async function fileTransaction<T>(
-  locate: (load: Load) => { path: string; format: FileFormat },
+  locate: (load: Load) => Promise<{ path: string; format: FileFormat }>,
   context: WorkContext,
   work: (transaction: Transaction) => Promise<T>,
 ): Promise<T> {
   const drafts = new Map<string, Draft>();
 
   async function load(load: Load): Promise<number> {
-    const { path: named, format } = locate(load);
+    const { path: named, format } = await locate(load);
     mkdirSync(dirname(named), { recursive: true });
     const path = existsSync(named) ? realpathSync(named) : named;
     const draft = drafts.get(path) ?? new Draft(path, format, context);

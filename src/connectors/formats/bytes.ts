@@ -12,3 +12,7 @@ export const ZERO = 0x30;
 export const COLON = 0x3a;
 export const LETTER_T = 0x54;
 export const BACKSLASH = 0x5c;
+export const OPEN_BRACKET = 0x5b;
+export const CLOSE_BRACKET = 0x5d;
+export const OPEN_BRACE = 0x7b;
+export const CLOSE_BRACE = 0x7d;

@@ -22,11 +22,18 @@ export interface Window {
   used: number;
 }
 
+/** What a text was made from, and so what its messages speak of. */
+export interface Origin {
+  unit: 'line' | 'row';
+  lineAt(offset: number): Promise<number>;
+}
+
 /** A file's text as UTF-8, with no byte order mark. It can be read many times, and offsets count its bytes. */
 export class TextFile {
   private constructor(
     readonly name: string,
     readonly chunks: () => AsyncIterable<Buffer> | Iterable<Buffer>,
+    private readonly origin?: Origin,
   ) {}
 
   static async open(path: string, encoding: string | undefined, signal: AbortSignal): Promise<TextFile> {
@@ -41,6 +48,11 @@ export class TextFile {
 
   static of(name: string, utf8: Buffer): TextFile {
     return new TextFile(name, () => [utf8]);
+  }
+
+  /** Text that stands for something else. `chunks` gives the same UTF-8 at each call. */
+  static derived(name: string, chunks: TextFile['chunks'], origin: Origin): TextFile {
+    return new TextFile(name, chunks, origin);
   }
 
   async *windows(from = 0): AsyncGenerator<Window> {
@@ -75,6 +87,7 @@ export class TextFile {
 
   /** The line, counted from 1, that holds the byte at `offset`. */
   async lineAt(offset: number): Promise<number> {
+    if (this.origin) return this.origin.lineAt(offset);
     let line = 1;
     let left = offset;
     let previous = 0;
@@ -91,7 +104,7 @@ export class TextFile {
   }
 
   async failureAt(offset: number, problem: string, fix: string | undefined): Promise<Failure> {
-    return new Failure(`${this.name}, line ${await this.lineAt(offset)}: ${problem}`, fix);
+    return new Failure(`${this.name}, ${this.origin?.unit ?? 'line'} ${await this.lineAt(offset)}: ${problem}`, fix);
   }
 
   /** Gives a `Fault` its line. Any other error stays as it is. */

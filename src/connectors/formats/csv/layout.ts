@@ -54,7 +54,7 @@ function emptyFile(name: string): Failure {
 
 function chooseTable(window: Window, fileName: string, options: CsvOptions): Table {
   const head = window.bytes.toString('utf8', 0, 16);
-  if (head.includes('\0'))
+  if (head.includes('\0') && !options.cells)
     throw new Fault(0, 'the text holds NUL bytes, as UTF-16 does.', ENCODING_FIX.replace('shift_jis', 'utf-16le'));
   const hint = options.exact ? undefined : /^"?sep=([^\w\r\n\u0080-\uffff])"?\1*[\r\n]/i.exec(head)?.[1];
   const stated = options.delimiter ?? hint?.charCodeAt(0);
@@ -93,7 +93,7 @@ function tableWith(delimiter: number, window: Window, hasHint: boolean, options:
 
   const syntax = { delimiter, quote, escape: options.escape ?? quote, spaced: false };
   const plain = tableIn(takeSample(window, syntax, most));
-  if (isExact(plain, options)) return plain;
+  if (isExact(plain, options) || options.cells) return plain;
   const isSpaced = ({ rows, top }: Table) => {
     const { cells = [], quoted = [] } = rows[top] ?? {};
     const bare = cells.filter((_, field) => field > 0 && !quoted[field]);

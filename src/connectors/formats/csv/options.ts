@@ -51,7 +51,10 @@ export const csvOptions = z.object({
     .meta({ description: 'True to take the file as it stands: no value is respelt, and no row is passed over.' }),
 });
 
-export type CsvOptions = z.output<typeof csvOptions>;
+export type CsvOptions = z.output<typeof csvOptions> & {
+  /** Set for text made from a sheet's cells. `withPoints` has the columns, from 0, whose numbers have decimal points. */
+  cells?: { withPoints: Set<number> };
+};
 
 export function usualDelimiter(fileName: string): number {
   return fileName.toLowerCase().endsWith('.tsv') ? TAB : COMMA;

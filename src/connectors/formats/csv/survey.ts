@@ -79,8 +79,10 @@ class FileSurvey {
   ) {
     const { names, exact, header, firstRow } = layout;
     this.rows = new DataRows(layout, limit);
-    this.declared = names.map((name) => DeclaredColumn.of(name, options));
-    this.surveys = this.declared.map((declared) => new ColumnSurvey({ ...options, exact }, declared !== undefined));
+    const spellings = (field: number) =>
+      ({ ...options, exact, decimal: options.cells?.withPoints.has(field) ? '.' : options.decimal }) as const;
+    this.declared = names.map((name, field) => DeclaredColumn.of(name, spellings(field)));
+    this.surveys = this.declared.map((declared, field) => new ColumnSurvey(spellings(field), declared !== undefined));
     this.hasQuotedEmpty = new Uint8Array(names.length);
     this.nullValues = options.null_values && new NullValues(options.null_values);
     this.quotesNames = !exact && (header ?? firstRow)?.quoted.includes(false) === false;

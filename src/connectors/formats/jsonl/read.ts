@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import { Failure } from '../../../common/failure.ts';
 import type { Column, RowBatch } from '../../types.ts';
+import { TAB } from '../bytes.ts';
 import { distinctNames } from '../column-names.ts';
 import type { InspectedFile } from '../format.ts';
 import { DeclaredColumn } from '../inference/declared-type.ts';
@@ -66,6 +67,11 @@ export async function surveyJsonLines(
 
 type WriteValue = (scanner: JsonScanner, writer: WireWriter) => void;
 
+/** A value that was laid out over several lines, which `jsonRecords` marks with tabs, loses that layout. */
+function compact(json: string): string {
+  return json.replace(/("[^"\\]*(?:\\.[^"\\]*)*")|[\t ]+/g, '$1');
+}
+
 function valueWriter(column: JsonColumn): WriteValue {
   const { declared, type } = column;
   if (declared) return (scanner, writer) => writer.text(column.convert(scanner, declared));
@@ -74,7 +80,8 @@ function valueWriter(column: JsonColumn): WriteValue {
   }
   return (scanner, writer) => {
     const { bytes, start, end } = scanner;
-    if (scanner.kind !== 'string' || type.kind === 'json') writer.bytes(bytes, start, end);
+    if (scanner.kind === 'nested' && bytes.subarray(start, end).includes(TAB)) writer.text(compact(scanner.json()));
+    else if (scanner.kind !== 'string' || type.kind === 'json') writer.bytes(bytes, start, end);
     else if (scanner.escaped) writer.text(scanner.text());
     else writer.bytes(bytes, start + 1, end - 1);
   };

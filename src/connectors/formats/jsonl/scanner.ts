@@ -1,16 +1,29 @@
-import { BACKSLASH, COLON, COMMA, CR, LF, MINUS, PLUS, POINT, QUOTE, SPACE, TAB, ZERO } from '../bytes.ts';
+import {
+  BACKSLASH,
+  CLOSE_BRACE,
+  CLOSE_BRACKET,
+  COLON,
+  COMMA,
+  CR,
+  LF,
+  MINUS,
+  OPEN_BRACE,
+  OPEN_BRACKET,
+  PLUS,
+  POINT,
+  QUOTE,
+  SPACE,
+  TAB,
+  ZERO,
+} from '../bytes.ts';
 import { spells } from '../inference/shapes.ts';
 import { excerpt, Fault, type Window } from '../text-file.ts';
 
 export type JsonKind = 'null' | 'boolean' | 'number' | 'string' | 'nested';
 
-const OPEN_BRACKET = 0x5b;
-const CLOSE_BRACKET = 0x5d;
 const LETTER_E = 0x65;
-const OPEN_BRACE = 0x7b;
-const CLOSE_BRACE = 0x7d;
 const MOST_DEPTH = 500;
-const FIX = 'JSON Lines has one whole JSON object on each line.';
+const FIX = 'Each record must be one whole JSON object, and in JSON Lines on a line of its own.';
 
 function endOfDigits(bytes: Buffer, start: number): number {
   let at = start;

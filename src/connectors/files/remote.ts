@@ -1,0 +1,153 @@
+// A remote store's files as tables. Each is read from a copy on this machine, and written here before it is sent.
+import { createReadStream, createWriteStream, existsSync } from 'node:fs';
+import { posix } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { Failure } from '../../common/failure.ts';
+import type { WorkContext } from '../connector.ts';
+import type { Database, Load, Opening, Transaction } from '../database.ts';
+import { Scratch, withScratch } from '../scratch.ts';
+import { type Draft, inFolder, reasonOf, type Storage, type StoredFile, unlessMissing } from '../storage/storage.ts';
+import { takeTurn } from '../turns.ts';
+import type { FileOptions } from './connector.ts';
+import { openTables } from './database.ts';
+import { type Folder, type Locate, loadsInto, pathNamed } from './folder.ts';
+import { type FileFormat, isTableFile } from './formats.ts';
+import { splitPattern } from './patterns.ts';
+
+const MOST_ATTEMPTS = 20;
+
+/** The next version of one remote file. */
+class Upload {
+  readonly loads: Load[] = [];
+  draft: Draft | undefined;
+  private copy: string | undefined;
+  /** The version that it was made from, null if there was none, and undefined if it replaces whatever is there. */
+  private basis: string | null | undefined;
+
+  constructor(
+    private readonly storage: Storage,
+    private readonly path: string,
+    private readonly scratch: Scratch,
+  ) {}
+
+  async localCopy({ mode }: Load, format: FileFormat): Promise<string> {
+    if (this.copy) return this.copy;
+    this.copy = pathNamed(this.path, this.scratch);
+    const old = mode === 'replace' && !format.refuseToReplace ? undefined : await this.storage.stat(this.path);
+    if (old) await pipeline(this.storage.read(old), createWriteStream(this.copy));
+    this.basis = mode === 'replace' ? undefined : (old?.version ?? null);
+    return this.copy;
+  }
+
+  async stage(): Promise<void> {
+    if (!this.copy || !existsSync(this.copy)) return;
+    await this.storage.makeFolder(posix.dirname(this.path));
+    this.draft = await this.storage.stage(this.path, createReadStream(this.copy, { highWaterMark: 1 << 20 }));
+  }
+
+  /** If someone else has changed the file meanwhile, the loads are made again on top of that. */
+  async publish(locate: Locate, context: WorkContext): Promise<void> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        await this.draft?.publish(this.basis);
+        this.draft = undefined;
+        return;
+      } catch (error) {
+        if (reasonOf(error) !== 'conflict' || attempt === MOST_ATTEMPTS) throw error;
+      }
+      await this.draft?.discard();
+      [this.draft, this.copy] = [undefined, undefined];
+      await loadsInto(
+        (_, load, format) => this.localCopy(load, format),
+        locate,
+        context,
+        async (again) => {
+          for (const load of this.loads) await again.load({ ...load, onReject: load.onReject && (() => {}) });
+        },
+      );
+      await this.stage();
+    }
+  }
+}
+
+function remoteFolder(storage: Storage, root: string, scratch: Scratch, opening: Opening): Folder {
+  const { context, access } = opening;
+  const listed = new Map<string, StoredFile>();
+
+  async function list(enters?: (folder: string) => boolean): Promise<string[]> {
+    const names: string[] = [];
+    for await (const file of storage.list(root, enters)) {
+      const name = file.path.slice(inFolder(root, '').length);
+      listed.set(name, file);
+      names.push(name);
+    }
+    return names;
+  }
+
+  function transaction<T>(locate: Locate, work: (transaction: Transaction) => Promise<T>): Promise<T> {
+    return withScratch(async (drafts) => {
+      const uploads = new Map<string, Upload>();
+      function pathOf(name: string, load: Load, format: FileFormat): Promise<string> {
+        const upload = uploads.get(name) ?? new Upload(storage, inFolder(root, name), drafts);
+        uploads.set(name, upload);
+        upload.loads.push(load);
+        return upload.localCopy(load, format);
+      }
+      try {
+        const result = await loadsInto(pathOf, locate, context, work);
+        for (const upload of uploads.values()) await upload.stage();
+        for (const [name, upload] of uploads) {
+          await takeTurn(`write ${storage.urlOf(inFolder(root, name))}`, context.signal, () =>
+            upload.publish(locate, context),
+          );
+        }
+        return result;
+      } finally {
+        for (const { draft } of uploads.values()) await draft?.discard();
+      }
+    });
+  }
+
+  return {
+    label: storage.urlOf(root),
+    list: (enters) =>
+      list(enters).catch((error) => (access === 'write' ? (unlessMissing(error) ?? []) : Promise.reject(error))),
+    async fetch(name) {
+      const path = inFolder(root, name);
+      const file = listed.get(name) ?? (await storage.stat(path));
+      if (!file) throw new Failure(`${storage.urlOf(path)} does not exist.`, 'Check the URL.');
+      const copy = pathNamed(name, scratch);
+      await pipeline(storage.read(file), createWriteStream(copy));
+      return copy;
+    },
+    transaction,
+  };
+}
+
+/** @param path A folder, a file or a pattern. */
+export async function openRemoteFiles(
+  opening: Opening<FileOptions>,
+  storage: Storage,
+  path: string,
+): Promise<Database> {
+  const scratch = new Scratch();
+  async function close(): Promise<void> {
+    scratch.remove();
+    await storage.close();
+  }
+  try {
+    const pattern = splitPattern(path);
+    const mayBeFile = !/(^|\/)$/.test(path) && (pattern || opening.options.format || /\.zip$/i.test(path));
+    const isFile = mayBeFile && (await storage.stat(path)) !== undefined;
+    const slash = path.lastIndexOf('/') + 1;
+    const oneFile = { folder: path.slice(0, slash), file: path.slice(slash) };
+    const place = isFile ? oneFile : (pattern ?? (isTableFile(path) ? oneFile : { folder: path }));
+    return {
+      ...(await openTables(opening, remoteFolder(storage, place.folder, scratch, opening), place, scratch)),
+      close,
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
