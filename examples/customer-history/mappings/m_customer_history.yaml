@@ -1,12 +1,12 @@
 mapping: m_customer_history
 description: A slowly changing dimension of type 2. A change closes the current version and opens a new one.
 parameters:
-  as_of: {type: date, required: true}
+  as_of: { type: date, required: true }
 steps:
   extract:
     source:
       file: $InputFile1
-      columns: {customer_id: integer, name: string, city: string}
+      columns: { customer_id: integer, name: string, city: string }
   current:
     from: extract
     lookup:
@@ -14,7 +14,7 @@ steps:
       table: dim_customer
       where: valid_to IS NULL
       on: customer_id
-      returns: {current_key: customer_key, current_name: name, current_city: city}
+      returns: { current_key: customer_key, current_name: name, current_city: city }
   versions:
     from: current
     route:
@@ -24,7 +24,7 @@ steps:
 
   closed:
     from: versions.changed
-    expression: {customer_key: current_key, valid_to: $$as_of}
+    expression: { customer_key: current_key, valid_to: $$as_of }
   to_update:
     from: closed
     update_strategy: DD_UPDATE
@@ -33,7 +33,7 @@ steps:
     target:
       connection: warehouse
       table: dim_customer
-      columns: {customer_key: bigint, valid_to: date}
+      columns: { customer_key: bigint, valid_to: date }
 
   arriving:
     from: [versions.new, versions.changed]
@@ -43,10 +43,10 @@ steps:
     sequence: customer_key
   opened:
     from: keyed
-    expression: {valid_from: $$as_of}
+    expression: { valid_from: $$as_of }
   open:
     from: opened
     target:
       connection: warehouse
       table: dim_customer
-      columns: {customer_key: bigint, customer_id: integer, name: string, city: string, valid_from: date}
+      columns: { customer_key: bigint, customer_id: integer, name: string, city: string, valid_from: date }

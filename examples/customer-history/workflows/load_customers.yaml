@@ -1,7 +1,7 @@
 workflow: load_customers
 description: Keep every version of each customer, from one day's extract. Run it with --param day=2024-01-01, then 02 and 03.
 variables:
-  day: {type: string, required: true}
+  day: { type: string, required: true }
 tasks:
   table:
     sql:

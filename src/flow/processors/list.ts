@@ -15,9 +15,12 @@ import { executeSqlRecord } from './execute-sql-record.ts';
 import { executeStreamCommand } from './execute-stream-command.ts';
 import { extractText } from './extract-text.ts';
 import { fetchFile } from './fetch-file.ts';
+import { fetchS3Object } from './fetch-s3-object.ts';
+import { fetchSftp } from './fetch-sftp.ts';
 import { generateFlowFile } from './generate-flow-file.ts';
 import { generateTableFetch } from './generate-table-fetch.ts';
 import { getFile } from './get-file.ts';
+import { getSftp } from './get-sftp.ts';
 import { handleHttpRequest } from './handle-http-request.ts';
 import { handleHttpResponse } from './handle-http-response.ts';
 import { identifyMimeType } from './identify-mime-type.ts';
@@ -25,6 +28,8 @@ import { invokeHttp } from './invoke-http.ts';
 import { joltTransformJson } from './jolt-transform-json.ts';
 import { listDatabaseTables } from './list-database-tables.ts';
 import { listFile } from './list-file.ts';
+import { listS3 } from './list-s3.ts';
+import { listSftp } from './list-sftp.ts';
 import { listenHttp } from './listen-http.ts';
 import { logAttribute } from './log-attribute.ts';
 import { logMessage } from './log-message.ts';
@@ -36,6 +41,8 @@ import { funnel, inputPort, outputPort } from './ports.ts';
 import { putDatabaseRecord } from './put-database-record.ts';
 import { putEmail } from './put-email.ts';
 import { putFile } from './put-file.ts';
+import { putS3Object } from './put-s3-object.ts';
+import { putSftp } from './put-sftp.ts';
 import { putSql } from './put-sql.ts';
 import { queryDatabaseTable } from './query-database-table.ts';
 import { queryDatabaseTableRecord } from './query-database-table-record.ts';
@@ -78,6 +85,13 @@ export const processors: Processor[] = [
   funnel,
   inputPort,
   outputPort,
+  listS3,
+  fetchS3Object,
+  putS3Object,
+  listSftp,
+  getSftp,
+  fetchSftp,
+  putSftp,
   routeOnAttribute,
   updateAttribute,
   routeOnContent,

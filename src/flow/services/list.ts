@@ -2,6 +2,7 @@ import type { Service } from '../processor.ts';
 import { avroReader } from './avro-reader.ts';
 import { avroRecordSetWriter } from './avro-record-set-writer.ts';
 import { avroSchemaRegistry } from './avro-schema-registry.ts';
+import { awsCredentialsProvider } from './aws-credentials.ts';
 import { csvRecordLookupService, simpleCsvFileLookupService } from './csv-lookup-services.ts';
 import { csvReader } from './csv-reader.ts';
 import { csvRecordSetWriter } from './csv-record-set-writer.ts';
@@ -12,6 +13,7 @@ import { simpleKeyValueLookupService } from './simple-key-value-lookup-service.t
 import { standardHttpContextMap } from './standard-http-context-map.ts';
 
 export const services: Service[] = [
+  awsCredentialsProvider,
   csvReader,
   csvRecordSetWriter,
   jsonTreeReader,
