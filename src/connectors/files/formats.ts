@@ -28,7 +28,7 @@ export interface FileFormat {
 }
 
 /** A connection's options, as they were written. */
-type Written = { format?: unknown; compression?: unknown };
+type Written = Record<string, unknown>;
 
 const [PARQUET, XLSX] = ['.parquet', '.xlsx'];
 const COMPRESSIONS = new Map<unknown, string>(Object.entries({ gzip: '.gz', brotli: '.br', zip: '.zip' }));
