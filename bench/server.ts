@@ -27,7 +27,10 @@ async function start([program, ...args]: string[]) {
   const began = performance.now();
   const env = { ...process.env, MILLRACE_TOKEN: TOKEN, HOOK: TOKEN };
   const child = spawn(program, args, { cwd: folder, env, stdio: ['ignore', 'pipe', 'inherit'] });
-  const [line] = await once(child.stdout, 'data');
+  const [line] = await once(child.stdout, 'data', { signal: AbortSignal.timeout(30_000) });
+  const kill = () => child.kill();
+  process.on('exit', kill);
+  child.on('close', () => process.off('exit', kill));
   const seconds = (performance.now() - began) / 1000;
   const url = / at (http\S+)/.exec(String(line))?.[1] ?? '';
   const call = async (path: string, method = 'GET') => {

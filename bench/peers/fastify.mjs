@@ -7,4 +7,4 @@ database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABL
 const insert = database.prepare('INSERT INTO calls VALUES (?)');
 const app = fastify();
 app.post('/*', async ({ body }) => ({ id: insert.run(JSON.stringify(body)).lastInsertRowid }));
-console.log(`Serving at ${await app.listen({ host: '127.0.0.1' })}`);
+console.log(`Serving at ${await app.listen({ host: '127.0.0.1', port: 0 })}`);
