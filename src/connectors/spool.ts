@@ -1,9 +1,11 @@
 // Wire CSV that waits in a temporary file.
-import { createReadStream } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
 import { LF, QUOTE } from './formats/bytes.ts';
 import type { RowBatch } from './types.ts';
 
 const READ_BYTES = 512 * 1024;
+const FOLLOW_MS = 10;
 
 /** Counts the line ends that are outside quotes, across chunks. */
 class RowCounter {
@@ -25,9 +27,34 @@ class RowCounter {
 }
 
 export async function* readSpool(path: string, signal: AbortSignal): AsyncIterable<RowBatch> {
+  yield* wholeRows(createReadStream(path, { highWaterMark: READ_BYTES }), signal);
+}
+
+/** Reads a spool while it is being written, until `written` settles. It fails if that does. */
+export function followSpool(path: string, written: Promise<unknown>, signal: AbortSignal): AsyncIterable<RowBatch> {
+  let isWhole = false;
+  const ended = written.finally(() => {
+    isWhole = true;
+  });
+  ended.catch(() => {});
+  async function* chunks(): AsyncIterable<Buffer> {
+    for (let start = 0, wasWhole = false; !wasWhole; ) {
+      await Promise.race([ended, delay(FOLLOW_MS)]);
+      wasWhole = isWhole;
+      for await (const chunk of existsSync(path) ? createReadStream(path, { start, highWaterMark: READ_BYTES }) : []) {
+        start += chunk.length;
+        yield chunk;
+      }
+    }
+    await ended;
+  }
+  return wholeRows(chunks(), signal);
+}
+
+async function* wholeRows(chunks: AsyncIterable<Buffer>, signal: AbortSignal): AsyncIterable<RowBatch> {
   const counter = new RowCounter();
   let unfinished: Buffer[] = [];
-  for await (const chunk of createReadStream(path, { highWaterMark: READ_BYTES }) as AsyncIterable<Buffer>) {
+  for await (const chunk of chunks) {
     signal.throwIfAborted();
     const { rows, end } = counter.count(chunk);
     if (rows > 0) {

@@ -1,6 +1,7 @@
 import type { Processor } from '../processor.ts';
 import { attributesToCsv } from './attributes-to-csv.ts';
 import { attributesToJson } from './attributes-to-json.ts';
+import { compressContent } from './compress-content.ts';
 import { controlRate } from './control-rate.ts';
 import { convertAvroToJson } from './convert-avro-to-json.ts';
 import { convertJsonToSql } from './convert-json-to-sql.ts';
@@ -60,6 +61,7 @@ import { splitJson } from './split-json.ts';
 import { splitRecord } from './split-record.ts';
 import { splitText } from './split-text.ts';
 import { tailFile } from './tail-file.ts';
+import { unpackContent } from './unpack-content.ts';
 import { updateAttribute } from './update-attribute.ts';
 import { updateRecord } from './update-record.ts';
 import { validateJson } from './validate-json.ts';
@@ -135,4 +137,6 @@ export const processors: Processor[] = [
   putEmail,
   executeStreamCommand,
   executeProcess,
+  compressContent,
+  unpackContent,
 ];

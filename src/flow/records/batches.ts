@@ -5,6 +5,16 @@ import type { Column, RowBatch } from '../../connectors/types.ts';
 import type { Content } from '../content.ts';
 import type { Records } from './records.ts';
 
+const MOST_BLANK_BYTES = 64;
+
+export function isBlank(content: Content): boolean {
+  return content.size <= MOST_BLANK_BYTES && content.bytes().toString().trim() === '';
+}
+
+export function noRecords(): Records {
+  return { columns: [], async *read() {} };
+}
+
 export function bytesOf(content: Content): AsyncIterable<Buffer> | Iterable<Buffer> {
   return typeof content.source === 'string' ? content.stream() : [content.bytes()];
 }

@@ -8,8 +8,7 @@ import type { Column, LogicalType } from '../../connectors/types.ts';
 import { type Json, JsonNumber, type JsonObject, writeJson } from '../../language/nifi/json/value.ts';
 import { Spool } from '../spool.ts';
 import { bytesOf } from './batches.ts';
-import { objectsOfLines } from './json-lines.ts';
-import { isNumeric, recordsOf } from './objects.ts';
+import { isNumeric, objectsOfLines, recordsOf } from './objects.ts';
 import type { Records } from './records.ts';
 
 const CHUNK_CHARACTERS = 256 * 1024;

@@ -7,13 +7,11 @@ import { TextFile } from '../../connectors/formats/text-file.ts';
 import type { Item } from '../item.ts';
 import type { CsvReaderOptions } from '../services/csv-reader.ts';
 import type { RecordSchema } from './avro/schema.ts';
-import { bytesOf } from './batches.ts';
+import { bytesOf, isBlank, noRecords } from './batches.ts';
 import { separatorOf } from './csv-options.ts';
 import { keepingSpelling } from './inferred.ts';
 import { respelt } from './objects.ts';
 import type { Records } from './records.ts';
-
-const MOST_BLANK_BYTES = 64;
 
 /** Leaves out the lines that start with the marker, outside quotes. */
 function withoutComments(file: TextFile, marker: string, quote: string): TextFile {
@@ -81,8 +79,7 @@ export async function readCsv(
   log: (line: string) => void,
 ): Promise<Records> {
   const { content } = item;
-  if (content.size <= MOST_BLANK_BYTES && content.bytes().toString().trim() === '')
-    return { columns: schema?.columns ?? [], async *read() {} };
+  if (isBlank(content)) return noRecords();
   let file = TextFile.from(item.get('filename') ?? '', () => bytesOf(content), options.character_set);
   if (options.comment_marker) file = withoutComments(file, options.comment_marker, options.quote_character);
   const isText = schema !== undefined || options.schema_access_strategy === 'csv-header-derived';

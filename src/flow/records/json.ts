@@ -1,15 +1,15 @@
 // Records as JSON.
-import { Failure } from '../../common/failure.ts';
+
 import { COMMA, LF } from '../../connectors/formats/bytes.ts';
+import { findField, jsonRecords } from '../../connectors/formats/json/records.ts';
 import { surveyJsonLines } from '../../connectors/formats/jsonl/read.ts';
 import { encodeJsonLines } from '../../connectors/formats/jsonl/write.ts';
 import { TextFile } from '../../connectors/formats/text-file.ts';
 import { isContainer, type Json, type JsonObject, writeJson } from '../../language/nifi/json/value.ts';
-import type { Content } from '../content.ts';
-import { bytesOf } from './batches.ts';
+import type { Item } from '../item.ts';
+import { bytesOf, isBlank, noRecords } from './batches.ts';
 import { keepingSpelling } from './inferred.ts';
-import { JsonSplitter, objectsOfLines } from './json-lines.ts';
-import { objectsOf, recordsOf } from './objects.ts';
+import { objectsOf, objectsOfLines, recordsOf } from './objects.ts';
 import type { Records } from './records.ts';
 
 export interface JsonLayout {
@@ -18,19 +18,11 @@ export interface JsonLayout {
   suppress: 'never' | 'always' | 'missing';
 }
 
-export async function readJson(content: Content, startingField?: string): Promise<Records> {
-  const text = TextFile.from('The JSON', () => bytesOf(content));
-  const file = TextFile.from('The JSON', async function* () {
-    const splitter = new JsonSplitter(startingField);
-    for await (const chunk of text.chunks()) yield splitter.split(chunk);
-    splitter.end();
-  });
-  const { columns, read } = await surveyJsonLines(file, {}, true).catch((error: unknown) => {
-    // Each line of what was surveyed is one record.
-    throw error instanceof Failure
-      ? new Failure(error.problem.replace(', line ', ', record '), 'Check what made it.')
-      : error;
-  });
+export async function readJson(item: Item, startingField?: string): Promise<Records> {
+  if (isBlank(item.content)) return noRecords();
+  const text = TextFile.from(item.get('filename') ?? '', () => bytesOf(item.content));
+  const file = await jsonRecords(text, startingField ? await findField(text, startingField) : []);
+  const { columns, read } = await surveyJsonLines(file, {}, true);
   const records = recordsOf(keepingSpelling(columns), () => objectsOfLines(file));
   // A nested value is written anew, which drops the spaces of its layout.
   const isFlat = columns.length > 0 && columns.every(({ type }) => type.kind !== 'json');

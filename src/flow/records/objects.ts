@@ -1,10 +1,11 @@
 // Between rows of wire CSV and records as objects.
 import { respellNumber } from '../../connectors/formats/inference/number-spelling.ts';
+import type { TextFile } from '../../connectors/formats/text-file.ts';
 import { WireScanner, WireWriter } from '../../connectors/formats/wire.ts';
 import { isTrue } from '../../connectors/loading/conversion.ts';
 import { isPlainNumber } from '../../connectors/loading/numbers.ts';
 import type { Column, LogicalType, RowBatch } from '../../connectors/types.ts';
-import { parseJson } from '../../language/nifi/json/parse.ts';
+import { parseEachJson, parseJson } from '../../language/nifi/json/parse.ts';
 import { type Json, JsonNumber, type JsonObject, textOfJson, writeJson } from '../../language/nifi/json/value.ts';
 import type { Records } from './records.ts';
 
@@ -38,6 +39,15 @@ async function* decodeObjects(records: Records): AsyncIterable<JsonObject[]> {
       objects.push(object);
       object = new Map();
     }
+    yield objects;
+  }
+}
+
+/** The lines must be known to hold whole objects. */
+export async function* objectsOfLines(file: TextFile): AsyncIterable<JsonObject[]> {
+  for await (const { bytes } of file.windows()) {
+    const objects: JsonObject[] = [];
+    parseEachJson(bytes.toString(), (object) => objects.push(object as JsonObject));
     yield objects;
   }
 }

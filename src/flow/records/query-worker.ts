@@ -3,9 +3,10 @@ import type { Expression } from '../expressions.ts';
 import type { Item } from '../item.ts';
 import type { ProcessorContext, Step, Worker } from '../processor.ts';
 import { statementFor } from '../sql/statement.ts';
+import { noRecords } from './batches.ts';
 import { recordTools } from './io.ts';
 import { RecordQueries, type Select } from './query.ts';
-import type { Glance, RecordOptions } from './records.ts';
+import type { Glance, RecordOptions, Records } from './records.ts';
 
 interface Options extends RecordOptions {
   include_zero_record_flowfiles: boolean;
@@ -13,7 +14,7 @@ interface Options extends RecordOptions {
 }
 
 /** An empty item has no columns for a query to name. */
-const nothing: Select = async () => ({ columns: [], async *read() {} });
+const nothing: Select = async () => noRecords();
 
 export async function recordQuerier(options: Options, context: ProcessorContext): Promise<Worker> {
   const { reader, read, write } = await recordTools(options, context);
@@ -30,8 +31,9 @@ export async function recordQuerier(options: Options, context: ProcessorContext)
     }
     for (const [route, written] of Object.entries(options.properties)) {
       const sql = statementFor(written, item, 'duckdb').replace(/[\s;]+$/, '');
-      const result = (glance && !select && (await engine.inFile(glance, sql))) || (await inFull(sql));
-      const { content, attributes, count } = await write(result, item, step);
+      const save = (result: Records) => write(result, item, step);
+      const quick = glance && !select ? await engine.inFile(glance, sql, save) : undefined;
+      const { content, attributes, count } = quick ?? (await save(await inFull(sql)));
       if (count > 0 || options.include_zero_record_flowfiles)
         step.send(step.create(item, { ...attributes, 'QueryRecord.Route': route }, content), route);
     }

@@ -6,6 +6,7 @@ import { type Import, importRows, optimistically, typedQuery } from '../../conne
 import { DuckdbError, type DuckdbSession } from '../../connectors/duckdb/session.ts';
 import { decodeRows, WireWriter } from '../../connectors/formats/wire.ts';
 import { Scratch } from '../../connectors/scratch.ts';
+import { followSpool } from '../../connectors/spool.ts';
 import type { Column } from '../../connectors/types.ts';
 import { quoteName } from '../../language/sql/token.ts';
 import { widened } from '../../replicate/select/workspace.ts';
@@ -84,10 +85,23 @@ export class RecordQueries {
     }
   }
 
-  /** Undefined if the rest of the item turns out to be unlike its start. */
-  async inFile(glance: Glance, sql: string): Promise<Records | undefined> {
+  /** `use` reads the result while it is made. Undefined if the rest of the item turns out to be unlike its start. */
+  async inFile<T>(glance: Glance, sql: string, use: (result: Records) => Promise<T>): Promise<T | undefined> {
+    const { session } = this;
     const source = fromFile(glance);
-    return source === undefined ? undefined : this.exported(sql, source, glance.columns).catch(giveUp);
+    const plan = source && (await this.plans.of(sql, source, glance.columns).catch(giveUp));
+    if (!source || !plan) return undefined;
+    const path = this.result.newPath();
+    const written = exportQuery(session, withFlowFile(source, plan.query), plan.described, path);
+    const ended = written.catch(() => {});
+    try {
+      return await use({ columns: plan.columns, read: () => followSpool(path, written, session.context.signal) });
+    } catch (error) {
+      session.connection.interrupt();
+      return giveUp(error);
+    } finally {
+      await ended;
+    }
   }
 
   async over(records: Records): Promise<Select> {

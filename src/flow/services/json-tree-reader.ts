@@ -17,7 +17,9 @@ export const jsonTreeReader = defineService({
     starting_field_strategy: choice(['ROOT_NODE', 'NESTED_FIELD'])
       .optional()
       .meta({ description: 'Where the records are. By default NESTED_FIELD if `starting_field_name` is set.' }),
-    starting_field_name: text.optional().meta({ description: 'The field, at any depth, that holds the records.' }),
+    starting_field_name: text.optional().meta({
+      description: 'The field that holds the records: the name of a list at any depth, or a path such as data.items.',
+    }),
   }),
   services: schemaServices,
   check(options, checker) {
@@ -29,7 +31,7 @@ export const jsonTreeReader = defineService({
     const { readJson } = await import('../records/json.ts');
     const field = options.starting_field_strategy === 'ROOT_NODE' ? undefined : options.starting_field_name;
     return {
-      open: (item) => readJson(item.content, field),
+      open: (item) => readJson(item, field),
       schemaFor: await schemaFinder(options, context),
       formats: options,
     };

@@ -77,7 +77,7 @@ export function jsonToSql(options: JsonToSqlOptions, context: ProcessorContext):
       const table = await pool.use((connection) => targets.tableFor(item, connection));
       const earlier = [...item.attributes().keys()].filter((name) => name.startsWith('sql.args.'));
       const statements = step.split(item, 'sql', 0);
-      for await (const batch of objectsOf(await readJson(item.content)))
+      for await (const batch of objectsOf(await readJson(item)))
         for (const object of batch) statements.add(...convert(object, table, earlier));
       step.send(item, 'original');
     },

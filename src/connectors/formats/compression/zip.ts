@@ -16,26 +16,54 @@ const AS_IT_IS = { passThrough: true, useWebWorkers: false };
 export interface ZipEntry {
   name: string;
   size: number;
+  modified: Date;
   read(): AsyncIterable<Buffer>;
 }
 
+export interface ZipReading {
+  password?: string;
+  /** Whether the caller limits what is unpacked. */
+  hasOwnLimits?: boolean;
+}
+
 /** The files of an archive. @param name What messages call it. */
-export async function readZip(path: string, name: string, signal: AbortSignal): Promise<ZipEntry[]> {
+export async function readZip(
+  path: string,
+  name: string,
+  signal: AbortSignal,
+  { password, hasOwnLimits }: ZipReading = {},
+): Promise<ZipEntry[]> {
+  const mostEntries = hasOwnLimits ? MOST_ENTRIES * 10 : MOST_ENTRIES;
   const entries: FileEntry[] = [];
   try {
     for await (const entry of new ZipReader(new BlobReader(await openAsBlob(path))).getEntriesGenerator()) {
-      if (!entry.directory && entries.push(entry) > MOST_ENTRIES) throw new Error(`it has over ${MOST_ENTRIES} files`);
+      if (!entry.directory && entries.push(entry) > mostEntries) throw new Error(`it has over ${mostEntries} files`);
     }
   } catch (error) {
     throw damaged(name, messageOf(error).toLowerCase());
   }
   const total = entries.reduce((sum, entry) => sum + entry.uncompressedSize, 0);
-  checkExpansion(name, statSync(path).size, total);
+  if (!hasOwnLimits) checkExpansion(name, statSync(path).size, total);
   return entries.map((entry) => ({
     name: entry.filename,
     size: entry.uncompressedSize,
-    read: () => unpack(entry, name, signal),
+    modified: entry.lastModDate,
+    read: () => (entry.encrypted && password ? decrypt(entry, name, password, signal) : unpack(entry, name, signal)),
   }));
+}
+
+async function* decrypt(entry: FileEntry, name: string, password: string, signal: AbortSignal): AsyncGenerator<Buffer> {
+  const { readable, writable } = new TransformStream();
+  const plain = Readable.fromWeb(readable as never);
+  const checked = entry.getData(writable, { password, signal, checkSignature: true, useWebWorkers: false });
+  checked.catch((error: Error) => plain.destroy(error));
+  try {
+    yield* plain;
+    await checked;
+  } catch (error) {
+    signal.throwIfAborted();
+    throw new Failure(`${name} cannot be unpacked: ${messageOf(error).toLowerCase()}.`, 'Check the password.');
+  }
 }
 
 async function* unpack(entry: FileEntry, name: string, signal: AbortSignal): AsyncGenerator<Buffer> {

@@ -16,9 +16,9 @@ const ESCAPED = 2;
 
 /** Finds the fields of one row at a time. A field is `bytes[starts[i]..ends[i]]`, without its outer quotes. */
 export class CsvScanner {
-  readonly starts = new Int32Array(MOST_COLUMNS);
-  readonly ends = new Int32Array(MOST_COLUMNS);
-  private readonly flags = new Uint8Array(MOST_COLUMNS);
+  starts = new Int32Array(0);
+  ends = new Int32Array(0);
+  private flags = new Uint8Array(0);
   /** The bytes at which an unquoted field needs a closer look. */
   private readonly stops = new Uint8Array(256);
   private window: Window = { bytes: Buffer.alloc(0), offset: 0, last: true, used: 0 };
@@ -43,6 +43,10 @@ export class CsvScanner {
   open(window: Window): void {
     this.window = window;
     this.bytes = window.bytes;
+    // A row has no more fields than bytes, and a flow scans thousands of tiny texts.
+    const most = Math.min(MOST_COLUMNS, window.bytes.length);
+    if (most > this.starts.length)
+      [this.starts, this.ends, this.flags] = [new Int32Array(most), new Int32Array(most), new Uint8Array(most)];
     this.rowEnd = 0;
     this.irregular = false;
     this.crlfRows = 0;

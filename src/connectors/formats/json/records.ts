@@ -38,6 +38,12 @@ async function listsIn(file: TextFile): Promise<{ filled: string[]; all: string[
   return { filled: [...filled], all: [...all] };
 }
 
+/** The path of the first list that has this key, at any depth. Failing that, the name is taken as a path. */
+export async function findField(file: TextFile, name: string): Promise<JsonPath> {
+  const lists = (await listsIn(file))?.all.map(parseJsonPath);
+  return lists?.find((path) => path.at(-1) === name) ?? parseJsonPath(name);
+}
+
 /** The one list of objects that a document wraps, or else its top level. */
 export async function findRecords(file: TextFile): Promise<JsonPath> {
   const { filled = [], all = [] } = (await listsIn(file)) ?? {};

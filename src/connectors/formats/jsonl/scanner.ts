@@ -82,7 +82,9 @@ export class JsonScanner {
     let byte = this.take();
     if (byte === CLOSE_BRACE) {
       byte = this.take();
-      if (byte !== LF && byte !== CR) throw this.expected('the end of the line', this.at - 1);
+      // Objects that were joined end to end have nothing between them.
+      if (byte === OPEN_BRACE) this.at--;
+      else if (byte !== LF && byte !== CR) throw this.expected('the end of the line', this.at - 1);
       return false;
     }
     if (!this.isFirst) {

@@ -27,6 +27,10 @@ class Reader {
     return Number.isNaN(this.peek()) ? value : this.fail('the end');
   }
 
+  each(take: (value: Json) => void): void {
+    while (!Number.isNaN(this.peek())) take(this.value(0));
+  }
+
   private fail(expected: string): never {
     const lineStart = this.text.lastIndexOf('\n', this.at - 1) + 1;
     const line = this.text.slice(0, lineStart).split('\n').length;
@@ -110,6 +114,11 @@ class Reader {
 
 export function parseJson(text: string, eachElement?: (element: Json) => void): Json {
   return new Reader(text).document(eachElement);
+}
+
+/** For a text of one document after another. */
+export function parseEachJson(text: string, take: (value: Json) => void): void {
+  new Reader(text).each(take);
 }
 
 export function tryJson(text: string): Json | undefined {

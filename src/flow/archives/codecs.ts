@@ -1,0 +1,101 @@
+// Compression as streams. What Node lacks is done by the format's own program.
+import { pipeline, type Transform } from 'node:stream';
+import {
+  constants,
+  createBrotliCompress,
+  createBrotliDecompress,
+  createDeflate,
+  createGunzip,
+  createGzip,
+  createInflate,
+} from 'node:zlib';
+import { compress, uncompress } from 'snappyjs';
+import type { WorkContext } from '../../connectors/connector.ts';
+import { CHUNK_BYTES } from '../../connectors/formats/compression/limits.ts';
+import type { Content } from '../content.ts';
+import type { CompressionFormat } from '../processors/compress-content.ts';
+import { runProgram } from '../programs.ts';
+
+type Chunks = AsyncIterable<Buffer>;
+
+interface Codec {
+  pack(content: Content, level: number, context: WorkContext): Chunks;
+  /** It throws a plain Error for damaged content. */
+  unpack(content: Content, context: WorkContext): Chunks;
+}
+
+const chunkSize = CHUNK_BYTES;
+
+function inNode(packer: (level: number) => Transform, unpacker: () => Transform): Codec {
+  return {
+    pack: (content, level) => pipeline(content.stream(), packer(level), () => {}),
+    unpack: (content) => pipeline(content.stream(), unpacker(), () => {}),
+  };
+}
+
+function byProgram(program: string, ...args: string[]): Codec {
+  const run = (content: Content, more: string, context: WorkContext) =>
+    runProgram(
+      { program, args: [...args, '-c', more], input: content.stream(), fix: 'Install it: this format needs it.' },
+      context,
+      ({ status, errors }) => {
+        if (status !== 0) throw new Error(errors.trim().split('\n')[0]?.replace(/\W+$/, '') || `${program} failed`);
+      },
+    );
+  return {
+    pack: (content, level, context) => run(content, `-${Math.max(1, level)}`, context),
+    unpack: (content, context) => run(content, '-d', context),
+  };
+}
+
+/** The stream of snappy-java: this header, then blocks that each follow their length. */
+const SNAPPY_HEADER = Buffer.from('82534e41505059000000000100000001', 'hex');
+const SNAPPY_BLOCK = 32 * 1024;
+const MOST_SNAPPY_BLOCK = 64 << 20;
+
+const snappy: Codec = {
+  async *pack(content) {
+    yield SNAPPY_HEADER;
+    for (let at = 0; at < content.size; at += SNAPPY_BLOCK) {
+      const block = compress(content.slice(at).bytes(SNAPPY_BLOCK));
+      const length = Buffer.alloc(4);
+      length.writeUInt32BE(block.length);
+      yield Buffer.concat([length, block]);
+    }
+  },
+  async *unpack(content) {
+    const isHeader = (at: number) => content.slice(at).bytes(8).equals(SNAPPY_HEADER.subarray(0, 8));
+    if (!isHeader(0)) throw new Error('it has no snappy header');
+    for (let at = 0; at < content.size; ) {
+      if (isHeader(at)) {
+        at += SNAPPY_HEADER.length;
+        continue;
+      }
+      const end = at + 4 + content.slice(at).bytes(4).readUInt32BE();
+      if (end > content.size) throw new Error('it is cut short');
+      yield uncompress(content.slice(at + 4, end).bytes(), MOST_SNAPPY_BLOCK);
+      at = end;
+    }
+  },
+};
+
+export const CODECS: Record<CompressionFormat, Codec> = {
+  gzip: inNode(
+    (level) => createGzip({ level, chunkSize }),
+    () => createGunzip({ chunkSize }),
+  ),
+  deflate: inNode(
+    (level) => createDeflate({ level, chunkSize }),
+    () => createInflate({ chunkSize }),
+  ),
+  brotli: inNode(
+    (level) => createBrotliCompress({ chunkSize, params: { [constants.BROTLI_PARAM_QUALITY]: level } }),
+    () => createBrotliDecompress({ chunkSize }),
+  ),
+  snappy,
+  bzip2: byProgram('bzip2'),
+  'xz-lzma2': byProgram('xz', '--format=xz'),
+  lzma: byProgram('xz', '--format=lzma'),
+  'lz4-framed': byProgram('lz4'),
+  zstd: byProgram('zstd', '--no-pass-through'),
+};
