@@ -1,7 +1,9 @@
 // What every system that holds tables offers. Replication and the sql task know nothing else of a connector.
 import type { ConnectorSpec } from '../definition/component.ts';
 import type { SqlDialect } from '../language/sql/dialect.ts';
+import type { ChangeLog } from './changes.ts';
 import type { ConnectionSettings, WorkContext } from './connector.ts';
+import type { Selection } from './selection.ts';
 import type { Column, LogicalType, RowBatch } from './types.ts';
 
 export interface Connector<Options = unknown> extends ConnectorSpec<Options> {
@@ -38,6 +40,8 @@ export interface TableEntry extends TableName {
   elsewhere?: boolean;
   /** Another name that it answers to, such as a file's name with its extension. */
   alias?: string;
+  /** Set by a load that reads its own destination: a file's values are taken as they were written. */
+  asStored?: boolean;
   /** The cursor that its connection declares for it. */
   cursor?: string;
 }
@@ -69,6 +73,15 @@ export interface Rows {
   };
   /** The same rows with only these columns, in this order. Absent where that would save no work. */
   pick?(names: string[]): Rows;
+  /** The same table, narrowed by its source. Absent where that would save no work. It replaces an earlier selection. */
+  select?(selection: Selection): Rows;
+  /**
+   * Where transactions commit out of order: a value of the column below which every row is committed by now.
+   * Undefined if there is none, or if a writer is taking long. Values below `from` are of no interest.
+   */
+  settled?(column: string, from?: string): Promise<string | undefined>;
+  /** The same rows in no fixed order, read in this many key ranges at once, from one snapshot. */
+  inRanges?(count: number): Rows;
   /** Where a row, counted from 1, is found, if its number is not the best way to say so. */
   locate?(row: number): Promise<string>;
 }
@@ -111,6 +124,8 @@ export interface Load {
    * be unique among the rows: the last one read wins.
    */
   declaredKey?: string[];
+  /** The tables whose columns it may widen to follow its rows: those that a load created, or any. */
+  widens?: 'own' | 'any';
   /**
    * Is given, in order, each row that does not fit its columns or breaks a constraint, while the others load.
    * It may throw, to fail the load. Without it, the first such row does.
@@ -174,6 +189,8 @@ export interface Database {
   ignoresCase: boolean;
   /** Whether every load goes to the same table, whatever it is called. */
   holdsOneTable?: boolean;
+  /** Whether loads of different tables would only wait for each other. */
+  takesOneWriter?: boolean;
   listTables(): Promise<TableEntry[]>;
   /** Pairs of tables of which the first has a foreign key to the second. */
   listReferences?(): Promise<[child: TableEntry, parent: TableEntry][]>;
@@ -187,6 +204,9 @@ export interface Database {
    */
   transaction<T>(work: (transaction: Transaction) => Promise<T>, only?: Load): Promise<T>;
   sql?: SqlAccess;
+  changes?: ChangeLog;
+  /** Writes nothing. Fails, with the remedy, if the connection's user could not create or load the table. */
+  checkWritable?(table: TableName): Promise<void>;
   close(): Promise<void>;
 }
 

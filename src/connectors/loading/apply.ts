@@ -156,9 +156,9 @@ async function writeInSegments(writer: Writer, load: Load): Promise<number> {
 }
 
 export async function applyLoad(writer: Writer, load: Load): Promise<number> {
-  const { table, rows, mode, declaredKey, onReject } = load;
+  const { table, rows, mode, declaredKey, widens, onReject } = load;
   if (mode === 'changes') return writeInSegments(writer, load);
-  const whole: Write = { table, rows, mode, declaredKey };
+  const whole: Write = { table, rows, mode, declaredKey, widens };
   if (mode === 'delete') {
     whole.declaredKey = sourceKey((await writer.inspect(whole)).layout);
     whole.rows = withColumns(rows, whole.declaredKey);

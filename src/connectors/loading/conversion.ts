@@ -15,7 +15,7 @@ export interface Target {
   integer?: { bits: number; signed: boolean };
 }
 
-const INTEGER_DIGITS = { 16: 5, 32: 10, 64: 19 };
+export const INTEGER_DIGITS = { 16: 5, 32: 10, 64: 19 };
 const BOOLEAN = /^(t|f|true|false|0|1)$/i;
 
 export const isTrue = (text: string): boolean => text[0] === 't' || text[0] === 'T' || text === '1';

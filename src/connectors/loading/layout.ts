@@ -14,11 +14,14 @@ export interface ExistingColumn extends Target {
   typeName: string;
   /** The database computes it, so no load writes it. */
   generated?: boolean;
+  hasDefault?: boolean;
 }
 
 export interface ExistingTable<Existing extends ExistingColumn = ExistingColumn> {
   columns: Existing[];
   key: string[];
+  /** Whether a load created it, so that its types are the source's and not a user's choice. */
+  isOwn?: boolean;
 }
 
 /** What decides a load's layout. It is plain data. */

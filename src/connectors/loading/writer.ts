@@ -4,7 +4,7 @@ import type { ColumnRule } from './fit.ts';
 import type { Layout } from './layout.ts';
 
 /** A load that does one thing to all its rows, or fails. The rows of a `delete` are only its key. */
-export interface Write extends Pick<Load, 'table' | 'rows' | 'declaredKey'> {
+export interface Write extends Pick<Load, 'table' | 'rows' | 'declaredKey' | 'widens'> {
   mode: Exclude<Load['mode'], 'changes'>;
 }
 
