@@ -15,3 +15,16 @@ function navigate(to: string, { replace = false }: { replace?: boolean } = {}): 
 
 export const useHashPath = (): [string, typeof navigate] => [useHash().split('?')[0] || '/', navigate];
 export const useHashSearch = (): string => useHash().split('?')[1] ?? '';
+
+type Choices = Partial<Record<string, string>>;
+
+/** A page's choices, kept in its address so that it can be shared. Setting one to undefined removes it. */
+export function useChoices(): [Choices, (changes: Choices, options?: { replace: boolean }) => void] {
+  const [path] = useHashPath();
+  const choices = Object.fromEntries(new URLSearchParams(useHashSearch()));
+  function choose(changes: Choices, options = { replace: true }): void {
+    const kept = Object.entries({ ...choices, ...changes }).filter(([, value]) => value !== undefined);
+    navigate(kept.length > 0 ? `${path}?${new URLSearchParams(kept as string[][])}` : path, options);
+  }
+  return [choices, choose];
+}

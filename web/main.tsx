@@ -1,6 +1,7 @@
 import './styles/theme.css';
 import './styles/parts.css';
 import './styles/shell.css';
+import './styles/pages.css';
 import { QueryClientProvider } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';
 import { Router } from 'wouter';

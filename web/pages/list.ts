@@ -1,6 +1,8 @@
-import type { LucideIcon } from 'lucide-react';
-import type { ComponentType } from 'react';
+import { History, type LucideIcon, Workflow } from 'lucide-react';
+import { type ComponentType, lazy } from 'react';
+import { Runs } from '../runs/list.tsx';
 import type { Role } from '../session.ts';
+import { Workflows } from '../workflows/list.tsx';
 
 export interface Page {
   /** A wouter pattern. The page reads its parts with `useParams`. */
@@ -13,6 +15,10 @@ export interface Page {
 
 export const pages: Page[] = [
   // Running
+  { path: '/runs', component: Runs, menu: { label: 'Runs', icon: History } },
+  { path: '/runs/:id', component: lazy(() => import('../runs/run.tsx')) },
+  { path: '/workflows', component: Workflows, menu: { label: 'Workflows', icon: Workflow } },
+  { path: '/workflows/:name', component: lazy(() => import('../workflows/workflow.tsx')) },
   // Data
   // Building
   // Administration

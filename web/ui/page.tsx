@@ -25,3 +25,23 @@ export function Page({ title, about, actions, fills, children }: Props): ReactNo
     </div>
   );
 }
+
+export function Section({
+  title,
+  aside,
+  children,
+}: {
+  title: string;
+  aside?: ReactNode;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <section className="part">
+      <header className="row">
+        <h2>{title}</h2>
+        {aside}
+      </header>
+      {children}
+    </section>
+  );
+}

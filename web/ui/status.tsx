@@ -15,7 +15,10 @@ import type { Answer } from '../api.ts';
 export type Status = Answer<'getRun'>['status'];
 
 /** Each has a shape and a word of its own, so that colour is never the only sign. */
-export const STATUSES: Record<Status, { word: string; icon: LucideIcon; tone: string }> = {
+export const STATUSES: Record<
+  Status,
+  { word: string; icon: LucideIcon; tone: 'plain' | 'good' | 'bad' | 'warn' | 'busy' }
+> = {
   NOTSTARTED: { word: 'Not started', icon: CircleDashed, tone: 'plain' },
   STARTED: { word: 'Running', icon: LoaderCircle, tone: 'busy' },
   SUCCEEDED: { word: 'Succeeded', icon: CircleCheck, tone: 'good' },

@@ -6,7 +6,7 @@ import { logLines, readDocument } from '../../runtime/history.ts';
 import { loadRecorded } from '../../runtime/load.ts';
 import { haltRun, raiseEvent } from '../../runtime/run-control.ts';
 import type { Service } from '../../runtime/serving/service.ts';
-import type { RunSummary } from '../../store/store.ts';
+import type { LogFilter, RunSummary } from '../../store/store.ts';
 import { plainValue } from '../../workflow/document.ts';
 import type { RunFacts, TaskState } from '../../workflow/state.ts';
 import {
@@ -148,11 +148,20 @@ export const runRoutes = [
       entries: z.array(
         z.object({ number: z.number(), task: z.string(), attempt: z.number(), at: time.nullable(), text: z.string() }),
       ),
+      hasEarlier: z.boolean(),
+      hasLater: z.boolean(),
     }),
     async handle({ service, params, query }) {
       const before = query.before ?? (query.after === undefined ? Number.MAX_SAFE_INTEGER : undefined);
-      const entries = await service.store.readLogs((await runOf(service, params.id)).id, { ...query, before });
-      return { entries: entries.map((entry) => ({ ...entry, at: isoTime(entry.at) })) };
+      const { id } = await runOf(service, params.id);
+      const entries = await service.store.readLogs(id, { ...query, before });
+      const hasAny = async (beyond: LogFilter): Promise<boolean> =>
+        entries.length > 0 && (await service.store.readLogs(id, { task: query.task, ...beyond })).length > 0;
+      return {
+        entries: entries.map((entry) => ({ ...entry, at: isoTime(entry.at) })),
+        hasEarlier: await hasAny({ before: entries[0]?.number }),
+        hasLater: await hasAny({ after: entries.at(-1)?.number }),
+      };
     },
   }),
   route({
