@@ -1,5 +1,4 @@
 // One connection to the server: logging in, running statements, and ending them.
-import { randomBytes } from 'node:crypto';
 import type { Socket } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import {
@@ -15,6 +14,7 @@ import { addressOf, cannotConnect, uninterrupted } from '../servers/address.ts';
 import type { ServerOptions } from '../servers/options.ts';
 import type { TextRow } from '../servers/session.ts';
 import { shortHash } from '../servers/transaction.ts';
+import { sessionNames } from '../session-names.ts';
 import { interruptible, unlessAborted } from '../turns.ts';
 import { fromDriver } from './errors.ts';
 
@@ -25,8 +25,6 @@ export type Driver = Connection & { stream: Socket };
 const DEFAULT_PORT = 3306;
 const MOST_SESSIONS_OF_A_TASK = 64;
 const ORPHAN_POLL_MS = 50;
-
-let processMark: string | undefined;
 
 export async function connectDriver(opening: MysqlOpening, more: ConnectionOptions = {}): Promise<Driver> {
   const address = addressOf(opening, DEFAULT_PORT, ['socket']);
@@ -133,8 +131,8 @@ export class MysqlConnection {
    * it belongs to. A killed attempt's statement may still be running, and must not commit beside this one.
    */
   async register(): Promise<void> {
-    processMark ??= randomBytes(6).toString('hex');
-    const task = shortHash(this.context.tag);
+    const names = sessionNames(this.context.tag);
+    const [task, processMark] = [shortHash(names.ofTask), shortHash(names.ours)];
     const places = Array.from({ length: MOST_SESSIONS_OF_A_TASK }, (_, place) => `'millrace ${task} ${place}'`);
     const ours = (id: string) => `CONCAT('millrace ${processMark} ', ${id})`;
     const firstFree = places.map((place) => `WHEN GET_LOCK(${place}, 0) THEN 0`).join(' ');

@@ -3,8 +3,8 @@ import { quoteName } from '../../language/sql/token.ts';
 import type { Database } from '../database.ts';
 import { qualified, quoteText } from '../loading/sql-text.ts';
 import { uninterrupted } from '../servers/address.ts';
-import { openServer } from '../servers/database.ts';
-import { explain, ServerError } from '../servers/errors.ts';
+import { openServer, startSession } from '../servers/database.ts';
+import { ServerError } from '../servers/errors.ts';
 import type { ServerSession, Traits } from '../servers/session.ts';
 import { finiteValues } from '../servers/storable.ts';
 import { shortHash } from '../servers/transaction.ts';
@@ -133,13 +133,7 @@ async function sessionOn(connection: MysqlConnection): Promise<MysqlSession> {
 }
 
 export async function openSession(opening: MysqlOpening): Promise<MysqlSession> {
-  const connection = await MysqlConnection.open(opening);
-  try {
-    return await sessionOn(connection);
-  } catch (error) {
-    await connection.close();
-    throw explain(error, `Cannot use the connection "${opening.settings.name}"`);
-  }
+  return startSession(await MysqlConnection.open(opening), sessionOn, opening);
 }
 
 /** The transaction beside it may hold the very lock that it waits for. */

@@ -3,6 +3,7 @@ import { quoteName } from '../../language/sql/token.ts';
 import type { TableName } from '../database.ts';
 import type { Layout } from '../loading/layout.ts';
 import { nameList, qualified, sameKey } from '../loading/sql-text.ts';
+import { stagedNames } from '../servers/fields.ts';
 import { ORDINAL, OWN_TABLES, type ServerSession } from '../servers/session.ts';
 import type { MysqlConnection } from './connection.ts';
 import type { MysqlColumn } from './types.ts';
@@ -23,7 +24,7 @@ export async function createStage(connection: MysqlConnection, table: TableName,
   await connection.run(`DROP TEMPORARY TABLE IF EXISTS ${stage}`);
   await connection.run(`
     CREATE TEMPORARY TABLE ${stage} (${ordinal} KEY (${indexed.join(', ')})) ENGINE = InnoDB
-    SELECT ${nameList(placements.map(({ name }) => name))} FROM ${qualified(table)} LIMIT 0`);
+    SELECT ${nameList(stagedNames(layout))} FROM ${qualified(table)} LIMIT 0`);
   return stage;
 }
 

@@ -1,20 +1,12 @@
-import { randomBytes } from 'node:crypto';
 import { Client } from 'pg';
 import { codeOf, Failure, messageOf } from '../../common/failure.ts';
 import type { Opening } from '../database.ts';
+import { sessionNames } from '../session-names.ts';
 import { unlessAborted } from '../turns.ts';
 import type { PostgresOptions } from './connector.ts';
 
 const DEFAULT_TIMEOUT_MS = 15_000;
 const NO_TLS = /does not support SSL/;
-
-let processMark: string | undefined;
-
-/** The name of every session of a task, and the longer one of those that this process opens. */
-export function sessionNames(tag: string): { ofTask: string; ours: string } {
-  processMark ??= randomBytes(4).toString('hex');
-  return { ofTask: `millrace ${tag} `, ours: `millrace ${tag} ${processMark}` };
-}
 
 function fixFor(error: unknown): string {
   const code = codeOf(error) ?? '';

@@ -3,8 +3,9 @@ import { type Client, Connection } from 'pg';
 import { Failure } from '../../common/failure.ts';
 import type { WorkContext } from '../connector.ts';
 import type { Opening } from '../database.ts';
+import { sessionNames } from '../session-names.ts';
 import { interruptible } from '../turns.ts';
-import { connectClient, sessionNames } from './connecting.ts';
+import { connectClient } from './connecting.ts';
 import type { PostgresOptions } from './connector.ts';
 
 /** Whatever the server's defaults are, values are spelt exactly, and SQL is read as it was escaped. */

@@ -69,13 +69,13 @@ const CONNECTING_FIXES: [said: RegExp, fix: string][] = [
   [/denied|password|login/i, 'Check the user name and the password in its URL.'],
 ];
 
-export function cannotConnect(error: unknown, { settings, context }: Opening, { host, port }: Address): unknown {
+export function cannotConnect(error: unknown, { settings, context }: Opening, { host, port, tls }: Address): unknown {
   if (context.signal.aborted) return context.signal.reason;
   const said = (messageOf(error) || (codeOf(error) ?? '')).replace(/\s+/g, ' ').replace(/\.$/, '');
   return new Failure(
     `Cannot connect to "${settings.name}" at ${host}:${port}: ${said}.`,
     CONNECTING_FIXES.find(([pattern]) => pattern.test(said))?.[1] ??
-      'Check that the server is running, and that the host and the port are right.',
+      `Check that the server is running, and that the host and the port are right.${tls ? ' If it has no TLS, write tls=false in the URL.' : ''}`,
   );
 }
 

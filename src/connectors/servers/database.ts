@@ -1,9 +1,23 @@
-import { type Database, displayName, sourceLabel, type TableEntry, type TableName } from '../database.ts';
+import { type Database, displayName, type Opening, sourceLabel, type TableEntry, type TableName } from '../database.ts';
 import { foldCase } from '../loading/layout.ts';
 import { explain } from './errors.ts';
 import { TableReader } from './read.ts';
 import type { ServerSession } from './session.ts';
 import { serverTransaction } from './transaction.ts';
+
+/** Makes a session of a new connection, or closes it. */
+export async function startSession<Connection extends { close(): Promise<void> }, Session>(
+  connection: Connection,
+  start: (connection: Connection) => Promise<Session>,
+  { settings }: Opening,
+): Promise<Session> {
+  try {
+    return await start(connection);
+  } catch (error) {
+    await connection.close();
+    throw explain(error, `Cannot use the connection "${settings.name}"`);
+  }
+}
 
 export async function openServer(connect: () => Promise<ServerSession>): Promise<Database> {
   let session = await connect();

@@ -36,7 +36,7 @@ export class Definitions {
   }
 
   private async sideSession(): Promise<ServerSession> {
-    this.side ??= await this.session.another();
-    return this.side;
+    this.side ??= await this.session.another?.();
+    return this.side ?? this.session;
   }
 }

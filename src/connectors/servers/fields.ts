@@ -21,6 +21,10 @@ export function fieldsOf<Described extends ServerColumn>(layout: Layout<Describe
   });
 }
 
+export function stagedNames(layout: Layout<ServerColumn>): string[] {
+  return fieldsOf(layout, true).flatMap(({ name, skipped }) => (skipped ? [] : name));
+}
+
 export function storedText(value: string | null, field: Field, row: number): string | null {
   const { name: column, typeName, required, convert } = field;
   if (value === null && required) throw new MisfitError({ column, row, ...NULL_REFUSED });

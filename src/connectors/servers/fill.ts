@@ -115,6 +115,7 @@ export async function fillExistingTable(filling: Filling, referencedKey?: string
   const { session, layout } = filling;
   const table = qualified(filling.name);
   if (layout.mode === 'insert') return feed(filling, table);
+  await session.excludeWriters?.(table);
   if (layout.mode === 'replace') {
     if (referencedKey) return replaceReferenced(filling, referencedKey);
     // TRUNCATE would commit, or show readers an empty table.

@@ -6,8 +6,8 @@ import type { Column, LogicalType } from '../types.ts';
 import type { Traits } from './session.ts';
 
 /** Whether only its values can tell how large a column must be. */
-export function isUnsized({ type }: Column, { decimals }: Traits): boolean {
-  if (type.kind !== 'decimal') return false;
+export function isUnsized({ type, native }: Column, { decimals, system }: Traits): boolean {
+  if (type.kind !== 'decimal' || native?.system === system) return false;
   return (type.precision ?? Infinity) > decimals.precision || (type.scale ?? 0) > decimals.scale;
 }
 
@@ -38,7 +38,14 @@ class Survey {
     this.scale = Math.max(this.scale ?? 0, digits.fraction.length, /\.(\d+)$/.exec(text)?.[1]?.length ?? 0);
   }
 
-  get type(): LogicalType {
+  get settled(): Column {
+    const { column, type } = this;
+    const { system, anyText } = this.traits;
+    const needsAnyText = anyText !== undefined && !this.holdsAll && column.type.kind === 'text';
+    return needsAnyText ? { ...column, native: { system, type: anyText } } : { ...column, type };
+  }
+
+  private get type(): LogicalType {
     const { type } = this.column;
     if (!this.holdsAll) return { kind: 'text' };
     if (!this.measures || type.kind !== 'decimal') return type;
@@ -62,5 +69,5 @@ export async function settledColumns(rows: Rows, columns: Column[], traits: Trai
       if (!field.isNull) byPlace[index]?.add(field.text() as string);
     }
   }
-  return columns.map((column) => ({ ...column, type: surveys.get(column.name)?.type ?? column.type }));
+  return columns.map((column) => surveys.get(column.name)?.settled ?? column);
 }

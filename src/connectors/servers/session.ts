@@ -63,6 +63,8 @@ export interface Traits {
   definitionsCommit: boolean;
   canOverwrite?: boolean;
   decimals: { precision: number; scale: number };
+  /** The type that holds any text, if a new text column's usual one does not. */
+  anyText?: string;
   /** What a new column of this type refuses, or undefined if it holds every value. */
   storable(type: LogicalType): Converter | undefined;
   /** The types of new columns. */
@@ -89,18 +91,22 @@ export interface ServerSession<Described extends ServerColumn = ServerColumn> {
   savepoint(action: 'set' | 'undo'): Promise<void>;
   /** Fails for a constraint that waits for the commit. */
   checkConstraints?(): Promise<void>;
-  /** A second session, in transit. A cancellation does not interrupt it, so it waits only briefly for a lock. */
-  another(): Promise<ServerSession<Described>>;
+  /** A second session, where definitions commit. A cancellation does not interrupt it, so it waits only briefly for a lock. */
+  another?(): Promise<ServerSession<Described>>;
   close(): Promise<void>;
 
   listTables(): Promise<TableEntry[]>;
   listReferences(): Promise<[child: TableEntry, parent: TableEntry][]>;
+  /** The table that a load by this name means, where that is not simply the name. */
+  storedAs?(table: TableName): Promise<TableName>;
   describe(table: TableName): Promise<ServerTable<Described> | undefined>;
   read(select: string, columns: Described[]): AsyncIterable<RowBatch>;
 
   /** Waits for other loads of the table, which need not exist. Gives what ends the turn, and never fails. */
-  takeTurn(table: TableName): Promise<() => Promise<void>>;
-  createSchema(schema: string, define: Definer): Promise<void>;
+  takeTurn?(table: TableName): Promise<() => Promise<void>>;
+  /** Where there are no turns: keeps other writers from the table until the transaction ends. */
+  excludeWriters?(table: string): Promise<void>;
+  createSchema?(schema: string, define: Definer): Promise<void>;
   /** Gives an empty temporary table with the layout's columns, and `ORDINAL` if the last row wins. */
   createStage(table: TableName, layout: Layout<Described>, define: Definer): Promise<string>;
   /** Gives the number of rows sent. */

@@ -129,7 +129,7 @@ export class TableWriter implements Writer {
     const table = qualified(name);
     const named = columns.map((column, index) => ({ ...column, name: layout.placements[index]?.name as string }));
     const types = traits.typesOf(named, layout.key);
-    if (name.schema !== undefined) await session.createSchema(name.schema, (sql) => definitions.run(sql));
+    if (name.schema !== undefined) await session.createSchema?.(name.schema, (sql) => definitions.run(sql));
     if (this.draft) await definitions.run(`DROP TABLE IF EXISTS ${table}`);
     await definitions.run(
       createTable(table, layout, (_, index) => types[index] as string),

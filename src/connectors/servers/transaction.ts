@@ -36,11 +36,12 @@ export async function serverTransaction<T>(
   }
 
   async function load(load: Load): Promise<number> {
-    const name = { schema: load.table.schema, name: storedName(load.table.name, traits.tableNaming) };
-    const label = displayName(name);
+    const wanted = { schema: load.table.schema, name: storedName(load.table.name, traits.tableNaming) };
+    const label = displayName(wanted);
     try {
       await session.prepareFor('transit');
-      if (!turns.has(label)) turns.set(label, await session.takeTurn(name));
+      const name = (await session.storedAs?.(wanted)) ?? wanted;
+      if (session.takeTurn && !turns.has(label)) turns.set(label, await session.takeTurn(name));
       const draft = draftOf(name);
       const writer = new TableWriter({ session, definitions, isReferenced }, name, draft);
       const written = await applyLoad(writer, load);

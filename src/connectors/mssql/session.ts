@@ -1,0 +1,94 @@
+import { quoteName } from '../../language/sql/token.ts';
+import type { Database } from '../database.ts';
+import { qualified } from '../loading/sql-text.ts';
+import { openServer, startSession } from '../servers/database.ts';
+import { ServerError } from '../servers/errors.ts';
+import type { ServerSession, Traits } from '../servers/session.ts';
+import { type DriverValue, wireBatch } from '../servers/text-rows.ts';
+import { shortHash } from '../servers/transaction.ts';
+import { sessionNames } from '../session-names.ts';
+import { describeTable, listReferences, listTables } from './catalog.ts';
+import { MssqlConnection, type MssqlOpening, national } from './connection.ts';
+import { executeMssql } from './execute.ts';
+import { mssqlTypes } from './new-types.ts';
+import { createStage, feedMssql, stagedStatements } from './staging.ts';
+import { type MssqlColumn, mssqlStorable, SYSTEM } from './types.ts';
+
+/** A killed attempt's statement may still be running. A user who may not end sessions sees no others. */
+async function endOrphans(connection: MssqlConnection): Promise<void> {
+  const { ofTask, ours } = sessionNames(connection.context.tag);
+  const orphans = await connection.select(`
+    SELECT session_id FROM sys.dm_exec_sessions
+    WHERE CHARINDEX(${national(ofTask)}, program_name) = 1 AND program_name <> ${national(ours)} AND login_name = SUSER_SNAME()`);
+  for (const [id] of orphans) await connection.send(`KILL ${id}`).catch(() => {});
+}
+
+async function sessionOn(connection: MssqlConnection): Promise<ServerSession<MssqlColumn>> {
+  if (connection.context.followsCrash) await endOrphans(connection);
+  const [[ignoresCase] = []] = await connection.select("SELECT IIF('a' = 'A', 1, 0)");
+  const naming = { ignoresCase: ignoresCase === '1', mostCharacters: 128 };
+  const traits: Traits = {
+    system: SYSTEM,
+    product: 'SQL Server',
+    dialect: 'mssql',
+    tableNaming: naming,
+    columnNaming: { ...naming, ignoresCase: true },
+    definitionsCommit: false,
+    decimals: { precision: 38, scale: 38 },
+    storable: mssqlStorable,
+    typesOf: mssqlTypes,
+  };
+  const sendOrDrop = (sql: string) => connection.send(sql).catch(connection.drop);
+  let current: string | undefined;
+
+  return {
+    traits,
+    get isLost() {
+      return connection.isLost;
+    },
+    async prepareFor(purpose) {
+      // A user's batch must stop at its first error, and a load must be able to go back to a savepoint.
+      if (purpose !== current) await connection.run(`SET XACT_ABORT ${purpose === 'statements' ? 'ON' : 'OFF'}`);
+      current = purpose;
+    },
+    select: (sql) => connection.select(sql),
+    run: (sql) => connection.run(sql),
+    execute: (batch, receive) => executeMssql(connection, batch, receive),
+    begin: async () => void (await connection.run('BEGIN TRANSACTION')),
+    async commit() {
+      connection.context.signal.throwIfAborted();
+      await connection.send('WHILE @@TRANCOUNT > 0 COMMIT');
+    },
+    rollBack: () => sendOrDrop('IF @@TRANCOUNT > 0 ROLLBACK'),
+    savepoint: async (action) =>
+      void (await connection.run(`${action === 'set' ? 'SAVE' : 'ROLLBACK'} TRANSACTION attempt`)),
+    close: () => connection.close(),
+    listTables: () => listTables(connection),
+    listReferences: () => listReferences(connection),
+    describe: (table) => describeTable(connection, table),
+    async *read(select, columns) {
+      for await (const piece of connection.stream(select)) {
+        if ('rows' in piece && piece.rows.length > 0) yield wireBatch(piece.rows as DriverValue[][], columns);
+      }
+    },
+    async takeTurn(table) {
+      const lock = `@Resource = 'millrace ${shortHash(qualified(table).toLowerCase())}', @LockOwner = 'Session'`;
+      const [[status] = []] = await connection.select(
+        `DECLARE @status int; EXEC @status = sp_getapplock ${lock}, @LockMode = 'Exclusive', @LockTimeout = -1; SELECT @status`,
+      );
+      if (Number(status) < 0) throw new ServerError('it was chosen to end a deadlock with another load');
+      return () => sendOrDrop(`EXEC sp_releaseapplock ${lock}`);
+    },
+    // CREATE SCHEMA must be alone in its batch.
+    createSchema: (schema, define) =>
+      define(`IF SCHEMA_ID(${national(schema)}) IS NULL EXEC(${national(`CREATE SCHEMA ${quoteName(schema)}`)})`),
+    createStage: (table, layout) => createStage(connection, table, layout),
+    feed: (feed) => feedMssql(connection, feed),
+    staged: stagedStatements(connection),
+    addColumn: (table, definition) => `ALTER TABLE ${table} ADD ${definition}`,
+  };
+}
+
+export function openMssql(opening: MssqlOpening): Promise<Database> {
+  return openServer(async () => startSession(await MssqlConnection.open(opening), sessionOn, opening));
+}
