@@ -45,7 +45,7 @@ export async function call<Id extends RouteId>(
 /** It is read again when runs or files change, if its path starts with one of those in the shell's list. */
 export function useGet<Id extends RouteId>(
   path: string,
-  options: { enabled?: boolean; refetchInterval?: number } = {},
+  options: { enabled?: boolean; refetchInterval?: number; refetchOnWindowFocus?: boolean } = {},
 ): UseQueryResult<Answer<Id>> {
   return useQuery({
     queryKey: path.split(/(?=[/?])/),

@@ -1,11 +1,11 @@
 import { LogOut, SunMoon, Waves } from 'lucide-react';
-import { type ReactNode, Suspense, useRef } from 'react';
+import { type ReactNode, Suspense, useRef, useState } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
 import { call, queries, useEvents, useGet } from './api.ts';
 import { pages } from './pages/list.ts';
 import { SignIn } from './pages/sign-in.tsx';
 import { useMay, useUser } from './session.ts';
-import { Empty, Loaded } from './ui/states.tsx';
+import { Empty, Fault, Loaded } from './ui/states.tsx';
 
 const REFRESH = 500;
 /** The answers that each event puts out of date, by the first step of their paths. */
@@ -22,7 +22,9 @@ function switchTheme(): void {
   localStorage.theme = dataset.theme = isDark ? 'light' : 'dark';
 }
 
-function useFreshAnswers(): void {
+/** Gives whether the server can be heard. */
+function useFreshAnswers(): boolean {
+  const [isHeard, setHeard] = useState(true);
   const outdated = useRef(new Set<string>());
   const note = (names: string[]) => (): void => {
     if (outdated.current.size === 0) {
@@ -37,9 +39,16 @@ function useFreshAnswers(): void {
   useEvents('events', {
     runs: note(OUTDATED.runs),
     definitions: note(OUTDATED.definitions),
-    open: note(Object.values(OUTDATED).flat()),
-    error: note(['session']),
+    open() {
+      setHeard(true);
+      note(Object.values(OUTDATED).flat())();
+    },
+    error() {
+      setHeard(false);
+      note(['session'])();
+    },
   });
+  return isHeard;
 }
 
 function SignedIn(): ReactNode {
@@ -47,7 +56,7 @@ function SignedIn(): ReactNode {
   const may = useMay();
   const allowed = pages.filter(({ role = 'viewer' }) => may(role));
   const signOut = (): Promise<void> => call('DELETE', 'session').then(() => location.reload());
-  useFreshAnswers();
+  const isHeard = useFreshAnswers();
   return (
     <div className="shell">
       <nav aria-label="Main">
@@ -60,6 +69,7 @@ function SignedIn(): ReactNode {
               <Link
                 key={path}
                 href={path}
+                className={menu.startsGroup ? 'starts-group' : undefined}
                 aria-current={here === path || here.startsWith(`${path}/`) ? 'page' : undefined}
               >
                 <menu.icon /> {menu.label}
@@ -96,6 +106,11 @@ function SignedIn(): ReactNode {
           </Switch>
         </Suspense>
       </main>
+      {!isHeard && (
+        <div className="unheard">
+          <Fault error="The server cannot be reached, so this page may be out of date." />
+        </div>
+      )}
     </div>
   );
 }

@@ -17,7 +17,7 @@ export interface Column<Row> {
   /** None over a row's buttons. */
   title: ReactNode;
   cell(row: Row): ReactNode;
-  look?: 'number' | 'tight' | 'actions';
+  look?: 'number' | 'tight' | 'third' | 'actions';
 }
 
 interface Props<Row> {

@@ -48,7 +48,7 @@ export function WorkflowTable({
 }: {
   label: string;
   workflows: WorkflowSummary[];
-  empty: ReactNode;
+  empty?: ReactNode;
 }): ReactNode {
   return (
     <Table

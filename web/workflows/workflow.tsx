@@ -1,7 +1,9 @@
 import { Boxes, CirclePause, CirclePlay } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { Link, useParams } from 'wouter';
 import { type Answer, at, call, useGet } from '../api.ts';
+import { useChoices } from '../location.ts';
+import { parentOf } from '../runs/paths.ts';
 import { RunTable } from '../runs/table.tsx';
 import { useMay } from '../session.ts';
 import { Ask, useAction } from '../ui/action.tsx';
@@ -17,14 +19,20 @@ import { Backfill, Start } from './start.tsx';
 type Props = { workflow: Answer<'getWorkflow'> };
 
 function Tasks({ workflow: { name, graph } }: Props): ReactNode {
-  const [level, setLevel] = useState('');
-  const [selected, setSelected] = useState<string>();
+  const [{ task: selected, in: level = parentOf(selected ?? '') }, choose] = useChoices();
+  const setLevel = (path: string): void => choose({ in: path });
   const task = graph.find(({ path }) => path === selected);
   const links = task?.after.map(({ from, condition }) => (condition ? `${from} (${condition})` : from)) ?? [];
   return (
     <div className="card diagram">
       <Levels top={name} level={level} onOpen={setLevel} />
-      <TaskGraph graph={graph} level={level} selected={selected} onSelect={setSelected} onOpen={setLevel} />
+      <TaskGraph
+        graph={graph}
+        level={level}
+        selected={selected}
+        onSelect={(path) => choose({ task: path, in: level })}
+        onOpen={setLevel}
+      />
       <footer className="row">
         {task ? (
           <span className="facts">

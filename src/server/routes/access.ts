@@ -10,6 +10,7 @@ import { checkedName, checkPassword, hashPassword, LINK_LIFE, signInLink } from 
 
 const role = z.enum(ROLES);
 const caller = z.object({ name: z.string(), role });
+const signsInWith = z.enum(['link', 'password', 'oidc']);
 const password = z.string().max(1000);
 
 export const accessRoutes = [
@@ -19,11 +20,14 @@ export const accessRoutes = [
     path: '/session',
     summary: 'Who is calling, if anyone, and whether they can sign in through a provider.',
     role: 'public',
-    answer: z.object({ user: caller.extend({ hasPassword: z.boolean() }).nullable(), oidc: z.boolean() }),
+    answer: z.object({ user: caller.extend({ signsInWith: signsInWith.optional() }).nullable(), oidc: z.boolean() }),
     handle({ gate, request, service }) {
       const user = gate.identify(request);
-      const hasPassword = user !== undefined && gate.access.passwordOf(user.name) !== undefined;
-      return { user: user ? { ...user, hasPassword } : null, oidc: service.settings.oidc !== undefined };
+      const known = user && gate.access.users().find(({ name }) => name.toLowerCase() === user.name.toLowerCase());
+      return {
+        user: user ? { ...user, signsInWith: known?.signsInWith } : null,
+        oidc: service.settings.oidc !== undefined,
+      };
     },
   }),
   route({
@@ -91,7 +95,7 @@ export const accessRoutes = [
     path: '/users',
     summary: 'The users.',
     role: 'admin',
-    answer: z.object({ users: z.array(caller.extend({ signsInWith: z.enum(['link', 'password', 'oidc']) })) }),
+    answer: z.object({ users: z.array(caller.extend({ signsInWith })) }),
     handle: ({ gate }) => ({ users: gate.access.users() }),
   }),
   route({
