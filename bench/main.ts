@@ -3,6 +3,7 @@ import { cpus } from 'node:os';
 
 const areas: Record<string, () => Promise<{ default(): Promise<void> }>> = {
   expressions: () => import('./expressions.ts'),
+  files: () => import('./files.ts'),
   records: () => import('./records.ts'),
   flows: () => import('./flows.ts'),
   replication: () => import('./replication.ts'),

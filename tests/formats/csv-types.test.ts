@@ -138,3 +138,28 @@ test('the last row counts as much as the first', async () => {
   expect((await column([...sevens, '1.5']))[0]).toBe('decimal(15,1)');
   expect((await column([...sevens, '07']))[0]).toBe('text');
 });
+
+test.each([
+  [
+    ['1.50', '−2', '(1,234.50)', '3.25-'],
+    ['1.50', '-2', '-1234.50', '-3.25'],
+  ],
+  [
+    ['1', '(2)'],
+    ['1', '(2)'],
+  ],
+  [
+    ['1', '12-'],
+    ['1', '12-'],
+  ],
+])('reads the signs and digits of %j', async (cells, values) => {
+  const { rows } = await filesOf(csvFormat).read(`id\tv\n${cells.map((cell) => `x\t${cell}\n`).join('')}`);
+  expect(rows.map(([, value]) => value)).toEqual(values);
+});
+
+test("reads a spreadsheet's serials in the columns that are declared as dates", async () => {
+  const read = (date_format) =>
+    filesOf(csvFormat).read('a,b,c\n37349,37349.5,37349\n', { date_format, types: { a: 'date', b: 'timestamp' } });
+  expect((await read('excel')).rows).toEqual([['2002-04-03', '2002-04-03 12:00:00', '37349']]);
+  expect((await read('excel-1904')).rows[0][0]).toBe('2006-04-04');
+});

@@ -126,10 +126,8 @@ test("never reads a number's point as thousands, whatever the text cells use", a
     ['1,5', 1.234],
     ['2,25', 5.678],
   ];
-  for (const options of [{}, { decimal: ',' }]) {
-    const { rows: values } = await read(rows, {}, options).catch(() => read(rows, {}, { decimal: ',' }));
-    expect(values.map((row) => row[1])).toEqual(['1.234', '5.678']);
-  }
+  expect((await read(rows)).rows.flat()).toEqual(['1.5', '1.234', '2.25', '5.678']);
+  expect(await failureOf(read([rows[0], ['1,234', 0.5]]))).toContain('Set "decimal"');
 });
 
 test('reads shared, rich and escaped text, booleans, errors and the results of formulas', async () => {

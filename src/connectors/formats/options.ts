@@ -33,7 +33,7 @@ export const textOptions = {
   encoding: parsed(encodingNamed, 'Name an encoding such as utf-8, windows-1252, shift_jis or utf-16le.')
     .optional()
     .meta({ description: 'The encoding of files that have no byte order mark. The default is UTF-8.' }),
-  date_format: parsed(parseDateFormat, 'Write a format such as DD/MM/YYYY, MM/DD/YYYY or DD-MM-YY.')
+  date_format: parsed(parseDateFormat, 'Write a format such as DD/MM/YYYY, MM/DD/YYYY, DD-MM-YY or excel.')
     .optional()
     .meta({ description: 'The order of day, month and year in dates that are not ISO 8601, such as DD/MM/YYYY.' }),
   types: z

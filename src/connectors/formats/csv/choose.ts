@@ -1,5 +1,5 @@
 // Settles, with the evidence of the whole file, each column that can be read in more than one way.
-import { COMMA } from '../bytes.ts';
+import { COMMA, TAB } from '../bytes.ts';
 import type { ColumnSurvey, Reading } from '../inference/column-survey.ts';
 import { excerpt, Fault } from '../text-file.ts';
 import type { Layout } from './layout.ts';
@@ -9,10 +9,15 @@ const SEMICOLON = 0x3b;
 
 /** The reading of each column, or undefined for one that stays text. */
 export function chooseReadings(surveys: ColumnSurvey[], layout: Layout, options: CsvOptions): (Reading | undefined)[] {
-  const { delimiter } = layout.syntax;
+  // A sheet's commas and the points in its numbers are not of the user's typing, so they show nothing.
+  const delimiter = options.cells ? TAB : layout.syntax.delimiter;
   const candidates = surveys.map((survey) => survey.possible.filter(({ profile }) => profile.kind !== 'empty'));
   // 192.168.100.200 shows no decimal comma, so a mark counts only where it has digits after it.
-  const shown = new Set(candidates.flatMap(([only, other]) => (only?.profile.scale && !other ? only.convention : [])));
+  const shown = new Set(
+    candidates
+      .filter((_, field) => !options.cells?.withPoints.has(field))
+      .flatMap(([only, other]) => (only?.profile.scale && !other ? only.convention : [])),
+  );
   // In a file with decimal points, 1,2 is a list.
   if (delimiter !== SEMICOLON && shown.has('.')) shown.delete(',');
 

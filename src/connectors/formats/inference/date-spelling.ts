@@ -2,6 +2,8 @@ export interface DateFormat {
   order: 'dmy' | 'mdy' | 'ymd';
   /** Whether the year has two digits: 69 to 99 are 1969 to 1999, and the others 2000 to 2068. */
   shortYear: boolean;
+  /** For dates that are saved as a spreadsheet's count of days. */
+  epoch?: 1900 | 1904;
 }
 
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
@@ -19,6 +21,8 @@ const TIME_ALONE = new RegExp(`^${TIME}$`, 'i');
 
 /** Reads `DD/MM/YYYY`, `dd.MM.yy` or `%m/%d/%Y`. Only the order of the parts and the length of the year count. */
 export function parseDateFormat(written: string): DateFormat | undefined {
+  const excel = /^excel([-_ ]?1904)?$/i.exec(written);
+  if (excel) return { order: 'ymd', shortYear: false, epoch: excel[1] ? 1904 : 1900 };
   const parts = written.match(/%-?[dembBYy]|mon(th)?|d+|m+|y+/gi)?.slice(0, 3) ?? [];
   const letters = parts.map((part) => part.replace(/^%-?/, '').charAt(0).toLowerCase());
   const order = letters.join('').replace('e', 'd').replace('b', 'm');

@@ -1,6 +1,7 @@
 // The `types` option: a column whose type the user states, in place of the one that its values suggest.
 import type { LogicalType } from '../../types.ts';
 import { excerpt, Fault } from '../text-file.ts';
+import { serialText } from '../xlsx/serials.ts';
 import { type DateFormat, respellDate, respellTime } from './date-spelling.ts';
 import { type DecimalMark, respellNumber } from './number-spelling.ts';
 import { Profile } from './profile.ts';
@@ -111,6 +112,10 @@ export class DeclaredColumn {
         return /^\\x[\da-f]*$/i.test(text) && text.length % 2 === 0 ? text.toLowerCase() : undefined;
       default: {
         const format = spellings.date_format ?? YEAR_FIRST;
+        if (format.epoch && /^\d+([.,]\d+)?$/.test(text)) {
+          const kind = declared.kind === 'date' ? 'date' : 'timestamp';
+          return this.shaped(serialText(Number(text.replace(',', '.')), kind, format.epoch));
+        }
         const parts = format.order === 'ymd' ? /^(\d{4})(\d\d)(\d\d)$/ : /^(\d\d)(\d\d)(\d{4})$/;
         const date = respellDate(text.replace(parts, '$1-$2-$3'), format, true);
         return this.shaped(declared.kind === 'timestamp' && date?.length === 10 ? `${date} 00:00:00` : date);

@@ -13,13 +13,24 @@ function pattern(mark: string, otherMark: string): RegExp {
 const UNGROUPED = { '.': /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/, ',': /^-?(?:0|[1-9]\d*)(?:,\d+)?$/ };
 const PATTERNS = { '.': pattern('.', ','), ',': pattern(',', '.') };
 
+/** The minus signs of typesetters (−5), accountants ((5.00)) and ledgers (5.00-), and if declared, full-width digits. */
+function plainSigns(text: string, declared: boolean): string {
+  if (!/[^ -~]|[-)]$/.test(text)) return text;
+  const ascii = (declared ? text.replace(/[０-９．，－]/g, (sign) => sign.normalize('NFKC')) : text).replace(/^−/, '-');
+  const [, bracketed, trailed] = /^(?:\((\d.*)\)|(\d.*)-)$/.exec(ascii) ?? [];
+  const amount = bracketed ?? trailed;
+  // (1) may be a footnote and 12- a code, so it takes a separator or a declared type.
+  return amount !== undefined && (declared || /[.,]/.test(amount)) ? `-${amount}` : ascii;
+}
+
 /**
  * A number as wire CSV spells it, worked out on its digits alone.
  * @param declared Whether it is known to be a number. If not, what may be a code is refused: 007, +5, 12E3, 555 123 456.
  */
 export function respellNumber(text: string, mark: DecimalMark, declared = false): string | undefined {
   if (UNGROUPED[mark].test(text)) return text.replace(mark, '.');
-  const [, sign, grouped = '', separator, fraction = '', exponent] = PATTERNS[mark].exec(text) ?? [];
+  const [, sign, grouped = '', separator, fraction = '', exponent] =
+    PATTERNS[mark].exec(plainSigns(text, declared)) ?? [];
   if (grouped === '' && fraction === '') return undefined;
   const mayBeCode = fraction === '' && (separator === ' ' || /^\d/.test(exponent ?? ''));
   if (!declared && (mayBeCode || sign === '+' || /^0./.test(grouped))) return undefined;

@@ -65,8 +65,8 @@ export async function inspectSheet(
   const shape = await spoolSheet(workbook.part(sheet.part).read, context, spool).catch((error: unknown) => {
     throw workbook.explain(error);
   });
+  const others = workbook.sheets.filter((other) => other !== sheet).map((other) => `"${other.name}"`);
   if (shape.last < 0) {
-    const others = workbook.sheets.filter((other) => other !== sheet).map((other) => `"${other.name}"`);
     const fix = others.length > 0 ? `Set "sheet" to one of ${others.join(', ')}.` : 'Check the export that made it.';
     throw new Failure(`${context.name} is empty.`, fix);
   }
@@ -85,5 +85,11 @@ export async function inspectSheet(
   }).catch(async (error) => {
     throw await file.explain(error);
   });
-  return plannedFile(file, plan);
+  const inspected = plannedFile(file, plan);
+  if (options.sheet === undefined && others.length > 0) {
+    inspected.notes?.unshift(
+      `${name}: read the first sheet, "${sheet.name}". "sheet" can choose ${others.join(', ')}.`,
+    );
+  }
+  return inspected;
 }
