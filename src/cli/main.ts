@@ -10,7 +10,7 @@ import { previewCommand } from './commands/preview.ts';
 import { projectCommands } from './commands/project.ts';
 import { queryCommand } from './commands/query.ts';
 import { runCommands } from './commands/run.ts';
-import { hostCommand, serveCommands, withServerOption } from './commands/serve.ts';
+import { hostCommands, serveCommands, withServerOption } from './commands/serve.ts';
 
 // Each running DuckDB statement takes one of these threads, and file I/O would wait behind the default four.
 process.env.UV_THREADPOOL_SIZE ??= '32';
@@ -44,7 +44,7 @@ for (const command of [
 ]) {
   program.addCommand(withServerOption(command).copyInheritedSettings(program));
 }
-program.addCommand(hostCommand(), { hidden: true });
+for (const command of hostCommands()) program.addCommand(command, { hidden: true });
 
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {

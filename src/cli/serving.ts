@@ -43,6 +43,13 @@ export async function host(id: string, resumption: Resumption): Promise<void> {
   await withWorkspace({}, undefined, (workspace) => hostForServer(workspace, id, resumption));
 }
 
+export async function hostFlow(): Promise<void> {
+  const { hostFlowForServer } = await import('../runtime/serving/flow-host.ts');
+  await withWorkspace({}, undefined, hostFlowForServer);
+  // A timer or a pool that a script left open must not hold the process.
+  process.exit();
+}
+
 type Action = (name: string) => unknown;
 
 function actionsOn(

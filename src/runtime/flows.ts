@@ -6,6 +6,7 @@ import type { WorkContext } from '../connectors/connector.ts';
 import type { Definition } from '../definition/catalog.ts';
 import { Problems } from '../definition/problems.ts';
 import type { Project } from '../definition/project.ts';
+import type { Sources } from '../definition/sources.ts';
 import type { FlowPlan } from '../flow/definition/plan.ts';
 import { readFlow } from '../flow/definition/read-flow.ts';
 import { runFlow } from '../flow/engine/engine.ts';
@@ -40,10 +41,10 @@ export function flowFolder(workspace: Workspace, name: string): string {
   return join(workspace.stateFolder, 'flows', name);
 }
 
-export function loadFlow(workspace: Workspace, { target, params }: FlowCall): FlowPlan {
+export function loadFlow(workspace: Workspace, { target, params }: FlowCall, sources?: Sources): FlowPlan {
   const { secrets, ports } = workspace;
   const problems = new Problems();
-  const project = workspace.project(problems);
+  const project = workspace.project(problems, sources);
   const definition = findFlow(project, target, problems);
   for (const text of [definition.node.file.text, ...params.flat()]) secrets.watch(text);
   const plan = readFlow(project, definition, problems, {

@@ -67,11 +67,14 @@ export function serveCommands(): Command[] {
   ];
 }
 
-/** How a server runs a run in a process of its own. */
-export function hostCommand(): Command {
-  return new Command('host')
-    .arguments('<id> <resumption>')
-    .action(async (id: string, resumption: string) => (await serving()).host(id, JSON.parse(resumption)));
+/** How a server gives a run or a flow a process of its own. */
+export function hostCommands(): Command[] {
+  return [
+    new Command('host')
+      .arguments('<id> <resumption>')
+      .action(async (id: string, resumption: string) => (await serving()).host(id, JSON.parse(resumption))),
+    new Command('host-flow').action(async () => (await serving()).hostFlow()),
+  ];
 }
 
 const REMOTE = new Set(['run', 'resume', 'backfill', 'runs', 'logs', 'stop', 'abort', 'raise', 'list', 'variables']);

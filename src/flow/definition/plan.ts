@@ -43,6 +43,8 @@ export interface ProcessorPlan {
 
 export interface FlowPlan {
   name: string;
+  description?: string;
+  enabled?: boolean;
   /** Each before those that it feeds, loops aside. */
   processors: ProcessorPlan[];
   parameters: Parameters;

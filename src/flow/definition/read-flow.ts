@@ -35,6 +35,8 @@ export function readFlow(project: Project, { name, node }: Definition, problems:
   if (reader.pending.size === 0) problems.error(node, 'The flow has no processors.', 'Add some under "processors".');
   return {
     name,
+    description: fields.description,
+    enabled: fields.enabled,
     processors: reader.link(),
     parameters,
     connections: Object.fromEntries(Array.from(connections, ([key, { url, options }]) => [key, { url, options }])),

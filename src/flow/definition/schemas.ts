@@ -93,6 +93,7 @@ export const groupFields = { description };
 
 export const flowFields = {
   description,
+  enabled: flag.meta({ description: 'Whether a server keeps it running. Default: yes, unless a workflow runs it.' }),
   timezone,
   stop_grace,
   provenance: retention.meta({ description: "How much of the items' history is kept." }),

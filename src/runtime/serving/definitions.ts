@@ -10,6 +10,7 @@ import type { WorkflowPlan } from '../../definition/plan.ts';
 import { DefinitionError, formatProblem, type Problem, Problems, type SourceFile } from '../../definition/problems.ts';
 import type { Project } from '../../definition/project.ts';
 import { FOLDERS, PROJECT_FILE, recordedSources, sourcesOnDisk } from '../../definition/sources.ts';
+import type { FlowPlan } from '../../flow/definition/plan.ts';
 import type { Store } from '../../store/store.ts';
 import { type Call, type Loaded, loadCall, reloadCall } from '../load.ts';
 import { validateFile } from '../validate.ts';
@@ -22,16 +23,22 @@ const NOTE = 'last good definitions';
 
 export type Asked = Partial<Omit<Call, 'target'>>;
 
-export interface Served {
-  plan: WorkflowPlan;
-  /** The workflow's own file comes first. */
+export interface Served<Plan = WorkflowPlan> {
+  plan: Plan;
+  /** Its own file comes first. */
   files: SourceFile[];
   /** Its files have errors now, and this is an earlier version. */
   isStale: boolean;
 }
 
+/** Its plan has been checked without its secrets, and cannot be run. */
+export type ServedFlow = Served<FlowPlan>;
+
+const isFlow = (served: Served | ServedFlow): served is ServedFlow => 'processors' in served.plan;
+
 export class Definitions extends EventEmitter<{ changed: [] }> {
   served = new Map<string, Served>();
+  flows = new Map<string, ServedFlow>();
   /** By the file that was being checked. */
   problems = new Map<string, Problem[]>();
   private readonly calls = new Map<string, Loaded>();
@@ -105,6 +112,7 @@ export class Definitions extends EventEmitter<{ changed: [] }> {
     workspace.secrets.forget();
     const earlier = (await store.readNote<SourceFile[][]>(NOTE)) ?? [];
     const served = new Map<string, Served>();
+    const flows = new Map<string, ServedFlow>();
     const problems = new Map<string, Problem[]>();
     let project: Project | undefined;
     const projectFaults = await problemsOf(PROJECT_FILE, (found) => {
@@ -113,34 +121,39 @@ export class Definitions extends EventEmitter<{ changed: [] }> {
     problems.set(PROJECT_FILE, projectFaults);
 
     for (const path of sourcesOnDisk(workspace.root).list()) {
-      let current: Served | undefined;
+      let current: Served | ServedFlow | undefined;
       const faults = await problemsOf(path, async (found) => {
         const file = project?.catalog.definitionFile(path);
         if (!project || !file) return;
         await validateFile(file, project, workspace, undefined, found);
-        current = servedFrom(project, file, false);
+        current = await servedFrom(project, file, false);
       });
       problems.set(path, faults);
       const isBroken = [...projectFaults, ...faults].some(({ severity }) => severity === 'error');
-      const chosen = isBroken ? this.restored(earlier.find(([own]) => own?.path === path)) : current;
-      if (chosen && served.get(chosen.plan.name)?.plan.kind !== 'workflow') served.set(chosen.plan.name, chosen);
+      const chosen = isBroken ? await this.restored(earlier.find(([own]) => own?.path === path)) : current;
+      if (chosen && isFlow(chosen)) flows.set(chosen.plan.name, chosen);
+      else if (chosen && served.get(chosen.plan.name)?.plan.kind !== 'workflow') served.set(chosen.plan.name, chosen);
     }
 
-    const kept = Array.from(served.values(), ({ files }) => files);
+    const kept = [...served.values(), ...flows.values()].map(({ files }) => files);
     if (JSON.stringify(kept) !== JSON.stringify(earlier)) await store.writeNote(NOTE, kept);
-    Object.assign(this, { served, problems });
+    Object.assign(this, { served, flows, problems });
     this.calls.clear();
     this.emit('changed');
   }
 
-  private restored(files: SourceFile[] | undefined): Served | undefined {
+  private async restored(files: SourceFile[] | undefined): Promise<Served | ServedFlow | undefined> {
     if (!files?.[0]) return undefined;
     return servedFrom(this.workspace.project(new Problems(), recordedSources(files)), files[0], true);
   }
 }
 
-function servedFrom(project: Project, file: SourceFile, isStale: boolean): Served | undefined {
+async function servedFrom(project: Project, file: SourceFile, isStale: boolean): Promise<Served | ServedFlow | undefined> {
   const definition = project.catalog.load(file, new Problems());
+  if (definition?.kind === 'flow') {
+    const { readFlow } = await import('../../flow/definition/read-flow.ts');
+    return { plan: readFlow(project, definition, new Problems()), files: project.file ? [file, project.file] : [file], isStale };
+  }
   if (definition?.kind !== 'workflow' && definition?.kind !== 'task') return undefined;
   const { plan, reader } = compile(project, definition, new Problems());
   return { plan, files: [...new Set([file, ...reader.files])], isStale };

@@ -8,6 +8,7 @@ import type { Workspace } from '../workspace.ts';
 import { Definitions } from './definitions.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { watchForFiles } from './file-trigger.ts';
+import { FlowKeeper } from './flow-keeper.ts';
 import { Notices } from './notices.ts';
 import { Reactions } from './reactions.ts';
 import { Scheduler } from './scheduler.ts';
@@ -24,6 +25,7 @@ export class Service {
   readonly starter: Starter;
   readonly scheduler: Scheduler;
   readonly reactions: Reactions;
+  readonly flows: FlowKeeper;
   private readonly closer = new AbortController();
   readonly closing: AbortSignal = this.closer.signal;
   private readonly duties = new Set<Promise<void>>();
@@ -42,6 +44,7 @@ export class Service {
     this.dispatcher = new Dispatcher(workspace, store, settings.max_processes ?? 16, log);
     this.notices = new Notices(workspace, this.definitions, this.closing, log);
     this.starter = new Starter(store, this.definitions, this.dispatcher, this.notices, log);
+    this.flows = new FlowKeeper(workspace, store, this.definitions, log);
     this.scheduler = new Scheduler(store, this.starter);
     this.reactions = new Reactions(store, this.definitions, this.starter, this.notices);
   }
@@ -59,6 +62,7 @@ export class Service {
     }
     await this.starter.open();
     await this.definitions.reload();
+    await this.flows.open();
   }
 
   async start(url: string): Promise<void> {
@@ -116,7 +120,7 @@ export class Service {
 
   async close(deadline: AbortSignal): Promise<void> {
     this.closer.abort();
-    await Promise.all([this.dispatcher.drain(deadline), ...this.duties]);
+    await Promise.all([this.dispatcher.drain(deadline), this.flows.close(deadline), ...this.duties]);
     if (this.notices.url !== '') await this.reactions.close();
     if (this.ticket !== undefined) await this.store.returnTicket(this.ticket);
   }
@@ -128,6 +132,7 @@ export class Service {
       await this.scheduler.use(plans, Date.now());
       this.watchFiles(new Map(plans.flatMap(({ name, triggers }) => (triggers?.file ? [[name, triggers.file]] : []))));
     }
+    this.flows.tend();
     await this.scheduler.tick(Date.now());
   }
 

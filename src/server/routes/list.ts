@@ -2,6 +2,7 @@ import { accessRoutes } from './access.ts';
 import { connectionRoutes } from './connections.ts';
 import { eventRoutes } from './events.ts';
 import { fileRoutes } from './files.ts';
+import { flowRoutes } from './flows.ts';
 import { runRoutes } from './runs.ts';
 import { startingRoutes } from './starting.ts';
 import { systemRoutes } from './system.ts';
@@ -13,6 +14,7 @@ export const routes = [
   ...runRoutes,
   ...eventRoutes,
   ...connectionRoutes,
+  ...flowRoutes,
   ...fileRoutes,
   ...accessRoutes,
   ...systemRoutes,
