@@ -34,7 +34,8 @@ export async function callProgramForBytes(
   reply.raw.on('close', stop);
   running++;
   const [code] = await once(child, 'close').finally(() => running--);
-  if (size > MOST_OUTPUT_BYTES) throw new BadCall('The result is larger than 32 MB.', 'Ask for less, or use the command line.');
+  if (size > MOST_OUTPUT_BYTES)
+    throw new BadCall('The result is larger than 32 MB.', 'Ask for less, or use the command line.');
   if (code !== 0) throw new (code === 2 ? BadCall : Failure)(errors.trim() || 'It ended unexpectedly.');
   return Buffer.concat(output);
 }

@@ -21,7 +21,10 @@ test('a flow runs on through a change, a broken file and a kill of the server, u
   const moves = (name, to) => folder.write(`in/${name}`, 'x') ?? eventually(() => folder.has(`${to}/${name}`));
   await moves('a', 'one');
   folder.write('flows/move.yaml', flow('move', 'two'));
-  await eventually(async () => (await server.get('flows/move')).processors[1].in === 0 && (await server.get('flows/move')).state === 'running');
+  await eventually(
+    async () =>
+      (await server.get('flows/move')).processors[1].in === 0 && (await server.get('flows/move')).state === 'running',
+  );
   await moves('b', 'two');
   folder.write('flows/move.yaml', 'flow: move\nprocessors: [');
   await eventually(async () => (await server.get('flows/move')).stale);

@@ -15,7 +15,7 @@ browserTest('an operator stops a processor, looks into its queue, and traces and
   const server = await serve({ 'flows/move.yaml': FLOW, 'in/.keep': '' });
   const page = await openApp(server);
   const press = (name) => page.getByRole('button', { name }).first().click();
-  await page.getByRole('link', { name: 'Flows' }).click();
+  await page.getByRole('link', { name: 'Flows', exact: true }).click();
   await page.getByRole('link', { name: 'move' }).click();
   await page.locator('[data-node=put]').click();
   await press('Stop processor');
@@ -29,12 +29,13 @@ browserTest('an operator stops a processor, looks into its queue, and traces and
   expect((await server.call('GET', `flows/move/items/${item.id}/content`)).text).toBe('content');
 
   await press('Start processor');
-  await press('Dead letters 1');
+  await page.getByText('Dead letters: 1').waitFor();
+  await page.getByRole('tab', { name: 'Dead letters' }).click();
   await page.getByText('a.txt').first().click();
   await page.locator('.flow-item').getByRole('button', { name: 'Trace' }).click();
   await page.locator('.flow-trace').getByText('tag').first().waitFor();
   server.folder.write('out/.keep', '');
-  await press('Dead letters');
+  await page.getByRole('tab', { name: 'Dead letters' }).click();
   await press('Replay all');
   await page.getByText('There are no dead letters').waitFor();
   await eventually(() => server.folder.has('out/a.txt'));

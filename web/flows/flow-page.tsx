@@ -7,6 +7,7 @@ import { Canvas, type CanvasLink, type CanvasNode } from '../canvas/canvas.tsx';
 import { useMay } from '../session.ts';
 import { Page } from '../ui/page.tsx';
 import { Empty, Fault, Loaded } from '../ui/states.tsx';
+import { Tabs } from '../ui/tabs.tsx';
 import { FlowState, StartStop } from './flow-state.tsx';
 import { Items, Trace } from './items.tsx';
 
@@ -15,7 +16,8 @@ type Processor = Flow['processors'][number];
 
 const RATE_WINDOW = 10_000;
 
-const handled = (processor: Processor): number => processor.in || Object.values(processor.out).reduce((sum, count) => sum + count, 0);
+const handled = (processor: Processor): number =>
+  processor.in || Object.values(processor.out).reduce((sum, count) => sum + count, 0);
 const short = new Intl.NumberFormat(undefined, { notation: 'compact', maximumFractionDigits: 1 }).format;
 
 /** Items a second, over the last few answers. */
@@ -27,11 +29,16 @@ function useRates(flow: Flow, seenAt: number): (processor: Processor) => number 
   return (processor) => {
     const [oldest] = samples.current;
     const before = oldest?.flow.processors.find(({ name }) => name === processor.name);
-    return oldest && before && seenAt > oldest.at ? (Math.max(0, handled(processor) - handled(before)) * 1000) / (seenAt - oldest.at) : 0;
+    return oldest && before && seenAt > oldest.at
+      ? (Math.max(0, handled(processor) - handled(before)) * 1000) / (seenAt - oldest.at)
+      : 0;
   };
 }
 
-function pictureOf({ processors, routes }: Flow, rateOf: (processor: Processor) => number): { nodes: CanvasNode[]; links: CanvasLink[] } {
+function pictureOf(
+  { processors, routes }: Flow,
+  rateOf: (processor: Processor) => number,
+): { nodes: CanvasNode[]; links: CanvasLink[] } {
   const moving = new Set(processors.filter(rateOf).map(({ name }) => name));
   return {
     nodes: processors.map((processor) => ({
@@ -61,7 +68,9 @@ function pictureOf({ processors, routes }: Flow, rateOf: (processor: Processor) 
 
 function Log({ lines }: { lines: Flow['log'] }): ReactNode {
   if (lines.length === 0) return <Empty title="Nothing has been logged">Errors and log messages appear here.</Empty>;
-  const text = lines.toReversed().map(({ at: time, processor, text }) => `${new Date(time).toLocaleTimeString()} [${processor}] ${text}`);
+  const text = lines
+    .toReversed()
+    .map(({ at: time, processor, text }) => `${new Date(time).toLocaleTimeString()} [${processor}] ${text}`);
   return <pre className="flow-log">{text.join('\n')}</pre>;
 }
 
@@ -86,6 +95,7 @@ function LiveFlow({ flow, seenAt }: { flow: Flow; seenAt: number }): ReactNode {
   const waiting = flow.routes.reduce((sum, { to, count }) => sum + (to === chosen?.name ? count : 0), 0);
   const actions = (
     <>
+      {flow.deadLetters > 0 && <span className="badge bad">Dead letters: {flow.deadLetters.toLocaleString()}</span>}
       <FlowState state={flow.state} />
       <StartStop path={at`flows/${name}`} what="flow" isStopped={flow.state === 'stopped'} />
       {may('editor') && (
@@ -99,16 +109,15 @@ function LiveFlow({ flow, seenAt }: { flow: Flow; seenAt: number }): ReactNode {
     <Page title={name} about={flow.description} actions={actions} fills>
       <Fault error={flow.error ?? (flow.stale ? 'Its file has errors, so its last good version is running.' : null)} />
       <div className="flow-view">
-        <Canvas label="Processors" direction="down" {...pictureOf(flow, useRates(flow, seenAt))} selected={selected} onSelect={select} />
+        <Canvas
+          label="Processors"
+          direction="down"
+          {...pictureOf(flow, useRates(flow, seenAt))}
+          selected={selected}
+          onSelect={select}
+        />
         <aside className="card stack">
-          <div className="row">
-            {tabs.map((each) => (
-              <button key={each} type="button" className={each === tab ? '' : 'quiet'} aria-pressed={each === tab} onClick={() => setTab(each)}>
-                {each}
-                {each === 'Dead letters' && flow.deadLetters > 0 && <span className="badge bad">{short(flow.deadLetters)}</span>}
-              </button>
-            ))}
-          </div>
+          <Tabs label="About the flow" tabs={tabs} chosen={tab} onChoose={setTab} />
           {tab === 'Log' && <Log lines={flow.log} />}
           {tab === 'Dead letters' && <Items flow={name} count={flow.deadLetters} onTrace={trace} />}
           {tab === 'Trace' && <Trace flow={name} item={traced} onTrace={trace} />}
@@ -121,11 +130,19 @@ function LiveFlow({ flow, seenAt }: { flow: Flow; seenAt: number }): ReactNode {
               <div className="row">
                 <FlowState state={chosen.state === 'running' ? flow.state : chosen.state} />
                 {chosen.state !== 'disabled' && (
-                  <StartStop path={at`flows/${name}/processors/${chosen.name}`} what="processor" isStopped={chosen.state === 'stopped'} />
+                  <StartStop
+                    path={at`flows/${name}/processors/${chosen.name}`}
+                    what="processor"
+                    isStopped={chosen.state === 'stopped'}
+                  />
                 )}
               </div>
               <p>
-                Since the flow started: {[['in', chosen.in] as const, ...Object.entries(chosen.out)].map(([way, count]) => `${count.toLocaleString()} ${way}`).join(', ')}.
+                Since the flow started:{' '}
+                {[['in', chosen.in] as const, ...Object.entries(chosen.out)]
+                  .map(([way, count]) => `${count.toLocaleString()} ${way}`)
+                  .join(', ')}
+                .
               </p>
               {may('operator') && <Items flow={name} processor={chosen.name} count={waiting} onTrace={trace} />}
             </>

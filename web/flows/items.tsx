@@ -15,12 +15,18 @@ interface Props {
 }
 
 export function Items({ flow, processor, count, onTrace }: Props): ReactNode {
-  const path = processor === undefined ? at`flows/${flow}/dead-letters` : at`flows/${flow}/processors/${processor}/items`;
+  const path =
+    processor === undefined ? at`flows/${flow}/dead-letters` : at`flows/${flow}/processors/${processor}/items`;
   // A busy queue changes every second, and a list that moves cannot be read.
   const version = processor === undefined ? count : count > 0;
-  const query = useQuery({ queryKey: ['items', path, version], queryFn: () => call<'listDeadLetters'>('GET', path), enabled: count > 0 });
+  const query = useQuery({
+    queryKey: ['items', path, version],
+    queryFn: () => call<'listDeadLetters'>('GET', path),
+    enabled: count > 0,
+  });
   const { mutate, error, isPending } = useMutation({
-    mutationFn: ([action, item]: ['replay' | 'drop', Item?]) => call('POST', `${path}/${action}`, item ? { ids: [item.id] } : { all: true }),
+    mutationFn: ([action, item]: ['replay' | 'drop', Item?]) =>
+      call('POST', `${path}/${action}`, item ? { ids: [item.id] } : { all: true }),
     onSettled: () => Promise.all(['flows', 'items'].map((name) => queries.invalidateQueries({ queryKey: [name] }))),
   });
   const mending = (item?: Item): ReactNode =>
@@ -39,13 +45,16 @@ export function Items({ flow, processor, count, onTrace }: Props): ReactNode {
         </button>
       </>
     );
-  if (count === 0) return <Empty title={processor === undefined ? 'There are no dead letters' : 'Nothing waits here'} />;
+  if (count === 0)
+    return <Empty title={processor === undefined ? 'There are no dead letters' : 'Nothing waits here'} />;
   return (
     <Loaded query={query}>
       {({ items }) => (
         <>
           <div className="row">
-            <span className="hint">{items.length < count ? `The first ${items.length} of ${count.toLocaleString()}` : `${count} in all`}</span>
+            <span className="hint">
+              {items.length < count ? `The first ${items.length} of ${count.toLocaleString()}` : `${count} in all`}
+            </span>
             {mending()}
             {processor !== undefined && (
               <button type="button" onClick={() => query.refetch()}>
@@ -57,7 +66,8 @@ export function Items({ flow, processor, count, onTrace }: Props): ReactNode {
           {items.map((item) => (
             <details key={item.id} className="flow-item">
               <summary>
-                <strong>{item.attributes.filename ?? item.id}</strong> <span className="hint">{item.size.toLocaleString()} bytes</span>
+                <strong>{item.attributes.filename ?? item.id}</strong>{' '}
+                <span className="hint">{item.size.toLocaleString()} bytes</span>
                 <div className="hint">{item.attributes['error.message']}</div>
               </summary>
               <dl>
@@ -72,7 +82,11 @@ export function Items({ flow, processor, count, onTrace }: Props): ReactNode {
                 <button type="button" onClick={() => onTrace(item.id)}>
                   Trace
                 </button>
-                <a className="button" href={apiUrl(at`flows/${flow}/items/${item.id}/content`)} download={item.attributes.filename}>
+                <a
+                  className="button"
+                  href={apiUrl(at`flows/${flow}/items/${item.id}/content`)}
+                  download={item.attributes.filename}
+                >
                   Download
                 </a>
                 {mending(item)}
@@ -87,12 +101,24 @@ export function Items({ flow, processor, count, onTrace }: Props): ReactNode {
 
 export function Trace({ flow, item, onTrace }: { flow: string; item: string; onTrace(item: string): void }): ReactNode {
   const path = at`flows/${flow}/items/${item}/trace`;
-  const query = useQuery({ queryKey: ['items', path], queryFn: () => call<'traceItem'>('GET', path), enabled: item !== '' });
-  const search = (form: FormData): unknown => (form.get('item') === item ? query.refetch() : onTrace(String(form.get('item'))));
+  const query = useQuery({
+    queryKey: ['items', path],
+    queryFn: () => call<'traceItem'>('GET', path),
+    enabled: item !== '',
+  });
+  const search = (form: FormData): unknown =>
+    form.get('item') === item ? query.refetch() : onTrace(String(form.get('item')));
   return (
     <>
       <form className="row" action={(form) => void search(form)}>
-        <input key={item} name="item" defaultValue={item} aria-label="File name or id" placeholder="File name or id" required />
+        <input
+          key={item}
+          name="item"
+          defaultValue={item}
+          aria-label="File name or id"
+          placeholder="File name or id"
+          required
+        />
         <button type="submit">Find</button>
       </form>
       {item !== '' && (
@@ -101,9 +127,9 @@ export function Trace({ flow, item, onTrace }: { flow: string; item: string; onT
             traces.map(({ id, events }) => (
               <ol key={id} className="flow-trace" aria-label={id}>
                 {events.map(({ at: time, processor, type, relationship, detail }, index) => (
-                  // biome-ignore lint/suspicious/noArrayIndexKey: events have no id, and never move
                   <li key={index}>
-                    <strong>{processor}</strong> {type.toLowerCase().replaceAll('_', ' ')} {relationship && `to ${relationship}`}
+                    <strong>{processor}</strong> {type.toLowerCase().replaceAll('_', ' ')}{' '}
+                    {relationship && `to ${relationship}`}
                     <div className="hint">
                       {new Date(time).toLocaleString()} {detail}
                     </div>

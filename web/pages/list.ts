@@ -8,6 +8,7 @@ import {
   type LucideIcon,
   ScrollText,
   UsersRound,
+  Waypoints,
   Workflow,
 } from 'lucide-react';
 import { type ComponentType, lazy } from 'react';
@@ -19,6 +20,7 @@ import { Users } from '../admin/users.tsx';
 import { Connections } from '../data/connections.tsx';
 import { Inventory } from '../data/inventory.tsx';
 import { Tables } from '../data/tables.tsx';
+import { FlowsPage } from '../flows/flows-page.tsx';
 import { Runs } from '../runs/list.tsx';
 import type { Role } from '../session.ts';
 import { Workflows } from '../workflows/list.tsx';
@@ -40,6 +42,8 @@ export const pages: Page[] = [
   { path: '/runs/:id', component: lazy(() => import('../runs/run.tsx')) },
   { path: '/workflows', component: Workflows, menu: { label: 'Workflows', icon: Workflow } },
   { path: '/workflows/:name', component: lazy(() => import('../workflows/workflow.tsx')) },
+  { path: '/flows', component: FlowsPage, menu: { label: 'Flows', icon: Waypoints } },
+  { path: '/flows/:name', component: lazy(() => import('../flows/flow-page.tsx')) },
   // Data
   { path: '/connections', component: Connections, menu: { label: 'Connections', icon: Database, startsGroup: true } },
   { path: '/connections/:name', component: Tables, role: 'operator' },

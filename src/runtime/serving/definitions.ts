@@ -148,11 +148,19 @@ export class Definitions extends EventEmitter<{ changed: [] }> {
   }
 }
 
-async function servedFrom(project: Project, file: SourceFile, isStale: boolean): Promise<Served | ServedFlow | undefined> {
+async function servedFrom(
+  project: Project,
+  file: SourceFile,
+  isStale: boolean,
+): Promise<Served | ServedFlow | undefined> {
   const definition = project.catalog.load(file, new Problems());
   if (definition?.kind === 'flow') {
     const { readFlow } = await import('../../flow/definition/read-flow.ts');
-    return { plan: readFlow(project, definition, new Problems()), files: project.file ? [file, project.file] : [file], isStale };
+    return {
+      plan: readFlow(project, definition, new Problems()),
+      files: project.file ? [file, project.file] : [file],
+      isStale,
+    };
   }
   if (definition?.kind !== 'workflow' && definition?.kind !== 'task') return undefined;
   const { plan, reader } = compile(project, definition, new Problems());

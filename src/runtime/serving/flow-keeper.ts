@@ -63,14 +63,22 @@ export class FlowKeeper {
     const served = this.definitions.flows.get(name);
     if (!served) throw new NotFound(`There is no flow "${name}".`, suggest(name, this.definitions.flows.keys()));
     const { processors, lines = [], error } = this.kept.get(name) ?? {};
-    return { ...served, processors, lines, error, isWanted: this.orders.has(name), stopped: this.wishes.get(name)?.stopped ?? [] };
+    return {
+      ...served,
+      processors,
+      lines,
+      error,
+      isWanted: this.orders.has(name),
+      stopped: this.wishes.get(name)?.stopped ?? [],
+    };
   }
 
   /** With no processor, the whole flow. */
   async setRunning(name: string, processor: string | undefined, running: boolean): Promise<void> {
     const { plan, stopped } = this.get(name);
     const names = plan.processors.map((each) => each.name);
-    if (processor !== undefined && !names.includes(processor)) throw new NotFound(`"${name}" has no processor "${processor}".`, suggest(processor, names));
+    if (processor !== undefined && !names.includes(processor))
+      throw new NotFound(`"${name}" has no processor "${processor}".`, suggest(processor, names));
     const others = stopped.filter((each) => each !== processor);
     const change = processor === undefined ? { running } : { stopped: running ? others : [...others, processor] };
     this.wishes.set(name, { stopped, ...this.wishes.get(name), ...change });
@@ -108,9 +116,16 @@ export class FlowKeeper {
   /** A flow that a workflow runs is left to that workflow, as only one process can have it. */
   private decide(): void {
     const taken = new Set([...this.definitions.served.values()].flatMap(({ plan }) => flowsRunBy(plan.root)));
-    const wanted = [...this.definitions.flows].filter(([name, { plan }]) => this.wishes.get(name)?.running ?? plan.enabled ?? !taken.has(name));
-    const orderOf = (name: string, { files }: ServedFlow): FlowOrder => ({ files, stopped: this.wishes.get(name)?.stopped ?? [] });
-    this.orders = new Map((this.isClosed ? [] : wanted).map(([name, served]) => [name, JSON.stringify(orderOf(name, served))]));
+    const wanted = [...this.definitions.flows].filter(
+      ([name, { plan }]) => this.wishes.get(name)?.running ?? plan.enabled ?? !taken.has(name),
+    );
+    const orderOf = (name: string, { files }: ServedFlow): FlowOrder => ({
+      files,
+      stopped: this.wishes.get(name)?.stopped ?? [],
+    });
+    this.orders = new Map(
+      (this.isClosed ? [] : wanted).map(([name, served]) => [name, JSON.stringify(orderOf(name, served))]),
+    );
   }
 
   private start(name: string, kept: Kept, order: string): void {
@@ -120,9 +135,13 @@ export class FlowKeeper {
     child.send(JSON.parse(order), () => undefined);
     child.on('message', (report: FlowReport) => {
       error = report.error;
-      Object.assign(kept, { processors: report.processors, lines: [...kept.lines, ...report.lines].slice(-MOST_LINES) });
+      Object.assign(kept, {
+        processors: report.processors,
+        lines: [...kept.lines, ...report.lines].slice(-MOST_LINES),
+      });
       if (report.processors) kept.error = undefined;
-      for (const { processor, text } of report.lines) this.log(`[${name}${processor && `.${processor}`}] ${text.replace(/\p{Cc}/gu, ' ')}`);
+      for (const { processor, text } of report.lines)
+        this.log(`[${name}${processor && `.${processor}`}] ${text.replace(/\p{Cc}/gu, ' ')}`);
     });
     const ended = once(child, 'close')
       .catch((fault: Error) => [fault.message])

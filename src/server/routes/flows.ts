@@ -17,13 +17,23 @@ const flowSummary = z.object({
 });
 
 const items = z.object({
-  items: z.array(z.object({ id: z.string(), size: z.number(), waitsFor: z.string().optional(), attributes: z.record(z.string(), z.string()) })),
+  items: z.array(
+    z.object({
+      id: z.string(),
+      size: z.number(),
+      waitsFor: z.string().optional(),
+      attributes: z.record(z.string(), z.string()),
+    }),
+  ),
 });
 const running = z.strictObject({ running: z.boolean() });
 
 async function look(service: Service, name: string): Promise<[z.infer<typeof flowSummary>, QueueSummary[]]> {
   const { files, plan, isStale, isWanted, processors, error = null } = service.flows.get(name);
-  const [{ FlowView, hasStore }, { flowFolder }] = await Promise.all([import('../../flow/inspect.ts'), import('../../runtime/flows.ts')]);
+  const [{ FlowView, hasStore }, { flowFolder }] = await Promise.all([
+    import('../../flow/inspect.ts'),
+    import('../../runtime/flows.ts'),
+  ]);
   const folder = flowFolder(service.workspace, name);
   const view = hasStore(folder) ? new FlowView(folder) : undefined;
   try {
@@ -52,9 +62,13 @@ const mending = <Action extends 'replay' | 'drop'>(action: Action, summary: stri
     path: `/flows/:name/dead-letters/${action}` as '/flows/:name/dead-letters/replay',
     summary,
     role: 'operator',
-    body: z.union([z.strictObject({ ids: z.array(z.string()).min(1).max(1000) }), z.strictObject({ all: z.literal(true) })]),
+    body: z.union([
+      z.strictObject({ ids: z.array(z.string()).min(1).max(1000) }),
+      z.strictObject({ all: z.literal(true) }),
+    ]),
     answer: z.object({ count: z.number() }),
-    handle: (exchange) => ('ids' in exchange.body ? ask(exchange, [action], ...exchange.body.ids) : ask(exchange, [action, '--all'])),
+    handle: (exchange) =>
+      'ids' in exchange.body ? ask(exchange, [action], ...exchange.body.ids) : ask(exchange, [action, '--all']),
   });
 
 export const flowRoutes = [
@@ -66,14 +80,17 @@ export const flowRoutes = [
     role: 'viewer',
     answer: z.object({ flows: z.array(flowSummary) }),
     handle: async ({ service }) => ({
-      flows: await Promise.all(Array.from(service.definitions.flows.keys(), async (name) => (await look(service, name))[0])),
+      flows: await Promise.all(
+        Array.from(service.definitions.flows.keys(), async (name) => (await look(service, name))[0]),
+      ),
     }),
   }),
   route({
     id: 'getFlow',
     method: 'GET',
     path: '/flows/:name',
-    summary: "A flow's processors with their counts since it last started, its routes with their queues, and its latest log lines.",
+    summary:
+      "A flow's processors with their counts since it last started, its routes with their queues, and its latest log lines.",
     role: 'viewer',
     answer: flowSummary.extend({
       processors: z.array(
@@ -86,7 +103,16 @@ export const flowRoutes = [
           out: z.record(z.string(), z.number()),
         }),
       ),
-      routes: z.array(z.object({ from: z.string(), relationship: z.string(), to: z.string(), count: z.number(), bytes: z.number(), limit: z.number() })),
+      routes: z.array(
+        z.object({
+          from: z.string(),
+          relationship: z.string(),
+          to: z.string(),
+          count: z.number(),
+          bytes: z.number(),
+          limit: z.number(),
+        }),
+      ),
       log: z.array(z.object({ at: time, processor: z.string(), text: z.string() })),
     }),
     async handle({ service, params }) {
@@ -102,7 +128,8 @@ export const flowRoutes = [
       const routes = plan.processors.flatMap(({ name: from, routes: byRelationship }) =>
         [...byRelationship].flatMap(([relationship, leads]) =>
           (leads === 'dead' ? [] : leads).map(({ to, backPressure }) => {
-            const { count = 0, bytes = 0 } = queues.find((each) => each.from === from && each.relationship === relationship && each.to === to) ?? {};
+            const { count = 0, bytes = 0 } =
+              queues.find((each) => each.from === from && each.relationship === relationship && each.to === to) ?? {};
             return { from, relationship, to, count, bytes, limit: backPressure.count };
           }),
         ),
@@ -136,7 +163,9 @@ export const flowRoutes = [
     role: 'operator',
     query: z.object({ limit: pageSize }),
     answer: items,
-    handle: async (exchange) => ({ items: await ask(exchange, ['queues', `--limit=${exchange.query.limit}`], exchange.params.processor) }),
+    handle: async (exchange) => ({
+      items: await ask(exchange, ['queues', `--limit=${exchange.query.limit}`], exchange.params.processor),
+    }),
   }),
   route({
     id: 'listDeadLetters',
@@ -160,7 +189,15 @@ export const flowRoutes = [
       traces: z.array(
         z.object({
           id: z.string(),
-          events: z.array(z.object({ at: time, processor: z.string(), type: z.string(), relationship: z.string().optional(), detail: z.string().optional() })),
+          events: z.array(
+            z.object({
+              at: time,
+              processor: z.string(),
+              type: z.string(),
+              relationship: z.string().optional(),
+              detail: z.string().optional(),
+            }),
+          ),
         }),
       ),
     }),
