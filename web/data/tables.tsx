@@ -55,7 +55,7 @@ function Rows({ connection, table }: { connection: string; table: string }): Rea
                   <strong>{name}</strong> {isKey && <KeyRound role="img" aria-label="Key" />} <small>{type}</small>
                 </>
               ),
-              cell: (row) => <Value of={row[index] ?? null} />,
+              cell: (row: (string | null)[]) => <Value of={row[index] ?? null} />,
             }))}
           />
         </>
