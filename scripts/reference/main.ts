@@ -2,6 +2,9 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import * as z from 'zod';
 import { afterField, projectFields, taskFields, variableFields, workflowFields } from '../../src/definition/schemas.ts';
+import { processorFields } from '../../src/flow/definition/schemas.ts';
+import { processors } from '../../src/flow/processors/list.ts';
+import { services } from '../../src/flow/services/list.ts';
 import { functions } from '../../src/language/expression/functions/index.ts';
 import { components } from '../../src/runtime/components.ts';
 import { optionsTable, prose, section, table } from './markdown.ts';
@@ -23,6 +26,21 @@ const pages: Record<string, [title: string, ...sections: string[]]> = {
     ...components.tasks.map(({ kind, summary, example, options }) =>
       section(kind, summary, { [kind]: example }, options),
     ),
+  ],
+  processors: [
+    'Processors',
+    keys('On any processor', processorFields),
+    ...[...processors]
+      .sort((a, b) => (a.kind < b.kind ? -1 : 1))
+      .map(({ kind, summary, example, options, relationships }) => {
+        const names = Array.isArray(relationships) ? relationships : relationships.of(options.parse(example));
+        const lead = Array.isArray(relationships) ? 'Relationships' : 'Relationships, in this example';
+        return section(kind, `${summary} ${lead}: ${names.join(', ')}.`, { [kind]: example }, options);
+      }),
+  ],
+  services: [
+    'Services',
+    ...services.map(({ kind, summary, example, options }) => section(kind, summary, { [kind]: example }, options)),
   ],
   connectors: [
     'Connectors',

@@ -38,9 +38,10 @@ function withFlow(
 const printable = (rows: string[][]): string[] =>
   table(rows.map((row) => row.map((cell) => cell.replace(/\p{Cc}/gu, ' '))));
 
-function idsOf(view: FlowView, nameOrId: string): number[] {
-  const ids = view.find(nameOrId);
+function idsOf(view: FlowView, nameOrId: string, isDead: boolean): number[] {
+  const ids = view.find(nameOrId, isDead);
   if (ids.length > 0) return ids;
+  if (isDead) throw new BadCall(`No dead letter is named "${nameOrId}".`, '"millrace flow dead" lists them.');
   throw new BadCall(`No item "${nameOrId}" is on record.`, 'Give its whole file name or id. Old events are not kept.');
 }
 
@@ -91,7 +92,7 @@ export function dead(target: string, options: FlowOptions): Promise<void> {
 export function trace(target: string, nameOrId: string, options: FlowOptions): Promise<void> {
   return withFlow(target, options, (view) => {
     const { uuidOf } = view;
-    const ids = idsOf(view, nameOrId).slice(-(options.limit ?? MOST_LISTED));
+    const ids = idsOf(view, nameOrId, false).slice(-(options.limit ?? MOST_LISTED));
     const traces = ids.map((id) => ({
       id: uuidOf(id),
       events: view.trace(id).map((event) => ({
@@ -146,7 +147,7 @@ export function mend(action: 'replay' | 'drop', target: string, items: string[],
     );
   }
   return withFlow(target, options, async (view, folder, { secrets }) => {
-    const ids = options.all ? undefined : items.flatMap((item) => idsOf(view, item));
+    const ids = options.all ? undefined : items.flatMap((item) => idsOf(view, item, true));
     view.close();
     const count = await mendDeadLetters(folder, { action, ids }, secrets);
     if (ids && count === 0) throw new BadCall('None of those is a dead letter.', `See "millrace flow dead ${target}".`);

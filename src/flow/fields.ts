@@ -59,8 +59,9 @@ export function choice<const Value extends string>(
   aliases: Record<string, NoInfer<Value>> = {},
 ): z.ZodType<Value, Written> {
   const spellings = [...values.map((value) => [value, value] as const), ...Object.entries(aliases)];
-  return text
+  const loose = text
     .transform((written): string => spellings.find(([name]) => loosely(name) === loosely(written))?.[1] ?? written)
-    .pipe(z.enum(values) as unknown as z.ZodType<Value, string>)
-    .meta({ examples: [...values] });
+    .pipe(z.enum(values) as unknown as z.ZodType<Value, string>);
+  // The exact values come first, so that editors and forms offer them.
+  return z.union([z.enum(values), loose]);
 }

@@ -80,14 +80,15 @@ export class FlowView {
     }
   }
 
-  /** The ids that a uuid or a name stands for, oldest first. */
-  find(nameOrId: string): number[] {
+  /** The ids that a uuid or a name stands for: the dead letters of that name, or all that were given it. */
+  find(nameOrId: string, isDead: boolean): number[] {
     const { prefix, provenance } = this.store;
     const digits = nameOrId.startsWith(prefix) ? nameOrId.slice(prefix.length) : '';
     if (digits.length === ID_DIGITS && /^[\da-f]+$/.test(digits)) return [Number.parseInt(digits, 16)];
-    const ids = new Set(provenance.named(nameOrId));
-    for (const [item] of this.items({ dead: true })) if (item.get('filename') === nameOrId) ids.add(item.id);
-    return [...ids].sort((a, b) => a - b);
+    const ids = isDead ? [] : provenance.named(nameOrId);
+    if (ids.length > 0) return ids;
+    for (const [item] of this.items({ dead: true })) if (item.get('filename') === nameOrId) ids.push(item.id);
+    return ids;
   }
 
   /** What happened to an item, after what happened to its lone parents before it was made. */

@@ -1,11 +1,12 @@
 // The formats in which merge_content packs several items into one.
 import { posix } from 'node:path';
-import { PassThrough, Readable, Writable } from 'node:stream';
-import { ZipWriter } from '@zip.js/zip.js';
 import avsc from 'avsc';
 import { Header, Pax } from 'tar';
 import { Failure } from '../../common/failure.ts';
+import { writeZip } from '../../connectors/formats/compression/zip.ts';
+import { type Content, chunksOf } from '../content.ts';
 import type { Item } from '../item.ts';
+import type { Step } from '../processor.ts';
 import { fileNameOf } from './paths.ts';
 
 const TAR_BLOCK = 512;
@@ -43,16 +44,12 @@ async function* tar(items: Item[], { keep_path }: Packing): Chunks {
   yield Buffer.alloc(2 * TAR_BLOCK);
 }
 
-function zip(items: Item[], { keep_path, compression_level: level }: Packing): Chunks {
-  const [output, entries] = [new PassThrough(), entriesOf(items, keep_path)];
-  const archive = new ZipWriter(Writable.toWeb(output), { level, useWebWorkers: false });
-  (async () => {
-    for (const [name, { content, size }] of entries) {
-      await archive.add(name, { readable: Readable.toWeb(content.stream()) as never, size } as never);
-    }
-    await archive.close();
-  })().catch((error: Error) => output.destroy(error));
-  return output;
+function zip(items: Item[], { keep_path, compression_level }: Packing, step: Step): Promise<Content> {
+  const entries = entriesOf(items, keep_path).map(([name, { content }]): [string, AsyncIterable<Buffer>] => [
+    name,
+    chunksOf([content]),
+  ]);
+  return step.writeFile((path) => writeZip(path, entries, compression_level));
 }
 
 function lengthField(length: number): Buffer {
@@ -108,12 +105,15 @@ async function* avro(items: Item[]): Chunks {
   }
 }
 
-export const PACKAGES: Record<
-  string,
-  { mimeType: string; extension: string; pack(items: Item[], packing: Packing): Chunks }
-> = {
-  TAR: { mimeType: 'application/tar', extension: '.tar', pack: tar },
+type Pack = (items: Item[], packing: Packing, step: Step) => Promise<Content>;
+
+function streamed(chunks: (items: Item[], packing: Packing) => Chunks): Pack {
+  return (items, packing, step) => step.write(chunks(items, packing));
+}
+
+export const PACKAGES: Record<string, { mimeType: string; extension: string; pack: Pack }> = {
+  TAR: { mimeType: 'application/tar', extension: '.tar', pack: streamed(tar) },
   ZIP: { mimeType: 'application/zip', extension: '.zip', pack: zip },
-  Avro: { mimeType: 'application/avro-binary', extension: '', pack: avro },
-  'FlowFile Stream, v3': { mimeType: 'application/flowfile-v3', extension: '.pkg', pack: flowFileStream },
+  Avro: { mimeType: 'application/avro-binary', extension: '', pack: streamed(avro) },
+  'FlowFile Stream, v3': { mimeType: 'application/flowfile-v3', extension: '.pkg', pack: streamed(flowFileStream) },
 };

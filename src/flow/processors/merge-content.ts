@@ -100,7 +100,7 @@ class Merger {
   private async pack(bin: Bin, step: Step): Promise<void> {
     const { PACKAGES } = await import('../files/packages.ts');
     const format = PACKAGES[this.options.merge_format];
-    if (format) this.send(bin, await step.write(format.pack(bin.items, this.options)), step, format);
+    if (format) this.send(bin, await format.pack(bin.items, this.options, step), step, format);
   }
 
   private delimiter(written: Expression | undefined, item: Item | undefined): Content {
