@@ -46,7 +46,9 @@ export function flowCommands(): Command[] {
     mending('replay', 'Queue dead letters again where they failed'),
     mending('drop', 'Delete dead letters'),
   ];
-  const flow = new Command('flow').description("Look into a flow's queues, and mend its dead letters");
+  const flow = new Command('flow')
+    .description("Look into a flow's queues, and mend its dead letters")
+    .addHelpText('after', '\nExamples:\n  millrace flow dead save_files\n  millrace flow replay save_files --all');
   for (const command of commands) flow.addCommand(command.exitOverride());
   return [flow];
 }
