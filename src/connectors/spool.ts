@@ -38,15 +38,21 @@ export function followSpool(path: string, written: Promise<unknown>, signal: Abo
   });
   ended.catch(() => {});
   async function* chunks(): AsyncIterable<Buffer> {
-    for (let start = 0, wasWhole = false; !wasWhole; ) {
-      await Promise.race([ended, delay(FOLLOW_MS)]);
-      wasWhole = isWhole;
-      for await (const chunk of existsSync(path) ? createReadStream(path, { start, highWaterMark: READ_BYTES }) : []) {
-        start += chunk.length;
-        yield chunk;
+    try {
+      for (let start = 0, wasWhole = false; !wasWhole; ) {
+        await Promise.race([ended, delay(FOLLOW_MS)]);
+        wasWhole = isWhole;
+        for await (const chunk of existsSync(path)
+          ? createReadStream(path, { start, highWaterMark: READ_BYTES })
+          : []) {
+          start += chunk.length;
+          yield chunk;
+        }
       }
+    } finally {
+      // A writer that fails may remove the file, and its error is the one that matters.
+      await ended;
     }
-    await ended;
   }
   return wholeRows(chunks(), signal);
 }

@@ -242,3 +242,33 @@ describe('lookup_record', () => {
     expect(errorOf(out.failure)).toContain('Did you mean "code"?');
   });
 });
+
+describe('a large CSV item gives what its rows give in a small one', () => {
+  const header = 'n;price;ok;day;"te""xt";none\n';
+  const rows = `1;0.5;true;2024-02-29;"a;""b""\\\té😀";\n-9223372036854775808;1234567890123456.78;;;"";\n;;false;0001-01-01;${'x'.repeat(3000)};\n`;
+  const TIMES = 3000;
+  const query = (rows) => ({ query_record: { properties: { rows } } });
+
+  test.each([
+    [{ convert_record: {} }, {}, ''],
+    [{ convert_record: {} }, { output_grouping: 'output-oneline' }, ''],
+    [{ convert_record: {} }, {}, '007;1;true;;;\n'],
+    [{ convert_record: {} }, {}, '1;1;true;;;5\n'],
+    [query(`SELECT *, 0.1::DOUBLE AS f, 'nan'::DOUBLE AS nan FROM FLOWFILE`), {}, ''],
+    [query('SELECT * FROM FLOWFILE'), {}, '1;1.125;true;;;\n'],
+    [query('SELECT [n] AS list, day::TIMESTAMP AS stamp FROM FLOWFILE'), {}, ''],
+    [query('SELECT * FROM FLOWFILE WHERE n = 2'), {}, ''],
+  ])('%j, %j, %j', async (processor, writer, tail) => {
+    const [[kind, options]] = Object.entries(processor);
+    const items = [header + rows + tail, header + rows.repeat(TIMES) + tail];
+    const out = await withRecords({ [kind]: { ...options, record_reader: 'csv', record_writer: 'w' } }, items, {
+      services: { w: { json_record_set_writer: writer } },
+    });
+    const [small, large] = (out.success ?? out.rows).map(({ text }) =>
+      text.split(/(?<=\})[,\n](?=\{)|^\[|\]$/).filter(Boolean),
+    );
+    expect([...new Set(large)]).toEqual(small);
+    expect(large.length).toBe(small.length && small.length + 3 * (TIMES - 1));
+    expect((out.success ?? out.rows)[1].attributes['record.count']).toBe(String(large.length));
+  });
+});

@@ -14,9 +14,13 @@ export const convertRecord = defineProcessor({
   relationships: ['success', 'failure'],
   async create(options, context) {
     const { explaining, recordTools } = await import('../records/io.ts');
-    const { read, write } = await recordTools(options, context);
+    const { reader, writer, read, write } = await recordTools(options, context);
     return explaining(async (item, step) => {
-      const { content, attributes, count } = await write(await read(item), item, step);
+      const glance = writer.plainJson && (await reader.glance?.(item));
+      const quick =
+        glance &&
+        (await (await import('../records/csv-to-json.ts')).csvToJson({ item, glance }, writer, step, context));
+      const { content, attributes, count } = quick ?? (await write(await read(item), item, step));
       if (count > 0 || options.include_zero_record_flowfiles) step.send(item.with(attributes, content), 'success');
       else step.drop(item);
     });

@@ -12,7 +12,7 @@ export function unescaped(written: string): string {
   );
 }
 
-export const character = text
+const character = text
   .transform((written) => (written === 'tab' ? '\t' : unescaped(written)))
   .refine((sign) => /^[^\w\r\n\u0080-\uffff]$/.test(sign), 'Write one ASCII sign, such as ";" or "\\t".');
 

@@ -60,9 +60,11 @@ export async function writeRecords(
   const records = schema && schema !== given.schema ? conform(given, schema, { allowsNull: true }) : given;
   const tally = { count: 0 };
   const content = await step.write(writer.encode(counting(records, tally)));
-  const described = await writer.describe?.(records, item);
-  const attributes = { 'record.count': String(tally.count), 'mime.type': writer.mimeType, ...described };
-  return { content, count: tally.count, attributes };
+  return writtenAs(writer, content, tally.count, await writer.describe?.(records, item));
+}
+
+export function writtenAs({ mimeType }: RecordWriter, content: Content, count: number, more?: Changes): Written {
+  return { content, count, attributes: { 'record.count': String(count), 'mime.type': mimeType, ...more } };
 }
 
 /** Gives `each` the records in parts of `size`, one part at a time. */
@@ -84,6 +86,7 @@ export function inParts(records: Records, size: number, signal: AbortSignal, eac
 
 export interface RecordTools {
   reader: RecordReader;
+  writer: RecordWriter;
   read(item: Item): Promise<Records>;
   write(records: Records, item: Item, step: Step): Promise<Written>;
 }
@@ -93,6 +96,7 @@ export async function recordTools(options: RecordOptions, context: ProcessorCont
   const writer = await context.service(writerRole, options.record_writer);
   return {
     reader,
+    writer,
     read: (item) => readRecords(reader, item),
     write: (records, item, step) => writeRecords(writer, records, item, step),
   };

@@ -1,5 +1,6 @@
 // The SQL that makes the table FLOWFILE of a large item's own file, or of a small item's rows.
 import { literalPath } from '../../connectors/duckdb/import.ts';
+import { DuckdbError } from '../../connectors/duckdb/session.ts';
 import { duckdbType } from '../../connectors/duckdb/types.ts';
 import { storedNames } from '../../connectors/loading/layout.ts';
 import { quoteText } from '../../connectors/loading/sql-text.ts';
@@ -8,7 +9,7 @@ import { quoteName } from '../../language/sql/token.ts';
 import { widened } from '../../replicate/select/workspace.ts';
 import type { Glance } from './records.ts';
 
-const MISFIT = "error('A value does not have the type that the first rows showed')";
+export const MISFIT = "error('A value does not have the type that the first rows showed')";
 
 export const namesOf = (columns: Column[]): string[] => storedNames(columns, { ignoresCase: true });
 
@@ -41,13 +42,32 @@ function checked(column: Column, text: string): string {
   return `CASE WHEN ${value}::VARCHAR IS NOT DISTINCT FROM ${text} THEN ${value} ${short ?? ''} ELSE ${MISFIT} END`;
 }
 
-/** A query of it fails at the first value that it uses and that is not as the glance had it. */
-export function fromFile({ path, delimiter, newLine, hasLineBreaks, columns, unseen }: Glance): string | undefined {
-  const from = `read_csv(${literalPath(path)}, columns = {${columns.map((_, index) => `c${index}: 'VARCHAR'`)}},
+/** The item's fields as the texts c0, c1 and so on. */
+export function csvOf({ path, delimiter, newLine, hasLineBreaks, columns }: Glance): string {
+  return `read_csv(${literalPath(path)}, columns = {${columns.map((_, index) => `c${index}: 'VARCHAR'`)}},
     auto_detect = false, header = true, delim = ${quoteText(delimiter)}, quote = '"', escape = '"', new_line = '${newLine}',
     allow_quoted_nulls = false, strict_mode = true, hive_partitioning = false, compression = 'none',
     parallel = ${!hasLineBreaks})`;
-  return selectOf(columns, from, (column, index) =>
-    unseen.has(column.name) ? `CASE WHEN c${index} IS NULL THEN NULL ELSE ${MISFIT} END` : checked(column, `c${index}`),
+}
+
+/** A column that had no value in the glance has no type yet. */
+export function stillUnseen(text: string): string {
+  return `CASE WHEN ${text} IS NULL THEN NULL ELSE ${MISFIT} END`;
+}
+
+/** A query of it fails at the first value that it uses and that is not as the glance had it. */
+export function fromFile(glance: Glance): string | undefined {
+  return selectOf(glance.columns, csvOf(glance), (column, index) =>
+    glance.unseen.has(column.name) ? stillUnseen(`c${index}`) : checked(column, `c${index}`),
   );
+}
+
+/** The quick ways give up at anything that DuckDB refuses. The sure way then finds another type, or the message. */
+export function giveUp(error: unknown): undefined {
+  if (error instanceof DuckdbError) return undefined;
+  throw error;
+}
+
+export function withFlowFile(source: string, query: string): string {
+  return `WITH flowfile AS NOT MATERIALIZED (${source}) ${query}`;
 }

@@ -4,6 +4,7 @@ import type { Item } from '../item.ts';
 import type { ProcessorContext, Step, Worker } from '../processor.ts';
 import { statementFor } from '../sql/statement.ts';
 import { noRecords } from './batches.ts';
+import { csvToJson } from './csv-to-json.ts';
 import { recordTools } from './io.ts';
 import { RecordQueries, type Select } from './query.ts';
 import type { Glance, RecordOptions, Records } from './records.ts';
@@ -17,7 +18,7 @@ interface Options extends RecordOptions {
 const nothing: Select = async () => noRecords();
 
 export async function recordQuerier(options: Options, context: ProcessorContext): Promise<Worker> {
-  const { reader, read, write } = await recordTools(options, context);
+  const { reader, writer, read, write } = await recordTools(options, context);
   const idle: RecordQueries[] = [];
 
   async function query(item: Item, glance: Glance | undefined, engine: RecordQueries, step: Step): Promise<void> {
@@ -32,7 +33,11 @@ export async function recordQuerier(options: Options, context: ProcessorContext)
     for (const [route, written] of Object.entries(options.properties)) {
       const sql = statementFor(written, item, 'duckdb').replace(/[\s;]+$/, '');
       const save = (result: Records) => write(result, item, step);
-      const quick = glance && !select ? await engine.inFile(glance, sql, save) : undefined;
+      const quick =
+        glance && !select
+          ? ((await csvToJson({ item, glance, sql }, writer, step, context)) ??
+            (await engine.inFile(glance, sql, save)))
+          : undefined;
       const { content, attributes, count } = quick ?? (await save(await inFull(sql)));
       if (count > 0 || options.include_zero_record_flowfiles)
         step.send(step.create(item, { ...attributes, 'QueryRecord.Route': route }, content), route);

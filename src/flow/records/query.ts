@@ -1,5 +1,6 @@
 // Runs SELECTs over one item's records. A result lasts until the next query.
 import { rmSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
 import type { WorkContext } from '../../connectors/connector.ts';
 import { exportQuery, wireExpression } from '../../connectors/duckdb/export.ts';
 import { type Import, importRows, optimistically, typedQuery } from '../../connectors/duckdb/import.ts';
@@ -14,7 +15,7 @@ import { Content } from '../content.ts';
 import { Spool } from '../spool.ts';
 import { spooledRecords } from './batches.ts';
 import { Plans } from './query-plans.ts';
-import { fromFile, fromRows, namesOf } from './query-sources.ts';
+import { fromFile, fromRows, giveUp, namesOf, withFlowFile } from './query-sources.ts';
 import type { Glance, Records } from './records.ts';
 import { openSandbox, type Sandbox } from './sandbox.ts';
 
@@ -36,15 +37,6 @@ class OneFile extends Scratch {
   override remove(): void {
     rmSync(this.path, { force: true });
   }
-}
-
-const withFlowFile = (source: string, query: string): string =>
-  `WITH flowfile AS NOT MATERIALIZED (${source}) ${query}`;
-
-/** The quick ways give up at anything that DuckDB refuses. The sure way then finds another type, or the message. */
-function giveUp(error: unknown): undefined {
-  if (error instanceof DuckdbError) return undefined;
-  throw error;
 }
 
 /** The rows as JSON, if they are few and a cast reads each value. */
@@ -78,7 +70,10 @@ export class RecordQueries {
   static async open(context: WorkContext, itemFile?: string): Promise<RecordQueries> {
     const folder = new Scratch();
     try {
-      return new RecordQueries(await openSandbox(context, folder.newPath(), itemFile), folder);
+      return new RecordQueries(
+        await openSandbox(context, itemFile ? [itemFile] : [], dirname(folder.newPath())),
+        folder,
+      );
     } catch (error) {
       folder.remove();
       throw error;

@@ -52,6 +52,8 @@ export interface RecordWriter {
   encode(records: Records): AsyncIterable<Buffer>;
   schemaFor(item: Item | undefined): RecordSchema | undefined;
   mimeType: string;
+  /** Set if it writes JSON with nothing added or respelt, which DuckDB can do for it. */
+  plainJson?: 'array' | 'lines';
   /** The attributes that tell a later reader the schema. */
   describe?(records: Records, item: Item | undefined): Promise<Record<string, string>>;
 }

@@ -1,5 +1,6 @@
 // A DuckDB in which a user's SELECT can reach one item's records and nothing else.
-import { dirname, sep } from 'node:path';
+import { availableParallelism } from 'node:os';
+import { sep } from 'node:path';
 import { Failure } from '../../common/failure.ts';
 import type { WorkContext } from '../../connectors/connector.ts';
 import { createInstance } from '../../connectors/duckdb/instances.ts';
@@ -11,6 +12,9 @@ export interface Sandbox {
   session: DuckdbSession;
   close(): void;
 }
+
+/** For an item that is read in place. DuckDB would hold gigabytes of output that waits for its turn. */
+const MEGABYTES_FOR_A_CORE = 256;
 
 const HARMLESS_TABLE_FUNCTIONS = /^(unnest|range|generate_series|json_each|json_tree)$/i;
 
@@ -37,8 +41,8 @@ const RPATH = String.raw`
     )
     .join(';')}`;
 
-/** It can use the folder that holds `scratchFile`, and read `itemFile`. */
-export async function openSandbox(context: WorkContext, scratchFile: string, itemFile?: string): Promise<Sandbox> {
+/** It can use these files, and those in the folder. */
+export async function openSandbox(context: WorkContext, files: string[], folder?: string): Promise<Sandbox> {
   const lease = await createInstance(':memory:');
   const session = new DuckdbSession(await lease.instance.connect(), context);
   const close = () => {
@@ -48,8 +52,9 @@ export async function openSandbox(context: WorkContext, scratchFile: string, ite
   try {
     await session.run(`
       SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET ieee_floating_point_ops = false; ${RPATH};
-      SET allowed_directories = [${quoteText(dirname(scratchFile) + sep)}];
-      SET allowed_paths = [${itemFile === undefined ? '' : quoteText(itemFile)}];
+      SET allowed_directories = [${folder === undefined ? '' : quoteText(folder + sep)}];
+      SET allowed_paths = [${files.map(quoteText)}];
+      ${files.length > 0 ? `SET memory_limit = '${availableParallelism() * MEGABYTES_FOR_A_CORE}MB';` : ''}
       SET enable_external_access = false; SET lock_configuration = true`);
     return { session, close };
   } catch (error) {

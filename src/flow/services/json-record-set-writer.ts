@@ -52,7 +52,11 @@ export const jsonRecordSetWriter = defineService({
       isPretty: options.pretty_print_json,
       suppress: SUPPRESS[options.suppress_null_values],
     };
+    const { date_format, time_format, timestamp_format } = options;
+    const isPlain =
+      !layout.isPretty && layout.suppress === 'never' && !(date_format ?? time_format ?? timestamp_format);
     return {
+      plainJson: isPlain ? (layout.isArray ? 'array' : 'lines') : undefined,
       encode: (records) => encodeJson(withPatterns(records, options), layout),
       schemaFor: await schemaFinder(options, context),
       mimeType: 'application/json',

@@ -1,0 +1,105 @@
+// A large CSV item to JSON in one pass, on every core. DuckDB's own JSON export would round decimals.
+import { statSync, truncateSync, writeFileSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import { codeOf } from '../../common/failure.ts';
+import type { WorkContext } from '../../connectors/connector.ts';
+import { wireExpression } from '../../connectors/duckdb/export.ts';
+import type { DuckdbSession } from '../../connectors/duckdb/session.ts';
+import { quoteText } from '../../connectors/loading/sql-text.ts';
+import type { Column } from '../../connectors/types.ts';
+import { syncFile } from '../files/sync.ts';
+import type { Item } from '../item.ts';
+import type { Step } from '../processor.ts';
+import { type Written, writtenAs } from './io.ts';
+import { isNumeric } from './objects.ts';
+import { Plans } from './query-plans.ts';
+import { csvOf, fromFile, giveUp, MISFIT, stillUnseen, withFlowFile } from './query-sources.ts';
+import type { Glance, RecordWriter } from './records.ts';
+import { openSandbox } from './sandbox.ts';
+
+const SYNC_MS = 200;
+
+/** SQL for each field's JSON, or NULL, and what they are selected from. */
+interface Fields {
+  columns: Column[];
+  values: string[];
+  from: string;
+}
+
+/** A number is copied as it is spelt. A date is a string like any other. */
+function copied(glance: Glance): Fields {
+  const values = glance.columns.map(({ name, type: { kind } }, index) => {
+    const text = `c${index}`;
+    if (glance.unseen.has(name)) return stillUnseen(text);
+    if (kind !== 'boolean' && !isNumeric(kind)) return `to_json(${text})`;
+    const pattern = kind === 'boolean' ? 'true|false' : String.raw`-?(0|[1-9]\d*)(\.\d+)?`;
+    return `CASE WHEN regexp_full_match(${text}, '${pattern}') IS NOT FALSE THEN ${text} ELSE ${MISFIT} END`;
+  });
+  return { columns: glance.columns, values, from: csvOf(glance) };
+}
+
+function jsonOf(column: Column): string | undefined {
+  const { kind } = column.type;
+  const text = `(${wireExpression(column)})::VARCHAR`;
+  if (kind === 'text' || kind === 'date') return `to_json(${text})`;
+  if (kind === 'float') return `CASE WHEN ${text} ~ '.*\\d' THEN ${text} ELSE '"' || ${text} || '"' END`;
+  return kind === 'boolean' || isNumeric(kind) ? text : undefined;
+}
+
+async function selected(glance: Glance, sql: string, session: DuckdbSession): Promise<Fields | undefined> {
+  const source = fromFile(glance);
+  if (source === undefined) return undefined;
+  const { query, described, columns } = await new Plans(session).of(sql, source, glance.columns);
+  const values = described.flatMap((column) => jsonOf(column) ?? []);
+  return values.length < columns.length ? undefined : { columns, values, from: `(${withFlowFile(source, query)})` };
+}
+
+async function copy(
+  { columns, values, from }: Fields,
+  isArray: boolean,
+  path: string,
+  session: DuckdbSession,
+): Promise<number> {
+  const members = columns.map(({ name }, index) => {
+    const key = quoteText(`${index === 0 ? '{' : ','}${JSON.stringify(name)}:`);
+    return `${key}, coalesce((${values[index]})::VARCHAR, 'null')`;
+  });
+  const frame = isArray ? `PREFIX '[', SUFFIX ']', NEW_LINE ','` : String.raw`NEW_LINE '\n'`;
+  const count = await session.run(String.raw`COPY (SELECT concat(${members}, '}') FROM ${from}) TO ${quoteText(path)}
+    (FORMAT csv, HEADER false, QUOTE '', ESCAPE '', DELIMITER E'\x01', COMPRESSION none, ${frame})`);
+  if (!isArray && count > 0) truncateSync(path, statSync(path).size - 1);
+  return count;
+}
+
+/** Keeps the disk at work meanwhile, so that little is left for the step's own sync. */
+async function syncing<T>(path: string, writing: Promise<T>): Promise<T> {
+  const written = Promise.allSettled([writing]);
+  while (!(await Promise.race([written, delay(SYNC_MS, false)]))) {
+    await syncFile(path).catch((error: unknown) => {
+      if (codeOf(error) !== 'ENOENT') throw error;
+    });
+  }
+  return writing;
+}
+
+/** The item's records, or the result of `sql` over them. Undefined if they must be written the usual way. */
+export async function csvToJson(
+  { item, glance, sql }: { item: Item; glance: Glance; sql?: string },
+  writer: RecordWriter,
+  step: Step,
+  context: WorkContext,
+): Promise<Written | undefined> {
+  if (!writer.plainJson || writer.describe || writer.schemaFor(item)) return undefined;
+  let count: number | undefined;
+  const content = await step.writeFile(async (path) => {
+    const { session, close } = await openSandbox(context, [glance.path, path]);
+    try {
+      const fields = sql === undefined ? copied(glance) : await selected(glance, sql, session).catch(giveUp);
+      count = fields && (await syncing(path, copy(fields, writer.plainJson === 'array', path, session).catch(giveUp)));
+    } finally {
+      close();
+    }
+    if (count === undefined) writeFileSync(path, '');
+  });
+  return count === undefined ? undefined : writtenAs(writer, content, count);
+}
