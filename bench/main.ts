@@ -9,6 +9,7 @@ const areas: Record<string, () => Promise<{ default(): Promise<void> }>> = {
   replication: () => import('./replication.ts'),
   workflows: () => import('./workflows.ts'),
   server: () => import('./server.ts'),
+  web: () => import('./web.ts'),
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(areas);

@@ -1,5 +1,4 @@
 // The server, with durability on. The load comes from this process, on the same cores.
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
@@ -8,8 +7,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 import { medians, millrace, report, timeProcess } from './measure.ts';
+import { startServer, TOKEN } from './start-server.ts';
 
-const TOKEN = 'benchmark-token';
 const CALLS = 20_000;
 const CONNECTIONS = 64;
 const STORED_RUNS = 1_000_000;
@@ -23,25 +22,7 @@ tasks: {add: {assign: {total: $$amount * 2}}, check: {after: add, decision: $$to
   load: 'tasks: {load: {sql: {connection: "duckdb:work.duckdb", query: "CREATE OR REPLACE TABLE t AS SELECT md5(range::VARCHAR) AS h FROM range(5000000) ORDER BY h"}}}',
 };
 
-async function start([program, ...args]: string[]) {
-  const began = performance.now();
-  const env = { ...process.env, MILLRACE_TOKEN: TOKEN, HOOK: TOKEN };
-  const child = spawn(program, args, { cwd: folder, env, stdio: ['ignore', 'pipe', 'inherit'] });
-  const [line] = await once(child.stdout, 'data', { signal: AbortSignal.timeout(30_000) });
-  const kill = () => child.kill();
-  process.on('exit', kill);
-  child.on('close', () => process.off('exit', kill));
-  const seconds = (performance.now() - began) / 1000;
-  const url = / at (http\S+)/.exec(String(line))?.[1] ?? '';
-  const call = async (path: string, method = 'GET') => {
-    const reply = await fetch(`${url}/api/v1/${path}`, { method, headers: { authorization: `Bearer ${TOKEN}` } });
-    if (!reply.ok) throw new Error(await reply.text());
-    return reply.json();
-  };
-  return { url, seconds, call, pid: child.pid, stop: () => child.kill() && once(child, 'close') };
-}
-
-const serve = () => start([...millrace, 'serve', '--port', '0']);
+const serve = () => startServer(folder, [...millrace, 'serve', '--port', '0']);
 
 /** Plain sockets, as an HTTP client would take more of the two cores than either server. */
 async function press(url: string, calls: number): Promise<void> {
@@ -90,7 +71,7 @@ async function starting(): Promise<void> {
 async function underLoad(): Promise<void> {
   const [server, bare] = [
     await serve(),
-    await start([process.execPath, join(import.meta.dirname, 'peers/fastify.mjs'), 'bare.db']),
+    await startServer(folder, [process.execPath, join(import.meta.dirname, 'peers/fastify.mjs'), 'bare.db']),
   ];
   const untilIdle = async () => {
     while ((await server.call('overview')).running.length > 0) await sleep(5);

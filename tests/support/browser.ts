@@ -1,11 +1,6 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { expect, onTestFinished, test } from 'vitest';
-
-export const chromiumPath = process.env.PATH.split(delimiter)
-  .flatMap((folder) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)))
-  .find(existsSync);
+import { chromiumPath } from './chromium.ts';
 
 if (!chromiumPath && process.env.CI) throw new Error('Chromium is not on PATH.');
 if (!chromiumPath) console.warn('Chromium is not on PATH, so the tests of the web app are skipped.');
