@@ -3,8 +3,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { brotliDecompressSync, gunzipSync, gzipSync } from 'node:zlib';
 import { strToU8, unzipSync, zipSync } from 'fflate';
 import { expect, test } from 'vitest';
+import { withDatabase } from '../../src/connectors/connect.ts';
 import { project } from '../support/project.ts';
-import { failureOf, files, replicate, select, store, tableOf } from '../support/stores.ts';
+import { contextFor, failureOf, files, replicate, select, store, tableOf } from '../support/stores.ts';
 
 const zip = (contents) =>
   Buffer.from(zipSync(Object.fromEntries(Object.entries(contents).map(([name, text]) => [name, strToU8(text)]))));
@@ -124,4 +125,17 @@ test('declares tables by pattern, each with options of its own', async () => {
   expect(
     (await folder.millrace('query', 'all.json.gz?types=text', 'SELECT max(n) AS n FROM "all"', '--json')).json(),
   ).toEqual([{ n: '2' }]);
+});
+
+test('as a destination, lists only the files that exist and that its loads would go to', async () => {
+  const folder = files({ 't.csv': 'day\n03/04/2024\n', 't.json': '[]' });
+  function inDestination(url, options, work) {
+    const context = contextFor({ to: { url, options } });
+    return withDatabase(context.connection('to'), 'write', context, work);
+  }
+  const names = async (database) => (await database.listTables()).map(({ name }) => name);
+  expect(await inDestination(`${folder.url}/new/t.xlsx`, {}, names)).toEqual([]);
+  expect(await inDestination(folder.url, { format: 'csv' }, names)).toEqual(['t', 't.json']);
+  const asStored = async (database) => database.rowsOf({ ...(await database.listTables())[0], asStored: true });
+  expect((await inDestination(folder.url, {}, asStored)).columns[0].type).toEqual({ kind: 'text' });
 });

@@ -2,30 +2,20 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, sep } from 'node:path';
 import { Failure } from '../../common/failure.ts';
-import type { Database, Load, Opening, Rows, TableEntry } from '../database.ts';
+import type { Database, Load, Opening } from '../database.ts';
 import { localPath, missingPath } from '../local-path.ts';
 import { Scratch } from '../scratch.ts';
-import { overlapped } from '../storage/storage.ts';
 import type { FileOptions } from './connector.ts';
 import { type Folder, isFile, localFolder, zipFolder } from './folder.ts';
 import { formatOf, isArchive, isTableFile, newFileName, tableNameOf } from './formats.ts';
 import { matchingFiles, patternName, splitPattern } from './patterns.ts';
-import { type Member, unite } from './union.ts';
-
-const FETCHES_AT_ONCE = 8;
+import { type FileTable, TableReader } from './read.ts';
 
 /** What a URL names inside its folder, if not all of it. */
 interface Place {
   folder: string;
   file?: string;
   pattern?: string;
-}
-
-interface FileTable extends TableEntry {
-  file?: string;
-  pattern?: string;
-  /** As written, on top of the connection's. */
-  options?: Record<string, unknown>;
 }
 
 export async function openFiles(opening: Opening<FileOptions>): Promise<Database> {
@@ -59,6 +49,7 @@ export async function openTables(
     return openTables(opening, archive, { folder: '' }, scratch);
   }
   const formatFor = (file: string, own?: object) => formatOf(file, { ...settings.options, ...own }, context, scratch);
+  const reader = new TableReader(folder, settings.options, formatFor);
   const entryOf = (file: string): FileTable => ({
     name: tableNameOf(file),
     alias: file,
@@ -66,13 +57,26 @@ export async function openTables(
     inDefaultSchema: true,
     derived: onlyFile === undefined && (/^(\.|~\$)/.test(file) || isArchive(file)),
   });
+  const isNamingStated = options.format !== undefined || options.compression !== undefined;
   const written = (settings.options.tables ?? {}) as Record<string, string | { files: string }>;
   const declared = Object.entries(written).map(([name, table]): FileTable => {
     const { files, ...own } = typeof table === 'string' ? { files: table } : table;
     return { name, pattern: String(files), options: own, inDefaultSchema: true };
   });
 
+  /** A destination has only the files that are there, and that its loads would go to. */
   async function listTables(): Promise<FileTable[]> {
+    const tables = await namedTables();
+    if (access === 'read' || onlyPattern !== undefined) return tables;
+    const present = new Set(await folder.list(declared.length > 0 ? () => true : undefined));
+    const isRival = ({ name, file }: FileTable) =>
+      isNamingStated && onlyFile === undefined && file !== undefined && file !== newFileName(name, options);
+    return tables
+      .filter(({ file, pattern }) => present.has(file ?? pattern ?? ''))
+      .map((table) => (isRival(table) ? { ...table, name: table.file as string } : table));
+  }
+
+  async function namedTables(): Promise<FileTable[]> {
     if (onlyPattern !== undefined) {
       return [{ name: patternName(onlyPattern, folder.label), pattern: onlyPattern, inDefaultSchema: true }];
     }
@@ -90,40 +94,10 @@ export async function openTables(
   /** When the URL is a workbook, its other sheets can be asked for by name. */
   async function sheetsOf({ name, file = '' }: FileTable): Promise<FileTable[]> {
     const { sheets } = formatFor(file);
-    const names = access === 'read' && sheets ? await sheets(await fetched(file)) : [];
+    const names = access === 'read' && sheets ? await sheets(await reader.fetch(file)) : [];
     return names
       .filter((sheet) => sheet.toLowerCase() !== name.toLowerCase())
       .map((sheet) => ({ name: sheet, file, options: { sheet }, inDefaultSchema: true, derived: true }));
-  }
-
-  const copies = new Map<string, Promise<string>>();
-  function fetched(file: string): Promise<string> {
-    copies.set(file, copies.get(file) ?? folder.fetch(file));
-    return copies.get(file) as Promise<string>;
-  }
-
-  async function rowsOf({ name, alias = name, file = alias, pattern, options: own }: FileTable): Promise<Rows> {
-    const files = pattern === undefined ? [file] : await matchingFiles(folder, pattern);
-    if (files.length === 0) throw new Failure(`No file in ${folder.label} matches "${pattern}".`, 'Check the pattern.');
-    const members: Member[] = [];
-    for await (const [member, path] of overlapped(
-      files,
-      FETCHES_AT_ONCE,
-      async (one) => [one, await fetched(one)] as const,
-    )) {
-      function withText(columns: string[]): Promise<Rows> {
-        const types = {
-          ...((own?.types ?? settings.options.types) as object),
-          ...Object.fromEntries(columns.map((column) => [column, 'text'])),
-        };
-        return formatFor(member, { ...own, types }).rows(path, name);
-      }
-      members.push({ name: member, rows: await formatFor(member, own).rows(path, name), withText });
-    }
-    const fileColumn = (own?.filename_column as string | undefined) ?? options.filename_column;
-    return members.length === 1 && fileColumn === undefined
-      ? (members[0] as Member).rows
-      : unite(name, members, fileColumn);
   }
 
   async function destinationOf(name: string): Promise<FileTable> {
@@ -138,8 +112,7 @@ export async function openTables(
       throw new Failure(`The table name "${name}" cannot be the name of a file.`, 'Give it another one with "as".');
     }
     if (isTableFile(name)) return entryOf(name);
-    const isStated = options.format !== undefined || options.compression !== undefined;
-    const present = isStated
+    const present = isNamingStated
       ? []
       : (await folder.list()).filter((file) => tableNameOf(file) === name && isTableFile(file));
     if (present.length > 1) {
@@ -159,8 +132,8 @@ export async function openTables(
     ignoresCase: process.platform !== 'linux',
     holdsOneTable: onlyFile !== undefined,
     listTables,
-    rowsOf,
-    transaction: (work) => folder.transaction(locate, work),
+    rowsOf: (table) => reader.rowsOf(table),
+    transaction: (work) => folder.transaction(locate, work).finally(() => reader.forget()),
     close: async () => scratch.remove(),
   };
 }

@@ -103,6 +103,7 @@ function remoteFolder(storage: Storage, root: string, scratch: Scratch, opening:
         }
         return result;
       } finally {
+        listed.clear();
         for (const { draft } of uploads.values()) await draft?.discard();
       }
     });

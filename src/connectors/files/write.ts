@@ -25,7 +25,7 @@ interface FilePlan {
 }
 
 /** A file with no bytes, which is how JSON Lines holds no rows, names no columns. */
-async function storedRows(path: string, label: string, format: FileFormat): Promise<Rows> {
+export async function storedRows(path: string, label: string, format: FileFormat): Promise<Rows> {
   if (statSync(path).size > 0) return format.rows(path, label, true);
   return { label, columns: [], key: [], estimatedCount: 0, async *read() {} };
 }

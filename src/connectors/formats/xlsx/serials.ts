@@ -1,4 +1,7 @@
 // Excel keeps a date or time as a number of days, and only its cell's format says that it is one.
+import { ZERO } from '../bytes.ts';
+import { shapeOf } from '../inference/shapes.ts';
+
 const DAY = 86_400_000;
 /** 1 January 1970, as each system counts. */
 const UNIX_DAY = { 1900: 25_569, 1904: 24_107 };
@@ -36,7 +39,8 @@ export function parseNumberFormat(code: string): NumberFormat {
   return { kind: hasTime ? 'time' : 'number' };
 }
 
-const two = (number: number): string => (number < 10 ? `0${number}` : `${number}`);
+const PAIRS = Array.from({ length: 60 }, (_, number) => String(number).padStart(2, '0'));
+const two = (number: number): string => PAIRS[number] ?? String(number);
 
 function clock(milliseconds: number): string {
   const seconds = Math.floor(milliseconds / 1000);
@@ -69,10 +73,26 @@ export function serialText(serial: number, kind: NumberFormat['kind'], epoch: Ep
 }
 
 /** In the 1900 system. Undefined for what Excel cannot hold: a day before March 1900, or less than a millisecond. */
-export function serialOf(text: string): number | undefined {
-  const match = /^(?:(\d{4})-(\d\d)-(\d\d)[ T]?)?(?:([01]\d|2[0-3]):(\d\d):(\d\d)(?:\.(\d{1,3})0*)?)?$/.exec(text);
-  if (!match || (match[1] && text < '1900-03-01')) return undefined;
-  const [, year, month, day, hours = 0, minutes = 0, seconds = 0, fraction = ''] = match;
-  const days = year ? Date.UTC(+year, Number(month) - 1, Number(day)) / DAY + UNIX_DAY[1900] : 0;
-  return days + (((+hours * 60 + +minutes) * 60 + +seconds) * 1000 + +fraction.padEnd(3, '0')) / DAY;
+export function serialOf(bytes: Buffer, start: number, end: number): number | undefined {
+  const shape = shapeOf(bytes, start, end);
+  if (shape !== 'date' && shape !== 'time' && shape !== 'timestamp') return undefined;
+  const part = (at: number, digits = 2) => integerAt(bytes, at, at + digits);
+  let days = 0;
+  if (shape !== 'time') {
+    const year = part(start, 4);
+    days = Date.UTC(year, part(start + 5) - 1, part(start + 8)) / DAY + UNIX_DAY[1900];
+    if (year < 1900 || days <= FALSE_LEAP_DAY) return undefined;
+  }
+  if (shape === 'date') return days;
+  const time = shape === 'time' ? start : start + 11;
+  const decimals = Math.max(0, end - time - 9);
+  const microseconds = part(time + 9, decimals) * 10 ** (6 - decimals);
+  if (microseconds % 1000 !== 0) return undefined;
+  return days + (((part(time) * 60 + part(time + 3)) * 60 + part(time + 6)) * 1000 + microseconds / 1000) / DAY;
+}
+
+export function integerAt(bytes: Buffer, start: number, end: number): number {
+  let number = 0;
+  for (let at = start; at < end; at++) number = number * 10 + (bytes[at] as number) - ZERO;
+  return number;
 }

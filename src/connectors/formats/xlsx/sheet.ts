@@ -1,11 +1,11 @@
 // Turns a sheet's XML into CSV with one record for each row, so that titles, headers and types are found as in any CSV.
 import { Failure } from '../../../common/failure.ts';
 import { ByteSink } from '../byte-sink.ts';
-import { COMMA, LF, POINT, ZERO } from '../bytes.ts';
+import { COMMA, LF, MINUS, POINT, ZERO } from '../bytes.ts';
 import { MOST_COLUMNS } from '../column-names.ts';
 import { respellNumber } from '../inference/number-spelling.ts';
 import { CellText } from './cell-text.ts';
-import { type Epoch, type NumberFormat, serialText } from './serials.ts';
+import { type Epoch, integerAt, type NumberFormat, serialText } from './serials.ts';
 import type { SharedStrings } from './workbook.ts';
 import { BadXml, type Tag, type XmlHandler } from './xml.ts';
 
@@ -43,12 +43,6 @@ export class Shape {
 
 export function columnLetters(column: number): string {
   return (column >= 26 ? columnLetters(Math.floor(column / 26) - 1) : '') + String.fromCharCode(65 + (column % 26));
-}
-
-function integerAt(bytes: Buffer, start: number, end: number): number {
-  let number = 0;
-  for (let at = start; at < end; at++) number = number * 10 + (bytes[at] as number) - ZERO;
-  return number;
 }
 
 export class SheetReader implements XmlHandler {
@@ -173,20 +167,28 @@ export class SheetReader implements XmlHandler {
   }
 
   private putMoment(text: string): void {
-    const { column, seen, assumed } = this;
-    const isDate = text.length === 10 && text[4] === '-';
-    if (text[4] === '-') (isDate ? seen.withDates : seen.withTimestamps)[column] = 1;
-    const isWidened = isDate && assumed.withDates[column] && assumed.withTimestamps[column];
+    const { column, seen, assumed, csv } = this;
     const from = this.startField().size;
-    this.csv.text(isWidened ? `${text} 00:00:00` : text);
-    this.csv.quoteIfNeeded(from);
+    csv.text(text);
+    if (this.kind === 'iso') csv.quoteIfNeeded(from);
+    if (text.length < 10 || csv.buffer[from + 4] !== MINUS) return;
+    (text.length === 10 ? seen.withDates : seen.withTimestamps)[column] = 1;
+    if (text.length === 10 && assumed.withDates[column] && assumed.withTimestamps[column]) csv.text(' 00:00:00');
+  }
+
+  /** The cell's number, without making a string of one that a double holds exactly. */
+  private number(): number {
+    const { buffer, size } = this.cell.sink;
+    for (let at = 0; at < size; at++) {
+      if (at === EXACT_DIGITS || ((buffer[at] as number) - ZERO) >>> 0 > 9) return Number(this.written());
+    }
+    return integerAt(buffer, 0, size);
   }
 
   private putNumber(): void {
     const { format, context, csv } = this;
     const { buffer, size } = this.cell.sink;
-    const moment =
-      format.kind === 'number' ? undefined : serialText(Number(this.written()), format.kind, context.epoch);
+    const moment = format.kind === 'number' ? undefined : serialText(this.number(), format.kind, context.epoch);
     if (moment !== undefined) {
       this.putMoment(moment);
       return;
@@ -199,7 +201,7 @@ export class SheetReader implements XmlHandler {
     for (let at = 0; isPlain && at < size; at++) {
       const byte = buffer[at] as number;
       if (byte === POINT && at > 0) point = at;
-      else isPlain = (byte - ZERO) >>> 0 <= 9 || (at === 0 && byte === 0x2d);
+      else isPlain = (byte - ZERO) >>> 0 <= 9 || (at === 0 && byte === MINUS);
     }
     if (isPlain && (decimals ? point >= 0 && size - point - 1 === decimals : point < 0 || buffer[size - 1] !== ZERO))
       csv.copy(buffer, 0, size);

@@ -35,10 +35,17 @@ const NEEDS_A_LOOK = Uint8Array.from({ length: 256 }, (_, byte) =>
 /** Writes what follows a cell's address. False, with nothing written, if the value must be text. */
 type WriteCell = (field: WireScanner, sink: ByteSink) => boolean;
 
-const NUMBER_STARTS = Array.from(
-  { length: EXACT_DIGITS + 1 },
-  (_, decimals) => `" s="${STYLES.integer + decimals}"><v>`,
+const FLOAT_START = Buffer.from('"><v>');
+const BOOLEAN_START = Buffer.from('" t="b"><v>');
+const VALUE_END = Buffer.from('</v></c>');
+const TEXT_START = Buffer.from('" t="inlineStr"><is><t>');
+const SPACED_TEXT_START = Buffer.from('" t="inlineStr"><is><t xml:space="preserve">');
+const TEXT_END = Buffer.from('</t></is></c>');
+const NUMBER_STARTS = Array.from({ length: EXACT_DIGITS + 1 }, (_, decimals) =>
+  Buffer.from(`" s="${STYLES.integer + decimals}"><v>`),
 );
+
+const put = (sink: ByteSink, markup: Buffer): void => sink.copy(markup, 0, markup.length);
 
 function writeExact({ bytes, start, end }: WireScanner, sink: ByteSink): boolean {
   if (endOfNumber(bytes, start) !== end) return false;
@@ -51,15 +58,18 @@ function writeExact({ bytes, start, end }: WireScanner, sink: ByteSink): boolean
   }
   const opening = NUMBER_STARTS[end - 1 - point];
   if (digits > EXACT_DIGITS || !opening) return false;
-  sink.text(opening);
+  put(sink, opening);
   sink.copy(bytes, start, end);
-  sink.text('</v></c>');
+  put(sink, VALUE_END);
   return true;
 }
 
-function writeValue(sink: ByteSink, attributes: string, value: number | undefined): boolean {
-  if (value !== undefined) sink.text(`"${attributes}><v>${value}</v></c>`);
-  return value !== undefined;
+function writeValue(sink: ByteSink, opening: Buffer, value: number | undefined): boolean {
+  if (value === undefined) return false;
+  put(sink, opening);
+  sink.text(String(value));
+  put(sink, VALUE_END);
+  return true;
 }
 
 function cellWriter({ type: { kind } }: Column): WriteCell {
@@ -71,15 +81,15 @@ function cellWriter({ type: { kind } }: Column): WriteCell {
       return (field, sink) => {
         const value = Number(field.text());
         const fits = Object.is(value, 0) || (Math.abs(value) >= SMALLEST_NORMAL && Math.abs(value) <= LARGEST);
-        return writeValue(sink, '', fits ? value : undefined);
+        return writeValue(sink, FLOAT_START, fits ? value : undefined);
       };
     case 'boolean':
-      return (field, sink) => writeValue(sink, ' t="b"', booleanOf(field) === 'true' ? 1 : 0);
+      return (field, sink) => writeValue(sink, BOOLEAN_START, booleanOf(field) === 'true' ? 1 : 0);
     case 'date':
     case 'time':
     case 'timestamp': {
-      const style = ` s="${STYLES[kind]}"`;
-      return (field, sink) => writeValue(sink, style, serialOf(field.text() as string));
+      const opening = Buffer.from(`" s="${STYLES[kind]}"><v>`);
+      return ({ bytes, start, end }, sink) => writeValue(sink, opening, serialOf(bytes, start, end));
     }
     default:
       return () => false;
@@ -91,10 +101,10 @@ function writeText(field: WireScanner, sink: ByteSink): void {
   let at = start;
   while (at < end && NEEDS_A_LOOK[bytes[at] as number] === 0) at++;
   const isPlain = at === end && bytes[start] !== SPACE && bytes[end - 1] !== SPACE;
-  sink.text(isPlain ? '" t="inlineStr"><is><t>' : '" t="inlineStr"><is><t xml:space="preserve">');
+  put(sink, isPlain ? TEXT_START : SPACED_TEXT_START);
   if (isPlain) sink.copy(bytes, start, end);
   else sink.text(escapeCellText(field.text() as string));
-  sink.text('</t></is></c>');
+  put(sink, TEXT_END);
 }
 
 function sheetStart(columns: Column[], header: boolean): string {
@@ -115,7 +125,7 @@ export async function writeWorkbook(path: string, rows: Rows, sheet: string, hea
   const { columns, label } = rows;
   if (columns.length > MOST_COLUMNS) throw new Failure(`"${label}" has more columns than a sheet holds.`, OTHER_FORMAT);
   const writers = columns.map(cellWriter);
-  const addresses = columns.map((_, at) => `<c r="${columnLetters(at)}`);
+  const addresses = columns.map((_, at) => Buffer.from(`<c r="${columnLetters(at)}`));
   const sink = new ByteSink();
   let count = 0;
 
@@ -126,7 +136,9 @@ export async function writeWorkbook(path: string, rows: Rows, sheet: string, hea
         if (++count + Number(header) > MOST_ROWS)
           throw new Failure(`"${label}" has more than the ${MOST_ROWS} rows that a sheet holds.`, OTHER_FORMAT);
         row = String(count + Number(header));
-        sink.text(`<row r="${row}">`);
+        sink.text('<row r="');
+        sink.text(row);
+        sink.text('">');
       }
       if (field.end - field.start > MOST_CHARACTERS && (field.text() as string).length > MOST_CHARACTERS) {
         const where = `Row ${count} of "${label}", column "${columns[index]?.name}"`;
@@ -136,7 +148,7 @@ export async function writeWorkbook(path: string, rows: Rows, sheet: string, hea
         );
       }
       if (!field.isNull) {
-        sink.text(addresses[index] as string);
+        put(sink, addresses[index] as Buffer);
         sink.text(row);
         if (!(writers[index] as WriteCell)(field, sink)) writeText(field, sink);
       }

@@ -2,8 +2,16 @@
 import { COLON, QUOTE, SPACE } from '../bytes.ts';
 import { spells } from '../inference/shapes.ts';
 
-const [OPEN, CLOSE, SLASH, EQUALS, APOSTROPHE, BANG, QUESTION] = [0x3c, 0x3e, 0x2f, 0x3d, 0x27, 0x21, 0x3f];
+const BANG = 0x21;
+const APOSTROPHE = 0x27;
+const SLASH = 0x2f;
+const OPEN = 0x3c;
+const EQUALS = 0x3d;
+const CLOSE = 0x3e;
+const QUESTION = 0x3f;
 const MOST_TOKEN_BYTES = 16 << 20;
+/** Any more are passed over. No tag that is read has a tenth as many. */
+const MOST_ATTRIBUTES = 256;
 const ENTITIES = new Map(Object.entries({ amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" }));
 
 export class BadXml extends Error {}
@@ -31,7 +39,7 @@ export class Tag {
   bytes: Buffer = Buffer.alloc(0);
   count = 0;
   /** For each attribute, where its name starts and ends, and then its value. */
-  readonly spans: number[] = [];
+  readonly spans = new Int32Array(MOST_ATTRIBUTES * 4);
   start = 0;
   end = 0;
 
@@ -115,7 +123,7 @@ export class XmlReader {
     if (at >= length) return -1;
     const name = this.nameAt(bytes, nameStart, nameEnd);
     if (!isClosing) {
-      tag.count = count;
+      tag.count = Math.min(count, tag.spans.length);
       this.depth++;
       handler.open(name, tag);
     }
