@@ -1,11 +1,10 @@
-// Generates the parsers, then bundles the program and its child processes into dist/.
+// Generates the parsers, then bundles the program, its child processes and the web app into dist/.
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
-import { build } from 'esbuild';
+import { join } from 'node:path';
 import peggy from 'peggy';
+import { buildChildProcesses, buildProgram } from './build-program.mjs';
 import { buildWebApp } from './build-web-app.mjs';
-import { lazyDependencies } from './lazy-dependencies.mjs';
 
 process.chdir(join(import.meta.dirname, '..'));
 const sources = readdirSync('src', { recursive: true }).map((file) => join('src', file));
@@ -16,29 +15,12 @@ for (const grammar of sources.filter((file) => file.endsWith('.peggy'))) {
   writeFileSync(`${stem}.d.ts`, 'export function parse(text: string, options?: object): unknown;\n');
 }
 
-const children = sources.filter((file) => /\.(process|worker)\.ts$/.test(file));
 rmSync('dist', { recursive: true, force: true });
-await build({
-  entryPoints: [
-    { in: 'src/cli/main.ts', out: 'millrace' },
-    ...children.map((file) => ({ in: file, out: basename(file, '.ts') })),
-  ],
-  outdir: 'dist',
-  outExtension: { '.js': '.cjs' },
-  bundle: true,
-  platform: 'node',
-  target: 'node20.19',
-  format: 'cjs',
-  minifyWhitespace: true,
-  minifySyntax: true,
-  lineLimit: 200,
-  supported: { 'dynamic-import': false },
-  define: { 'import.meta.url': '__filename' },
-  plugins: [lazyDependencies(Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).dependencies))],
-  logLevel: 'warning',
-});
-
-await buildWebApp();
+await Promise.all([
+  buildProgram(),
+  buildChildProcesses(sources.filter((file) => /\.(process|worker)\.ts$/.test(file))),
+  buildWebApp(),
+]);
 
 // The cache only saves time, so a machine on which the run fails still gets its build.
 spawnSync(process.execPath, ['scripts/warm-up.cjs'], { stdio: 'ignore' });

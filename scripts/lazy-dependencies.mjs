@@ -23,8 +23,11 @@ export function lazyDependencies(packages) {
           exports = module.exports = function (...args) {
             return new.target ? new (load())(...args) : load()(...args);
           };
+          // On a prototype, the getters are not copied for each module that imports them.
+          const getters = Object.create(Function.prototype);
+          Object.setPrototypeOf(exports, getters);
           for (const name of ${JSON.stringify(Object.keys(require(path)).filter((name) => !/^(default|__esModule|prototype)$/.test(name)))})
-            Object.defineProperty(exports, name, { enumerable: true, get: () => load()[name] });`,
+            Object.defineProperty(getters, name, { enumerable: true, get: () => load()[name] });`,
       }));
     },
   };

@@ -1,0 +1,48 @@
+// Bundles the program as chunks that bin/launch.cjs loads when they are first needed.
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { build, transform } from 'esbuild';
+import { lazyDependencies } from './lazy-dependencies.mjs';
+
+/** With all that they import, these share one file and its code cache. */
+const STARTS = ['src/cli/main.ts', 'src/cli/running.ts', 'src/cli/inspecting.ts'];
+
+const compact = { target: 'node20.19', minifyWhitespace: true, minifySyntax: true, lineLimit: 200 };
+const asCommonJs = { ...compact, format: 'cjs', supported: { 'dynamic-import': false } };
+const bundled = {
+  bundle: true,
+  platform: 'node',
+  define: { 'import.meta.url': '__filename' },
+  plugins: [lazyDependencies(Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).dependencies))],
+  logLevel: 'warning',
+};
+
+export function buildChildProcesses(files) {
+  const entryPoints = files.map((file) => ({ in: file, out: basename(file, '.ts') }));
+  return build({ ...bundled, ...asCommonJs, entryPoints, outdir: 'dist', outExtension: { '.js': '.cjs' } });
+}
+
+export async function buildProgram() {
+  // esbuild splits only ES modules, and Node 20 has no code cache for those.
+  const options = { ...bundled, ...compact, format: 'esm', splitting: true, metafile: true, write: false };
+  const { outputFiles, metafile } = await build({ ...options, entryPoints: [STARTS[0]], outdir: 'dist/chunks' });
+  const { outputs } = metafile;
+  const packed = new Set(Object.keys(outputs).filter((path) => STARTS.includes(outputs[path].entryPoint)));
+  for (const path of packed) {
+    for (const { kind, external, path: imported } of outputs[path].imports) {
+      if (kind === 'import-statement' && !external) packed.add(imported);
+    }
+  }
+
+  mkdirSync('dist/chunks', { recursive: true });
+  const members = await Promise.all(
+    outputFiles.map(async ({ path, text }) => {
+      const name = basename(path);
+      const chunk = `(function (require, module, __filename) {${(await transform(text, asCommonJs)).code}})`;
+      if (packed.has(`dist/chunks/${name}`)) return `"./${name}": ${chunk},\n`;
+      writeFileSync(path, chunk);
+      return '';
+    }),
+  );
+  writeFileSync('dist/millrace.cjs', `({${members.join('')}})`);
+}
