@@ -11,20 +11,22 @@ const compact = { target: 'node20.19', minifyWhitespace: true, minifySyntax: tru
 const asCommonJs = { ...compact, format: 'cjs', supported: { 'dynamic-import': false } };
 const bundled = {
   bundle: true,
+  metafile: true,
   platform: 'node',
   define: { 'import.meta.url': '__filename' },
   plugins: [lazyDependencies(Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).dependencies))],
   logLevel: 'warning',
 };
 
-export function buildChildProcesses(files) {
+export async function buildChildProcesses(files) {
   const entryPoints = files.map((file) => ({ in: file, out: basename(file, '.ts') }));
-  return build({ ...bundled, ...asCommonJs, entryPoints, outdir: 'dist', outExtension: { '.js': '.cjs' } });
+  const options = { ...bundled, ...asCommonJs, entryPoints, outdir: 'dist', outExtension: { '.js': '.cjs' } };
+  return (await build(options)).metafile;
 }
 
 export async function buildProgram() {
   // esbuild splits only ES modules, and Node 20 has no code cache for those.
-  const options = { ...bundled, ...compact, format: 'esm', splitting: true, metafile: true, write: false };
+  const options = { ...bundled, ...compact, format: 'esm', splitting: true, write: false };
   const { outputFiles, metafile } = await build({ ...options, entryPoints: [STARTS[0]], outdir: 'dist/chunks' });
   const { outputs } = metafile;
   const packed = new Set(Object.keys(outputs).filter((path) => STARTS.includes(outputs[path].entryPoint)));
@@ -45,4 +47,5 @@ export async function buildProgram() {
     }),
   );
   writeFileSync('dist/millrace.cjs', `({${members.join('')}})`);
+  return metafile;
 }

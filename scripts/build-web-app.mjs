@@ -24,4 +24,5 @@ export async function buildWebApp() {
     'dist/web/index.html',
     page.replace('main.js', basename(script)).replace('main.css', basename(cssBundle)),
   );
+  return metafile;
 }

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import peggy from 'peggy';
 import { buildChildProcesses, buildProgram } from './build-program.mjs';
 import { buildWebApp } from './build-web-app.mjs';
+import { writeBundledLicences } from './bundled-licences.mjs';
 
 process.chdir(join(import.meta.dirname, '..'));
 const sources = readdirSync('src', { recursive: true }).map((file) => join('src', file));
@@ -16,11 +17,12 @@ for (const grammar of sources.filter((file) => file.endsWith('.peggy'))) {
 }
 
 rmSync('dist', { recursive: true, force: true });
-await Promise.all([
+const metafiles = await Promise.all([
   buildProgram(),
   buildChildProcesses(sources.filter((file) => /\.(process|worker)\.ts$/.test(file))),
   buildWebApp(),
 ]);
+writeBundledLicences(metafiles);
 
 // The cache only saves time, so a machine on which the run fails still gets its build.
 spawnSync(process.execPath, ['scripts/warm-up.cjs'], { stdio: 'ignore' });
