@@ -3,9 +3,9 @@ import '@xyflow/react/dist/base.css';
 import './canvas.css';
 import { Background, MarkerType, Panel, ReactFlow, ReactFlowProvider, useReactFlow } from '@xyflow/react';
 import { Maximize, ZoomIn, ZoomOut } from 'lucide-react';
-import { type ReactNode, useEffect, useMemo, useRef } from 'react';
-import { layOut, type Outline } from './layout.ts';
-import { Arrow, type ArrowEdge, Box, type BoxNode, type CanvasLink, type CanvasNode } from './parts.tsx';
+import { type ReactNode, useEffect, useEffectEvent, useMemo, useRef } from 'react';
+import { layOut, MANY, type Outline } from './layout.ts';
+import { Arrow, type ArrowEdge, Box, type BoxNode, type CanvasLink, type CanvasNode, handlesOf } from './parts.tsx';
 
 export type { CanvasLink, CanvasNode };
 
@@ -14,6 +14,8 @@ interface Props {
   nodes: CanvasNode[];
   links: CanvasLink[];
   direction?: Outline['direction'];
+  /** If all of it would be too small to read, it opens at the selected node or else at its start. A large graph always does. */
+  staysLegible?: boolean;
   /** The id of a node or a link. */
   selected?: string;
   /** With no id, the background was clicked. */
@@ -27,10 +29,20 @@ interface Props {
 const NODE_TYPES = { box: Box };
 const EDGE_TYPES = { arrow: Arrow };
 const ARROWHEAD = { type: MarkerType.ArrowClosed, width: 16, height: 16, color: 'var(--muted)' };
-const FIT = { maxZoom: 1, padding: 0.1 };
-const MOST_DRAWN_UNSEEN = 150;
+const FIT = { maxZoom: 1, padding: 28 };
+const LEGIBLE_ZOOM = 0.5;
 
-function Graph({ label, nodes, links, direction = 'right', selected, onSelect, onOpen, onLink }: Props): ReactNode {
+function Graph({
+  label,
+  nodes,
+  links,
+  direction = 'right',
+  staysLegible,
+  selected,
+  onSelect,
+  onOpen,
+  onLink,
+}: Props): ReactNode {
   const view = useReactFlow();
   const frame = useRef<HTMLElement>(null);
   const ids = new Set(nodes.map(({ id }) => id));
@@ -45,12 +57,37 @@ function Graph({ label, nodes, links, direction = 'right', selected, onSelect, o
   const outline = JSON.stringify({ direction, boxes, arrows } satisfies Outline);
   const layout = useMemo(() => layOut(JSON.parse(outline)), [outline]);
 
+  const isLarge = nodes.length > MANY;
+
+  const frameIt = useEffectEvent(({ width, height }: DOMRectReadOnly) => {
+    if (boxes.length === 0 || height === 0) return;
+    const whole = view.getNodesBounds(boxes.map(({ id }) => id));
+    if (!(isLarge || staysLegible) || Math.min(width / whole.width, height / whole.height) >= LEGIBLE_ZOOM)
+      return void view.fitView(FIT);
+    const [{ x, y, ...size }, zoom] = [
+      view.getNodesBounds([selected && ids.has(selected) ? selected : (boxes[0]?.id ?? '')]),
+      0.8,
+    ];
+    // The node is in the middle, unless that would leave a side of the window empty.
+    const shift = (room: number, middle: number, start: number, length: number): number =>
+      length * zoom < room - 2 * FIT.padding
+        ? room / 2 - (start + length / 2) * zoom
+        : Math.min(
+            FIT.padding - start * zoom,
+            Math.max(room / 2 - middle * zoom, room - FIT.padding - (start + length) * zoom),
+          );
+    view.setViewport({
+      x: shift(width, x + size.width / 2, whole.x, whole.width),
+      y: shift(height, y + size.height / 2, whole.y, whole.height),
+      zoom,
+    });
+  });
   useEffect(() => {
     // It reports once at the start, so a new layout is fitted too.
-    const observer = new ResizeObserver(() => layout.corners.size > 0 && view.fitView(FIT));
+    const observer = new ResizeObserver(([entry]) => layout.corners.size > 0 && entry && frameIt(entry.contentRect));
     if (frame.current) observer.observe(frame.current);
     return () => observer.disconnect();
-  }, [layout, view]);
+  }, [layout]);
 
   const shared = { direction, select: (id: string) => onSelect?.(id) };
   const shownNodes = boxes.map(
@@ -60,6 +97,8 @@ function Graph({ label, nodes, links, direction = 'right', selected, onSelect, o
       position: layout.corners.get(id) ?? { x: 0, y: 0 },
       ...size,
       measured: size,
+      // Without these, every node is drawn once to be measured.
+      handles: isLarge ? handlesOf(size, direction) : undefined,
       selected: id === selected,
       data: { ...shared, node: nodes[index] as CanvasNode, open: onOpen },
     }),
@@ -98,7 +137,7 @@ function Graph({ label, nodes, links, direction = 'right', selected, onSelect, o
         panActivationKeyCode={null}
         zoomOnDoubleClick={false}
         minZoom={0.1}
-        onlyRenderVisibleElements={nodes.length > MOST_DRAWN_UNSEEN}
+        onlyRenderVisibleElements={isLarge}
         attributionPosition="bottom-right"
         onEdgeClick={(_, { id }) => onSelect?.(id)}
         onPaneClick={() => onSelect?.(undefined)}

@@ -1,5 +1,6 @@
 // Files hold no positions, so every graph is laid out from its links.
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel, type Point } from '@dagrejs/dagre';
+import { placeMany } from './large-layout.ts';
 
 export type { Point };
 
@@ -18,16 +19,17 @@ export interface Layout {
 }
 
 const LABEL_HEIGHT = 22;
-/** Past this many boxes, the shortest links are not worth the time that finding them takes. */
-const MANY = 150;
+/** Past this many boxes, or twice as many arrows, a neat layout is not worth the time that it takes. */
+export const MANY = 150;
 
 export function layOut({ direction, boxes, arrows }: Outline): Layout {
+  if (boxes.length > MANY || arrows.length > 2 * MANY)
+    return { corners: placeMany({ direction, boxes, arrows }), courses: new Map() };
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
   graph.setGraph({
     rankdir: direction === 'down' ? 'TB' : 'LR',
     nodesep: 28,
     ranksep: direction === 'down' ? 40 : 60,
-    ranker: boxes.length > MANY ? 'tight-tree' : 'network-simplex',
   });
   // Dagre keeps names as an object's keys, which would reorder numbers and trip on "__proto__".
   const key = (id: string): string => `#${id}`;

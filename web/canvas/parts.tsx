@@ -55,6 +55,21 @@ type Shared = {
 export type BoxNode = Node<Shared & { node: CanvasNode; open?(id: string): void }, 'box'>;
 export type ArrowEdge = Edge<Shared & { link: CanvasLink; bends: Point[]; label: Point | undefined }, 'arrow'>;
 
+export function handlesOf(
+  { width, height }: { width: number; height: number },
+  direction: Outline['direction'],
+): Node['handles'] {
+  return direction === 'down'
+    ? [
+        { type: 'target', position: Position.Top, x: width / 2, y: 0 },
+        { type: 'source', position: Position.Bottom, x: width / 2, y: height },
+      ]
+    : [
+        { type: 'target', position: Position.Left, x: 0, y: height / 2 },
+        { type: 'source', position: Position.Right, x: width, y: height / 2 },
+      ];
+}
+
 export function Box({
   data: { node, direction, select, open },
   selected,

@@ -47,6 +47,7 @@ export function TaskGraph({ graph, level, selected, onSelect, onOpen, look }: Pr
   return (
     <Canvas
       label="Tasks"
+      staysLegible
       nodes={nodes}
       links={links}
       selected={selected}
