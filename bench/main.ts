@@ -10,6 +10,7 @@ const areas: Record<string, () => Promise<{ default(): Promise<void> }>> = {
   workflows: () => import('./workflows.ts'),
   server: () => import('./server.ts'),
   web: () => import('./web.ts'),
+  mappings: () => import('./mappings.ts'),
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(areas);

@@ -13,6 +13,7 @@ import { Origins } from './origins.ts';
 import type { Rejects } from './rejects.ts';
 import { type PendingError, type Relation, selectInOrder, UNREAD } from './relation.ts';
 import type { Surroundings } from './surroundings.ts';
+import { Tally } from './tally.ts';
 import type { Deliveries } from './targets/deliveries.ts';
 import type { MappingValues } from './values.ts';
 
@@ -29,7 +30,7 @@ export interface Live {
 
 /** Below this, planning a query twice costs more than keeping its rows. */
 const FEW_ROWS = 100_000;
-/** DuckDB copies expressions into a condition that it pushes down, which grows fast with their depth. */
+/** Up to this depth, computing expressions again costs less than keeping their values. */
 export const SHALLOW = 4;
 const REJECTS_AT_ONCE = 10_000;
 
@@ -41,7 +42,7 @@ export class Pipeline {
   readonly origins = new Origins();
   /** The unconnected lookups, by name in lower case. */
   readonly routines = new Map<string, Routine>();
-  readonly counts = { read: 0, filtered: 0, written: 0 };
+  readonly counts: Tally;
   readonly context: Context;
   private names = 0;
 
@@ -50,6 +51,7 @@ export class Pipeline {
     readonly problems: Problems,
     readonly live?: Live,
   ) {
+    this.counts = live?.rejects.tally ?? new Tally();
     this.context = {
       now: live?.values.startedAt ?? 0,
       timeZone: live?.surroundings.timeZone ?? 'UTC',

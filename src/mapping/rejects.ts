@@ -5,6 +5,7 @@ import { WireWriter } from '../connectors/formats/wire.ts';
 import { StepFailure } from './failure.ts';
 import type { PendingError } from './relation.ts';
 import type { Surroundings } from './surroundings.ts';
+import type { Tally } from './tally.ts';
 
 export interface Reject {
   step: string;
@@ -17,23 +18,19 @@ export interface Reject {
 }
 
 export class Rejects {
-  readonly counts: Record<Reject['kind'], number> = { source: 0, step: 0, target: 0, intended: 0 };
   private isStarted = false;
 
   /** With no `file`, rejects are only counted. */
   constructor(
     readonly file: string | undefined,
     private readonly limit: number,
+    readonly tally: Tally,
     private readonly surroundings: Surroundings,
   ) {}
 
-  /** How many more errors are allowed. Rows that an update strategy rejects are not errors. */
+  /** How many more errors are allowed. */
   get room(): number {
-    return this.limit - this.counts.source - this.counts.step - this.counts.target;
-  }
-
-  get total(): number {
-    return Object.values(this.counts).reduce((sum, count) => sum + count);
+    return this.limit - this.tally.errors;
   }
 
   /** Throws at the first one that is past the limit. */
@@ -43,7 +40,7 @@ export class Rejects {
       const { step, where, reason, row, kind } = reject;
       for (const field of [step, where, reason, row]) writer.text(this.surroundings.mask(field));
       writer.endRow();
-      this.counts[kind]++;
+      this.tally.rejectedBy[kind]++;
       return this.room < 0;
     });
     await this.write(writer.take().bytes);

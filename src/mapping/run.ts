@@ -15,6 +15,7 @@ import { type Live, Pipeline } from './pipeline.ts';
 import { Rejects } from './rejects.ts';
 import { selectInOrder } from './relation.ts';
 import type { Surroundings } from './surroundings.ts';
+import { Tally } from './tally.ts';
 import { Deliveries } from './targets/deliveries.ts';
 import { MappingValues } from './values.ts';
 
@@ -39,20 +40,21 @@ function withPipeline<Result>(
   );
 }
 
-export interface Outcome {
-  counts: Pipeline['counts'];
-  rejected: Rejects['counts'];
-  /** Each parameter and variable as the session leaves it, by name in lower case. */
-  values: Map<string, Value>;
+export interface SessionCall {
+  /** What `with` sets. */
+  passed: Map<string, Value>;
+  /** For when the settings name none. */
+  rejectFile: string;
+  /** Kept up to date, so that it tells of a failed session too. */
+  tally: Tally;
 }
 
-/** `passed` is the session's `with`. `rejectFile` is used if the settings name none. */
+/** Gives each parameter and variable as the session leaves it, by name in lower case. */
 export async function runMapping(
   mapping: Mapping,
-  passed: Map<string, Value>,
-  rejectFile: string,
+  { passed, rejectFile, tally }: SessionCall,
   surroundings: Surroundings,
-): Promise<Outcome> {
+): Promise<Map<string, Value>> {
   const { memory, log } = surroundings;
   const variables = [...mapping.declarations].filter(([, { persistent }]) => persistent).map(([key]) => key);
   const values = new MappingValues(
@@ -63,24 +65,21 @@ export async function runMapping(
   );
   values.startAll();
   const settings = values.fill(mapping.settings);
-  const rejects = new Rejects(settings.reject_file ?? rejectFile, errorLimit(settings.max_errors), surroundings);
+  const rejects = new Rejects(settings.reject_file ?? rejectFile, errorLimit(settings.max_errors), tally, surroundings);
   const deliveries = new Deliveries(surroundings);
   try {
-    const counts = await withPipeline(settings, { surroundings, values, rejects, deliveries }, async (pipeline) => {
+    await withPipeline(settings, { surroundings, values, rejects, deliveries }, async (pipeline) => {
       if (settings.reject_file !== undefined) await rejects.start();
       await buildSteps(mapping, pipeline);
       pipeline.problems.throwErrors();
       await deliveries.commit();
-      return pipeline.counts;
     });
     const final = values.final();
     if (variables.length > 0)
       await memory.saveVariables(new Map([...final].filter(([key]) => variables.includes(key))));
-    log(
-      `Rows: ${counts.read} read, ${counts.written} written, ${counts.filtered} filtered, ${rejects.total} rejected.`,
-    );
-    if (rejects.total > 0) log(`The rejected rows are in ${rejects.file}.`);
-    return { counts, rejected: rejects.counts, values: final };
+    log(`Rows: ${tally.read} read, ${tally.written} written, ${tally.filtered} filtered, ${tally.rejected} rejected.`);
+    if (tally.rejected > 0) log(`The rejected rows are in ${rejects.file}.`);
+    return final;
   } finally {
     deliveries.discard();
   }
@@ -117,7 +116,7 @@ export async function previewMapping(
   }
   const part = { ...mapping, steps: mapping.steps.filter(({ name }) => needed.has(name.toLowerCase())) };
   const values = new MappingValues(part, surroundings, undefined, await surroundings.memory.readVariables());
-  const rejects = new Rejects(undefined, Infinity, surroundings);
+  const rejects = new Rejects(undefined, Infinity, new Tally(), surroundings);
   const settings = values.fill({ ...mapping.settings, reject_file: undefined, max_errors: undefined });
   await withPipeline(settings, { surroundings, values, rejects }, async (pipeline, { session }) => {
     const built = await buildSteps(part, pipeline, shown);
@@ -131,5 +130,5 @@ export async function previewMapping(
     )} LIMIT ${rows}`;
     await executeDuckdb(session, query, (batch) => receive({ names, rows: batch.rows }));
   });
-  return rejects.total;
+  return rejects.tally.rejected;
 }

@@ -3,6 +3,7 @@ import type * as z from 'zod';
 import { suggest } from '../common/nearest.ts';
 import type { Located } from '../definition/problems.ts';
 import { locate, type YamlNode } from '../definition/yaml-node.ts';
+import { fenced } from '../language/expression/sql/layers.ts';
 import { ByName } from '../language/lookup.ts';
 import type { Mapping, StepPlan } from './definition/mapping.ts';
 import { anyError, type Keeps, type Pipeline, SHALLOW } from './pipeline.ts';
@@ -99,15 +100,15 @@ export class Step {
     return this.pipeline.store(relation, this.keeps, inOrder);
   }
 
-  /** A relation to which a condition can be added at little cost. */
-  async shallow(relation: Relation): Promise<Relation> {
-    return relation.depth >= SHALLOW ? this.store(relation) : relation;
-  }
-
   /** Drops the good rows for which the SQL condition does not hold. */
   where(relation: Relation, condition: string): Relation {
     const isBad = relation.errors.length > 0 ? ` OR ${anyError(relation.errors)} IS NOT NULL` : '';
-    const from = `(FROM ${relation.from} WHERE ${condition}${isBad})`;
+    const [id, holds] = [this.pipeline.name(), condition + isBad];
+    // DuckDB copies expressions into a condition that it pushes down, which grows fast with their depth.
+    const from =
+      relation.depth > SHALLOW
+        ? `(FROM (SELECT *, ${fenced(holds)} AS ${id} FROM ${relation.from}) WHERE ${id})`
+        : `(FROM ${relation.from} WHERE ${holds})`;
     return { ...relation, from, dropping: [...relation.dropping, this.name], table: undefined };
   }
 

@@ -4,7 +4,7 @@ import { type Progress, TAG_VARIABLE, type WorkContext } from '../connectors/con
 import type { Value } from '../language/value.ts';
 import { workTasks } from '../tasks/list.ts';
 import { ProcessFailure } from '../tasks/processes/run-process.ts';
-import type { TaskContext } from '../tasks/task.ts';
+import { CountedFailure, type TaskContext } from '../tasks/task.ts';
 import { taskDocument } from '../workflow/document.ts';
 import type { Machine } from '../workflow/machine.ts';
 import type { Scope } from '../workflow/scope.ts';
@@ -57,7 +57,8 @@ export class Attempt {
         (result): Ending => ({ type: 'succeeded', at: Date.now(), path, result }),
         (error: unknown): Ending => {
           const errorCode = error instanceof ProcessFailure ? error.errorCode : undefined;
-          return { type: 'failed', at: Date.now(), path, error: messageOf(error), errorCode };
+          const rows = error instanceof CountedFailure ? error.rows : undefined;
+          return { type: 'failed', at: Date.now(), path, error: messageOf(error), errorCode, rows };
         },
       )
       .finally(() => clearTimeout(this.grace));

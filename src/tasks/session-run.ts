@@ -8,9 +8,11 @@ import { isSpliced, type Value } from '../language/value.ts';
 import type { Mapping } from '../mapping/definition/mapping.ts';
 import { findMapping, readMapping } from '../mapping/definition/read.ts';
 import { runMapping } from '../mapping/run.ts';
+import { Tally } from '../mapping/tally.ts';
 import { paramKey } from '../workflow/parameters.ts';
+import type { RowCounts } from '../workflow/state.ts';
 import type { SessionOptions } from './session.ts';
-import type { SessionPorts, TaskContext, TaskResult } from './task.ts';
+import { CountedFailure, type SessionPorts, type TaskContext, type TaskResult } from './task.ts';
 
 function mappingOf({ mapping: name, overrides }: SessionOptions, { files }: SessionPorts, path: string): Mapping {
   const [catalog, problems] = [new Catalog(recordedSources(files)), new Problems()];
@@ -45,6 +47,16 @@ function passedValue(
   return ports.reveal(context.evaluate(formula));
 }
 
+function countsOf({ read, written, rejected, filtered, rejectedBy }: Tally): RowCounts {
+  return {
+    rowsRead: read,
+    rowsWritten: written,
+    rowsRejected: rejected,
+    rowsFiltered: filtered,
+    rejectedBy: { sources: rejectedBy.source, steps: rejectedBy.step },
+  };
+}
+
 export async function runSession(options: SessionOptions, context: TaskContext): Promise<TaskResult> {
   const { mapping: _, overrides: __, with: given = {}, returns = {}, parameter_file, ...settings } = options;
   const formulas = Object.entries(given).map(([name, formula]) => [paramKey(name), formula] as const);
@@ -55,19 +67,16 @@ export async function runSession(options: SessionOptions, context: TaskContext):
   const mapping = mappingOf(options, ports, context.path);
   const passed = new Map(formulas.map(([key, formula]) => [key, passedValue(key, formula, mapping, ports, context)]));
   const rejectFile = `rejects/${context.path.replace(/[^\p{L}\p{N}_.-]+/gu, '_')}-${context.run.id}.csv`;
-  const { counts, rejected, values } = await runMapping(
-    { ...mapping, settings: { ...mapping.settings, ...settings } },
-    passed,
-    rejectFile,
-    { ...context, ...ports },
-  );
-  const read = (name: string): Value => values.get(name.toLowerCase()) ?? ports.read({ kind: 'variable', name });
-  return {
-    rowsRead: counts.read,
-    rowsWritten: counts.written,
-    rowsRejected: rejected.source + rejected.step + rejected.target + rejected.intended,
-    rowsFiltered: counts.filtered,
-    rejectedBy: { sources: rejected.source, steps: rejected.step },
-    returned: Object.entries(returns).map(([name, formula]) => [name, context.evaluate(formula, read)]),
-  };
+  const tally = new Tally();
+  try {
+    const configured = { ...mapping, settings: { ...mapping.settings, ...settings } };
+    const values = await runMapping(configured, { passed, rejectFile, tally }, { ...context, ...ports });
+    const read = (name: string): Value => values.get(name.toLowerCase()) ?? ports.read({ kind: 'variable', name });
+    return {
+      ...countsOf(tally),
+      returned: Object.entries(returns).map(([name, formula]) => [name, context.evaluate(formula, read)]),
+    };
+  } catch (error) {
+    throw error instanceof Failure ? new CountedFailure(error.message, { ...countsOf(tally), rowsWritten: 0 }) : error;
+  }
 }

@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import { Failure } from '../common/failure.ts';
 import type { ConnectionSettings, WorkContext } from '../connectors/connector.ts';
 import type { TaskSpec } from '../definition/component.ts';
 import type { Formula } from '../definition/plan.ts';
@@ -8,7 +9,7 @@ import type { Syntax, Template } from '../language/template.ts';
 import type { Value } from '../language/value.ts';
 import type { Surroundings } from '../mapping/surroundings.ts';
 import type { TaskDocument } from '../workflow/document.ts';
-import type { WorkResult } from '../workflow/state.ts';
+import type { RowCounts, WorkResult } from '../workflow/state.ts';
 
 /** What work on a project's connections needs, in a run or outside one. */
 export interface ConnectionContext extends WorkContext {
@@ -71,4 +72,14 @@ export interface WorkTask<Options = unknown> extends TaskSpec<Options> {
 
 export function defineTask<Options>(task: WorkTask<Options>): WorkTask<Options> {
   return task;
+}
+
+/** A failure that can tell how many rows were read and rejected before it. */
+export class CountedFailure extends Failure {
+  constructor(
+    message: string,
+    readonly rows: RowCounts,
+  ) {
+    super(message);
+  }
 }

@@ -109,7 +109,7 @@ function applyToTask(node: Node, event: Extract<RunEvent, { path: string }>): vo
   else if (node.waiting !== 'work') return;
   else if (event.type === 'checkpoint') node.edit().checkpoint = event.checkpoint;
   else if (event.type === 'failed') {
-    node.edit().working = undefined;
+    Object.assign(node.edit(), { working: undefined, rows: event.rows });
     bodyEnded(node, node.state.halt ?? { status: 'FAILED', error: event.error, errorCode: event.errorCode });
   } else if (event.type === 'succeeded') workSucceeded(node, event.result);
 }

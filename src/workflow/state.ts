@@ -38,6 +38,8 @@ export interface WorkResult {
   rejectedBy?: { sources: number; steps: number };
 }
 
+export type RowCounts = Omit<WorkResult, 'outputs' | 'returned'>;
+
 export type Origin = 'system' | 'param' | 'file' | 'with' | 'saved' | 'environment' | 'declared' | 'type' | 'assigned';
 
 export interface VariableState {
@@ -73,7 +75,7 @@ export interface TaskState {
   /** A note from one attempt to the next. */
   checkpoint?: unknown;
   outputs?: Output[];
-  rows?: Omit<WorkResult, 'outputs' | 'returned'>;
+  rows?: RowCounts;
   condition?: boolean;
   /** The link that started a `join: any` task. */
   via?: string;
@@ -118,7 +120,7 @@ export type RunEvent = { at: number } & (
   | { type: 'halt'; status: 'STOPPED' | 'ABORTED'; reason: string }
   | { type: 'raise'; event: string }
   | { type: 'succeeded'; path: string; result: WorkResult }
-  | { type: 'failed'; path: string; error: string; errorCode?: number }
+  | { type: 'failed'; path: string; error: string; errorCode?: number; rows?: RowCounts }
   | { type: 'checkpoint'; path: string; checkpoint: unknown }
   | { type: 'alarm' | 'granted'; path: string }
 );

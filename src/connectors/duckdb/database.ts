@@ -32,7 +32,7 @@ export async function openDuckdb(opening: Opening): Promise<Database> {
   return {
     hasSchemas: true,
     ignoresCase: true,
-    listTables: () => reading(listTables),
+    listTables: async () => (existsSync(path) ? reading(listTables) : []),
     listReferences: async () => (existsSync(path) ? reading(listReferences) : []),
     rowsOf,
     transaction: (work) => duckdbTransaction(path, context, work),

@@ -9,7 +9,7 @@ export const filterStep = defineStep({
   example: 'Total >= $$min_total',
   inputs: [1, 1],
   async build(condition, step) {
-    const { relation, tests } = await test(step, await step.shallow(step.input), [condition]);
+    const { relation, tests } = await test(step, step.input, [condition]);
     return step.where(relation, tests[0] as string);
   },
 });

@@ -19,7 +19,7 @@ export const updateStrategyStep = defineStep({
   example: 'IIF(ISNULL(customer_key), DD_INSERT, DD_UPDATE)',
   inputs: [1, 1],
   async build({ value, forward_rejected = true }, step) {
-    const input = await step.shallow(step.input);
+    const input = step.input;
     const { relation, fields } = await compute(step, input, [
       { name: 'update strategy', formula: value, type: { type: 'integer' } },
     ]);

@@ -8,7 +8,7 @@ const MOST_LAYERS = 60;
  * DuckDB moves a filter down by writing each column's definition into it, which can double the filter at every layer.
  * It stops at a volatile column, and `current_query()` is the volatile function that costs nothing for a row.
  */
-const fenced = (text: string): string => `CASE WHEN current_query() IS NULL THEN NULL ELSE ${text} END`;
+export const fenced = (text: string): string => `CASE WHEN current_query() IS NULL THEN NULL ELSE ${text} END`;
 const LAYERS_BETWEEN_FENCES = 3;
 
 interface Intermediate {
