@@ -76,3 +76,10 @@ export function relabelled(step: Step, relation: Relation, extra: Field[]): { re
     extra: others,
   };
 }
+
+export async function hasDuplicates(table: Relation, keys: Field[], { pipeline }: Step): Promise<boolean> {
+  const [distinct = 0] = await pipeline.count(
+    `(SELECT DISTINCT ${['true', ...keys.map(({ id }) => id)]} FROM ${table.from})`,
+  );
+  return distinct < table.rows;
+}

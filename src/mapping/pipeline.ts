@@ -11,7 +11,7 @@ import { StepFailure } from './failure.ts';
 import type { Routine } from './lookups/routine.ts';
 import { Origins } from './origins.ts';
 import type { Rejects } from './rejects.ts';
-import { type PendingError, type Relation, selectInOrder, UNREAD } from './relation.ts';
+import { type PendingError, placeOrder, type Relation, selectInOrder, UNREAD } from './relation.ts';
 import type { Surroundings } from './surroundings.ts';
 import { Tally } from './tally.ts';
 import type { Deliveries } from './targets/deliveries.ts';
@@ -129,7 +129,7 @@ export class Pipeline {
     const settled = { ...relation, fields, rows, errors: [], dropping: [], depth: 0, isVolatile: false, isInOrder };
     if (!isInOrder) return { ...settled, from: `(SELECT ${ids} FROM ${table})` };
     const id = this.name();
-    return { ...settled, from: `(SELECT ${ids}, rowid AS ${id} FROM ${table})`, order: [{ id }], table };
+    return { ...settled, from: `(SELECT ${ids}, rowid AS ${id} FROM ${table})`, order: placeOrder(id, rows), table };
   }
 
   private async reject(table: string, { errors, origin }: Relation, count: number, live: Live): Promise<void> {

@@ -25,7 +25,12 @@ export interface OrderTerm {
   id: string;
   descending?: boolean;
   nullsFirst?: boolean;
+  /** Its values fit 32 bits. A sort is faster the shorter its key. */
+  isShort?: boolean;
 }
+
+/** The order of a table's rows, by the column that holds their rowid. */
+export const placeOrder = (id: string, rows: number): OrderTerm[] => [{ id, isShort: rows < 2 ** 31 }];
 
 export interface PendingError {
   step: string;
@@ -89,7 +94,8 @@ export function direction({ descending, nullsFirst }: OrderTerm): string {
   return `${descending ? 'DESC' : 'ASC'} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`;
 }
 
-export const orderSql = (order: OrderTerm[]): string => order.map((term) => `${term.id} ${direction(term)}`).join(', ');
+export const orderSql = (order: OrderTerm[]): string =>
+  order.map((term) => `${term.id}${term.isShort ? '::INTEGER' : ''} ${direction(term)}`).join(', ');
 
 export function selectInOrder(relation: Relation, columns: string[]): string {
   const sorting = relation.isInOrder ? '' : ` ORDER BY ${orderSql(relation.order)}`;

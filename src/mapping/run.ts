@@ -5,7 +5,6 @@ import { suggest } from '../common/nearest.ts';
 import type { ResultReceiver } from '../connectors/database.ts';
 import { executeDuckdb } from '../connectors/duckdb/execute.ts';
 import { inMemory } from '../connectors/duckdb/session.ts';
-import { quoteText } from '../connectors/loading/sql-text.ts';
 import { withScratch } from '../connectors/scratch.ts';
 import { Problems } from '../definition/problems.ts';
 import type { Value } from '../language/value.ts';
@@ -24,16 +23,25 @@ function errorLimit(written = '0'): number {
   throw new Failure(`"max_errors" is "${written}".`, 'Give a whole number, or any.');
 }
 
+/** What the process holds beside the memory that DuckDB counts, as measured in a sort that spills. */
+const OTHER_MEGABYTES = 300;
+
+function duckdbMegabytes(limit: string | undefined): number {
+  if (limit === undefined) return Math.round(Math.min(totalmem(), process.constrainedMemory() || Infinity) / 4e6);
+  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?([MGT])i?B$/i.exec(limit) ?? [];
+  if (amount === undefined) throw new Failure(`"memory_limit" is "${limit}".`, 'Give a size such as 500MB or 4GB.');
+  const megabytes = Number(amount) * 1000 ** 'MGT'.indexOf(unit.toUpperCase());
+  return Math.ceil(Math.max(megabytes - OTHER_MEGABYTES, megabytes / 2));
+}
+
 function withPipeline<Result>(
   settings: Mapping['settings'],
   given: Omit<Live, 'session' | 'scratch'>,
   work: (pipeline: Pipeline, live: Live) => Promise<Result>,
 ): Promise<Result> {
-  const available = Math.min(totalmem(), process.constrainedMemory() || Infinity);
-  const limit = settings.memory_limit ?? `${Math.round(available / 4e6)}MB`;
   return withScratch((scratch) =>
     inMemory(given.surroundings, async (session) => {
-      await session.run(`SET memory_limit = ${quoteText(limit)}`);
+      await session.run(`SET memory_limit = '${duckdbMegabytes(settings.memory_limit)}MB'`);
       const live = { ...given, session, scratch };
       return work(new Pipeline(settings, new Problems(), live), live);
     }),

@@ -10,7 +10,8 @@ export const settingFields = {
   memory_limit: text
     .refine((written) => /^\d+(\.\d+)? ?[MGT]i?B$|[${]/i.test(written), 'Write a size such as 500MB or 4GB.')
     .meta({
-      description: "The memory that rows may take before they spill to disk. Default a quarter of the machine's.",
+      description:
+        "The memory within which the session works, by spilling rows to disk. Default a quarter of the machine's.",
     }),
   high_precision: flag.meta({ description: "False computes decimals as doubles, as is PowerCenter's default." }),
   lenient_numbers: flag.meta({ description: 'True reads text that is no number as TO_DECIMAL does, with no error.' }),

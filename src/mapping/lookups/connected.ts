@@ -1,7 +1,7 @@
 // A lookup that adds columns to each row, as a join.
 import { quoteText } from '../../connectors/loading/sql-text.ts';
 import type { Comparison } from '../definition/fields.ts';
-import { type Pair, pairUp, relabelled, settleWith } from '../pairing.ts';
+import { hasDuplicates, type Pair, pairUp, relabelled, settleWith } from '../pairing.ts';
 import { extended, type Field, isSameName, type Relation, sideBySide, UNREAD, withFields } from '../relation.ts';
 import { compute } from '../rows/compute.ts';
 import { commonField } from '../stacking.ts';
@@ -13,13 +13,6 @@ export const SEVERAL_MATCH = 'Several rows match';
 export const SEVERAL_FIX = 'Set "multiple" to first, last, any or all.';
 
 export const comparisonSql = (operator: Comparison): string => (operator === '=' ? 'IS NOT DISTINCT FROM' : operator);
-
-export async function hasDuplicates(table: Relation, keys: Field[], { pipeline }: Step): Promise<boolean> {
-  const [distinct = 0] = await pipeline.count(
-    `(SELECT DISTINCT ${['true', ...keys.map(({ id }) => id)]} FROM ${table.from})`,
-  );
-  return distinct < table.rows;
-}
 
 export function returnedFields({ returns }: LookupOptions, table: Relation, pairs: Pair[], step: Step): Field[] {
   if (returns) return selected(returns, table, step);

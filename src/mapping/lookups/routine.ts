@@ -5,11 +5,11 @@ import { Decimal } from '../../language/expression/decimal.ts';
 import type { SqlColumn } from '../../language/expression/sql/index.ts';
 import type { Native, Type } from '../../language/expression/types.ts';
 import type { Comparison } from '../definition/fields.ts';
-import { oriented, relabelled } from '../pairing.ts';
+import { hasDuplicates, oriented, relabelled } from '../pairing.ts';
 import { type Field, isSameName, type Relation, valueSql } from '../relation.ts';
 import { findField, type Step } from '../step.ts';
 import { cacheKey, loadCache } from './cache.ts';
-import { comparisonSql, hasDuplicates, SEVERAL_FIX, SEVERAL_MATCH } from './connected.ts';
+import { comparisonSql, SEVERAL_FIX, SEVERAL_MATCH } from './connected.ts';
 import type { LookupOptions } from './options.ts';
 
 export interface Routine {

@@ -93,28 +93,38 @@ export class RowProgram {
     const keeps = (name: string) => name === '' || step.keeps(name);
     const stored = await pipeline.store({ ...input, fields: [...input.fields, ...hidden] }, keeps, true);
     const error = { step: step.name, id: pipeline.name(), kind, fields: stored.fields.slice(0, input.fields.length) };
-    const results = pipeline.name();
-    const failures = await pipeline.whenLive((live) => this.fill(results, stored, error.id, each, live));
-    const columns = [...emitted.map(({ id }) => id), error.id];
-    return {
-      ...stored,
-      fields: error.fields,
-      from: `(SELECT rows.*, ${columns} FROM ${stored.from} AS rows POSITIONAL JOIN ${results})`,
-      errors: failures ? [error] : [],
-      table: undefined,
-    };
+    const [results, failures] = [pipeline.name(), pipeline.name()];
+    const hasFailed = await pipeline.whenLive((live) => this.fill(stored, results, failures, each, live));
+    const columns = ['rows.*', ...emitted.map(({ id }) => id)];
+    const from = `(SELECT ${columns} FROM ${stored.from} AS rows POSITIONAL JOIN ${results})`;
+    const relation = { ...stored, fields: error.fields, from, table: undefined };
+    if (!hasFailed) return relation;
+    const marked = `(SELECT rows.*, reason AS ${error.id} FROM ${from} AS rows LEFT JOIN ${failures} ON place = ${stored.order[0]?.id})`;
+    return { ...relation, from: marked, isInOrder: false, errors: [error] };
   }
 
-  /** Gives the number of rows that failed. */
-  private async fill(results: string, input: Relation, errorId: string, each: () => void, { session }: Live) {
+  /** Fills a table with a row for each of the input's, and another with those that failed. Tells whether any did. */
+  private async fill(
+    input: Relation,
+    results: string,
+    failures: string,
+    each: () => void,
+    { session }: Live,
+  ): Promise<boolean> {
     const { reads, emitted } = this;
-    const definitions = [...emitted.map(({ id, type }) => `${id} ${sqlType(type)}`), `${errorId} VARCHAR`];
-    await session.run(`CREATE TABLE ${results} (${definitions})`);
-    const appender = await session.connection.createAppender(results);
+    const definitions =
+      emitted.length > 0 ? emitted.map(({ id, type }) => `${id} ${sqlType(type)}`) : ['nothing BOOLEAN'];
+    await session.run(
+      `CREATE TABLE ${results} (${definitions}); CREATE TABLE ${failures} (place BIGINT, reason VARCHAR)`,
+    );
+    const [appender, failed] = [
+      await session.connection.createAppender(results),
+      await session.connection.createAppender(failures),
+    ];
     const types = definitions.map((_, index) => appender.columnType(index));
     const [inputs, outputs] = [reads.map((field) => this.cell(field)), emitted.map((field) => this.cell(field))];
     const encoders = emitted.map(({ type }) => encoderFor(type));
-    let failures = 0;
+    let [done, hasFailed] = [0, false];
     try {
       for await (const { size, columns } of batchesOf(session, input, reads)) {
         const written = types.map(() => new Array<DuckDBValue>(size).fill(null));
@@ -128,17 +138,21 @@ export class RowProgram {
             }
           } catch (error) {
             if (!(error instanceof Failure)) throw error;
-            (written.at(-1) as DuckDBValue[])[row] = (error instanceof Abort ? ABORT_MARK : '') + error.message;
-            failures++;
+            failed.appendBigInt(BigInt(done + row));
+            failed.appendVarchar((error instanceof Abort ? ABORT_MARK : '') + error.message);
+            failed.endRow();
+            hasFailed = true;
           }
         }
         const chunk = DuckDBDataChunk.create(types, size);
         chunk.setColumns(written);
         appender.appendDataChunk(chunk);
+        done += size;
       }
     } finally {
       appender.closeSync();
+      failed.closeSync();
     }
-    return failures;
+    return hasFailed;
   }
 }

@@ -51,6 +51,13 @@ function patternOf(type: LogicalType): string | undefined {
   }
 }
 
+/** Printing a number or a date again, to see if it is the same, takes half as long as matching a pattern. */
+function doubtSql(text: string, stored: string, pattern: string): string {
+  const [differs, strays] = [`typed_${text}::VARCHAR <> ${text}`, `NOT regexp_full_match(${text}, '${pattern}')`];
+  if (stored === 'DATE') return `${differs} OR strlen(${text}) <> 10`;
+  return /^(BIGINT|DECIMAL)/.test(stored) ? `CASE WHEN ${differs} THEN ${strays} END` : strays;
+}
+
 async function surveyEnds(path: string, size: number, options: object): Promise<Plan | undefined> {
   const file = await open(path);
   try {
@@ -125,17 +132,17 @@ export async function loadLargeCsv(
   if (read.some(({ isPlain }) => !isPlain)) return undefined;
 
   const isEmptyRow = read.map(({ text }) => `(${text} IS NULL OR ${text} < '!')`).join(' AND ');
-  const values = read.map(({ field, text, stored, pattern }, index) => {
-    const doubts = [
-      ...(pattern ? [`NOT regexp_full_match(${text}, '${pattern}')`] : []),
-      ...(index === 0 ? [`(${isEmptyRow})`] : []),
-    ];
-    return `${doubts.length > 0 ? `CASE WHEN ${doubts.join(' OR ')} THEN error('unexpected') ELSE ${text}::${stored} END` : text} AS ${field.id}`;
+  const typed = read.filter(({ pattern }) => pattern);
+  const doubts = [...typed.map(({ text, stored, pattern = '' }) => doubtSql(text, stored, pattern)), isEmptyRow];
+  const values = read.map(({ field, text, pattern }, index) => {
+    const value = pattern ? `typed_${text}` : text;
+    return `${index === 0 ? `CASE ${doubts.map((doubt) => `WHEN ${doubt} THEN error('unexpected')`).join(' ')} ELSE ${value} END` : value} AS ${field.id}`;
   });
+  const casts = typed.map(({ text, stored }) => `${text}::${stored} AS typed_${text}`);
   const { delimiter } = plan.layout.syntax;
-  const query = `SELECT ${values} FROM read_csv(${literalPath(path)}, columns = {${columns.map(({ text }) => `${text}: 'VARCHAR'`)}},
+  const query = `SELECT ${values} FROM (SELECT ${['*', ...casts]} FROM read_csv(${literalPath(path)}, columns = {${columns.map(({ text }) => `${text}: 'VARCHAR'`)}},
     auto_detect = false, header = true, delim = ${quoteText(String.fromCharCode(delimiter))}, quote = '"', escape = '"',
-    allow_quoted_nulls = false, strict_mode = true, hive_partitioning = false, compression = 'none')`;
+    allow_quoted_nulls = false, strict_mode = true, hive_partitioning = false, compression = 'none'))`;
   const creating = pipeline.createTable(query).catch((error: unknown) => {
     if (error instanceof DuckdbError && !surroundings.signal.aborted) return undefined;
     throw error;

@@ -8,10 +8,10 @@ import type { Column } from '../../connectors/types.ts';
 import { type ColumnType, sqlType } from '../../language/expression/sql/index.ts';
 import { byValues, keyPhrase, type Locator } from '../origins.ts';
 import type { Keeps, Live, Pipeline } from '../pipeline.ts';
-import { type Field, type Relation, UNREAD } from '../relation.ts';
+import { type Field, placeOrder, type Relation, UNREAD } from '../relation.ts';
 
 /** The digits that DuckDB holds in 64 bits, where it computes fastest. */
-const SHORT_DIGITS = 18;
+export const SHORT_DIGITS = 18;
 
 function languageType(stored: string): ColumnType {
   const type = targetOf(stored)?.type;
@@ -56,7 +56,7 @@ export function tableRelation(
   return {
     from,
     fields,
-    order: [{ id: place }],
+    order: placeOrder(place, rows),
     isInOrder: true,
     origin,
     rows,

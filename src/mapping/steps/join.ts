@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { terms } from '../definition/fields.ts';
-import { pairUp, relabelled, settleWith } from '../pairing.ts';
+import { hasDuplicates, pairUp, relabelled, settleWith } from '../pairing.ts';
 import { extended, type Field, isSameName, sideBySide, UNREAD, unknownRelation } from '../relation.ts';
 import { commonField } from '../stacking.ts';
 import { defineStep } from '../step.ts';
@@ -53,6 +53,12 @@ export const joinStep = defineStep({
       .map(({ left, operator }, index) => `${left.id} ${operator} ${extra[index]?.id}`)
       .join(' AND ');
     const keepsSecond = /RIGHT|FULL/.test(SQL_JOINS[type]);
+    // Where a row has one match at most, the second input adds nothing to the order, and so to a later sort.
+    const isOneMatch =
+      !keepsSecond &&
+      second.rows <= first.rows &&
+      pairs.every(({ operator }) => operator === '=') &&
+      !(await hasDuplicates(second, extra, step));
 
     // A key that both sides call the same is one column.
     const shared = pairs.filter(({ named, operator }) => operator === '=' && isSameName(named[0].name, named[1].name));
@@ -77,7 +83,7 @@ export const joinStep = defineStep({
         step.plan.from[1]?.alias ?? '',
       ),
       isOpen: first.isOpen || second.isOpen,
-      order: [...(keepsSecond ? [{ id: isUnmatched }] : []), ...first.order, ...second.order],
+      order: [...(keepsSecond ? [{ id: isUnmatched }] : []), ...first.order, ...(isOneMatch ? [] : second.order)],
       isInOrder: false,
       origin,
       rowType: first.rowType && rowType,

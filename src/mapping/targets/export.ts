@@ -6,6 +6,7 @@ import { readSpool } from '../../connectors/spool.ts';
 import type { Column } from '../../connectors/types.ts';
 import type { Live } from '../pipeline.ts';
 import { type Field, type Relation, selectInOrder, storedType } from '../relation.ts';
+import { SHORT_DIGITS } from '../sources/tables.ts';
 
 /** No division, in an expression or a "sql" step, gives fewer. */
 const QUOTIENT_PLACES = 16;
@@ -23,17 +24,27 @@ function columnOf(name: string, stored: string): Column {
 const isTrimmed = ({ isComputed, type }: Field): boolean =>
   isComputed === true && type.type === 'decimal' && (type.scale ?? 0) >= QUOTIENT_PLACES;
 
+/** DuckDB prints a decimal of up to 18 digits three times as fast as a wider one. */
+function isWide({ type: { type, precision = 38, scale = 0 }, stored }: Field): boolean {
+  return type === 'decimal' && !stored && precision > SHORT_DIGITS && scale < QUOTIENT_PLACES;
+}
+
 export function textSql(field: Field): string {
-  return isTrimmed(field) ? `rtrim(rtrim(${field.id}::VARCHAR, '0'), '.')` : `${field.id}::VARCHAR`;
+  const { id, type } = field;
+  if (isTrimmed(field)) return `rtrim(rtrim(${id}::VARCHAR, '0'), '.')`;
+  return isWide(field)
+    ? `coalesce(TRY_CAST(${id} AS DECIMAL(${SHORT_DIGITS},${type.scale ?? 0}))::VARCHAR, ${id}::VARCHAR)`
+    : `${id}::VARCHAR`;
 }
 
 /** Writes the rows as wire CSV, and with `header` as a CSV file. */
 export function writeWire(relation: Relation, path: string, { session }: Live, header = false): Promise<number> {
   const { fields } = relation;
+  const isPrinted = (field: Field) => isTrimmed(field) || isWide(field);
   const values = fields.map(
-    (field, index) => `${isTrimmed(field) ? textSql(field) : `${field.id}::${storedType(field)}`} AS c${index}`,
+    (field, index) => `${isPrinted(field) ? textSql(field) : `${field.id}::${storedType(field)}`} AS c${index}`,
   );
-  const columns = fields.map((field, index) => columnOf(`c${index}`, isTrimmed(field) ? 'VARCHAR' : storedType(field)));
+  const columns = fields.map((field, index) => columnOf(`c${index}`, isPrinted(field) ? 'VARCHAR' : storedType(field)));
   return exportQuery(
     session,
     selectInOrder(relation, values),
