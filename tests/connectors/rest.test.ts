@@ -144,6 +144,11 @@ describe('paging', () => {
     ]);
   });
 
+  test('takes a wrapper with an empty list for no rows, whatever the list is called', async () => {
+    const server = await api(() => ({ invoices: [], next: null }));
+    expect(await server.ids({ cursor: { column: 'at', parameter: 'since' } })).toEqual([]);
+  });
+
   test('takes no error text for a row, nor a page that is cut short for the last', async () => {
     for (const second of ['{"error": "busy"}', '{"data": [{"id": 3}', '<html>', '']) {
       const server = await api((_, count) => (count === 1 ? { data: from(0) } : { raw: [200, {}, second] }));

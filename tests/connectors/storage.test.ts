@@ -110,6 +110,14 @@ describe.each(Object.keys(stores).reverse())('%s', (kind) => {
     expect(copied.output).not.toContain(secret);
   });
 
+  test('keeps the old rows when a refresh fails part of the way', async () => {
+    const remote = stores[kind]({ format: 'xlsx' });
+    await replicate(files({ 't.csv': 'a\nold\n' }), remote, { tables: ['t'] });
+    const tooLong = files({ 't.csv': `a\nnew\n${'x'.repeat(40_000)}\n` });
+    expect(await failureOf(replicate(tooLong, remote, { tables: ['t'] }))).toContain('a cell holds');
+    expect([(await tableOf(remote)).rows, await remote.names()]).toEqual([[['old']], ['t.xlsx']]);
+  });
+
   test('names a file that is missing', async () => {
     const remote = stores[kind]();
     expect(await failureOf(tableOf({ ...remote, url: `${remote.url}no.csv` }))).toMatch(/no\.csv does not exist/);

@@ -37,7 +37,9 @@ test.each([
 test('tells one object from a wrapper with no rows', async () => {
   const { read } = filesOf(jsonFormat);
   expect((await read('{"id": 1, "tags": []}')).rows).toEqual([['1', '[]']]);
-  expect((await read('{"data": [], "total": 0}')).rows).toEqual([]);
+  for (const json of ['{"data": [], "total": 0}', '{"orders": []}', '{"t": [], "as_of": "today"}']) {
+    expect((await read(json)).rows, json).toEqual([]);
+  }
 });
 
 test('asks which of several lists is the table, and takes the one that is named', async () => {

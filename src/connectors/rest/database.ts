@@ -35,8 +35,13 @@ export async function openApi(opening: Opening<RestOptions>): Promise<Database> 
     since: Since | undefined,
   ): AsyncGenerator<Buffer> {
     let [from, rows, { records }] = ['', 0, table];
+    const isList = table.cursor !== undefined || (table.paging?.type ?? 'none') !== 'none';
     for (let step: Step | undefined = pager.first; step; ) {
-      const page = await Page.of(await api.fetch(requestFor(table, step, since, from)), pager.pages + 1, records);
+      const page = await Page.of(await api.fetch(requestFor(table, step, since, from)), pager.pages + 1, {
+        name,
+        isList,
+        records,
+      });
       const { isNew, next } = pager.after(page);
       if (isNew) yield page.lines;
       // Later pages must have their rows where the first had them, or an error's text could be taken for a row.

@@ -50,7 +50,11 @@ export class Page {
     private readonly wrapper: string,
   ) {}
 
-  static async of(reply: Reply, number: number, stated: JsonPath | undefined): Promise<Page> {
+  static async of(
+    reply: Reply,
+    number: number,
+    table: { name: string; isList: boolean; records?: JsonPath },
+  ): Promise<Page> {
     const charset = /charset="?([\w-]+)/i.exec(reply.headers['content-type'] ?? '')?.[1];
     async function* body(): AsyncGenerator<Buffer> {
       yield reply.status === NO_CONTENT ? Buffer.from('[]') : reply.body;
@@ -60,7 +64,7 @@ export class Page {
       body,
       charset && /^utf-?8$/i.test(charset) ? undefined : charset,
     );
-    const recordsAt = stated ?? (await findRecords(file));
+    const recordsAt = table.records ?? (await findRecords(file, table));
     const [text, records] = [
       await whole(file),
       await whole(await jsonRecords(file, reply.status === NO_CONTENT ? [] : recordsAt)),

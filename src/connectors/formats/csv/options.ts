@@ -4,7 +4,7 @@ import { COMMA, TAB } from '../bytes.ts';
 import { parsed, textOptions } from '../options.ts';
 
 /** Stands for a quote or an escape that a file does not have. */
-export const NO_BYTE = -1;
+const NO_BYTE = -1;
 
 const NAMED = new Map(Object.entries({ tab: '\t', '\\t': '\t', comma: ',', semicolon: ';', pipe: '|', space: ' ' }));
 

@@ -40,6 +40,8 @@ export class Outline {
   documents = 0;
   /** Whether something stood at `wanted`. */
   found = false;
+  /** Whether anything but objects and empty lists stands outside the records. */
+  hasScalars = false;
   private offset = 0;
   /** The key that each open object is at. */
   private readonly path: JsonPath = [];
@@ -137,6 +139,7 @@ export class Outline {
       throw this.unexpected('an object', String.fromCharCode(byte), at, fix);
     }
     if (byte !== OPEN_BRACE && byte !== OPEN_BRACKET) {
+      this.hasScalars = true;
       this.inString = byte === QUOTE;
       this.token = String.fromCharCode(byte);
     } else if (list || isWanted || path.length === DEEPEST_WRAPPER) {

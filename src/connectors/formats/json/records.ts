@@ -30,12 +30,12 @@ async function* walk(file: TextFile, outline: Outline): AsyncGenerator<Buffer> {
 }
 
 /** Where the lists are. Undefined when the records are at the top: a list, or one object after another. */
-async function listsIn(file: TextFile): Promise<{ filled: string[]; all: string[] } | undefined> {
+async function listsIn(file: TextFile): Promise<{ filled: string[]; all: string[]; hasScalars: boolean } | undefined> {
   const [filled, all] = [new Set<string>(), new Set<string>()];
   const addTo = (paths: Set<string>) => (path: JsonPath) => paths.size < MOST_LISTS && paths.add(spellJsonPath(path));
   const outline = new Outline(undefined, { list: addTo(all), record: addTo(filled) });
   for await (const _ of walk(file, outline)) if (outline.documents > 1 || all.has('$')) return undefined;
-  return { filled: [...filled], all: [...all] };
+  return { filled: [...filled], all: [...all], hasScalars: outline.hasScalars };
 }
 
 /** The path of the first list that has this key, at any depth. Failing that, the name is taken as a path. */
@@ -44,9 +44,12 @@ export async function findField(file: TextFile, name: string): Promise<JsonPath>
   return lists?.find((path) => path.at(-1) === name) ?? parseJsonPath(name);
 }
 
-/** The one list of objects that a document wraps, or else its top level. */
-export async function findRecords(file: TextFile): Promise<JsonPath> {
-  const { filled = [], all = [] } = (await listsIn(file)) ?? {};
+/**
+ * The one list of objects that a document wraps, or else its top level.
+ * @param table Its name, and whether it is known to be a list and not one object.
+ */
+export async function findRecords(file: TextFile, table: { name: string; isList?: boolean } = file): Promise<JsonPath> {
+  const { filled = [], all = [], hasScalars } = (await listsIn(file)) ?? {};
   if (filled.length > 1) {
     throw new Failure(
       `${file.name} holds several lists of objects: ${filled.join(', ')}.`,
@@ -55,7 +58,8 @@ export async function findRecords(file: TextFile): Promise<JsonPath> {
   }
   // {"data": []} has no rows, while {"id": 1, "tags": []} is one.
   const usual = all.find((path) => /(^|\.)(data|items|records|results?|rows|values?|entries|content)$/i.test(path));
-  return parseJsonPath(filled[0] ?? usual ?? '$');
+  const named = all.find((path) => `${table.name}.`.toLowerCase().startsWith(`${path.toLowerCase()}.`));
+  return parseJsonPath(filled[0] ?? usual ?? named ?? (table.isList || !hasScalars ? all[0] : undefined) ?? '$');
 }
 
 /** Offsets and lines stay those of the original. */
