@@ -6,6 +6,8 @@ import { processorFields } from '../../src/flow/definition/schemas.ts';
 import { processors } from '../../src/flow/processors/list.ts';
 import { services } from '../../src/flow/services/list.ts';
 import { functions } from '../../src/language/expression/functions/index.ts';
+import { mappingFields, stepFields } from '../../src/mapping/definition/schema.ts';
+import { stepKinds } from '../../src/mapping/steps/list.ts';
 import { components } from '../../src/runtime/components.ts';
 import { optionsTable, prose, section, table } from './markdown.ts';
 
@@ -26,6 +28,13 @@ const pages: Record<string, [title: string, ...sections: string[]]> = {
     ...components.tasks.map(({ kind, summary, example, options }) =>
       section(kind, summary, { [kind]: example }, options),
     ),
+  ],
+  steps: [
+    'Mapping steps',
+    keys('On a mapping', mappingFields),
+    'It also takes `parameters`, `variables` and `steps`.',
+    keys('On any step', stepFields),
+    ...stepKinds.map(({ kind, summary, example, options }) => section(kind, summary, { [kind]: example }, options)),
   ],
   processors: [
     'Processors',

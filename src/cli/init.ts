@@ -30,7 +30,7 @@ tasks:
     command: echo "{pipeline:greeting}! The warehouse holds {pipeline:cities} cities."
 `,
   'data/cities.csv': 'name,country,founded\nLisbon,PT,-1200\nKyoto,JP,794\nQuito,EC,1534\n',
-  '.gitignore': '.millrace/\n.env\nwarehouse.db*\n',
+  '.gitignore': '.millrace/\n.env\nrejects/\nwarehouse.db*\n',
 };
 
 export function init(folder: string): void {

@@ -100,6 +100,7 @@ export async function comparable(
 ): Promise<{ relation: Relation; field: Field }> {
   const [own, wanted] = [key.type.type, other.type.type];
   const isText = (type: string) => type === 'string' || type === 'untyped';
+  if (own === 'null') return { relation, field: unknownField(key.name) };
   if (!isText(own) || isText(wanted) || wanted === 'null') {
     if (!isText(own) && !isText(wanted)) choiceType([own, wanted]);
     if (!key.stored) return { relation, field: key };

@@ -49,6 +49,22 @@ function checkExchange({ returns = {} }: SessionOptions, body: YamlNode, mapping
   }
 }
 
+/** A workflow's variable does not set a mapping's parameter by having its name. */
+function warnOfUnpassed(
+  options: SessionOptions,
+  body: YamlNode,
+  mapping: Mapping,
+  outside: Set<string>,
+  problems: Problems,
+): void {
+  const passed = Object.keys(options.with ?? {}).map(paramKey);
+  for (const [key, { name, persistent }] of mapping.declarations) {
+    if (persistent || !outside.has(key) || passed.includes(`$$${key}`)) continue;
+    const cause = `"${mapping.name}" has a parameter "${name}" of its own, which the variable of that name does not set.`;
+    problems.warn(body, cause, `To pass it, add "with: {${name}: $$${name}}".`);
+  }
+}
+
 /** `isWhole` is false for a reusable task or worklet, whose workflow is not known. */
 export async function checkSessions(
   { reader, project, connections }: Compiled,
@@ -81,6 +97,7 @@ export async function checkSessions(
       };
     }
     checkExchange(options, body.node, mapping, problems);
+    warnOfUnpassed(options, body.node, mapping, outside, problems);
     plans.set(task, { mapping: mapping.name, steps: await checkMapping(mapping, problems, 'session') });
   }
   return plans;

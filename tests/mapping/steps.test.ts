@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { stepKinds } from '../../src/mapping/steps/list.ts';
 import { csv, mappingProject, outputsOf } from './support.ts';
 
 const sales = csv(
@@ -151,6 +152,10 @@ test('lookups: connected, unconnected and dynamic', async () => {
   expect(task.rowsRead).toBe(9);
 });
 
+test.each(stepKinds)('the example of $kind fits its options', ({ options, example }) => {
+  expect(options.safeParse(example).error).toBeUndefined();
+});
+
 test('each use of a mapplet has its own state', async () => {
   const made = mappingProject(
     `
@@ -176,10 +181,12 @@ test('each use of a mapplet has its own state', async () => {
 
 test('a file with only its header runs through typed expressions', async () => {
   const { outputs } = await outputsOf(
-    { sales: csv('id,amount,day') },
+    { sales: csv('id,amount,day'), other: csv('n,m', '1,2') },
     {
       _f: '{from: sales, filter: amount > 5 AND day < SYSDATE}',
-      _e: '{from: _f, expression: {t: {variable: t + amount}, total: t}}',
+      _j: '{from: [_f, other], join: {on: id < n}}',
+      _l: '{from: [other, _f], lookup: {on: id = n}}',
+      _e: '{from: _j, expression: {t: {variable: t + amount}, total: t}}',
       totals: '{from: _e, aggregate: {by: id, columns: {total: MAX(total), sum: SUM(amount)}}}',
     },
   );

@@ -137,3 +137,6 @@ export function placed(columns: DeclaredColumn[], isFixed: boolean, step: Step):
     return { name, kind, offset, width: width ?? 0, picture, usage };
   });
 }
+
+/** For the plan. A URL may hold a password, so only its scheme is shown. */
+export const shownConnection = (connection: string): string => connection.replace(/^(\w+:)\/\/.*/s, '$1//…');

@@ -16,7 +16,7 @@ const YEAR_ONE = -62_135_596_800_000_000n;
 /** A variable whose scale still grows after this many rounds is multiplied by itself, and gets a quotient's. */
 const TYPING_ROUNDS = 4;
 
-export const startValue = ({ type }: ColumnType): Native => (type === 'datetime' ? YEAR_ONE : emptyValue(type));
+const startValue = ({ type }: ColumnType): Native => (type === 'datetime' ? YEAR_ONE : emptyValue(type));
 
 /** Whether a variable reads itself or a later one, and so the previous row. */
 export function remembers(variables: Port[]): boolean {

@@ -2,7 +2,7 @@
 import { Failure } from '../../common/failure.ts';
 import { suggest } from '../../common/nearest.ts';
 import { callFormula, columnFormula, type Port } from '../definition/fields.ts';
-import { checkPlace, type DeclaredColumn, placed } from '../definition/file-fields.ts';
+import { checkPlace, type DeclaredColumn, placed, shownConnection } from '../definition/file-fields.ts';
 import type { Keeps } from '../pipeline.ts';
 import { asDate, type Field, type Relation, UNREAD, unknownField, unknownRelation } from '../relation.ts';
 import { compute } from '../rows/compute.ts';
@@ -22,7 +22,7 @@ function check(options: SourceOptions, step: Step): void {
   if ((delimited || fixed_width) && !columns)
     step.problem('', "A flat file's columns go by position, and none are declared.", 'Add "columns".');
   if (fixed_width && columns) placed(columns, true, step);
-  step.how = `reads ${query ? 'a query' : (table ?? file_list ?? file?.join(', '))}${connection ? ` from ${connection}` : ''}`;
+  step.how = `reads ${query ? 'a query' : (table ?? file_list ?? file?.join(', '))}${connection ? ` from ${shownConnection(connection)}` : ''}`;
 }
 
 /** A query's columns go by position, unless it has all the declared names. */

@@ -11,6 +11,7 @@ import type { Template } from '../../language/template.ts';
 import { withExactArithmetic } from '../../replicate/select/exact-arithmetic.ts';
 import { parseSelect } from '../../replicate/select/syntax.ts';
 import { boundParts, forEachRow } from '../bound-sql.ts';
+import { shownConnection } from '../definition/file-fields.ts';
 import type { Live } from '../pipeline.ts';
 import { type Relation, selectInOrder, sideBySide, unknownRelation } from '../relation.ts';
 import { Results } from '../sources/results.ts';
@@ -105,7 +106,7 @@ export const sqlStep = defineStep({
     if (step.inputs.length > 1)
       step.problem('connection', 'With a connection, it takes its rows from one step.', 'Join them first.');
     step.mapping.checkConnection?.(connection, step.locate(connection));
-    step.how = `in ${connection}, once for each row`;
+    step.how = `in ${shownConnection(connection)}, once for each row`;
     boundParts(query, step.input, step);
     return (
       (await step.pipeline.whenLive((live) => forEachInputRow(query, connection, step, live))) ?? {

@@ -1,4 +1,4 @@
-import { checkPlace } from '../definition/file-fields.ts';
+import { checkPlace, shownConnection } from '../definition/file-fields.ts';
 import { settleWith } from '../pairing.ts';
 import { extended, type Relation } from '../relation.ts';
 import { defineStep, type Step } from '../step.ts';
@@ -51,7 +51,7 @@ export const targetStep = defineStep({
     const per = file_per === undefined ? undefined : step.field(step.input, file_per);
     const rows = await shaped(options, allowed(options, step.input, step), step);
     for (const name of key) step.field(rows, name);
-    step.how = `writes ${file ?? `${table} in ${connection}`}`;
+    step.how = `writes ${file ?? `${table} in ${shownConnection(connection)}`}`;
     await step.pipeline.whenLive(async (live) => {
       const relation = await (per ? settleWith(step, rows, [per], 'order') : step.settle(rows));
       if (file !== undefined) await writeFiles(options, relation, per, step, live);
