@@ -135,6 +135,13 @@ export class WireWriter {
     this.rows++;
   }
 
+  /** For a few rows at a time: their bytes alone, while the writer keeps its buffer. */
+  takeCopy(): Buffer {
+    const bytes = Buffer.from(this.sink.buffer.subarray(0, this.sink.size));
+    [this.sink.size, this.rows, this.rowStart] = [0, 0, 0];
+    return bytes;
+  }
+
   take(): RowBatch {
     const batch = { bytes: this.sink.take(), rows: this.rows };
     this.rows = 0;

@@ -1,8 +1,10 @@
 import { quoteName } from '../../language/sql/token.ts';
 import type { Database } from '../database.ts';
 import { qualified } from '../loading/sql-text.ts';
+import { OWN_TABLE } from '../loading/widening.ts';
 import { openServer, startSession } from '../servers/database.ts';
 import { ServerError } from '../servers/errors.ts';
+import { isTextual } from '../servers/narrowing.ts';
 import type { ServerSession, Traits } from '../servers/session.ts';
 import { type DriverValue, wireBatch } from '../servers/text-rows.ts';
 import { shortHash } from '../servers/transaction.ts';
@@ -12,7 +14,7 @@ import { MssqlConnection, type MssqlOpening, national } from './connection.ts';
 import { executeMssql } from './execute.ts';
 import { mssqlTypes } from './new-types.ts';
 import { createStage, feedMssql, stagedStatements } from './staging.ts';
-import { type MssqlColumn, mssqlStorable, SYSTEM } from './types.ts';
+import { BINARY_COLLATION, type MssqlColumn, mssqlStorable, SYSTEM } from './types.ts';
 
 /** A killed attempt's statement may still be running. A user who may not end sessions sees no others. */
 async function endOrphans(connection: MssqlConnection): Promise<void> {
@@ -66,6 +68,18 @@ async function sessionOn(connection: MssqlConnection): Promise<ServerSession<Mss
     listTables: () => listTables(connection),
     listReferences: () => listReferences(connection),
     describe: (table) => describeTable(connection, table),
+    comparing: {
+      ordersTextByBytes: false,
+      operand: (column, isOrdered) =>
+        isOrdered && isTextual(column)
+          ? `CONVERT(nvarchar(max), ${quoteName(column.name)}) COLLATE ${BINARY_COLLATION}`
+          : quoteName(column.name),
+      // The outer conversion makes a `datetime` equal to its own text.
+      literal: (text, { fromText, typeName }) =>
+        typeName === 'datetime' ? `CONVERT(datetime, ${fromText(national(text))})` : fromText(national(text)),
+      limit: (count, isOrdered) =>
+        `${isOrdered ? '' : 'ORDER BY (SELECT 0) '}OFFSET 0 ROWS FETCH FIRST ${count} ROWS ONLY`,
+    },
     async *read(select, columns) {
       for await (const piece of connection.stream(select)) {
         if ('rows' in piece && piece.rows.length > 0) yield wireBatch(piece.rows as DriverValue[][], columns);
@@ -85,6 +99,20 @@ async function sessionOn(connection: MssqlConnection): Promise<ServerSession<Mss
     createStage: (table, layout) => createStage(connection, table, layout),
     feed: (feed) => feedMssql(connection, feed),
     staged: stagedStatements(connection),
+    async checkCreatable() {
+      const [[may] = []] = await connection.select("SELECT HAS_PERMS_BY_NAME(DB_NAME(), 'DATABASE', 'CREATE TABLE')");
+      if (may === '0') throw new ServerError('the user lacks CREATE TABLE', 'privilege');
+    },
+    createTable: (create, { schema, name }) => [
+      create,
+      `DECLARE @schema sysname = ${schema === undefined ? 'SCHEMA_NAME()' : national(schema)};
+       EXEC sp_addextendedproperty 'MS_Description', ${national(OWN_TABLE)}, 'SCHEMA', @schema, 'TABLE', ${national(name)}`,
+    ],
+    async alterColumn(table, { column, typeName = column.typeName, allowsNull }) {
+      const collation = column.collation && !typeName.includes('COLLATE') ? ` COLLATE ${column.collation}` : '';
+      const nullability = column.nullable || allowsNull ? 'NULL' : 'NOT NULL';
+      return `ALTER TABLE ${table} ALTER COLUMN ${quoteName(column.name)} ${typeName}${collation} ${nullability}`;
+    },
     addColumn: (table, definition) => `ALTER TABLE ${table} ADD ${definition}`,
   };
 }

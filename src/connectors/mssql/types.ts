@@ -21,10 +21,11 @@ export interface CatalogColumn {
   nullable: boolean;
   generated: boolean;
   isIdentity: boolean;
+  hasDefault?: boolean;
   collation?: string;
 }
 
-export interface MssqlColumn extends ServerColumn, Pick<CatalogColumn, 'isIdentity'> {
+export interface MssqlColumn extends ServerColumn, Pick<CatalogColumn, 'isIdentity' | 'collation'> {
   /** The SQL that makes its value of an `nvarchar`. */
   fromText(text: string): string;
   /** Set if its code page may lack a character, which the server would replace in silence. */
@@ -126,6 +127,7 @@ function meaningOf({ name, family, size, precision, scale, collation }: CatalogC
       const fits = (text: string) => (family === 'binary' ? bytes(text) === size : size < 0 || bytes(text) <= size);
       return {
         ...{ type: { kind: 'binary' }, store: family.endsWith('binary') ? only(fits) : undefined },
+        typeName: family.endsWith('binary') ? `${family}(${size < 0 ? 'max' : size})` : family,
         expression: `CONVERT(varbinary(max), ${column})`,
         fromText: (text) => `CONVERT(varbinary(max), STUFF(${text}, 1, 2, '0x'), 1)`,
       };
@@ -151,10 +153,10 @@ function meaningOf({ name, family, size, precision, scale, collation }: CatalogC
 }
 
 export function mssqlColumn(described: CatalogColumn): MssqlColumn {
-  const { name, family, nullable, generated, isIdentity } = described;
+  const { name, family, nullable, generated, isIdentity, hasDefault, collation } = described;
   const { typeName = family, ...meaning } = meaningOf(described);
   return {
-    ...{ name, typeName, nullable, isIdentity, generated: generated || family === 'timestamp' },
+    ...{ name, typeName, nullable, isIdentity, hasDefault, collation, generated: generated || family === 'timestamp' },
     fromText: (text) => `CONVERT(${typeName}, ${text})`,
     ...meaning,
     store: chained(meaning.store, mssqlStorable(meaning.type)),

@@ -1,5 +1,6 @@
 import type { TableEntry, TableName } from '../database.ts';
 import { quoteText } from '../loading/sql-text.ts';
+import { OWN_TABLE } from '../loading/widening.ts';
 import { OWN_TABLES, type ServerTable } from '../servers/session.ts';
 import type { MysqlConnection } from './connection.ts';
 import { type MysqlColumn, mysqlColumn } from './types.ts';
@@ -7,6 +8,11 @@ import { type MysqlColumn, mysqlColumn } from './types.ts';
 const SYSTEM_SCHEMAS = "('mysql', 'information_schema', 'performance_schema', 'sys')";
 
 const schemaOf = ({ schema }: TableName): string => (schema === undefined ? 'DATABASE()' : quoteText(schema));
+
+export interface MysqlTable extends ServerTable<MysqlColumn> {
+  /** As `BASE TABLE` or `VIEW`. */
+  kind: string;
+}
 
 export class MysqlCatalog {
   /** @param database The connection's own, if it has one. */
@@ -38,29 +44,35 @@ export class MysqlCatalog {
     ]);
   }
 
-  async describe(table: TableName): Promise<ServerTable<MysqlColumn> | undefined> {
+  async describe(table: TableName): Promise<MysqlTable | undefined> {
     const select = (list: string, view: string, rest = '', schemaColumn = 'table_schema') =>
       this.connection.select(`
         SELECT ${list} FROM information_schema.${view}
         WHERE ${schemaColumn} = ${schemaOf(table)} AND table_name = ${quoteText(table.name)} ${rest}`);
     const described = await select(
-      'column_name, column_type, is_nullable, extra, character_set_name, column_comment',
+      'column_name, column_type, is_nullable, extra, character_set_name, column_comment, collation_name, column_default',
       'columns',
       'ORDER BY ordinal_position',
     );
     if (described.length === 0) return undefined;
     const key = await select('column_name', 'statistics', "AND index_name = 'PRIMARY' ORDER BY seq_in_index");
     const transactional = 'SELECT transactions FROM information_schema.engines e WHERE e.engine = t.engine';
-    const [[count, engine, transactions] = []] = await select(`table_rows, engine, (${transactional})`, 'tables t');
+    const [[count, kind, remark, engine, transactions] = []] = await select(
+      `table_rows, table_type, table_comment, engine, (${transactional})`,
+      'tables t',
+    );
     const mayHoldJson = this.isMariadb && described.some(([, type]) => type === 'longtext');
     const checks = mayHoldJson ? await select('check_clause', 'check_constraints', '', 'constraint_schema') : [];
     const jsonColumns = checks.map(([clause]) => /^json_valid\(["`](.*)["`]\)$/.exec(clause ?? '')?.[1]);
-    const columns = described.map(([name, typeName, nullable, extra, charset, comment]) =>
+    const columns = described.map(([name, typeName, nullable, extra, charset, comment, collation, fallback]) =>
       mysqlColumn({
         name: name as string,
         typeName: typeName as string,
         nullable: nullable === 'YES',
         generated: /(VIRTUAL|STORED) GENERATED/.test(extra ?? ''),
+        isVirtual: /VIRTUAL GENERATED/.test(extra ?? ''),
+        hasDefault: fallback !== null || /auto_increment/.test(extra ?? ''),
+        collation: collation ?? undefined,
         charset: charset ?? undefined,
         comment: comment ?? '',
         holdsJson: jsonColumns.includes(name as string),
@@ -74,6 +86,8 @@ export class MysqlCatalog {
       columns,
       // The key of a system-versioned table ends with a hidden column.
       key: key.flatMap(([name]) => columns.find((column) => column.name === name)?.name ?? []),
+      kind: kind as string,
+      isOwn: remark === OWN_TABLE,
       estimatedCount: Number(count) || undefined,
       refusal: transactions === 'NO' ? refusal : undefined,
     };

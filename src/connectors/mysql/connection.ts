@@ -1,13 +1,7 @@
 // One connection to the server: logging in, running statements, and ending them.
 import type { Socket } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
-import {
-  type Connection,
-  type ConnectionOptions,
-  createConnection,
-  type QueryOptions,
-  type ResultSetHeader,
-} from 'mysql2';
+import { type Connection, createConnection, type QueryOptions, type ResultSetHeader } from 'mysql2';
 import type { WorkContext } from '../connector.ts';
 import type { Opening } from '../database.ts';
 import { addressOf, cannotConnect, uninterrupted } from '../servers/address.ts';
@@ -26,7 +20,7 @@ const DEFAULT_PORT = 3306;
 const MOST_SESSIONS_OF_A_TASK = 64;
 const ORPHAN_POLL_MS = 50;
 
-export async function connectDriver(opening: MysqlOpening, more: ConnectionOptions = {}): Promise<Driver> {
+async function connectDriver(opening: MysqlOpening): Promise<Driver> {
   const address = addressOf(opening, DEFAULT_PORT, ['socket']);
   const { host, port, user, password, database, tls, timeoutMs, parameters } = address;
   const driver = createConnection({
@@ -36,7 +30,7 @@ export async function connectDriver(opening: MysqlOpening, more: ConnectionOptio
     connectTimeout: timeoutMs,
     charset: 'UTF8MB4_GENERAL_CI',
     flags: ['-IGNORE_SPACE'],
-    ...more,
+    ...{ typeCast: false, rowsAsArray: true, disableEval: true },
   }) as Driver;
   // For an IP address the driver gives TLS no name, and Node would check the certificate against "localhost".
   Object.assign(driver.stream, { _host: host });
@@ -69,10 +63,7 @@ export class MysqlConnection {
   }
 
   static async open(opening: MysqlOpening): Promise<MysqlConnection> {
-    return new MysqlConnection(
-      await connectDriver(opening, { typeCast: false, rowsAsArray: true, disableEval: true }),
-      opening,
-    );
+    return new MysqlConnection(await connectDriver(opening), opening);
   }
 
   get isLost(): boolean {

@@ -61,7 +61,7 @@ export async function* streamResult<Batch>(connection: MysqlConnection, sql: str
   function flush(): void {
     const batch = failed ? undefined : gatherer.take();
     if (batch !== undefined) batches.push(batch);
-    if (batches.waiting > 2) driver.stream.pause();
+    if (batches.waiting > 2 && !failed) driver.stream.pause();
   }
 
   const run = () =>
@@ -106,12 +106,12 @@ export async function* streamResult<Batch>(connection: MysqlConnection, sql: str
       yield batch;
     }
   } finally {
-    // An interrupt could arrive late and hit the next statement, so an abandoned result takes its session along.
-    if (running) {
-      connection.cancel();
-      connection.drop();
-    }
+    const isAbandoned = running;
+    failed = true;
+    if (isAbandoned) connection.cancel();
     driver.stream.resume();
     await ended;
+    // The interrupt may have come late, and must not hit the next statement.
+    if (isAbandoned) await connection.sendOrDrop('DO 0');
   }
 }

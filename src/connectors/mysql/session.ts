@@ -1,18 +1,22 @@
 import type { SqlDialect } from '../../language/sql/dialect.ts';
 import { quoteName } from '../../language/sql/token.ts';
-import type { Database } from '../database.ts';
+import type { Database, TableName } from '../database.ts';
 import { qualified, quoteText } from '../loading/sql-text.ts';
+import { OWN_TABLE } from '../loading/widening.ts';
 import { uninterrupted } from '../servers/address.ts';
 import { openServer, startSession } from '../servers/database.ts';
 import { ServerError } from '../servers/errors.ts';
 import type { ServerSession, Traits } from '../servers/session.ts';
 import { finiteValues } from '../servers/storable.ts';
 import { shortHash } from '../servers/transaction.ts';
-import { MysqlCatalog } from './catalog.ts';
+import { modifyColumn } from './alter.ts';
+import { MysqlCatalog, type MysqlTable } from './catalog.ts';
+import { MYSQL_COMPARING } from './comparing.ts';
 import { MysqlConnection, type MysqlOpening } from './connection.ts';
 import { LOCK_WAIT_TIMEOUT } from './errors.ts';
 import { executeMysql } from './execute.ts';
 import { insertRows, loadData } from './feed.ts';
+import { mysqlChangeLog } from './log/change-log.ts';
 import { mysqlTypes } from './new-types.ts';
 import { readRows } from './read.ts';
 import { createStage, stagedStatements } from './staging.ts';
@@ -41,6 +45,8 @@ const MARIADB_SETTINGS = { innodb_strict_mode: 0, join_cache_level: 4 };
 export interface MysqlSession extends ServerSession<MysqlColumn> {
   connection: MysqlConnection;
   isMariadb: boolean;
+  another(): Promise<MysqlSession>;
+  describe(table: TableName): Promise<MysqlTable | undefined>;
 }
 
 function dialectOf(sqlMode: string): SqlDialect {
@@ -111,6 +117,7 @@ async function sessionOn(connection: MysqlConnection): Promise<MysqlSession> {
     listTables: () => catalog.listTables(),
     listReferences: () => catalog.listReferences(),
     describe: (table) => catalog.describe(table),
+    comparing: MYSQL_COMPARING,
     read: (select, columns) => readRows(connection, select, columns),
     async takeTurn({ schema = database ?? '', name }) {
       const lock = `'millrace table ${shortHash(qualified({ schema, name }).toLowerCase())}'`;
@@ -127,12 +134,17 @@ async function sessionOn(connection: MysqlConnection): Promise<MysqlSession> {
     createStage: (table, layout) => createStage(connection, table, layout),
     feed: (feed) => (localInfile === '1' ? loadData : insertRows)(connection, feed),
     staged: stagedStatements(connection),
+    // Preparing a statement checks its privileges.
+    checkCreatable: async (table) =>
+      void (await run(`PREPARE millrace_check FROM ${quoteText(`CREATE TABLE ${qualified(table)} (n INT)`)}`)),
+    createTable: (create) => [`${create} COMMENT ${quoteText(OWN_TABLE)}`],
+    alterColumn: (table, alteration) => modifyColumn(connection, table, alteration),
     addColumn: (table, definition) => `ALTER TABLE ${table} ADD COLUMN ${definition}`,
     rename: (from, to) => `RENAME TABLE ${qualified(from)} TO ${qualified(to)}`,
   };
 }
 
-export async function openSession(opening: MysqlOpening): Promise<MysqlSession> {
+async function openSession(opening: MysqlOpening): Promise<MysqlSession> {
   return startSession(await MysqlConnection.open(opening), sessionOn, opening);
 }
 
@@ -145,11 +157,11 @@ async function sideSession(opening: MysqlOpening): Promise<MysqlSession> {
   session.run = (sql) =>
     run(sql).catch((error) => {
       if (error.code !== LOCK_WAIT_TIMEOUT) throw error;
-      throw new ServerError('its columns cannot be changed while this transaction or another one is using it');
+      throw new ServerError('a transaction that uses the table did not end in time');
     });
   return session;
 }
 
 export function openMysql(opening: MysqlOpening): Promise<Database> {
-  return openServer(() => openSession(opening));
+  return openServer(() => openSession(opening), mysqlChangeLog);
 }

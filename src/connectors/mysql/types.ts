@@ -15,6 +15,8 @@ export interface MysqlColumn extends ServerColumn {
   /** As `varchar`. */
   family: string;
   charset?: string;
+  collation?: string;
+  isVirtual?: boolean;
   /** The values of an ENUM or a SET. */
   members?: string[];
 }
@@ -25,7 +27,10 @@ export interface CatalogColumn {
   typeName: string;
   nullable: boolean;
   generated: boolean;
+  hasDefault: boolean;
+  isVirtual: boolean;
   charset?: string;
+  collation?: string;
   comment: string;
   /** MariaDB's JSON is text with a CHECK. */
   holdsJson: boolean;
@@ -35,7 +40,10 @@ type Meaning = Partial<MysqlColumn> & Pick<MysqlColumn, 'type'>;
 
 const INTEGER_BITS: Record<string, number> = { tinyint: 8, smallint: 16, mediumint: 24, int: 32, bigint: 64 };
 const BINARY = /binary|blob|geom|point|linestring|polygon|vector/;
-const ESCAPES: Record<string, string> = { '0': '\0', n: '\n', r: '\r' };
+const ESCAPES: Record<string, string> = { '0': '\0', n: '\n', r: '\r', "'": "''" };
+
+/** Without the backslashes by which the catalog escapes text. */
+export const unescaped = (text: string): string => text.replace(/\\(.)/g, (_, escaped) => ESCAPES[escaped] ?? escaped);
 
 function integer(bits: number, signed: boolean): Meaning {
   const size = ([16, 32, 64] as const).find((size) => bits + Number(!signed) <= size);
@@ -56,7 +64,7 @@ function moment(kind: 'date' | 'timestamp' | 'timestamptz', digits: number): Mea
 /** The server would match them in any letter case, take a number for a position, and sort a set. */
 function choice(typeName: string, isSet: boolean): Meaning {
   const members = [...typeName.matchAll(/'((?:[^']|'')*)'/g)].map(([, member = '']) =>
-    member.replace(/''|\\(.)/g, (_, escaped = "'") => ESCAPES[escaped] ?? escaped),
+    unescaped(member).replaceAll("''", "'"),
   );
   const isSubset = (text: string) => members.filter((member) => text.split(',').includes(member)).join() === text;
   return { type: { kind: 'text' }, members, store: only(isSet ? isSubset : (text) => members.includes(text)) };
@@ -130,11 +138,13 @@ function timeOfDay(text: string): string | undefined {
 const KEPT = /^(tinyint|smallint|mediumint|int|bigint|bit|year)$/;
 
 export function mysqlColumn(described: CatalogColumn): MysqlColumn {
-  const { name, typeName, nullable, generated, charset } = described;
+  const { comment, holdsJson, ...column } = described;
+  const { typeName } = column;
   const family = /^\w+/.exec(typeName)?.[0] ?? '';
   const meaning = meaningOf(described, family);
   return {
-    ...{ name, typeName, nullable, generated, charset, family },
+    ...column,
+    family,
     ...meaning,
     store: chained(meaning.store, finiteValues(meaning.type)),
     nativeType: KEPT.test(family) ? typeName : undefined,

@@ -1,6 +1,7 @@
 import type { TableEntry, TableName } from '../database.ts';
 import type { Converter } from '../loading/conversion.ts';
 import { quoteText } from '../loading/sql-text.ts';
+import { OWN_TABLE } from '../loading/widening.ts';
 import { OWN_TABLES, type ServerTable, type TextRow } from '../servers/session.ts';
 import type { OracleConnection } from './connection.ts';
 import { type OracleColumn, oracleColumn } from './types.ts';
@@ -52,7 +53,7 @@ export class OracleCatalog {
     const isIt = (alias: string) =>
       `${alias}.owner = ${quoteText(schema)} AND ${alias}.table_name = ${quoteText(name)}`;
     const rows = await this.connection.select(`
-      SELECT column_name, data_type, data_precision, data_scale, char_length, nullable, virtual_column
+      SELECT column_name, data_type, data_precision, data_scale, char_length, nullable, virtual_column, default_length
       FROM all_tab_cols c WHERE ${isIt('c')} AND user_generated = 'YES' ORDER BY column_id, internal_column_id`);
     if (rows.length === 0) return undefined;
     const key = await this.connection.select(`
@@ -60,10 +61,11 @@ export class OracleCatalog {
       JOIN all_cons_columns k ON k.owner = c.owner AND k.constraint_name = c.constraint_name
       WHERE ${isIt('c')} AND c.constraint_type = 'P' ORDER BY k.position`);
     const [[count] = []] = await this.connection.select(`SELECT num_rows FROM all_tables t WHERE ${isIt('t')}`);
-    const columns = rows.map(([name, dataType, precision, scale, length, nullable, virtual]) =>
+    const [[remark] = []] = await this.connection.select(`SELECT comments FROM all_tab_comments t WHERE ${isIt('t')}`);
+    const columns = rows.map(([name, dataType, precision, scale, length, nullable, virtual, fallback]) =>
       oracleColumn(
         {
-          ...{ name: name as string, dataType: dataType as string },
+          ...{ name: name as string, dataType: dataType as string, hasDefault: fallback !== null },
           ...{ precision: optional(precision), scale: optional(scale), length: optional(length) },
           // An XMLTYPE is listed as virtual, though it is stored.
           ...{ nullable: nullable === 'Y', generated: virtual === 'YES' && dataType !== 'XMLTYPE' },
@@ -71,7 +73,12 @@ export class OracleCatalog {
         this.inCharacterSet,
       ),
     );
-    return { columns, key: key.map(([column]) => column as string), estimatedCount: Number(count) || undefined };
+    return {
+      columns,
+      key: key.map(([column]) => column as string),
+      estimatedCount: Number(count) || undefined,
+      isOwn: remark === OWN_TABLE,
+    };
   }
 
   private entry([schema, name]: TextRow): TableEntry {

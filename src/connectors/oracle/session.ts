@@ -1,9 +1,13 @@
 import { decode, encode } from 'iconv-lite';
+import { quoteName } from '../../language/sql/token.ts';
 import type { Database } from '../database.ts';
 import { type Converter, only } from '../loading/conversion.ts';
-import { quoteText } from '../loading/sql-text.ts';
+import { qualified, quoteText } from '../loading/sql-text.ts';
+import { OWN_TABLE } from '../loading/widening.ts';
 import { uninterrupted } from '../servers/address.ts';
 import { openServer, startSession } from '../servers/database.ts';
+import { ServerError } from '../servers/errors.ts';
+import { isTextual } from '../servers/narrowing.ts';
 import type { ServerSession, Traits } from '../servers/session.ts';
 import { wireBatch } from '../servers/text-rows.ts';
 import { sessionNames } from '../session-names.ts';
@@ -99,6 +103,20 @@ async function sessionOn(connection: OracleConnection): Promise<ServerSession<Or
     listReferences: () => catalog.listReferences(),
     storedAs: (table) => catalog.storedAs(table),
     describe: (table) => catalog.describe(table),
+    comparing: {
+      ordersTextByBytes: false,
+      operand: (column, isOrdered) => {
+        if (column.empty) return undefined;
+        return isOrdered && isTextual(column)
+          ? `NLSSORT(${quoteName(column.name)}, 'NLS_SORT = BINARY')`
+          : quoteName(column.name);
+      },
+      literal: (text, { type, fromText, isNational }) =>
+        type.kind === 'binary'
+          ? `HEXTORAW('${text.slice(2)}')`
+          : (fromText?.(quoteText(text)) ?? (isNational ? 'N' : '') + quoteText(text)),
+      limit: (count) => `FETCH FIRST ${count} ROWS ONLY`,
+    },
     async *read(select, columns) {
       for await (const rows of connection.fetch(
         select,
@@ -111,6 +129,14 @@ async function sessionOn(connection: OracleConnection): Promise<ServerSession<Or
     createStage: (table, layout, define) => createStage(connection, table, layout, define),
     feed: (feed) => feedOracle(connection, feed),
     staged: stagedStatements(connection),
+    async checkCreatable({ schema: owner = schema }) {
+      const wanted = owner === schema ? "'CREATE TABLE', 'CREATE ANY TABLE'" : "'CREATE ANY TABLE'";
+      const held = await connection.select(`SELECT privilege FROM session_privs WHERE privilege IN (${wanted})`);
+      if (held.length === 0) throw new ServerError('the user may not create it', 'privilege');
+    },
+    createTable: (create, table) => [create, `COMMENT ON TABLE ${qualified(table)} IS ${quoteText(OWN_TABLE)}`],
+    alterColumn: async (table, { column, typeName = '', allowsNull }) =>
+      `ALTER TABLE ${table} MODIFY (${quoteName(column.name)} ${typeName}${allowsNull ? ' NULL' : ''})`,
     addColumn: (table, definition) => `ALTER TABLE ${table} ADD (${definition})`,
   };
 }

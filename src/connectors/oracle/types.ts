@@ -21,6 +21,7 @@ export interface CatalogColumn {
   length?: number;
   nullable: boolean;
   generated?: boolean;
+  hasDefault?: boolean;
 }
 
 export interface OracleColumn extends ServerColumn {
@@ -158,9 +159,9 @@ function meaningOf(described: CatalogColumn): Meaning {
 }
 
 export function oracleColumn(described: CatalogColumn, inCharacterSet?: Converter): OracleColumn {
-  const { name, dataType, nullable, generated } = described;
+  const { name, dataType, nullable, generated, hasDefault } = described;
   const meaning = meaningOf(described);
   const isNarrow = meaning.type.kind === 'text' && !meaning.isNational;
   const store = chained(meaning.store, isNarrow ? inCharacterSet : storableValues(meaning.type));
-  return { name, typeName: dataType, nullable, generated, ...meaning, store };
+  return { name, typeName: dataType, nullable, generated, hasDefault, ...meaning, store };
 }

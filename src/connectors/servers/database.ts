@@ -1,8 +1,12 @@
+import { Failure } from '../../common/failure.ts';
+import { quoteName } from '../../language/sql/token.ts';
+import type { ChangeLog } from '../changes.ts';
 import { type Database, displayName, type Opening, sourceLabel, type TableEntry, type TableName } from '../database.ts';
 import { foldCase } from '../loading/layout.ts';
+import { qualified } from '../loading/sql-text.ts';
 import { explain } from './errors.ts';
 import { TableReader } from './read.ts';
-import type { ServerSession } from './session.ts';
+import type { ServerColumn, ServerSession } from './session.ts';
 import { serverTransaction } from './transaction.ts';
 
 /** Makes a session of a new connection, or closes it. */
@@ -19,7 +23,34 @@ export async function startSession<Connection extends { close(): Promise<void> }
   }
 }
 
-export async function openServer(connect: () => Promise<ServerSession>): Promise<Database> {
+/** What a change log is built on. */
+export interface ServerParts<Session extends ServerSession> {
+  connected(): Promise<Session>;
+  reader: TableReader;
+}
+
+async function checkWritable(session: ServerSession, wanted: TableName): Promise<void> {
+  const name = (await session.storedAs?.(wanted)) ?? wanted;
+  const existing = await session.describe(name);
+  if (!existing) return session.checkCreatable(name);
+  const { refusal, columns } = existing;
+  if (refusal) throw new Failure(`Cannot load the table "${displayName(name)}": ${refusal.problem}.`, refusal.fix);
+  const [table, column] = [qualified(name), columns.findLast(({ generated }) => !generated) as ServerColumn];
+  const quoted = quoteName(column.name);
+  await session.begin();
+  try {
+    await session.run(`DELETE FROM ${table} WHERE 1 = 0`);
+    await session.run(`UPDATE ${table} SET ${quoted} = ${quoted} WHERE 1 = 0`);
+    await session.staged.insert(table, [column], `SELECT ${quoted} FROM ${table} WHERE 1 = 0`);
+  } finally {
+    await session.rollBack();
+  }
+}
+
+export async function openServer<Session extends ServerSession>(
+  connect: () => Promise<Session>,
+  changeLog?: (parts: ServerParts<Session>) => ChangeLog,
+): Promise<Database> {
   let session = await connect();
   const { traits } = session;
   const { ignoresCase } = traits.tableNaming;
@@ -27,8 +58,7 @@ export async function openServer(connect: () => Promise<ServerSession>): Promise
     throw explain(error, `${traits.product} says`);
   };
 
-  async function connected(purpose: 'statements' | 'transit' = 'transit'): Promise<ServerSession> {
-    // A read that was abandoned half-way has dropped its connection.
+  async function connected(purpose: 'statements' | 'transit' = 'transit'): Promise<Session> {
     if (session.isLost) {
       await session.close();
       session = await connect();
@@ -71,6 +101,11 @@ export async function openServer(connect: () => Promise<ServerSession>): Promise
         }
       },
     },
+    changes: changeLog?.({ connected, reader }),
+    checkWritable: async (table) =>
+      checkWritable(await connected(), table).catch((error) =>
+        Promise.reject(explain(error, `Cannot load the table "${displayName(table)}"`)),
+      ),
     close: () => session.close(),
   };
 }

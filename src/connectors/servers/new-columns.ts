@@ -18,13 +18,13 @@ export function isDoubted(column: Column, traits: Traits): boolean {
 class Survey {
   private holdsAll = true;
   private whole = 0;
-  private scale?: number;
   private readonly storable;
   private readonly measures: boolean;
 
   constructor(
     private readonly column: Column,
     private readonly traits: Traits,
+    private scale?: number,
   ) {
     this.storable = traits.storable(column.type);
     this.measures = isUnsized(column, traits);
@@ -57,10 +57,15 @@ class Survey {
 }
 
 /** Reads the rows once, if any of `columns` is in doubt. */
-export async function settledColumns(rows: Rows, columns: Column[], traits: Traits): Promise<Column[]> {
+export async function settledColumns(
+  rows: Rows,
+  columns: Column[],
+  traits: Traits,
+  leastScale?: number,
+): Promise<Column[]> {
   const doubted = columns.filter((column) => isDoubted(column, traits) || isUnsized(column, traits));
   if (doubted.length === 0) return columns;
-  const surveys = new Map(doubted.map((column) => [column.name, new Survey(column, traits)]));
+  const surveys = new Map(doubted.map((column) => [column.name, new Survey(column, traits, leastScale)]));
   const source = rows.pick?.([...surveys.keys()]) ?? rows;
   const byPlace = source.columns.map(({ name }) => surveys.get(name));
   for await (const { bytes } of source.read()) {

@@ -5,6 +5,7 @@ import type { ExistingTable } from '../loading/layout.ts';
 import { nameList, qualified } from '../loading/sql-text.ts';
 import type { Column, RowBatch } from '../types.ts';
 import { explain } from './errors.ts';
+import { narrowing } from './narrowing.ts';
 import type { ServerColumn, ServerSession } from './session.ts';
 
 /** Reads tables, and remembers what their values turned out to be. */
@@ -17,7 +18,18 @@ export class TableReader {
   constructor(private readonly connected: () => Promise<ServerSession>) {}
 
   lossyChanges(): LossyChange[] {
-    return [...this.losses.values()];
+    const totals = new Map<string, LossyChange>();
+    for (const loss of this.losses.values()) {
+      const column = nameList([loss.table, loss.column]);
+      totals.set(column, { ...loss, count: loss.count + (totals.get(column)?.count ?? 0) });
+    }
+    return [...totals.values()];
+  }
+
+  /** A count that takes the place of an earlier one for the same `rows`. */
+  lossCounter(table: string, { name, losses }: ServerColumn, rows: string): () => void {
+    const loss = { table, column: name, count: 0, change: `${losses} became NULL` };
+    return () => void (loss.count++ === 0 && this.losses.set(nameList([table, name, rows]), loss));
   }
 
   async rowsOf(entry: TableEntry): Promise<Rows> {
@@ -31,13 +43,14 @@ export class TableReader {
       nullable: nullable || losses !== undefined,
       native: nativeType === undefined ? undefined : { system: session.traits.system, type: nativeType },
     });
-    const rowsWith = ({ columns, key }: ExistingTable<ServerColumn>): Rows => ({
+    const rowsWith = ({ columns, key }: ExistingTable<ServerColumn>, narrowed = ''): Rows => ({
       label,
       columns: columns.map(toColumn),
       key,
-      estimatedCount: table.estimatedCount,
-      read: () => this.read(label, columns, qualified(entry)),
-      pick: (names) => rowsWith(pickColumns({ columns, key }, names)),
+      estimatedCount: narrowed.includes(' WHERE ') ? undefined : table.estimatedCount,
+      read: () => this.read(label, columns, `${qualified(entry)} t${narrowed}`),
+      select: (selection) => rowsWith({ columns, key }, narrowing(selection, table.columns, session.comparing)),
+      pick: (names) => rowsWith(pickColumns({ columns, key }, names), narrowed),
     });
     return rowsWith(table);
   }
@@ -54,13 +67,13 @@ export class TableReader {
 
   /** The column with a `decode` that counts what is lost, and never gives undefined. */
   private watched(table: string, column: ServerColumn, from: string): ServerColumn {
-    const { name, decode, losses = 'values' } = column;
+    const { name, decode } = column;
     if (!decode) return column;
     const identity = nameList([table, name]);
-    const loss = { table, column: name, count: 0, change: `${losses} became NULL` };
+    const countLoss = this.lossCounter(table, column, from);
     const watch = (text: string): string | null => {
       const decoded = decode(text);
-      if (decoded === null && loss.count++ === 0) this.losses.set(identity + from, loss);
+      if (decoded === null) countLoss();
       if (decoded !== undefined) return decoded;
       if (this.asText.has(identity)) return text;
       this.asText.add(identity);

@@ -4,7 +4,9 @@ import type { ResultReceiver, TableEntry, TableName } from '../database.ts';
 import type { Converter } from '../loading/conversion.ts';
 import type { ColumnRule } from '../loading/fit.ts';
 import type { ExistingColumn, ExistingTable, Layout, Naming } from '../loading/layout.ts';
+import type { SelectionSpelling } from '../selection.ts';
 import type { Column, LogicalType, RowBatch } from '../types.ts';
+import type { Alteration } from './widen.ts';
 
 export type TextRow = (string | null)[];
 
@@ -45,6 +47,12 @@ export interface Feed<Described extends ServerColumn = ServerColumn> {
   numbered?: boolean;
   /** Whether a row takes the place of an earlier one with its primary key. Only with `Traits.canOverwrite`. */
   overwrites?: boolean;
+}
+
+/** How a selection is spelt. A literal is given as the column stores it. */
+export interface Comparing<Described extends ServerColumn = ServerColumn> extends SelectionSpelling<Described> {
+  ordersTextByBytes: boolean;
+  limit(count: number, isOrdered: boolean): string;
 }
 
 export const ORDINAL = '"millrace row"';
@@ -100,6 +108,7 @@ export interface ServerSession<Described extends ServerColumn = ServerColumn> {
   /** The table that a load by this name means, where that is not simply the name. */
   storedAs?(table: TableName): Promise<TableName>;
   describe(table: TableName): Promise<ServerTable<Described> | undefined>;
+  comparing: Comparing<Described>;
   read(select: string, columns: Described[]): AsyncIterable<RowBatch>;
 
   /** Waits for other loads of the table, which need not exist. Gives what ends the turn, and never fails. */
@@ -119,7 +128,11 @@ export interface ServerSession<Described extends ServerColumn = ServerColumn> {
     update(table: string, stage: string, columns: Described[], key: string[]): Promise<number>;
     delete(table: string, stage: string, key: string[], which: 'staged' | 'others'): Promise<number>;
   };
-  /** How a table's columns are added, and a table is renamed. */
+  /** Fails if the user may not create the table. */
+  checkCreatable(table: TableName): Promise<void>;
+  /** These give statements. A new table gets the comment `OWN_TABLE`. */
+  createTable(create: string, table: TableName): string[];
+  alterColumn(table: string, alteration: Alteration<Described>): Promise<string>;
   addColumn(table: string, definition: string): string;
   rename?(from: TableName, to: TableName): string;
 }

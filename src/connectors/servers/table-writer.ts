@@ -1,7 +1,7 @@
 // The writes of one load: it makes the table and the columns that are missing, then fills them.
 import { Failure } from '../../common/failure.ts';
 import { quoteName } from '../../language/sql/token.ts';
-import { displayName, type TableName } from '../database.ts';
+import { displayName, type Rows, type TableName } from '../database.ts';
 import { RowFailure } from '../loading/fit.ts';
 import { type Layout, planLayout } from '../loading/layout.ts';
 import { createTable, qualified } from '../loading/sql-text.ts';
@@ -13,6 +13,7 @@ import { fieldsOf } from './fields.ts';
 import { type Filling, fillExistingTable, fillNewTable } from './fill.ts';
 import { isDoubted, isUnsized, settledColumns } from './new-columns.ts';
 import type { ServerColumn, ServerSession, ServerTable } from './session.ts';
+import { alterationsFor } from './widen.ts';
 
 export interface Surroundings {
   session: ServerSession;
@@ -22,11 +23,16 @@ export interface Surroundings {
 
 export class TableWriter implements Writer {
   private known?: ServerTable;
+  private isWidened = false;
 
-  /** @param draft A name under which a missing table is filled, for its owner to rename after the commit. */
+  /**
+   * @param allRows Those of the whole load, which decide the types of new columns.
+   * @param draft A name under which a missing table is filled, for its owner to rename after the commit.
+   */
   constructor(
     private readonly around: Surroundings,
     private readonly name: TableName,
+    private readonly allRows: Rows,
     private readonly draft?: TableName,
   ) {}
 
@@ -43,9 +49,10 @@ export class TableWriter implements Writer {
   async write(write: Write): Promise<number> {
     try {
       let layout = await this.plan(write);
+      this.isWidened = true;
       if (!this.known) return await this.create(write, layout);
       if (layout.placements.some(({ existing }) => !existing)) {
-        await this.addColumns(write, layout);
+        await this.addColumns(layout);
         layout = await this.plan(write);
       }
       const isReferenced = layout.mode === 'replace' && (await this.around.isReferenced(this.name));
@@ -71,11 +78,19 @@ export class TableWriter implements Writer {
   }
 
   private async plan(write: Write): Promise<Layout<ServerColumn>> {
-    const { session } = this.around;
+    const { session, definitions } = this.around;
     this.known ??= await session.describe(this.name);
     const { problem, fix } = this.known?.refusal ?? {};
     if (problem) throw new Failure(`Cannot load the table "${displayName(this.name)}": ${problem}.`, fix);
-    return planLayout(write, this.known, session.traits.columnNaming);
+    const layout = planLayout(write, this.known, session.traits.columnNaming);
+    if (!this.known || this.isWidened) return layout;
+    // It is done before the first row is touched, after which the transaction itself would be in the way.
+    this.isWidened = true;
+    for (const alteration of await alterationsFor(write, this.allRows, this.known, layout, session.traits)) {
+      await definitions.run(await session.alterColumn(qualified(this.name), alteration));
+      this.known = undefined;
+    }
+    return this.known ? layout : this.plan(write);
   }
 
   private filling({ rows }: Write, layout: Layout<ServerColumn>, name = this.name): Filling {
@@ -86,12 +101,12 @@ export class TableWriter implements Writer {
     return { session, define, name, label: displayName(this.name), rows, layout };
   }
 
-  private async addColumns({ rows }: Write, { placements, key }: Layout): Promise<void> {
+  private async addColumns({ placements, key }: Layout): Promise<void> {
     const { session, definitions } = this.around;
     const table = qualified(this.name);
     const added = placements.filter(({ existing }) => !existing);
     const sources = added.map(({ source }) => source);
-    const columns = await settledColumns(rows, sources, session.traits);
+    const columns = await settledColumns(this.allRows, sources, session.traits);
     const named = columns.map((column, index) => ({ ...column, name: added[index]?.name as string }));
     for (const [index, type] of session.traits.typesOf(named, key).entries()) {
       const column = quoteName(named[index]?.name as string);
@@ -119,7 +134,7 @@ export class TableWriter implements Writer {
       await definitions.tidy(false);
       await session.begin();
     }
-    return this.createWith(write, layout, await settledColumns(write.rows, columns, session.traits));
+    return this.createWith(write, layout, await settledColumns(this.allRows, columns, session.traits));
   }
 
   private async createWith(write: Write, layout: Layout, columns: Column[]): Promise<number> {
@@ -131,10 +146,15 @@ export class TableWriter implements Writer {
     const types = traits.typesOf(named, layout.key);
     if (name.schema !== undefined) await session.createSchema?.(name.schema, (sql) => definitions.run(sql));
     if (this.draft) await definitions.run(`DROP TABLE IF EXISTS ${table}`);
-    await definitions.run(
+    const [create = '', ...remarks] = session.createTable(
       createTable(table, layout, (_, index) => types[index] as string),
-      { statement: `DROP TABLE ${table}`, unlessAny: this.draft ? undefined : `SELECT COUNT(*) FROM ${table}` },
+      name,
     );
+    await definitions.run(create, {
+      statement: `DROP TABLE ${table}`,
+      unlessAny: this.draft ? undefined : `SELECT COUNT(*) FROM ${table}`,
+    });
+    for (const remark of remarks) await definitions.run(remark);
     this.drafted = this.draft !== undefined;
     return fillNewTable(
       this.filling(write, planLayout(write, await session.describe(name), traits.columnNaming), name),

@@ -43,7 +43,7 @@ export async function serverTransaction<T>(
       const name = (await session.storedAs?.(wanted)) ?? wanted;
       if (session.takeTurn && !turns.has(label)) turns.set(label, await session.takeTurn(name));
       const draft = draftOf(name);
-      const writer = new TableWriter({ session, definitions, isReferenced }, name, draft);
+      const writer = new TableWriter({ session, definitions, isReferenced }, name, load.rows, draft);
       const written = await applyLoad(writer, load);
       if (draft && writer.drafted) renaming = session.rename?.(draft, name);
       return written;
