@@ -6,6 +6,7 @@ const areas: Record<string, () => Promise<{ default(): Promise<void> }>> = {
   files: () => import('./files.ts'),
   records: () => import('./records.ts'),
   flows: () => import('./flows.ts'),
+  mysql: () => import('./mysql.ts'),
   replication: () => import('./replication.ts'),
   workflows: () => import('./workflows.ts'),
   server: () => import('./server.ts'),

@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { hasPostgres } from '../support/postgres.ts';
 import { startRemoteStores } from '../support/remote-stores.ts';
-import { DATABASES, FORMATS, store as localStore, replicate } from '../support/stores.ts';
+import { BORROWED, DATABASES, FORMATS, store as localStore, replicate } from '../support/stores.ts';
 
 process.env.TZ = 'Pacific/Chatham';
 
@@ -117,7 +117,7 @@ const everyValue = {
   duckdb: (table) => `SELECT COLUMNS(*)::VARCHAR FROM ${table} t ORDER BY t.id`,
 };
 
-const STORES = [...DATABASES, ...FORMATS].filter((kind) => kind !== 'json' && kind !== 'xlsx');
+const STORES = [...DATABASES, ...BORROWED, ...FORMATS].filter((kind) => kind !== 'json' && kind !== 'xlsx');
 /** These are read and written through the formats above, so each is paired only with the home database. */
 const WRAPPERS = ['json', 'xlsx', 'gzip', 'zip', ...REMOTES];
 

@@ -1,6 +1,8 @@
 // Each kind of place that holds tables, with a way to look into it that does not go through Millrace.
+import { randomBytes } from 'node:crypto';
 import { DuckDBInstance } from '@duckdb/node-api';
 import Sqlite from 'better-sqlite3';
+import { onTestFinished } from 'vitest';
 import { withDatabase } from '../../src/connectors/connect.ts';
 import { decodeRows } from '../../src/connectors/formats/wire.ts';
 import { describeType } from '../../src/connectors/types.ts';
@@ -12,8 +14,33 @@ import { hasPostgres, postgresDatabase } from './postgres.ts';
 import { project } from './project.ts';
 
 export const DATABASES = [...(hasPostgres ? ['postgres'] : []), ...(hasMariadb ? ['mariadb'] : []), 'sqlite', 'duckdb'];
-const SERVERS = { postgres: postgresDatabase, mariadb: mariadbDatabase };
+const SERVERS = {
+  postgres: postgresDatabase,
+  mariadb: mariadbDatabase,
+  mssql: borrowed('mssql'),
+  oracle: borrowed('oracle'),
+};
+/** Servers that the tests cannot start, and use if the environment names an administrator's URL. */
+export const BORROWED = ['mssql', 'oracle'].filter((kind) => process.env[`MILLRACE_TEST_${kind.toUpperCase()}`]);
 export const FORMATS = ['csv', 'tsv', 'json', 'jsonl', 'parquet', 'xlsx'];
+
+/** Makes a database of SQL Server's, or a user of Oracle's, for one test. */
+function borrowed(kind) {
+  return async () => {
+    const server = { url: process.env[`MILLRACE_TEST_${kind.toUpperCase()}`] };
+    const [name, password] = [`T${randomBytes(6).toString('hex').toUpperCase()}`, `P${randomBytes(9).toString('hex')}`];
+    const isOracle = kind === 'oracle';
+    const grant = `GRANT CREATE SESSION, CREATE TABLE, UNLIMITED TABLESPACE TO ${name}`;
+    await runSql(
+      server,
+      isOracle ? `CREATE USER ${name} IDENTIFIED BY ${password}; ${grant}` : `CREATE DATABASE ${name}`,
+    );
+    onTestFinished(() => runSql(server, isOracle ? `DROP USER ${name} CASCADE` : `DROP DATABASE ${name}`));
+    return {
+      url: Object.assign(new URL(server.url), isOracle ? { username: name, password } : { pathname: name }).href,
+    };
+  };
+}
 
 async function queryDuckdb(path, sql) {
   const instance = await DuckDBInstance.create(path);

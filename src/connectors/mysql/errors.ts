@@ -1,4 +1,4 @@
-import { codeOf } from '../../common/failure.ts';
+import { codeOf, Failure } from '../../common/failure.ts';
 import { type Cause, ServerError } from '../servers/errors.ts';
 
 const CHECK_FAILED_IN_MARIADB = 4025;
@@ -21,6 +21,10 @@ export function mysqlError(code: number, said: string): ServerError {
 /** The driver's errors as `ServerError`s. Any other stays as it is. */
 export function fromDriver(error: unknown): unknown {
   if (!(error instanceof Error)) return error;
+  // The driver reads no file by itself, and has sent the server an empty one.
+  if (error.message.includes('streamFactory')) {
+    return new Failure('LOAD DATA LOCAL cannot read a file here.', 'Use a replicate task, or millrace copy.');
+  }
   if ('sqlState' in error && 'errno' in error) return mysqlError(Number(error.errno), error.message);
   if ('fatal' in error || /^E[A-Z]+$/.test(codeOf(error) ?? '')) return new ServerError(error.message, 'lost');
   return error;

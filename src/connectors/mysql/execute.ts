@@ -1,6 +1,5 @@
 // Runs a user's statement.
 import type { FieldPacket } from 'mysql2';
-import { Failure } from '../../common/failure.ts';
 import type { Cell, ResultBatch, ResultReceiver } from '../database.ts';
 import type { LogicalType } from '../types.ts';
 import type { MysqlConnection } from './connection.ts';
@@ -9,7 +8,6 @@ import { type RowScanner, streamResult } from './results.ts';
 const BATCH_ROWS = 1000;
 const BINARY_CHARSET = 63;
 const BIT = 16;
-const READS_LOCAL_FILE = /^LOAD\s+(DATA|XML)\s+(\w+\s+)?LOCAL\b/i;
 const CHANGING = /^(INSERT|UPDATE|DELETE|REPLACE|LOAD|WITH|CREATE\s+(OR\s+REPLACE\s+)?(TEMPORARY\s+)?TABLE)\b/i;
 
 /** By the protocol's numbers for types. */
@@ -33,9 +31,6 @@ function cellReader({ columnType = -1, characterSet }: FieldPacket): (row: RowSc
 }
 
 export async function executeMysql(connection: MysqlConnection, statement: string, receive?: ResultReceiver) {
-  if (READS_LOCAL_FILE.test(statement)) {
-    throw new Failure('LOAD DATA LOCAL cannot read a file here.', 'Use a replicate task, or millrace copy.');
-  }
   let changed = 0;
   let batch: ResultBatch = { names: [], rows: [] };
   let readers: ((row: RowScanner) => Cell)[] = [];

@@ -117,6 +117,16 @@ async function sessionOn(connection: MysqlConnection): Promise<MysqlSession> {
     listTables: () => catalog.listTables(),
     listReferences: () => catalog.listReferences(),
     describe: (table) => catalog.describe(table),
+    // Unlike a list of transactions, this needs no privilege and concerns only the table.
+    async hasUncommitted(from, columns) {
+      const summary = `SELECT COUNT(*), SUM(CRC32(CONCAT_WS(',', ${columns.map((name) => `HEX(CONCAT(${quoteName(name)}))`)}))) FROM ${from}`;
+      const summaries = new Set<string>();
+      for (const level of ['UNCOMMITTED', 'COMMITTED']) {
+        await run(`SET TRANSACTION ISOLATION LEVEL READ ${level}`);
+        summaries.add(String(await connection.select(summary)));
+      }
+      return summaries.size > 1;
+    },
     comparing: MYSQL_COMPARING,
     read: (select, columns) => readRows(connection, select, columns),
     async takeTurn({ schema = database ?? '', name }) {

@@ -1,12 +1,17 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { Failure } from '../../common/failure.ts';
 import { quoteName } from '../../language/sql/token.ts';
 import { type LossyChange, pickColumns, type Rows, sourceLabel, type TableEntry, TypesRevised } from '../database.ts';
+import { decodeRows } from '../formats/wire.ts';
 import type { ExistingTable } from '../loading/layout.ts';
 import { nameList, qualified } from '../loading/sql-text.ts';
 import type { Column, RowBatch } from '../types.ts';
 import { explain } from './errors.ts';
 import { narrowing } from './narrowing.ts';
-import type { ServerColumn, ServerSession } from './session.ts';
+import type { ServerColumn, ServerSession, ServerTable } from './session.ts';
+
+const POLL_MS = 25;
+const MOST_SETTLING_MS = 1000;
 
 /** Reads tables, and remembers what their values turned out to be. */
 export class TableReader {
@@ -50,9 +55,30 @@ export class TableReader {
       estimatedCount: narrowed.includes(' WHERE ') ? undefined : table.estimatedCount,
       read: () => this.read(label, columns, `${qualified(entry)} t${narrowed}`),
       select: (selection) => rowsWith({ columns, key }, narrowing(selection, table.columns, session.comparing)),
+      settled: session.hasUncommitted && ((column, from) => this.settled(entry, table, column, from)),
       pick: (names) => rowsWith(pickColumns({ columns, key }, names), narrowed),
     });
     return rowsWith(table);
+  }
+
+  private async settled(entry: TableEntry, { columns, key }: ServerTable, name: string, from?: string) {
+    const session = await this.connected();
+    const { comparing } = session;
+    const column = columns.find((one) => one.name === name) as ServerColumn;
+    const bound = (operator: '>=' | '<=', value?: string) =>
+      value === undefined ? [] : [{ column: name, operator, values: [value] }];
+    const range = (to?: string) =>
+      `${qualified(entry)} t${narrowing({ where: [...bound('>=', from), ...bound('<=', to)] }, columns, comparing)}`;
+    const top = `${range()} ORDER BY ${comparing.operand(column, true)} DESC ${comparing.limit(1, true)}`;
+    let highest: string | undefined;
+    for await (const batch of this.read(sourceLabel(entry), [{ ...column, losses: undefined }], top))
+      highest = decodeRows(batch)[0]?.[0] ?? undefined;
+    const deadline = Date.now() + MOST_SETTLING_MS;
+    while (highest !== undefined && (await session.hasUncommitted?.(range(highest), [...key, name]))) {
+      if (Date.now() > deadline) return undefined;
+      await delay(POLL_MS);
+    }
+    return highest;
   }
 
   private async *read(label: string, columns: ServerColumn[], from: string): AsyncIterable<RowBatch> {
@@ -73,7 +99,7 @@ export class TableReader {
     const countLoss = this.lossCounter(table, column, from);
     const watch = (text: string): string | null => {
       const decoded = decode(text);
-      if (decoded === null) countLoss();
+      if (decoded === null && column.losses) countLoss();
       if (decoded !== undefined) return decoded;
       if (this.asText.has(identity)) return text;
       this.asText.add(identity);

@@ -108,6 +108,8 @@ export interface ServerSession<Described extends ServerColumn = ServerColumn> {
   /** The table that a load by this name means, where that is not simply the name. */
   storedAs?(table: TableName): Promise<TableName>;
   describe(table: TableName): Promise<ServerTable<Described> | undefined>;
+  /** Whether some transaction has yet to commit a row, or these of its columns, among the rows `from` here. */
+  hasUncommitted?(from: string, columns: string[]): Promise<boolean>;
   comparing: Comparing<Described>;
   read(select: string, columns: Described[]): AsyncIterable<RowBatch>;
 

@@ -69,7 +69,7 @@ export class Follower {
     if (HEARTBEATS.includes(type)) return;
     const body = event.subarray(EVENT_HEADER, event.length - this.checksumBytes);
     const form = ROWS_EVENTS.get(type);
-    if (form) return this.addRows(body, form);
+    if (form) this.addRows(body, form);
     switch (type) {
       case ROTATE:
         this.nextFile = { file: body.toString('utf8', 8), offset: Number(body.readBigUInt64LE(0)) };
@@ -80,7 +80,8 @@ export class Follower {
         this.mapped.clear();
         break;
       case TABLE_MAP:
-        return this.map(body);
+        this.map(body);
+        return;
       case QUERY:
       case LOAD_QUERY:
       case COMPRESSED_QUERY:
@@ -158,7 +159,7 @@ export class Follower {
       mapped.reader = new RowsReader(layouts, table.columns, table.onLoss);
     }
     const rows = mapped.reader.read(body, form);
-    if (!rows) return this.copyAgain(concerned, 'a change was logged without all its columns');
+    if (!rows) throw new MustCopyAgain([...new Set(concerned)], 'a change was logged without all its columns');
     const setOff = cascades.filter(
       ({ onUpdateOf }) =>
         kind === 'delete' ||
