@@ -271,3 +271,16 @@ postgresTest('put_database_record does not let the database round a value', asyn
   expect(errorOf(out.failure)).toContain('"4.005" does not fit');
   expect(await db.rows('TABLE orders')).toEqual([]);
 });
+
+postgresTest('put_record gives its records to a table or to the log', async () => {
+  const db = await store('postgres', ORDERS);
+  const put = (sink) =>
+    withRecords(
+      { put_record: { record_reader: 'csv', record_destination_service: 'sink' } },
+      ['id,zip_code\n1,007\n'],
+      { services: { sink } },
+    );
+  await put({ database_record_sink: pooled(db, { table_name: 'orders' }) });
+  expect(await db.rows('TABLE orders')).toEqual([['1', '007', null]]);
+  expect((await put({ logging_record_sink: {} })).log).toContain('[sink] {"id":1,"zip_code":"007"}');
+});

@@ -42,6 +42,7 @@ import { funnel, inputPort, outputPort } from './ports.ts';
 import { putDatabaseRecord } from './put-database-record.ts';
 import { putEmail } from './put-email.ts';
 import { putFile } from './put-file.ts';
+import { putRecord } from './put-record.ts';
 import { putS3Object } from './put-s3-object.ts';
 import { putSftp } from './put-sftp.ts';
 import { putSql } from './put-sql.ts';
@@ -139,4 +140,5 @@ export const processors: Processor[] = [
   executeProcess,
   compressContent,
   unpackContent,
+  putRecord,
 ];

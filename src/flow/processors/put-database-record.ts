@@ -44,5 +44,13 @@ export const putDatabaseRecord = defineProcessor({
     if (statement_type === 'Use Record Path' && !statement_type_record_path)
       checker.error(['statement_type'], 'No path is given.', 'Add "statement_type_record_path".');
   },
-  create: async (settings, context) => (await import('../sql/put-records.ts')).recordPutter(settings, context),
+  async create(settings, context) {
+    const { recordPutter, tableSink } = await import('../sql/put-records.ts');
+    const { refuser } = await import('../sql/target.ts');
+    const sink = tableSink(settings, context);
+    const refuse = refuser(settings.rollback_on_failure, context, (message) => ({
+      'putdatabaserecord.error': message,
+    }));
+    return { ...(await recordPutter(settings.record_reader, sink, refuse, context)), close: sink.close };
+  },
 });

@@ -64,6 +64,13 @@ export interface Lookup {
   close?(): Promise<void>;
 }
 
+export interface RecordSink {
+  /** Takes all the records or none, and says where they went. */
+  put(records: Records, item: Item): Promise<string>;
+  close?(): Promise<void>;
+}
+
+export const sinkRole: Role<RecordSink> = { name: 'record sink' };
 export const lookupRole: Role<Lookup> = { name: 'lookup service' };
 export const readerRole: Role<RecordReader> = { name: 'record reader' };
 export const writerRole: Role<RecordWriter> = { name: 'record writer' };

@@ -7,8 +7,10 @@ import { csvRecordLookupService, simpleCsvFileLookupService } from './csv-lookup
 import { csvReader } from './csv-reader.ts';
 import { csvRecordSetWriter } from './csv-record-set-writer.ts';
 import { databaseRecordLookupService, simpleDatabaseLookupService } from './database-lookup-services.ts';
+import { databaseRecordSink } from './database-record-sink.ts';
 import { jsonRecordSetWriter } from './json-record-set-writer.ts';
 import { jsonTreeReader } from './json-tree-reader.ts';
+import { loggingRecordSink } from './logging-record-sink.ts';
 import { simpleKeyValueLookupService } from './simple-key-value-lookup-service.ts';
 import { standardHttpContextMap } from './standard-http-context-map.ts';
 
@@ -27,4 +29,6 @@ export const services: Service[] = [
   databaseRecordLookupService,
   simpleDatabaseLookupService,
   standardHttpContextMap,
+  databaseRecordSink,
+  loggingRecordSink,
 ];

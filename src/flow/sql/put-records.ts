@@ -1,4 +1,4 @@
-// The work of put_database_record: one item's records, in one transaction.
+// Loads one item's records, in one transaction.
 import { Failure } from '../../common/failure.ts';
 import type { Load, Operation, Rejection } from '../../connectors/database.ts';
 import { WireScanner, WireWriter } from '../../connectors/formats/wire.ts';
@@ -7,14 +7,14 @@ import type { Column, RowBatch } from '../../connectors/types.ts';
 import { type JsonObject, textOfJson } from '../../language/nifi/json/value.ts';
 import { host } from '../expressions.ts';
 import type { Item } from '../item.ts';
-import type { ProcessorContext, Worker } from '../processor.ts';
+import type { ServiceContext, Worker } from '../processor.ts';
 import type { PutRecordOptions } from '../processors/put-database-record.ts';
 import { RecordBuilder } from '../records/builder.ts';
 import { readRecords } from '../records/io.ts';
 import { objectsOf } from '../records/objects.ts';
-import { type Records, readerRole } from '../records/records.ts';
+import { type RecordSink, type Records, readerRole } from '../records/records.ts';
 import { Pool, type Table } from './pool.ts';
-import { refuser, requireKey, Targets } from './target.ts';
+import { type refuser, requireKey, Targets } from './target.ts';
 
 const OPERATION = 'millrace operation';
 /** The single letters are Debezium's. */
@@ -45,11 +45,12 @@ async function* keeping(batches: AsyncIterable<RowBatch>, kept: unknown[]): Asyn
   }
 }
 
-export async function recordPutter(options: PutRecordOptions, context: ProcessorContext): Promise<Worker> {
-  const reader = await context.service(readerRole, options.record_reader);
+export function tableSink(
+  options: Omit<PutRecordOptions, 'record_reader' | 'rollback_on_failure'>,
+  context: ServiceContext,
+): RecordSink {
   const pool = new Pool(options.database_connection_pooling_service, 'write', context);
   const targets = new Targets(options, context);
-  const refuse = refuser(options.rollback_on_failure, context, (message) => ({ 'putdatabaserecord.error': message }));
   const typePath = options.statement_type === 'Use Record Path' ? options.statement_type_record_path : undefined;
   const dataPath = options.data_record_path;
 
@@ -95,9 +96,8 @@ export async function recordPutter(options: PutRecordOptions, context: Processor
     return { ...how, table: table.entry, rows, declaredKey: isKeyed ? table.key : undefined };
   }
 
-  const put = (item: Item) =>
+  const put = (given: Records, item: Item) =>
     withScratch(async (scratch) => {
-      const given = await readRecords(reader, item);
       const records = typePath || dataPath ? await unwrapped(given, scratch) : given;
       return pool.use(async (connection) => {
         const table = await targets.tableFor(item, connection);
@@ -107,15 +107,26 @@ export async function recordPutter(options: PutRecordOptions, context: Processor
       });
     });
 
+  return { put, close: pool.close };
+}
+
+/** The worker that gives each item's records to a sink. */
+export async function recordPutter(
+  readerName: string,
+  sink: RecordSink,
+  refuse: ReturnType<typeof refuser>,
+  context: ServiceContext,
+): Promise<Worker> {
+  const reader = await context.service(readerRole, readerName);
+  const put = async (item: Item) => sink.put(await readRecords(reader, item), item);
   return {
     each: (item, step) =>
       put(item).then(
-        (table) => {
-          step.record('SEND', item, table);
+        (where) => {
+          step.record('SEND', item, where);
           step.send(item, 'success');
         },
         (error: unknown) => refuse([item], error, step),
       ),
-    close: pool.close,
   };
 }

@@ -5,7 +5,7 @@ import { displayName } from '../../connectors/database.ts';
 import type { Column } from '../../connectors/types.ts';
 import type { Changes } from '../attributes.ts';
 import type { Item } from '../item.ts';
-import type { ProcessorContext, Step } from '../processor.ts';
+import type { ServiceContext, Step } from '../processor.ts';
 import { commaList, type TargetOptions } from './options.ts';
 import { type Connection, isTransient, type Table } from './pool.ts';
 
@@ -18,7 +18,7 @@ export class Targets {
 
   constructor(
     private readonly options: TargetOptions,
-    private readonly context: ProcessorContext,
+    private readonly context: ServiceContext,
   ) {}
 
   /** Its key is `update_keys`, if those are given. */
@@ -70,7 +70,7 @@ export function requireKey({ entry, key }: Table, columns: (Column | undefined)[
 }
 
 /** Routes items whose transaction failed: back to their queue, to `retry` if it may yet succeed, or to `failure`. */
-export function refuser(staysQueued: boolean, context: ProcessorContext, explain?: (message: string) => Changes) {
+export function refuser(staysQueued: boolean, context: ServiceContext, explain?: (message: string) => Changes) {
   return (items: Item[], error: unknown, step: Step): void => {
     if (!(error instanceof Failure) || context.signal.aborted) throw error;
     if (staysQueued) context.log(`${error.message} It stays in its queue.`);
