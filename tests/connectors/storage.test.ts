@@ -79,6 +79,15 @@ describe.each(Object.keys(stores).reverse())('%s', (kind) => {
     expect((await tableOf(remote)).rows.flat().sort()).toEqual(['1', '2', '3']);
   });
 
+  test('loses no change that leaves the size as it was', async () => {
+    const remote = stores[kind]();
+    await remote.put('t.csv', 'id,v\n1,a\n2,a\n');
+    const merge = (id) =>
+      replicate(files({ 't.csv': `id,v\n${id},b\n` }), remote, 'REPLICATE t ([id] INTEGER, PRIMARY KEY ([id]))');
+    await Promise.all([1, 2].map(merge));
+    expect((await tableOf(remote)).rows.flat()).toEqual(['1', 'b', '2', 'b']);
+  });
+
   test('reads a pattern, through folders and compression, as one table', async () => {
     const remote = stores[kind]();
     await remote.put('2023/sales_1.csv.gz', gzipSync('id\n1\n'));

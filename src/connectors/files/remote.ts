@@ -6,7 +6,15 @@ import { Failure } from '../../common/failure.ts';
 import type { WorkContext } from '../connector.ts';
 import type { Database, Load, Opening, Transaction } from '../database.ts';
 import { Scratch, withScratch } from '../scratch.ts';
-import { type Draft, inFolder, reasonOf, type Storage, type StoredFile, unlessMissing } from '../storage/storage.ts';
+import {
+  changedMeanwhile,
+  type Draft,
+  inFolder,
+  reasonOf,
+  type Storage,
+  type StoredFile,
+  unlessMissing,
+} from '../storage/storage.ts';
 import { takeTurn } from '../turns.ts';
 import type { FileOptions } from './connector.ts';
 import { openTables } from './database.ts';
@@ -15,12 +23,15 @@ import { type FileFormat, isTableFile } from './formats.ts';
 import { splitPattern } from './patterns.ts';
 
 const MOST_ATTEMPTS = 20;
+/** How often this process has published each file. An SFTP version misses a change of the same size in the same second. */
+const publications = new Map<string, number>();
 
 /** The next version of one remote file. */
 class Upload {
   readonly loads: Load[] = [];
   draft: Draft | undefined;
   private copy: string | undefined;
+  private publicationsSeen: number | undefined;
   /** The version that it was made from, null if there was none, and undefined if it replaces whatever is there. */
   private basis: string | null | undefined;
 
@@ -30,13 +41,28 @@ class Upload {
     private readonly scratch: Scratch,
   ) {}
 
+  get url(): string {
+    return this.storage.urlOf(this.path);
+  }
+
   async localCopy({ mode }: Load, format: FileFormat): Promise<string> {
     if (this.copy) return this.copy;
     this.copy = pathNamed(this.path, this.scratch);
-    const old = mode === 'replace' && !format.refuseToReplace ? undefined : await this.storage.stat(this.path);
-    if (old) await pipeline(this.storage.read(old), createWriteStream(this.copy));
+    this.publicationsSeen = publications.get(this.url);
+    const old = mode === 'replace' && !format.refuseToReplace ? undefined : await this.download(this.copy);
     this.basis = mode === 'replace' ? undefined : (old?.version ?? null);
     return this.copy;
+  }
+
+  private async download(copy: string, attempt = 1): Promise<StoredFile | undefined> {
+    try {
+      const file = await this.storage.stat(this.path);
+      if (file) await pipeline(this.storage.read(file), createWriteStream(copy));
+      return file;
+    } catch (error) {
+      if (reasonOf(error) !== 'conflict' || attempt === MOST_ATTEMPTS) throw error;
+      return this.download(copy, attempt + 1);
+    }
   }
 
   async stage(): Promise<void> {
@@ -49,7 +75,10 @@ class Upload {
   async publish(locate: Locate, context: WorkContext): Promise<void> {
     for (let attempt = 1; ; attempt++) {
       try {
+        const published = publications.get(this.url);
+        if (this.basis !== undefined && published !== this.publicationsSeen) throw changedMeanwhile(this.url);
         await this.draft?.publish(this.basis);
+        publications.set(this.url, (published ?? 0) + 1);
         this.draft = undefined;
         return;
       } catch (error) {
@@ -96,10 +125,8 @@ function remoteFolder(storage: Storage, root: string, scratch: Scratch, opening:
       try {
         const result = await loadsInto(pathOf, locate, context, work);
         for (const upload of uploads.values()) await upload.stage();
-        for (const [name, upload] of uploads) {
-          await takeTurn(`write ${storage.urlOf(inFolder(root, name))}`, context.signal, () =>
-            upload.publish(locate, context),
-          );
+        for (const upload of uploads.values()) {
+          await takeTurn(`write ${upload.url}`, context.signal, () => upload.publish(locate, context));
         }
         return result;
       } finally {

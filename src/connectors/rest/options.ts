@@ -50,7 +50,7 @@ const pagingKinds = z.discriminatedUnion('type', [
 ]);
 
 const paging = z
-  .union([z.enum(['none', 'link', 'page', 'offset']).transform((type) => pagingKinds.parse({ type })), pagingKinds])
+  .preprocess((written) => (typeof written === 'string' ? { type: written } : written), pagingKinds)
   .optional()
   .meta({
     description: 'How to ask for the next page: link, page, offset, token or none. By default links are followed.',

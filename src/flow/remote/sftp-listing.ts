@@ -24,7 +24,7 @@ export const sftpListingFields = {
   minimum_file_size: dataSize.prefault('0 B').meta({ description: 'Smaller files are left out.' }),
   maximum_file_size: dataSize.optional().meta({ description: 'Larger files are left out.' }),
   settle_time: period
-    .prefault('1 sec')
+    .prefault('5 sec')
     .meta({ description: 'How long a file must be seen unchanged. Raise it for senders that pause.' }),
 };
 

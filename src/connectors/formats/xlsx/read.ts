@@ -7,7 +7,8 @@ import { plannedFile } from '../csv/read.ts';
 import { surveyCsv } from '../csv/survey.ts';
 import type { InspectedFile } from '../format.ts';
 import { TextFile } from '../text-file.ts';
-import { Shape, type SheetContext, SheetReader } from './sheet.ts';
+import { Shape } from './shape.ts';
+import { type SheetContext, SheetReader } from './sheet.ts';
 import { Workbook } from './workbook.ts';
 import { XmlReader } from './xml.ts';
 

@@ -3,9 +3,10 @@ import { Failure } from '../../../common/failure.ts';
 import { ByteSink } from '../byte-sink.ts';
 import { COMMA, LF, MINUS, POINT, ZERO } from '../bytes.ts';
 import { MOST_COLUMNS } from '../column-names.ts';
-import { respellNumber } from '../inference/number-spelling.ts';
 import { CellText } from './cell-text.ts';
+import { numberText } from './numbers.ts';
 import { type Epoch, integerAt, type NumberFormat, serialText } from './serials.ts';
+import { Shape } from './shape.ts';
 import type { SharedStrings } from './workbook.ts';
 import { BadXml, type Tag, type XmlHandler } from './xml.ts';
 
@@ -23,22 +24,6 @@ export interface SheetContext {
   strings: SharedStrings;
   /** Whether empty rows, empty texts and trailing zeros were put there on purpose. */
   isExact: boolean;
-}
-
-/** What must be known of the whole sheet before a row can be written. Columns count from 0. */
-export class Shape {
-  first = MOST_COLUMNS;
-  last = -1;
-  readonly withDates = new Uint8Array(MOST_COLUMNS);
-  readonly withTimestamps = new Uint8Array(MOST_COLUMNS);
-  readonly withFractions = new Uint8Array(MOST_COLUMNS);
-
-  /** Whether rows are written alike under both. */
-  equals(other: Shape): boolean {
-    const isMixed = (shape: Shape, column: number) => shape.withDates[column] && shape.withTimestamps[column];
-    const mixesAlike = this.withDates.every((_, column) => isMixed(this, column) === isMixed(other, column));
-    return this.first === other.first && this.last === other.last && mixesAlike;
-  }
 }
 
 export function columnLetters(column: number): string {
@@ -224,14 +209,4 @@ export class SheetReader implements XmlHandler {
     }
     for (; this.reached < column; this.reached++) this.csv.byte(COMMA);
   }
-}
-
-/** Excel writes 1.1 as 1.1000000000000001. The shortest spelling of the same double is what was typed. */
-function numberText(written: string, width = 0, decimals: number | undefined, row: number): string {
-  if (Number.isNaN(Number(written))) throw new BadXml(`a number in row ${row} is not one`);
-  const shortest = /^-?[1-9]\d*$/.test(written) ? written : String(Number(written));
-  const text = shortest.includes('e') ? (respellNumber(shortest, '.', true) ?? shortest) : shortest;
-  if (/^\d+$/.test(text) && width > 0) return text.padStart(width, '0');
-  const [whole, fraction = ''] = text.split('.');
-  return decimals && !text.includes('e') ? `${whole}.${fraction.padEnd(decimals, '0')}` : text;
 }
