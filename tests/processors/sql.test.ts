@@ -62,6 +62,16 @@ describe.each(DATABASES)('on %s', (kind) => {
     expect(await poll()).toBeUndefined();
   });
 
+  test('several maximum-value columns are one tuple', async () => {
+    const db = await store(kind, 'CREATE TABLE log (id INT, part INT); INSERT INTO log VALUES (9, 1), (5, 2)');
+    const folder = project();
+    const options = pooled(db, { table_name: 'log', maximum_value_columns: 'part, id', record_writer: 'to_json' });
+    const poll = async () => ids((await withRecords({ query_database_table_record: options }, [], { folder })).success);
+    expect(await poll()).toEqual([9, 5]);
+    await db.rows('INSERT INTO log VALUES (1, 3), (6, 2)');
+    expect(await poll()).toEqual([6, 1]);
+  });
+
   test('generate_table_fetch pages the new rows of the tables that are listed', async () => {
     const db = await store(
       kind,

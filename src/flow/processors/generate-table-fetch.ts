@@ -23,7 +23,7 @@ export const generateTableFetch = defineProcessor({
   async create(options, context) {
     const { Pool } = await import('../sql/pool.ts');
     const { firstRow } = await import('../sql/result.ts');
-    const { markOf, pageOrder, Selection } = await import('../sql/selection.ts');
+    const { markOf, Selection } = await import('../sql/selection.ts');
     const databases = new Pool(options.database_connection_pooling_service, 'read', context);
 
     const generate = (item: Item | undefined, step: Step) =>
@@ -35,13 +35,16 @@ export const generateTableFetch = defineProcessor({
         const to = selection.cursors.length > 0 ? markOf(await firstRow(sql, selection.greatest)) : [];
         const upTo = selection.compare('<=', to);
         // The first run also takes the rows that have no value to compare.
-        const range = from.length > 0 ? [selection.compare('>', from), upTo] : [upTo && `${upTo} IS NOT FALSE`];
+        const range =
+          from.length > 0
+            ? [selection.compare('>', from), upTo]
+            : [upTo && `(${upTo} OR ${selection.cursors.join(' IS NULL OR ')} IS NULL)`];
         const count = Number((await firstRow(sql, selection.select('count(*)', range)))[0]?.text);
         const size = options.partition_size || count;
-        const order = count > size ? pageOrder(selection.cursors, await connection.table(tableName)) : '';
+        const table = count > size ? await connection.table(tableName) : undefined;
         const pages = step.split(item ?? step.create(undefined), 'success', 0);
         for (let offset = 0; offset < count; offset += size) {
-          const query = selection.select(selection.columns, range, order && `${order} LIMIT ${size} OFFSET ${offset}`);
+          const query = selection.select(selection.columns, range, table && selection.page(table, size, offset));
           pages.add(Content.of(query), {
             'generatetablefetch.tableName': tableName,
             'generatetablefetch.columnNames': options.columns_to_return,

@@ -2,11 +2,11 @@ import * as z from 'zod';
 import { displayName } from '../../connectors/database.ts';
 import { flag, text } from '../../definition/fields.ts';
 import { javaPattern, quotePattern } from '../../language/nifi/java/pattern.ts';
-import { quoteName } from '../../language/sql/token.ts';
 import { compiled } from '../expressions.ts';
 import { period } from '../fields.ts';
 import { defineProcessor } from '../processor.ts';
 import { commaList, pool, poolConnections } from '../sql/options.ts';
+import { tableIn } from '../sql/spelling.ts';
 
 const like = compiled((written) =>
   javaPattern([...written].map((sign) => ({ '%': '.*', _: '.' })[sign] ?? quotePattern(sign)).join('')),
@@ -43,7 +43,7 @@ export const listDatabaseTables = defineProcessor({
             const age = Date.now() - (step.state.get<number>(fullName) ?? Number.NEGATIVE_INFINITY);
             if (age < (options.refresh_interval || Number.MAX_VALUE) || !types.includes(type)) continue;
             if (!options.schema_pattern.matches(schema ?? '') || !options.table_name_pattern.matches(name)) continue;
-            const quoted = displayName({ schema: schema && quoteName(schema), name: quoteName(name) });
+            const quoted = tableIn(sql.dialect, table);
             const [count] = options.include_count ? await firstRow(sql, `SELECT count(*) FROM ${quoted}`) : [];
             const attributes = {
               'db.table.name': name,

@@ -1,11 +1,9 @@
 // The work of convert_json_to_sql.
 import { Failure } from '../../common/failure.ts';
-import { displayName } from '../../connectors/database.ts';
 import { excerpt } from '../../connectors/formats/text-file.ts';
 import { converterFor } from '../../connectors/loading/conversion.ts';
 import { type Column, describeType } from '../../connectors/types.ts';
 import { type Json, type JsonObject, textOfJson } from '../../language/nifi/json/value.ts';
-import { quoteName } from '../../language/sql/token.ts';
 import { Content } from '../content.ts';
 import type { ProcessorContext, Worker } from '../processor.ts';
 import type { JsonToSqlOptions } from '../processors/convert-json-to-sql.ts';
@@ -13,6 +11,7 @@ import { isMoment } from '../records/dates.ts';
 import { readJson } from '../records/json.ts';
 import { objectsOf } from '../records/objects.ts';
 import { Pool, type Table } from './pool.ts';
+import { nameIn, tableIn } from './spelling.ts';
 import { JDBC_TYPES } from './statement.ts';
 import { requireKey, Targets } from './target.ts';
 
@@ -29,12 +28,9 @@ function argumentText([{ name, type }, value]: Argument): string | null {
 }
 
 function statementOf(type: JsonToSqlOptions['statement_type'], table: Table, given: Argument[]): [string, Argument[]] {
-  const { entry, key } = table;
-  const target = displayName({
-    schema: entry.inDefaultSchema ? undefined : quoteName(entry.schema ?? ''),
-    name: quoteName(entry.name),
-  });
-  const names = (list: Argument[]) => list.map(([{ name }]) => quoteName(name));
+  const { entry, key, dialect } = table;
+  const target = tableIn(dialect, entry.inDefaultSchema ? { name: entry.name } : entry);
+  const names = (list: Argument[]) => list.map(([{ name }]) => nameIn(dialect, name));
   const equal = (list: Argument[]) => names(list).map((name) => `${name} = ?`);
   if (type === 'INSERT')
     return [`INSERT INTO ${target} (${names(given).join(', ')}) VALUES (${given.map(() => '?').join(', ')})`, given];

@@ -3,13 +3,14 @@ import { Failure } from '../../common/failure.ts';
 import { openDatabase } from '../../connectors/connect.ts';
 import type { Database, SqlAccess, TableEntry } from '../../connectors/database.ts';
 import type { Column } from '../../connectors/types.ts';
+import type { SqlDialect } from '../../language/sql/dialect.ts';
 import { SourceTables } from '../../replicate/source-tables.ts';
 import type { ServiceContext } from '../processor.ts';
 
 /** Short enough that no server or firewall has dropped the connection, and that a changed table is soon seen. */
 const IDLE_MS = 3000;
 const TRANSIENT =
-  /connection was lost|deadlock detected|could not serialize|lock timeout|database is locked|conflict on/i;
+  /connection was lost|deadlock|lock wait timeout|could not serialize|lock timeout|database is locked|conflict on/i;
 
 class Unreachable extends Failure {}
 
@@ -22,6 +23,7 @@ export interface Table {
   entry: TableEntry;
   columns: Column[];
   key: string[];
+  dialect: SqlDialect;
 }
 
 export class Connection {
@@ -38,8 +40,9 @@ export class Connection {
     if (known && known.until > Date.now()) return known.table;
     const entry = (await SourceTables.of(this.database, this.name)).get(name);
     const { columns, key } = await this.database.rowsOf(entry);
-    this.tables.set(name, { table: { entry, columns, key }, until: Date.now() + IDLE_MS });
-    return { entry, columns, key };
+    const table = { entry, columns, key, dialect: this.sql.dialect };
+    this.tables.set(name, { table, until: Date.now() + IDLE_MS });
+    return table;
   }
 }
 

@@ -73,11 +73,7 @@ export function tableQuerier(options: TableOptions, output: Output, context: Pro
     const { cursors, columns } = selection;
     const progress = new Progress(from, cursors.length);
     const what = [columns, ...cursors.map((name, index) => `${name} AS millrace_mark_${index}`)].join(', ');
-    const query = selection.select(
-      what,
-      [selection.compare(from.seen ? '>=' : '>', from.mark)],
-      selection.order('NULLS FIRST'),
-    );
+    const query = selection.select(what, [selection.compare(from.seen ? '>=' : '>', from.mark)], selection.order);
     const receive = ({ names, rows }: ResultBatch) =>
       result.receive({ names: names.slice(0, -cursors.length), rows: rows.filter((row) => progress.isNew(row)) });
     await runScript(sql, query, cursors.length > 0 ? receive : result.receive);

@@ -2,12 +2,11 @@
 import type { Cell } from '../../connectors/database.ts';
 import type { SqlDialect } from '../../language/sql/dialect.ts';
 import { renderSql } from '../../language/sql/render.ts';
-import { quoteName } from '../../language/sql/token.ts';
-import type { Template } from '../../language/template.ts';
 import type { Changes } from '../attributes.ts';
 import type { Item } from '../item.ts';
 import { commaList, type TableOptions } from './options.ts';
 import type { Table } from './pool.ts';
+import { nameIn, orderIn, pageIn } from './spelling.ts';
 import { bindSql, sqlValue, statementFor } from './statement.ts';
 
 /** The greatest values read so far, of the first of the columns or of all. */
@@ -64,12 +63,16 @@ export class Selection {
 
   compare(operator: '>' | '>=' | '<=', mark: Mark): string | undefined {
     if (mark.length === 0) return undefined;
-    const values = mark.flatMap(({ kind, text }, index): Template['parts'] => [
-      index > 0 ? ', ' : '',
-      { source: 'The maximum value', value: sqlValue(text, kind) },
-    ]);
-    const literals = renderSql({ $syntax: 'sql', parts: values }, this.dialect);
-    return `(${this.cursors.slice(0, mark.length).join(', ')}) ${operator} (${literals})`;
+    const against = (sign: string, index: number) => {
+      const { kind, text } = mark[index] as Mark[number];
+      const parts = [{ source: 'The maximum value', value: sqlValue(text, kind) }];
+      return `${this.cursors[index]} ${sign} ${renderSql({ $syntax: 'sql', parts }, this.dialect)}`;
+    };
+    // Not every database compares tuples.
+    let condition = against(operator, mark.length - 1);
+    for (let index = mark.length - 2; index >= 0; index--)
+      condition = `(${against(operator.charAt(0), index)} OR ${against('=', index)} AND ${condition})`;
+    return condition;
   }
 
   select(what: string, conditions: (string | undefined)[], rest = ''): string {
@@ -77,13 +80,26 @@ export class Selection {
     return [`SELECT ${what}`, this.from, where && `WHERE ${where}`, rest].filter(Boolean).join(' ');
   }
 
-  order(direction: 'NULLS FIRST' | 'DESC NULLS LAST'): string {
-    return this.cursors.length > 0 ? `ORDER BY ${this.cursors.map((name) => `${name} ${direction}`).join(', ')}` : '';
+  get order(): string {
+    return orderIn(this.dialect, this.cursors, 'ASC');
+  }
+
+  /** Pages that are read apart agree only under an order that has no ties. */
+  page({ key, columns }: Table, size: number, offset: number): string {
+    const sortable = columns.filter(({ type }) => type.kind !== 'json').map(({ name }) => name);
+    const cursors = this.cursors.map((name) => plain(name).toLowerCase());
+    const others = (key.length > 0 ? key : sortable).filter((name) => !cursors.includes(name.toLowerCase()));
+    const names = [...this.cursors, ...others.map((name) => nameIn(this.dialect, name))];
+    return `ORDER BY ${names.join(', ')} ${pageIn(this.dialect, size, offset)}`;
   }
 
   /** A query for the greatest values that the table has now. */
   get greatest(): string {
-    return this.select(this.cursors.join(', '), [], `${this.order('DESC NULLS LAST')} LIMIT 1`);
+    return this.select(
+      this.cursors.join(', '),
+      [],
+      `${orderIn(this.dialect, this.cursors, 'DESC')} ${pageIn(this.dialect, 1, 0)}`,
+    );
   }
 
   attributes(mark: Mark): Changes {
@@ -94,9 +110,3 @@ export class Selection {
 }
 
 const plain = (name: string): string => name.replace(/^["[`]|["\]`]$/g, '');
-
-/** Pages that are read apart agree only under an order that has no ties. */
-export function pageOrder(cursors: string[], { key, columns }: Table): string {
-  const sortable = columns.filter(({ type }) => type.kind !== 'json').map(({ name }) => name);
-  return `ORDER BY ${[...cursors, ...(key.length > 0 ? key : sortable).map(quoteName)].join(', ')}`;
-}

@@ -1,7 +1,6 @@
 // A table as a lookup, asked for many keys in one query.
 import { Failure } from '../../common/failure.ts';
 import { suggest } from '../../common/nearest.ts';
-import { displayName } from '../../connectors/database.ts';
 import { converterFor } from '../../connectors/loading/conversion.ts';
 import { digitsOf, spell } from '../../connectors/loading/numbers.ts';
 import { withScratch } from '../../connectors/scratch.ts';
@@ -9,7 +8,6 @@ import { runScript } from '../../connectors/script.ts';
 import type { Column } from '../../connectors/types.ts';
 import { type Json, textOfJson } from '../../language/nifi/json/value.ts';
 import { renderSql } from '../../language/sql/render.ts';
-import { quoteName } from '../../language/sql/token.ts';
 import type { ServiceContext } from '../processor.ts';
 import { isMoment, nanosOf } from '../records/dates.ts';
 import { isNumeric, objectsOf } from '../records/objects.ts';
@@ -17,6 +15,7 @@ import type { Lookup } from '../records/records.ts';
 import type { TableLookupOptions } from '../services/database-lookup-services.ts';
 import { Pool, type Table } from './pool.ts';
 import { Result } from './result.ts';
+import { nameIn, tableIn } from './spelling.ts';
 import { sqlValue } from './statement.ts';
 
 const KEY = 'millrace key';
@@ -47,14 +46,16 @@ export function tableLookup(options: TableLookupOptions, wanted: string | string
       const fitted = converterFor({ kind: 'text' }, key) ?? String;
       const asked = [...keys].filter((text) => fitted(text) !== undefined && !text.includes('\0'));
       if (asked.length === 0) return new Map<string, Json>();
-      const { schema, name } = table.entry;
-      const select = `SELECT ${names.map(quoteName).join(', ') || '*'}, ${quoteName(key.name)} AS ${quoteName(KEY)}
-        FROM ${displayName({ schema: schema && quoteName(schema), name: quoteName(name) })} WHERE ${quoteName(key.name)} IN (`;
+      const { dialect } = connection.sql;
+      const quoted = (name: string) => nameIn(dialect, name);
+      const fields = names.length > 0 ? names : table.columns.map(({ name }) => name);
+      const select = `SELECT ${fields.map(quoted).join(', ')}, ${quoted(key.name)} AS ${quoted(KEY)}
+        FROM ${tableIn(dialect, table.entry)} WHERE ${quoted(key.name)} IN (`;
       const list = asked.flatMap((text) => [', ', { source: 'A key', value: sqlValue(text, key.type.kind) }]).slice(1);
       const rows = new Map<string, Json>();
       await withScratch(async (scratch) => {
         const result = new Result(scratch);
-        const query = renderSql({ $syntax: 'sql', parts: [select, ...list, ')'] }, connection.sql.dialect);
+        const query = renderSql({ $syntax: 'sql', parts: [select, ...list, ')'] }, dialect);
         await runScript(connection.sql, query, result.receive);
         for await (const batch of objectsOf(result.records(context.signal, true))) {
           for (const row of batch) {
