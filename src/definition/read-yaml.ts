@@ -36,7 +36,7 @@ function syntaxFix(line: string, reason: string): string {
   return 'Check the indentation and the brackets. Put quotes around text that holds ": " or starts with punctuation.';
 }
 
-function plainValue(text: string): ScalarNode['value'] {
+export function plainValue(text: string): ScalarNode['value'] {
   if (text === '' || text === '~' || text === 'null') return null;
   if (text === 'true' || text === 'false') return text === 'true';
   const number = Number(text);

@@ -1,12 +1,18 @@
 // What the designer needs.
+import { randomUUID } from 'node:crypto';
+import { rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import * as z from 'zod';
+import { Problems } from '../../definition/problems.ts';
 import { connectionsOf } from '../../definition/project.ts';
 import { PROJECT_FILE, type Sources, sourcesOnDisk } from '../../definition/sources.ts';
 import { problemsOf } from '../../runtime/serving/definitions.ts';
 import { validateFile } from '../../runtime/validate.ts';
+import { callProgram } from '../call-program.ts';
 import { problem } from '../documents.ts';
 import { changeProjectFile, checkedPath, readProjectFile } from '../project-files.ts';
 import { route } from '../route.ts';
+import { outputs } from './components.ts';
 
 const at = z.object({
   path: z.string().meta({ description: "From the project's root, such as workflows/sales.yaml." }),
@@ -80,6 +86,58 @@ export const fileRoutes = [
         else connectionsOf(project, undefined, found);
       });
       return { problems };
+    },
+  }),
+  route({
+    id: 'listOutputs',
+    method: 'POST',
+    path: '/outputs',
+    summary: "The relationships of a flow's processors, or the groups of a mapping's steps, with this text.",
+    role: 'editor',
+    isUnaudited: true,
+    query: at,
+    body: z.strictObject({ text: z.string() }),
+    answer: z.object({ outputs }),
+    async handle({ service: { workspace }, query: { path }, body: { text } }) {
+      checkedPath(workspace.root, path);
+      const project = workspace.project(new Problems(), withDraft(sourcesOnDisk(workspace.root), path, text));
+      const definition = project.catalog.load({ path, text }, new Problems());
+      return { outputs: definition ? (await import('../declarations.ts')).outputsOf(project, definition) : [] };
+    },
+  }),
+  route({
+    id: 'previewStep',
+    method: 'POST',
+    path: '/preview',
+    summary: 'As "millrace preview --json", for a mapping with this text. Nothing is saved.',
+    role: 'editor',
+    query: at,
+    body: z.strictObject({
+      text: z.string(),
+      step: z.string(),
+      params: z.record(z.string(), z.string()).default({}),
+      paramFile: z.string().optional(),
+      rows: z.number().int().min(1).max(1000).default(20),
+    }),
+    answer: z.object({ rows: z.array(z.record(z.string(), z.unknown())) }),
+    async handle(exchange) {
+      const { root } = exchange.service.workspace;
+      const { text, step, params, paramFile, rows } = exchange.body;
+      checkedPath(root, exchange.query.path);
+      const options = Object.entries(params).map(([name, value]) => `--param=${name}=${value}`);
+      if (paramFile) options.push(`--param-file=${paramFile}`);
+      // A file's folder decides its project, and a name that starts with a dot is no part of that project.
+      const draft = `.preview-${randomUUID()}.yaml`;
+      await writeFile(join(root, draft), text, { flag: 'wx', mode: 0o600 });
+      try {
+        const command = ['preview', '--json', `--rows=${rows}`, ...options];
+        return { rows: JSON.parse(await callProgram(exchange, command, [draft, step])) };
+      } catch (error) {
+        if (error instanceof Error) error.message = error.message.replaceAll(draft, exchange.query.path);
+        throw error;
+      } finally {
+        await rm(join(root, draft), { force: true });
+      }
     },
   }),
 ];

@@ -1,4 +1,5 @@
 import { accessRoutes } from './access.ts';
+import { componentRoutes } from './components.ts';
 import { connectionRoutes } from './connections.ts';
 import { eventRoutes } from './events.ts';
 import { fileRoutes } from './files.ts';
@@ -16,6 +17,7 @@ export const routes = [
   ...connectionRoutes,
   ...flowRoutes,
   ...fileRoutes,
+  ...componentRoutes,
   ...accessRoutes,
   ...systemRoutes,
 ];
