@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { DURATION_FIX, parseDuration } from '../common/duration.ts';
 import { text } from '../definition/fields.ts';
+import { loosely } from './spelling.ts';
 
 type Written = string | number | boolean;
 
@@ -47,11 +48,6 @@ export const whole: z.ZodType<number, Written> = text.transform((written, contex
   if (!/^\s*\d{1,15}\s*$/.test(written)) context.addIssue(`"${written}" is not a whole number. Write digits only.`);
   return Number(written);
 });
-
-/** Letter case, spaces and punctuation do not tell two of NiFi's names apart. */
-export function loosely(name: string): string {
-  return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
-}
 
 /** One of NiFi's allowed values: `Move File` may be written `move_file`. `aliases` maps other spellings to them. */
 export function choice<const Value extends string>(

@@ -5,7 +5,7 @@ import type { Answer } from '../api.ts';
 import { useMay } from '../session.ts';
 import { useFirst } from './table.tsx';
 
-const designerOf = (file: string): string => `/design/${file.split('/').map(encodeURIComponent).join('/')}`;
+export const designerOf = (file: string): string => `/design/${file.split('/').map(encodeURIComponent).join('/')}`;
 
 /** A definition's file, which an editor can open. */
 export function FileLink({ file, children = file }: { file: string; children?: ReactNode }): ReactNode {

@@ -3,7 +3,7 @@ import { suggest } from '../../common/nearest.ts';
 import { expectMap, parseNode } from '../../definition/parse-node.ts';
 import type { Located, Problems } from '../../definition/problems.ts';
 import { child, itemsOf, type YamlNode } from '../../definition/yaml-node.ts';
-import { loosely } from '../fields.ts';
+import { loosely } from '../spelling.ts';
 import type { Group } from './component-reader.ts';
 import { type ProcessorPlan, type RoutePlan, routesOf } from './plan.ts';
 import { longRoute } from './schemas.ts';
