@@ -1,9 +1,17 @@
 // What the designer's palettes and forms are made from. It loads every component, so import it only when it is needed.
 import * as z from 'zod';
 import type { Definition } from '../definition/catalog.ts';
+import { text } from '../definition/fields.ts';
 import { Problems } from '../definition/problems.ts';
 import type { Project } from '../definition/project.ts';
-import { hookFields, projectFields, taskFields, variableFields, workflowFields, workletFields } from '../definition/schemas.ts';
+import {
+  hookFields,
+  projectFields,
+  taskFields,
+  variableFields,
+  workflowFields,
+  workletFields,
+} from '../definition/schemas.ts';
 import { readFlow } from '../flow/definition/read-flow.ts';
 import { flowFields, groupFields, longRoute, parameterFields, processorFields } from '../flow/definition/schemas.ts';
 import { processors } from '../flow/processors/list.ts';
@@ -12,7 +20,6 @@ import { readMapping } from '../mapping/definition/read.ts';
 import { keepsField, mappingFields, stepFields } from '../mapping/definition/schema.ts';
 import { stepKinds } from '../mapping/steps/list.ts';
 import { components } from '../runtime/components.ts';
-import { text } from '../definition/fields.ts';
 import type { Declarations, Outputs } from './routes/components.ts';
 
 const asJson = (schema: z.ZodType): Record<string, unknown> => z.toJSONSchema(schema, { io: 'input' });
@@ -23,7 +30,8 @@ const declared = (shape: z.ZodRawShape): z.ZodType => z.union([text, optional(sh
 const oneOf = (holds: 'task' | 'service' | 'connection'): z.ZodType => z.unknown().meta({ holds });
 
 function hooksAt(stages: Record<string, string>): z.ZodType {
-  const bodies = (description: string): z.ZodType => z.union([z.array(oneOf('task')), oneOf('task')]).meta({ description });
+  const bodies = (description: string): z.ZodType =>
+    z.union([z.array(oneOf('task')), oneOf('task')]).meta({ description });
   const shape = Object.fromEntries(Object.entries(stages).map(([stage, when]) => [stage, bodies(when)]));
   return optional(shape).meta({ description: 'Tasks that run around it.' });
 }
@@ -60,7 +68,17 @@ function keys(): Declarations['keys'] {
   };
 }
 
-function described({ kind, summary, example, options }: { kind: string; summary: string; example: unknown; options: z.ZodType }) {
+function described({
+  kind,
+  summary,
+  example,
+  options,
+}: {
+  kind: string;
+  summary: string;
+  example: unknown;
+  options: z.ZodType;
+}) {
   return { kind, summary, example, options: asJson(options) };
 }
 
@@ -81,7 +99,10 @@ export const declarations: Declarations = {
     relationships: Array.isArray(processor.relationships) ? processor.relationships : undefined,
   })),
   services: services.map((service) => ({ ...ofFlows(service), role: service.role.name })),
-  connectors: components.connectors.map(({ name, schemes, ...rest }) => ({ ...described({ ...rest, kind: name }), schemes })),
+  connectors: components.connectors.map(({ name, schemes, ...rest }) => ({
+    ...described({ ...rest, kind: name }),
+    schemes,
+  })),
   keys: keys(),
 };
 
@@ -94,7 +115,8 @@ export function outputsOf(project: Project, definition: Definition): Outputs {
   }
   if (definition.kind !== 'mapping') return [];
   return readMapping(definition, project.catalog, new Problems()).steps.flatMap(({ name, prefix, kind, options }) => {
-    if (prefix && kind?.kind === 'output') return { of: prefix.slice(0, -1), output: name.slice(prefix.length), isFailure: false };
+    if (prefix && kind?.kind === 'output')
+      return { of: prefix.slice(0, -1), output: name.slice(prefix.length), isFailure: false };
     return (kind?.groups?.(options) ?? []).map((output) => ({ of: name, output, isFailure: false }));
   });
 }

@@ -27,7 +27,12 @@ test.each([
   ['a quoted value', "a: 'x'\n", setting(['a'], "it's"), "a: 'it''s'\n"],
   ['lines under a comment', 'a: 1 # why\nb: 2\n', setting(['a'], 'x\ny'), 'a: |- # why\n  x\n  y\nb: 2\n'],
   ['a placeholder', 'a: 1\n', setting(['a'], '{pipeline:x}'), 'a: "{pipeline:x}"\n'],
-  ['digits that a float would round', 'a: [19.90, 9007199254740993]', setting(['a', 2], '007'), 'a: [19.90, 9007199254740993, 007]\n'],
+  [
+    'digits that a float would round',
+    'a: [19.90, 9007199254740993]',
+    setting(['a', 2], '007'),
+    'a: [19.90, 9007199254740993, 007]\n',
+  ],
   ['an entry in brackets', 'a: {b: 1,   c: 2} # why\n', setting(['a', 'b'], undefined), 'a: {c: 2} # why\n'],
   ['four spaces', 'a:\n    b: 1\n\n# end\n', setting(['c'], { d: [1] }), 'a:\n    b: 1\nc:\n    d: [1]\n\n# end\n'],
   ['the first key of an item', 'a:\n- b: 1\n  c: 2\n', setting(['a', 0, 'b'], undefined), 'a:\n- c: 2\n'],
@@ -37,7 +42,12 @@ test.each([
   ['an alias', 'a: &x {b: 1}\nc: *x\n', setting(['c', 'b'], 2), 'a: &x {b: 1}\nc:\n  b: 2\n'],
   ['an anchor', 'a: &x 1\nc: *x\n', setting(['a'], undefined), 'c: 1\n'],
   ['a merge', 'a: &x {b: 1}\nc:\n  <<: *x\n', setting(['c', 'b'], 2), 'a: &x {b: 1}\nc:\n  <<: *x\n  b: 2\n'],
-  ['a merged key', 'a: &x {b: 1, d: 2}\nc:\n  <<: *x\n', setting(['c', 'b'], undefined), 'a: &x {b: 1, d: 2}\nc:\n  d: 2\n'],
+  [
+    'a merged key',
+    'a: &x {b: 1, d: 2}\nc:\n  <<: *x\n',
+    setting(['c', 'b'], undefined),
+    'a: &x {b: 1, d: 2}\nc:\n  d: 2\n',
+  ],
   ['a name', 'a: # why\n  b: 1\nc: 2\n', (data) => renameKey(data, 'a', '1'), '"1": # why\n  b: 1\nc: 2\n'],
   ['the order', 'a: 1 # one\nb: 2 # two\n', (data) => new Map([...data].reverse()), 'b: 2 # two\na: 1 # one\n'],
 ])('changes %s', (_, text, change, expected) => {
@@ -47,7 +57,20 @@ test.each([
 const word = fc.stringMatching(/^[a-z][a-z_]{0,6}$/).filter((text) => !/^(null|true|false)$/.test(text));
 const awkward = fc.oneof(
   fc.string({ unit: fc.constantFrom(...'ab \n\t#:-"\'\\{}[],&*!|>%@`?~0.1é山\r\0\u0085\u2028'), maxLength: 12 }),
-  fc.constantFrom('', 'null', 'true', '12', '19.90', '---', '...', '{pipeline:x}', 'a\nb\n', 'a\n  b', '# a\n# b', '__proto__'),
+  fc.constantFrom(
+    '',
+    'null',
+    'true',
+    '12',
+    '19.90',
+    '---',
+    '...',
+    '{pipeline:x}',
+    'a\nb\n',
+    'a\n  b',
+    '# a\n# b',
+    '__proto__',
+  ),
 );
 const value = fc.letrec((tie) => ({
   any: fc.oneof(
@@ -64,7 +87,8 @@ const file = fc
     const beside = fc.constantFrom('', '', ' #?', '    #?');
     const above = fc.constantFrom([], [], [''], ['#?'], ['', '#?']);
     const scalar = fc.oneof(word, fc.constantFrom('19.90', '"a # b"', "'x: y'", '12', 'a b'));
-    const entries = (of) => fc.uniqueArray(fc.tuple(word, of, above), { minLength: 1, maxLength: 4, selector: ([key]) => key });
+    const entries = (of) =>
+      fc.uniqueArray(fc.tuple(word, of, above), { minLength: 1, maxLength: 4, selector: ([key]) => key });
     const indented = (lines, by) => lines.map((line) => line && ' '.repeat(by) + line);
     return {
       inline: fc.oneof(
@@ -78,10 +102,16 @@ const file = fc
         fc.tuple(tie('inline'), beside).map(([text, comment]) => [` ${text}${comment}`]),
         fc.tuple(fc.constantFrom(' |', ' >-'), beside).map(([head, comment]) => [head + comment, '  a: # b', '  c']),
         beside.map((comment) => [comment]),
-        fc.tuple(scalar, scalar, beside).map(([a, b, comment]) => [' [', `  ${a},${comment}`, `  ${b}${comment}`, '  ]']),
-        fc.tuple(beside, fc.oneof(tie('map'), tie('list')), fc.constantFrom(2, 4)).map(([comment, lines, by]) => [comment, ...indented(lines, by)]),
+        fc
+          .tuple(scalar, scalar, beside)
+          .map(([a, b, comment]) => [' [', `  ${a},${comment}`, `  ${b}${comment}`, '  ]']),
+        fc
+          .tuple(beside, fc.oneof(tie('map'), tie('list')), fc.constantFrom(2, 4))
+          .map(([comment, lines, by]) => [comment, ...indented(lines, by)]),
       ),
-      map: entries(tie('rest')).map((all) => all.flatMap(([key, [first, ...rest], lines]) => [...lines, `${key}:${first}`, ...rest])),
+      map: entries(tie('rest')).map((all) =>
+        all.flatMap(([key, [first, ...rest], lines]) => [...lines, `${key}:${first}`, ...rest]),
+      ),
       list: fc
         .array(fc.oneof(tie('rest'), fc.constant([' k: 1 #?', '  l: 2'])), { minLength: 1, maxLength: 3 })
         .map((items) => items.flatMap(([first, ...rest]) => [`-${first}`, ...rest])),
@@ -90,7 +120,9 @@ const file = fc
   .map.map((lines) => lines.map((line, index) => `${line.replace('#?', `# note ${index}.`)}\n`).join(''));
 
 const pathsIn = (data) =>
-  isScalar(data) ? [] : [...data.entries()].flatMap(([key, inner]) => [[key], ...pathsIn(inner).map((path) => [key, ...path])]);
+  isScalar(data)
+    ? []
+    : [...data.entries()].flatMap(([key, inner]) => [[key], ...pathsIn(inner).map((path) => [key, ...path])]);
 
 test('any change gives what was wanted, and keeps the other lines, the comments and the order', () => {
   const action = fc.constantFrom('set', 'remove', 'add', 'rename');
@@ -114,11 +146,15 @@ test('any change gives what was wanted, and keeps the other lines, the comments 
 
     // Equal items cannot be told apart, and the last member takes its collection's place with it.
     const isWhole = chosen === 'remove' && (!isMap(parent) || parent.size === 1);
-    const { start, value: { end } } = memberAt(root, isWhole || chosen === 'add' ? outer : path) ?? { start: 0, value: root };
+    const {
+      start,
+      value: { end },
+    } = memberAt(root, isWhole || chosen === 'add' ? outer : path) ?? { start: 0, value: root };
     const [before, after] = [text.slice(0, text.lastIndexOf('\n', start) + 1), text.slice(text.indexOf('\n', end) + 1)];
     expect(written.slice(0, before.length)).toBe(before);
     expect(written.slice(written.length - after.trimStart().length)).toBe(after.trimStart());
-    const losesMembers = chosen === 'remove' || (chosen === 'set' && !isScalar(get(root.data, ...path)) && !isScalar(given));
+    const losesMembers =
+      chosen === 'remove' || (chosen === 'set' && !isScalar(get(root.data, ...path)) && !isScalar(given));
     if (!losesMembers) expect(written.match(/# note \d+\./g)).toEqual(text.match(/# note \d+\./g));
   });
   fc.assert(property, { seed: 7, numRuns: 1500 });

@@ -6,6 +6,7 @@ import {
   LayoutDashboard,
   LockKeyhole,
   type LucideIcon,
+  PencilRuler,
   ScrollText,
   UsersRound,
   Waypoints,
@@ -49,6 +50,13 @@ export const pages: Page[] = [
   { path: '/connections/:name', component: Tables, role: 'operator' },
   { path: '/inventory', component: Inventory, menu: { label: 'Inventory', icon: Boxes } },
   // Building
+  {
+    path: '/design',
+    component: lazy(() => import('../designer/files.tsx')),
+    role: 'editor',
+    menu: { label: 'Designer', icon: PencilRuler, startsGroup: true },
+  },
+  { path: '/design/*', component: lazy(() => import('../designer/editor.tsx')), role: 'editor' },
   // Administration
   {
     path: '/secrets',

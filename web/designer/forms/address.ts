@@ -9,7 +9,8 @@ export interface Address {
   path: string;
 }
 
-const PARTS = /^(?<scheme>[a-z][\w+.-]*):(?<slashes>\/\/(?:(?<user>(?:\{[^{}]*\}|[^:/])*)(?::(?<password>[^/]*))?@)?(?<server>[^/]*)\/?)?(?<path>.*)$/is;
+const PARTS =
+  /^(?<scheme>[a-z][\w+.-]*):(?<slashes>\/\/(?:(?<user>(?:\{[^{}]*\}|[^:/])*)(?::(?<password>[^/]*))?@)?(?<server>[^/]*)\/?)?(?<path>.*)$/is;
 const PLACEHOLDER = /(\{\w+:[^{}]*\})/;
 
 const encoded = (text: string): string =>

@@ -14,17 +14,27 @@ const movedUp = <Item,>(items: Item[], index: number): Item[] =>
 /** Makes a change that adds a row, and goes on typing in that row. */
 function addRow(rows: HTMLElement | null, add: () => void): void {
   flushSync(add);
-  const last = [...(rows?.querySelectorAll(':scope > .member > .value') ?? [])].at(-1);
+  const last = [...(rows?.querySelectorAll(':scope > .member > .held') ?? [])].at(-1);
   last?.querySelector<HTMLElement>('input, textarea, select')?.focus();
 }
 
-export function ListControl({ shape: { item, allowsOne }, path, label, value, hint, owner, id, onChange }: Slot & { shape: ListShape }): ReactNode {
+export function ListControl({
+  shape: { item, allowsOne },
+  path,
+  label,
+  value,
+  hint,
+  owner,
+  id,
+  onChange,
+}: Slot & { shape: ListShape }): ReactNode {
   const rows = useRef<HTMLDivElement>(null);
   const items = itemsOf(value);
   const isPlain = item.is === 'scalar' || item.is === 'either';
   const blank = isPlain ? '' : new Map();
   const isList = Array.isArray(value) || !allowsOne;
-  const set = (all: Data[]): void => onChange(all.length === 1 && !isList ? all[0] : all.length === 0 ? undefined : all);
+  const set = (all: Data[]): void =>
+    onChange(all.length === 1 && !isList ? all[0] : all.length === 0 ? undefined : all);
   return (
     <div className="members" ref={rows}>
       {(isPlain && items.length === 0 ? [undefined] : items).map((each, index) => {
@@ -33,19 +43,37 @@ export function ListControl({ shape: { item, allowsOne }, path, label, value, hi
           set(given === undefined && isPlain && items.length <= 1 ? [] : items.toSpliced(index, 1, given ?? blank));
         return (
           <div key={name} className={`member ${isPlain ? '' : 'boxed'}`}>
-            <div className="value">
-              <Control shape={item} path={at} label={name} value={each} hint={itemsOf(hint)[index]} owner={owner} id={index === 0 ? id : undefined} onChange={change} />
+            <div className="held">
+              <Control
+                shape={item}
+                path={at}
+                label={name}
+                value={each}
+                hint={itemsOf(hint)[index]}
+                owner={owner}
+                id={index === 0 ? id : undefined}
+                onChange={change}
+              />
               {isList && <ProblemsAt path={at} />}
             </div>
             <div className="tools">
-              {index > 0 && <IconButton label={`Move ${name} up`} icon={ArrowUp} onClick={() => set(movedUp(items, index))} />}
-              {(items.length > 1 || !isPlain) && <RemoveButton what={name} onClick={() => set(items.toSpliced(index, 1))} />}
+              {index > 0 && (
+                <IconButton label={`Move ${name} up`} icon={ArrowUp} onClick={() => set(movedUp(items, index))} />
+              )}
+              {(items.length > 1 || !isPlain) && (
+                <RemoveButton what={name} onClick={() => set(items.toSpliced(index, 1))} />
+              )}
             </div>
           </div>
         );
       })}
       {(items.length > 0 || !isPlain) && (
-        <button type="button" className="more" aria-label={`Add to ${label}`} onClick={() => addRow(rows.current, () => set([...items, blank]))}>
+        <button
+          type="button"
+          className="link"
+          aria-label={`Add to ${label}`}
+          onClick={() => addRow(rows.current, () => set([...items, blank]))}
+        >
           <Plus /> Add
         </button>
       )}
@@ -53,7 +81,15 @@ export function ListControl({ shape: { item, allowsOne }, path, label, value, hi
   );
 }
 
-export function MapControl({ shape, path, label, value, hint, owner, onChange }: Slot & { shape: MapShape }): ReactNode {
+export function MapControl({
+  shape,
+  path,
+  label,
+  value,
+  hint,
+  owner,
+  onChange,
+}: Slot & { shape: MapShape }): ReactNode {
   const rows = useRef<HTMLDivElement>(null);
   const [typed, setTyped] = useState('');
   const entries = entriesOf(value);
@@ -69,7 +105,6 @@ export function MapControl({ shape, path, label, value, hint, owner, onChange }:
   return (
     <div className="members" ref={rows}>
       {Array.from(entries, ([name, each], index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: a row keeps the focus while it is renamed.
         <fieldset key={index} className="member boxed named" aria-label={name}>
           <NameInput
             label={`Name of ${name}`}
@@ -78,11 +113,25 @@ export function MapControl({ shape, path, label, value, hint, owner, onChange }:
             onRename={(wanted) => set(renameKey(entries, name, wanted))}
           />
           <div className="tools">
-            {index > 0 && <IconButton label={`Move ${name} up`} icon={ArrowUp} onClick={() => set(new Map(movedUp([...entries], index)))} />}
+            {index > 0 && (
+              <IconButton
+                label={`Move ${name} up`}
+                icon={ArrowUp}
+                onClick={() => set(new Map(movedUp([...entries], index)))}
+              />
+            )}
             <RemoveButton what={name} onClick={() => set(put(entries, [name], undefined))} />
           </div>
-          <div className="value">
-            <Control shape={shape.value} path={[...path, name]} label={name} value={each} hint={example} owner={owner} onChange={(given) => set(put(entries, [name], given ?? null))} />
+          <div className="held">
+            <Control
+              shape={shape.value}
+              path={[...path, name]}
+              label={name}
+              value={each}
+              hint={example}
+              owner={owner}
+              onChange={(given) => set(put(entries, [name], given ?? null))}
+            />
             <ProblemsAt path={[...path, name]} />
           </div>
         </fieldset>

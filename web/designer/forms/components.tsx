@@ -7,15 +7,21 @@ import { read } from '../yaml/read.ts';
 import { type Declarations, type Declared, declaredAs, kindIn, labelOf, type Slot, useDesign } from './context.ts';
 import { Control } from './control.tsx';
 import { KeysControl } from './keys.tsx';
-import { Hint, ProblemsAt, Section } from './parts.tsx';
+import { Fold, Hint, ProblemsAt } from './parts.tsx';
 import { type KeysShape, type Shape, shapeOf } from './shape.ts';
 
 type Whole = Pick<Slot, 'path' | 'value' | 'onChange'>;
 
-export const blankFor = ({ options }: Declared): Data => (/keys|map/.test(shapeOf(options).is) && !options.anyOf ? new Map() : null);
+export const blankFor = ({ options }: Declared): Data =>
+  /keys|map/.test(shapeOf(options).is) && !options.anyOf ? new Map() : null;
 
 /** The keys of a place that do not depend on a kind. */
-export function PlaceForm({ place, shown, without = [], ...whole }: Whole & { place: keyof Declarations['keys']; shown: string[]; without?: string[] }): ReactNode {
+export function PlaceForm({
+  place,
+  shown,
+  without = [],
+  ...whole
+}: Whole & { place: keyof Declarations['keys']; shown: string[]; without?: string[] }): ReactNode {
   const { keys } = shapeOf(useDesign().declarations.keys[place]) as KeysShape;
   const rank = (name: string): number => (shown.includes(name) ? shown.indexOf(name) : shown.length);
   const ordered = keys.filter(({ name }) => !without.includes(name)).sort((a, b) => rank(a.name) - rank(b.name));
@@ -23,10 +29,19 @@ export function PlaceForm({ place, shown, without = [], ...whole }: Whole & { pl
 }
 
 /** `inherited` is the body of the reusable task that it overrides. */
-export function OptionsForm({ declared, inherited, path, value, onChange }: Whole & { declared: Declared; inherited?: Data }): ReactNode {
+export function OptionsForm({
+  declared,
+  inherited,
+  path,
+  value,
+  onChange,
+}: Whole & { declared: Declared; inherited?: Data }): ReactNode {
   const { kind, summary, options, example } = declared;
   const own = shapeOf(options);
-  const shape: Shape = own.is === 'keys' && isMap(inherited) ? { ...own, keys: own.keys.map((key) => ({ ...key, isRequired: false })) } : own;
+  const shape: Shape =
+    own.is === 'keys' && isMap(inherited)
+      ? { ...own, keys: own.keys.map((key) => ({ ...key, isRequired: false })) }
+      : own;
   const isChoice = shape.is === 'scalar' && shape.choices;
   return (
     <>
@@ -38,7 +53,9 @@ export function OptionsForm({ declared, inherited, path, value, onChange }: Whol
         value={get(value, kind)}
         hint={inherited ?? (isChoice ? undefined : fromJson(example))}
         owner={declared}
-        onChange={(body) => onChange(put(value, [kind], body ?? (inherited === undefined ? blankFor(declared) : undefined)))}
+        onChange={(body) =>
+          onChange(put(value, [kind], body ?? (inherited === undefined ? blankFor(declared) : undefined)))
+        }
       />
       <ProblemsAt path={[...path, kind]} />
     </>
@@ -92,7 +109,9 @@ export function TaskBody({ choosesKind, ...whole }: Whole & { choosesKind: boole
           />
         </Field>
       )}
-      {declared && <OptionsForm key={declared.kind} {...whole} declared={declared} inherited={reusable.get(declared.kind)} />}
+      {declared && (
+        <OptionsForm key={declared.kind} {...whole} declared={declared} inherited={reusable.get(declared.kind)} />
+      )}
     </>
   );
 }
@@ -101,9 +120,9 @@ export function HookControl(slot: Slot): ReactNode {
   return (
     <div className="form">
       <TaskBody {...slot} choosesKind />
-      <Section title="Hook settings" isOpen={false}>
+      <Fold title="Hook settings" isOpen={false}>
         <PlaceForm {...slot} place="hook" shown={['on_error', 'timeout', 'retry']} without={['use']} />
-      </Section>
+      </Fold>
     </div>
   );
 }

@@ -77,16 +77,34 @@ export function ConnectionControl({ path, label, value, onChange }: Slot): React
         {address.hasServer && part('user', 'User')}
         {address.hasServer && (
           <Field label="Password">
-            <Secret label="Password" name={secretNameFor([...path, 'password'])} value={address.password} onChange={(password = '') => setUrl(urlOf({ ...address, password }))} />
+            <Secret
+              label="Password"
+              name={secretNameFor([...path, 'password'])}
+              value={address.password}
+              onChange={(password = '') => setUrl(urlOf({ ...address, password }))}
+            />
           </Field>
         )}
       </div>
       <Hint>{connector?.summary}</Hint>
       <Field label="URL">
-        <input className="code" value={url} placeholder="Or paste one" spellCheck={false} onChange={({ target }) => setUrl(target.value)} />
+        <input
+          className="code"
+          value={url}
+          placeholder="Or paste one"
+          spellCheck={false}
+          onChange={({ target }) => setUrl(target.value)}
+        />
       </Field>
       {options?.is === 'keys' && (
-        <KeysControl shape={options} shown={[]} path={path} label={label} value={isMap(value) ? value : new Map([['url', url]])} onChange={setOptions} />
+        <KeysControl
+          shape={options}
+          shown={[]}
+          path={path}
+          label={label}
+          value={isMap(value) ? value : new Map([['url', url]])}
+          onChange={setOptions}
+        />
       )}
       {file === 'millrace.yaml' && path.length === 2 && <Test key={url} name={label} />}
     </div>

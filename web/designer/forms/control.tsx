@@ -13,7 +13,8 @@ import { TablePicker } from './tables.tsx';
 const WORDS = { scalar: 'Text', list: 'A list', map: 'By name', keys: 'Options', either: '', held: '' };
 
 function fits(shape: Shape, value: Data): boolean {
-  if (shape.is === 'keys') return isMap(value) && [...value.keys()].every((key) => shape.keys.some(({ name }) => name === key));
+  if (shape.is === 'keys')
+    return isMap(value) && [...value.keys()].every((key) => shape.keys.some(({ name }) => name === key));
   if (shape.is === 'list') return Array.isArray(value) || (shape.allowsOne && fits(shape.item, value));
   if (shape.is === 'either') return shape.shapes.some((each) => fits(each, value));
   return shape.is === 'map' ? isMap(value) : isScalar(value);
@@ -30,8 +31,10 @@ function EitherControl({ shape: { shapes }, ...slot }: Slot & { shape: EitherSha
   const { value, label, onChange } = slot;
   const [chosen, choose] = useState(0);
   const isBlank = value === undefined || value === null || value === '';
-  const index = isBlank || fits(shapes[chosen] as Shape, value) ? chosen : shapes.findIndex((each) => fits(each, value));
-  const wordFor = (shape: Shape): string => (shape.is === 'keys' ? shape.keys.map(({ name }) => name).join(', ') : WORDS[shape.is]);
+  const index =
+    isBlank || fits(shapes[chosen] as Shape, value) ? chosen : shapes.findIndex((each) => fits(each, value));
+  const wordFor = (shape: Shape): string =>
+    shape.is === 'keys' ? shape.keys.map(({ name }) => name).join(', ') : WORDS[shape.is];
   return (
     <div className="either">
       <fieldset className="segments" aria-label={`How ${label} is given`}>
@@ -87,7 +90,9 @@ export function Control({ shape, ...slot }: Slot & { shape: Shape }): ReactNode 
         </>
       );
     case 'held': {
-      const Held = { tasks: InnerTasks, task: HookControl, service: ServiceControl, connection: ConnectionControl }[shape.holds];
+      const Held = { tasks: InnerTasks, task: HookControl, service: ServiceControl, connection: ConnectionControl }[
+        shape.holds
+      ];
       return Held ? <Held {...slot} /> : <Control {...slot} shape={shapeOf(declarations.keys.variables)} />;
     }
   }

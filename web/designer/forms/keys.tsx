@@ -3,12 +3,13 @@ import { type ReactNode, useId, useState } from 'react';
 import { type Data, fromJson, isMap, putInOrder } from '../yaml/data.ts';
 import { labelOf, type Slot } from './context.ts';
 import { Control } from './control.tsx';
-import { Hint, ProblemsAt, RemoveButton, Section } from './parts.tsx';
+import { Fold, Hint, ProblemsAt, RemoveButton } from './parts.tsx';
 import { type Key, type KeysShape, longForm, shapeOf, shortKey } from './shape.ts';
 
 /** Up to this many, every key is shown from the start. */
 const FEW = 4;
-const ALWAYS_SHOWN = /^(connection|connections|table|file|query|event|tasks|properties|variables|parameters|services|schedule|hooks|cron|every)$/;
+const ALWAYS_SHOWN =
+  /^(connection|connections|table|file|query|event|tasks|properties|variables|parameters|services|schedule|hooks|cron|every)$/;
 
 function KeyField({ field: { name, schema, isRequired }, ...slot }: Slot & { field: Key }): ReactNode {
   const id = useId();
@@ -21,7 +22,12 @@ function KeyField({ field: { name, schema, isRequired }, ...slot }: Slot & { fie
   const item = shape.is === 'list' ? shape.item : undefined;
   if (shape.is === 'keys' || shape.is === 'map' || item?.is === 'held' || item?.is === 'keys') {
     return (
-      <Section title={label} isOpen={value !== undefined || isRequired || slot.hint !== undefined || name === 'connections' && path.length === 1}>
+      <Fold
+        title={label}
+        isOpen={
+          value !== undefined || isRequired || slot.hint !== undefined || (name === 'connections' && path.length === 1)
+        }
+      >
         <Hint>{schema.description}</Hint>
         {control}
         <ProblemsAt path={path} />
@@ -30,7 +36,7 @@ function KeyField({ field: { name, schema, isRequired }, ...slot }: Slot & { fie
             <RemoveButton what={label} onClick={() => onChange(undefined)} />
           </div>
         )}
-      </Section>
+      </Fold>
     );
   }
   return (
@@ -66,7 +72,12 @@ export function KeysControl({ shape, shown, path, value, hint, owner, label, onC
   );
   const set = (name: string, given: Data | undefined): void => {
     touch([...new Set([...touched, name])]);
-    const changed = putInOrder(entries, name, given, shape.keys.map((key) => key.name));
+    const changed = putInOrder(
+      entries,
+      name,
+      given,
+      shape.keys.map((key) => key.name),
+    );
     const alone = changed.size === 1 && !isMap(value) && short ? changed.get(short) : undefined;
     onChange(changed.size === 0 ? undefined : alone !== undefined && !isMap(alone) ? alone : changed);
   };
@@ -75,25 +86,28 @@ export function KeysControl({ shape, shown, path, value, hint, owner, label, onC
     <div className="form">
       {shape.short === 'true' && path.at(-1) !== owner?.kind && (
         <label className="row">
-          <input type="checkbox" checked={value !== undefined && value !== false} onChange={({ target }) => onChange(target.checked || undefined)} />
+          <input
+            type="checkbox"
+            checked={value !== undefined && value !== false}
+            onChange={({ target }) => onChange(target.checked || undefined)}
+          />
           Use {label.toLowerCase()}
         </label>
       )}
-      {(showsAll ? shape.keys : usual)
-        .map((field) => (
-          <KeyField
-            key={field.name}
-            field={field}
-            path={[...path, field.name]}
-            label={labelOf(field.name)}
-            value={entries.get(field.name)}
-            hint={hints.get(field.name)}
-            owner={owner}
-            onChange={(given) => set(field.name, given)}
-          />
-        ))}
+      {(showsAll ? shape.keys : usual).map((field) => (
+        <KeyField
+          key={field.name}
+          field={field}
+          path={[...path, field.name]}
+          label={labelOf(field.name)}
+          value={entries.get(field.name)}
+          hint={hints.get(field.name)}
+          owner={owner}
+          onChange={(given) => set(field.name, given)}
+        />
+      ))}
       {hidden > 0 && (
-        <button type="button" className="more" aria-expanded={showsAll} onClick={() => showAll(!showsAll)}>
+        <button type="button" className="link" aria-expanded={showsAll} onClick={() => showAll(!showsAll)}>
           {showsAll ? 'Fewer options' : `More options (${hidden})`}
         </button>
       )}

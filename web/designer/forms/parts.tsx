@@ -80,7 +80,7 @@ export function NameInput({ id, label, name, faultOf, onRename }: NameProps): Re
 }
 
 /** A part of a panel that folds away. */
-export function Section({ title, isOpen, children }: { title: string; isOpen: boolean; children: ReactNode }): ReactNode {
+export function Fold({ title, isOpen, children }: { title: string; isOpen: boolean; children: ReactNode }): ReactNode {
   const [isShown, show] = useState(isOpen);
   return (
     <fieldset className="section" aria-label={title}>

@@ -2,6 +2,7 @@ import { ExternalLink, Plus } from 'lucide-react';
 import { type ChangeEvent, type ReactNode, useId } from 'react';
 import { Link } from 'wouter';
 import { plainValue } from '../../../src/definition/read-yaml.ts';
+import { designerOf } from '../../ui/problems.tsx';
 import { itemsOf, type Scalar, textOf } from '../yaml/data.ts';
 import { type Slot, useDesign } from './context.ts';
 import { Secret, secretNameFor } from './secret.tsx';
@@ -52,7 +53,9 @@ export function ScalarControl({ shape, ...slot }: Slot & { shape: ScalarShape })
   const suggestions = tables ?? suggestionsFor(slot, design);
   if (!kind && !needs && option !== 'table' && suggestions.length === 0) {
     const isProse = option === 'description';
-    return <textarea {...common} rows={1} placeholder={placeholder} spellCheck={isProse} className={isProse ? '' : 'code'} />;
+    return (
+      <textarea {...common} rows={1} placeholder={placeholder} spellCheck={isProse} className={isProse ? '' : 'code'} />
+    );
   }
   const named = design.definitions.find((each) => each.kind === kind && each.name === text);
   return (
@@ -64,12 +67,19 @@ export function ScalarControl({ shape, ...slot }: Slot & { shape: ScalarShape })
         ))}
       </datalist>
       {named && (
-        <Link href={`/design/${named.file}`} className="button quiet" aria-label={`Open ${text}`} title={`Open ${text}`}>
+        <Link href={designerOf(named.file)} className="button quiet" aria-label={`Open ${text}`} title={`Open ${text}`}>
           <ExternalLink />
         </Link>
       )}
       {needs && (
-        <a href="#/design/millrace.yaml" target="_blank" rel="noopener" className="button quiet" aria-label="Add a connection" title="Add a connection, in a new tab">
+        <a
+          href="#/design/millrace.yaml"
+          target="_blank"
+          rel="noopener"
+          className="button quiet"
+          aria-label="Add a connection"
+          title="Add a connection, in a new tab"
+        >
           <Plus />
         </a>
       )}

@@ -15,7 +15,11 @@ export function secretNameFor(path: Path): string {
   return steps.join('_').replace(/\W+/g, '_').toUpperCase();
 }
 
-type Props = Pick<Slot, 'id' | 'label'> & { value: string; name: string; onChange(reference: string | undefined): void };
+type Props = Pick<Slot, 'id' | 'label'> & {
+  value: string;
+  name: string;
+  onChange(reference: string | undefined): void;
+};
 
 function SecretDialog({ label, value, name, onChange, onClose }: Props & { onClose(): void }): ReactNode {
   const current = /^\{secret:(\w+)\}$/.exec(value)?.[1];
@@ -33,10 +37,25 @@ function SecretDialog({ label, value, name, onChange, onClose }: Props & { onClo
   return (
     <Dialog title={label} onClose={onClose}>
       <form className="stack" action={(form) => mutate(String(form.get('value')))}>
-        <Field label="Value" hint="Stored encrypted on the server, and never shown again. Leave it empty to use a secret that is set already.">
-          <input name="value" type="password" autoComplete="new-password" defaultValue={value.includes('{') ? '' : value} />
+        <Field
+          label="Value"
+          hint="Stored encrypted on the server, and never shown again. Leave it empty to use a secret that is set already."
+        >
+          <input
+            name="value"
+            type="password"
+            autoComplete="new-password"
+            defaultValue={value.includes('{') ? '' : value}
+          />
         </Field>
-        <Field label="Name of the secret" hint={stored.includes(secret) ? 'It exists. A new value replaces it at once, wherever it is used.' : 'The file holds only this name.'}>
+        <Field
+          label="Name of the secret"
+          hint={
+            stored.includes(secret)
+              ? 'It exists. A new value replaces it at once, wherever it is used.'
+              : 'The file holds only this name.'
+          }
+        >
           <input value={secret} required pattern="\w+" onChange={({ target }) => choose(target.value)} />
         </Field>
         <Fault error={error} />
@@ -54,7 +73,13 @@ export function Secret(props: Props): ReactNode {
   const isExposed = value !== '' && !value.includes('{');
   return (
     <div className="control-row">
-      <button type="button" id={id} className={`secret ${isExposed ? 'danger' : ''}`} aria-label={label} onClick={() => setOpen(true)}>
+      <button
+        type="button"
+        id={id}
+        className={`secret ${isExposed ? 'danger' : ''}`}
+        aria-label={label}
+        onClick={() => setOpen(true)}
+      >
         <KeyRound /> {isExposed ? 'Written in the file. Move it to a secret…' : value || 'Set…'}
       </button>
       {value && <RemoveButton what={label} onClick={() => onChange(undefined)} />}

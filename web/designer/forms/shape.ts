@@ -46,7 +46,11 @@ function scalarOf(schemas: JsonSchema[], examples: unknown[] | undefined): Scala
 }
 
 function keysOf({ properties = {}, required = [] }: JsonSchema): KeysShape {
-  const keys = Object.entries(properties).map(([name, schema]) => ({ name, schema, isRequired: required.includes(name) }));
+  const keys = Object.entries(properties).map(([name, schema]) => ({
+    name,
+    schema,
+    isRequired: required.includes(name),
+  }));
   return { is: 'keys', keys };
 }
 
@@ -70,7 +74,14 @@ export function shapeOf(schema: JsonSchema): Shape {
   }
   const [first] = collections;
   if (scalars.length > 0 && collections.length === 1 && first?.is === 'keys') {
-    return { ...first, short: scalars.every((each) => each.type === 'boolean' || each.const !== undefined || each.pattern?.includes('true|false')) ? 'true' : 'value' };
+    return {
+      ...first,
+      short: scalars.every(
+        (each) => each.type === 'boolean' || each.const !== undefined || each.pattern?.includes('true|false'),
+      )
+        ? 'true'
+        : 'value',
+    };
   }
   // A list of commands is as short a form of {run} as one command is.
   if (first?.is === 'list' && first.allowsOne && collections.length === 2 && collections[1]?.is === 'keys') {

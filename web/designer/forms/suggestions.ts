@@ -13,7 +13,11 @@ const DEFINITIONS: Record<string, string> = {
 const CAPABILITIES: Record<string, string> = { email: 'mail', http: 'http', sql: 'sql' };
 
 export const optionOf = (path: Path): string => path.findLast((step) => typeof step === 'string') ?? '';
-const fullName = (path: Path): string => path.filter((step) => typeof step === 'string').slice(-2).join('.');
+const fullName = (path: Path): string =>
+  path
+    .filter((step) => typeof step === 'string')
+    .slice(-2)
+    .join('.');
 
 export function definitionNamed({ path, owner }: Slot): string | undefined {
   return !owner && optionOf(path) === 'use' ? 'task' : DEFINITIONS[fullName(path)];
@@ -23,7 +27,10 @@ export function definitionNamed({ path, owner }: Slot): string | undefined {
 export function connectionNamed({ path, owner }: Slot): string | undefined {
   const option = optionOf(path);
   if (/^replicate\.(from|to)$/.test(fullName(path))) return 'tables';
-  return owner?.connections?.[option] ?? (option === 'connection' ? (CAPABILITIES[String(path.at(-2))] ?? 'tables') : undefined);
+  return (
+    owner?.connections?.[option] ??
+    (option === 'connection' ? (CAPABILITIES[String(path.at(-2))] ?? 'tables') : undefined)
+  );
 }
 
 /** The entries of this section in each map around a path. */
@@ -41,11 +48,14 @@ export function suggestionsFor(slot: Slot, { data, definitions, connections, dec
     return [...able.map(({ name }) => name), ...entriesOf(data.get('connections')).keys()];
   }
   if (role) {
-    const roleOf = (service: Data) => declaredAs(declarations.services, kindIn(entriesOf(service), declarations.services))?.role;
+    const roleOf = (service: Data) =>
+      declaredAs(declarations.services, kindIn(entriesOf(service), declarations.services))?.role;
     return around(data, path, 'services').flatMap(([name, service]) => (roleOf(service) === role ? name : []));
   }
   if (option === 'attach_log') return around(data, path, 'tasks').map(([name]) => name);
   if (option === 'timezone') return ['UTC', ...Intl.supportedValuesOf('timeZone')];
   if (fullName(path) !== 'wait.event') return [];
-  return around(data, path, 'tasks').flatMap(([, task]) => (isScalar(get(task, 'raise')) && textOf(get(task, 'raise'))) || []);
+  return around(data, path, 'tasks').flatMap(
+    ([, task]) => (isScalar(get(task, 'raise')) && textOf(get(task, 'raise'))) || [],
+  );
 }

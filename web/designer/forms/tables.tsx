@@ -14,7 +14,9 @@ const MOST_SHOWN = 300;
 export function useTables(connectionAt: Path | undefined): UseQueryResult<Answer<'listTables'>> {
   const { data, connections } = useDesign();
   const name = connectionAt ? textOf(get(data, ...connectionAt)) : '';
-  return useGet<'listTables'>(at`connections/${name}/tables`, { enabled: connections.some((each) => each.name === name) });
+  return useGet<'listTables'>(at`connections/${name}/tables`, {
+    enabled: connections.some((each) => each.name === name),
+  });
 }
 
 function Choices({ from, value, onChange, onClose }: Slot & { from: Path; onClose(): void }): ReactNode {
@@ -35,15 +37,29 @@ function Choices({ from, value, onChange, onClose }: Slot & { from: Path; onClos
             pick(isOn ? [...new Set([...picked, ...names])] : picked.filter((name) => !names.includes(name)));
           return (
             <div className="stack">
-              <input type="search" aria-label="Search the tables" placeholder="Search" value={search} onChange={({ target }) => setSearch(target.value)} />
+              <input
+                type="search"
+                aria-label="Search the tables"
+                placeholder="Search"
+                value={search}
+                onChange={({ target }) => setSearch(target.value)}
+              />
               <div className="table-choices">
                 <label>
-                  <input type="checkbox" checked={found.every((name) => picked.includes(name))} onChange={({ target }) => mark(found, target.checked)} />
+                  <input
+                    type="checkbox"
+                    checked={found.every((name) => picked.includes(name))}
+                    onChange={({ target }) => mark(found, target.checked)}
+                  />
                   <strong>All {found.length}</strong>
                 </label>
                 {found.slice(0, MOST_SHOWN).map((name) => (
                   <label key={name}>
-                    <input type="checkbox" checked={picked.includes(name)} onChange={({ target }) => mark([name], target.checked)} />
+                    <input
+                      type="checkbox"
+                      checked={picked.includes(name)}
+                      onChange={({ target }) => mark([name], target.checked)}
+                    />
                     {name}
                   </label>
                 ))}

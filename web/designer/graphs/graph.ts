@@ -50,19 +50,21 @@ export function itemsAt(data: Data, section: Path): Item[] {
   }));
 }
 
-/** Whether the links lead from one item to another, or they are the same. */
-export function leadsTo({ links }: Graph, from: string, to: string): boolean {
+/** An item, and all that its links lead to. */
+export function reachedFrom({ links }: Graph, from: string): Set<string> {
   const reached = new Set([from]);
   const next = Map.groupBy(links, (link) => link.from);
   for (const name of reached) for (const link of next.get(name) ?? []) reached.add(link.to);
-  return reached.has(to);
+  return reached;
 }
 
 /** Changes every text within a value. */
 export function mapTexts(data: Data, change: (text: string, key: string | undefined) => string, key?: string): Data {
   if (typeof data === 'string') return change(data, key);
   if (Array.isArray(data)) return data.map((item) => mapTexts(item, change, key));
-  return data instanceof Map ? new Map(Array.from(data, ([name, value]) => [name, mapTexts(value, change, name)])) : data;
+  return data instanceof Map
+    ? new Map(Array.from(data, ([name, value]) => [name, mapTexts(value, change, name)]))
+    : data;
 }
 
 export const asPattern = (name: string): string => name.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');

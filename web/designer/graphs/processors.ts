@@ -1,6 +1,17 @@
 // A processor names where each of its relationships leads. A group is drawn with its ports around it.
 import { loosely } from '../../../src/flow/spelling.ts';
-import { type Data, type Entries, entriesOf, get, isMap, itemsOf, type Path, put, renameKey, textOf } from '../yaml/data.ts';
+import {
+  type Data,
+  type Entries,
+  entriesOf,
+  get,
+  isMap,
+  itemsOf,
+  type Path,
+  put,
+  renameKey,
+  textOf,
+} from '../yaml/data.ts';
 import { type Graph, type Item, itemsAt, type Link } from './graph.ts';
 
 export const END = 'end';
@@ -66,16 +77,21 @@ export function processorGraph(data: Data, scope: Path): FlowGraph {
   const pathOf = (name: string): Path => items.find((item) => item.name === name)?.path ?? [];
   const change = ({ from, output = '' }: Link, how: (targets: Entries[]) => Entries[]): Data =>
     withRoute(data, pathOf(from), output, how);
-  const routed = items.filter(isRoutedHere).flatMap(({ name: from, entries }) =>
-    [...entriesOf(entries.get('routes'))].flatMap(([output, route]) =>
-      targetsOf(route).map((target) => ({ from, output, to: nameOf(target) })),
-    ),
-  );
+  const routed = items
+    .filter(isRoutedHere)
+    .flatMap(({ name: from, entries }) =>
+      [...entriesOf(entries.get('routes'))].flatMap(([output, route]) =>
+        targetsOf(route).map((target) => ({ from, output, to: nameOf(target) })),
+      ),
+    );
   const ports = items
     .filter(({ isPort }) => isPort)
     .map(({ name, path, entries }) => {
       const group = String(path.at(-3));
-      return { ...(entries.has('input_port') ? { from: name, to: group } : { from: group, to: name }), isImplied: true };
+      return {
+        ...(entries.has('input_port') ? { from: name, to: group } : { from: group, to: name }),
+        isImplied: true,
+      };
     });
   return {
     noun: 'processor',
@@ -92,13 +108,17 @@ export function processorGraph(data: Data, scope: Path): FlowGraph {
     unlink: (link) => change(link, (targets) => targets.filter((target) => nameOf(target) !== link.to)),
     queueOf: ({ from, to, output = '' }) =>
       targetsOf(get(data, ...pathOf(from), 'routes', output)).find((target) => nameOf(target) === to) ?? new Map(),
-    withQueue: (link, queue) => change(link, (targets) => targets.map((each) => (nameOf(each) === link.to ? queue : each))),
+    withQueue: (link, queue) =>
+      change(link, (targets) => targets.map((each) => (nameOf(each) === link.to ? queue : each))),
     rename({ name: old, path }, name) {
       let changed = retarget(data, scope, old, name);
       const group = scope.at(-1);
-      if (group !== undefined) changed = retarget(changed, scope.slice(0, -2), `${group}.${old}`, name && `${group}.${name}`);
+      if (group !== undefined)
+        changed = retarget(changed, scope.slice(0, -2), `${group}.${old}`, name && `${group}.${name}`);
       const section = path.slice(0, -1);
-      return name === undefined ? put(changed, path, undefined) : put(changed, section, renameKey(get(changed, ...section), old, name));
+      return name === undefined
+        ? put(changed, path, undefined)
+        : put(changed, section, renameKey(get(changed, ...section), old, name));
     },
   };
 }

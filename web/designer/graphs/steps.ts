@@ -11,7 +11,9 @@ const spelt = ({ from, output }: Link): string => (output ? `${from}.${output}` 
 function withFrom(step: Data | undefined, from: string[]): Data {
   const written = get(step, 'from');
   const value = from.length > 1 || (from.length === 1 && Array.isArray(written)) ? from : from[0];
-  return written !== undefined || value === undefined ? put(step, ['from'], value) : new Map([['from', value], ...entriesOf(step)]);
+  return written !== undefined || value === undefined
+    ? put(step, ['from'], value)
+    : new Map([['from', value], ...entriesOf(step)]);
 }
 
 export function stepGraph(data: Data, kinds: Declared[]): Graph {

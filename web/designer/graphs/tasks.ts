@@ -1,5 +1,16 @@
 // A task names those that it runs after.
-import { type Data, type Entries, entriesOf, get, isMap, itemsOf, type Path, put, renameKey, textOf } from '../yaml/data.ts';
+import {
+  type Data,
+  type Entries,
+  entriesOf,
+  get,
+  isMap,
+  itemsOf,
+  type Path,
+  put,
+  renameKey,
+  textOf,
+} from '../yaml/data.ts';
 import { asPattern, type Graph, itemsAt, type Link, mapTexts } from './graph.ts';
 
 export const START = 'start';
@@ -23,7 +34,9 @@ function withAfter(task: Data | undefined, after: Entries): Data {
 function withReferences(task: Data, old: string, name: string): Data {
   const reference = new RegExp(`(?<!\\$)\\$${asPattern(old)}(?=\\.)`, 'giu');
   const mend = (text: string, key: string | undefined): string =>
-    key === 'attach_log' && text.split('.')[0] === old ? name + text.slice(old.length) : text.replace(reference, () => `$${name}`);
+    key === 'attach_log' && text.split('.')[0] === old
+      ? name + text.slice(old.length)
+      : text.replace(reference, () => `$${name}`);
   const shadows = (body: Data): boolean => get(body, 'tasks', old) !== undefined;
   if (!isMap(task)) return task;
   return new Map(Array.from(task, ([key, body]) => [key, shadows(body) ? body : mapTexts(body, mend, key)]));
@@ -42,7 +55,11 @@ export function taskGraph(data: Data, scope: Path): Graph {
     items,
     reserved: START,
     links: items.flatMap(({ name: to, entries }): Link[] => {
-      const after = Array.from(afterOf(entries), ([from, condition]) => ({ from, to, label: textOf(condition) || undefined }));
+      const after = Array.from(afterOf(entries), ([from, condition]) => ({
+        from,
+        to,
+        label: textOf(condition) || undefined,
+      }));
       return after.length > 0 ? after : [{ from: START, to, isImplied: true }];
     }),
     link: (link) => setLink(link, link.label || null),

@@ -35,7 +35,9 @@ class Mender {
       if (members.length > wanted.length) return this.splices.remove(list, index);
       if (!member || members.length < wanted.length) return this.splices.insert(list, index, index, item ?? null);
       const isSwap = next && isSame(next.value.data, item) && isSame(member.value.data, wanted[index + 1]);
-      const mended = isSwap ? this.splices.swap(member, next, inBrackets) : this.member(member, item ?? null, inBrackets);
+      const mended = isSwap
+        ? this.splices.swap(member, next, inBrackets)
+        : this.member(member, item ?? null, inBrackets);
       if (mended !== undefined) return mended;
     }
     return undefined;

@@ -25,7 +25,9 @@ export class Splices {
     const anchor = value.anchor ? ` &${value.anchor}` : '';
     if (inBrackets) {
       const printed = `${anchor} ${isScalar(data) ? print.scalar(data, true, quote) : print.bracketed(data)}`;
-      return isItem ? this.splice(start, value.end, printed.trimStart()) : this.splice(keyEnd, value.end, `:${printed}`);
+      return isItem
+        ? this.splice(start, value.end, printed.trimStart())
+        : this.splice(keyEnd, value.end, `:${printed}`);
     }
     const end = this.lineEnd(value.end);
     const comments = text.slice(mark, end).includes('#')
@@ -60,7 +62,10 @@ export class Splices {
     const { start, value, comma } = members[index] as Member;
     if (inBrackets) {
       const at = comma ?? members[index + 1]?.comma ?? start;
-      const [commaEnd, without] = [at + (/^, */.exec(text.slice(at))?.[0].length ?? 0), (from: number, to: number) => text.slice(from, to)];
+      const [commaEnd, without] = [
+        at + (/^, */.exec(text.slice(at))?.[0].length ?? 0),
+        (from: number, to: number) => text.slice(from, to),
+      ];
       return at < start
         ? without(0, at) + without(commaEnd === start ? start : at + 1, start) + text.slice(value.end)
         : without(0, start) + without(value.end, at) + text.slice(text[commaEnd] === '#' ? at + 1 : commaEnd);
@@ -73,14 +78,19 @@ export class Splices {
 
   swap(first: Member, second: Member, inBrackets: boolean): string {
     const { text } = this;
-    const [end, lastEnd] = [first, second].map(({ value }) => (inBrackets ? value.end : this.lineEnd(value.end))) as [number, number];
+    const [end, lastEnd] = [first, second].map(({ value }) => (inBrackets ? value.end : this.lineEnd(value.end))) as [
+      number,
+      number,
+    ];
     const swapped = text.slice(second.start, lastEnd) + text.slice(end, second.start) + text.slice(first.start, end);
     return this.splice(first.start, lastEnd, swapped);
   }
 
   /** For a file that holds nothing yet, or is to hold nothing. */
   whole({ start, end }: Written, data: Data): string {
-    const lines = isScalar(data) ? [] : [...data.entries()].flatMap(([key, value]) => print.member(key, value, this.style(0, end)));
+    const lines = isScalar(data)
+      ? []
+      : [...data.entries()].flatMap(([key, value]) => print.member(key, value, this.style(0, end)));
     const printed = lines.join('\n') || '{}';
     if (start < end) return this.splice(start, end, printed);
     return `${this.text.trim() === '' ? '' : this.text}${printed}\n`;

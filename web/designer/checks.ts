@@ -1,0 +1,69 @@
+// What the server says of a draft.
+import { keepPreviousData, type UseQueryResult, useQuery } from '@tanstack/react-query';
+import { useEffect, useMemo, useState } from 'react';
+import { type Answer, at, call } from '../api.ts';
+import type { Problem } from './forms/context.ts';
+import { pathAt, read } from './yaml/read.ts';
+
+const QUIET = 300;
+
+export type Outputs = Answer<'listOutputs'>['outputs'];
+
+function useSettled(text: string): string {
+  const [settled, settle] = useState(text);
+  useEffect(() => {
+    const timer = setTimeout(() => settle(text), QUIET);
+    return () => clearTimeout(timer);
+  }, [text]);
+  return settled;
+}
+
+/** Under "definitions", it is asked again when another file changes. */
+function useAsked<Id extends 'validateFile' | 'listOutputs'>(
+  route: string,
+  file: string,
+  text: string,
+  enabled = true,
+): UseQueryResult<Answer<Id> & { text: string }> {
+  return useQuery({
+    queryKey: ['definitions', route, file, text],
+    queryFn: async ({ signal }) => ({ ...(await call<Id>('POST', route + at`?path=${file}`, { text }, signal)), text }),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+    enabled,
+  });
+}
+
+export function offsetIn(text: string, { line, column }: Problem['at']): number {
+  const lineStart = text.split('\n', line - 1).reduce((sum, each) => sum + each.length + 1, 0);
+  return Math.min(lineStart + column - 1, text.length);
+}
+
+export interface Checks {
+  problems: Problem[];
+  /** They are those of the text as it is now. */
+  isCurrent: boolean;
+  error: Error | null;
+}
+
+export function useChecks(file: string, text: string): Checks {
+  const { data, error } = useAsked<'validateFile'>('validate', file, useSettled(text));
+  const problems = useMemo(() => {
+    const root = data?.problems.length ? read(data.text)?.root : undefined;
+    return (data?.problems ?? []).map((problem) => {
+      if (problem.at.file !== file) return problem;
+      return { ...problem, path: root ? pathAt(root, offsetIn(data?.text ?? '', problem.at)) : [] };
+    });
+  }, [data, file]);
+  return { problems, isCurrent: data?.text === text, error };
+}
+
+/** The named outputs of a flow's processors or a mapping's steps. */
+export function useOutputs(
+  file: string,
+  text: string,
+  enabled: boolean,
+): { outputs: Outputs; isCurrent: boolean; error: Error | null } {
+  const { data, error } = useAsked<'listOutputs'>('outputs', file, useSettled(text), enabled);
+  return { outputs: data?.outputs ?? [], isCurrent: data?.text === text, error };
+}
