@@ -69,6 +69,7 @@ function SignedIn(): ReactNode {
               <Link
                 key={path}
                 href={path}
+                title={menu.label}
                 className={menu.startsGroup ? 'starts-group' : undefined}
                 aria-current={here === path || here.startsWith(`${path}/`) ? 'page' : undefined}
               >
