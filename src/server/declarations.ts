@@ -22,7 +22,18 @@ import { stepKinds } from '../mapping/steps/list.ts';
 import { components } from '../runtime/components.ts';
 import type { Declarations, Outputs } from './routes/components.ts';
 
-const asJson = (schema: z.ZodType): Record<string, unknown> => z.toJSONSchema(schema, { io: 'input' });
+function asJson(schema: z.ZodType): Record<string, unknown> {
+  return z.toJSONSchema(schema, {
+    io: 'input',
+    // Zod leaves out the choices and the default of an option that takes several spellings. A form wants them.
+    override({ zodSchema: part, jsonSchema }) {
+      if (part instanceof z.ZodPipe && part.out instanceof z.ZodEnum) jsonSchema.examples = part.out.options;
+      if (part instanceof z.ZodDefault && /string|boolean/.test(typeof part.def.defaultValue))
+        jsonSchema.default = part.def.defaultValue;
+    },
+  });
+}
+
 const optional = (shape: z.ZodRawShape): z.ZodObject => z.strictObject(shape).partial();
 const named = (value: z.ZodType, description: string): z.ZodType => z.record(z.string(), value).meta({ description });
 const declared = (shape: z.ZodRawShape): z.ZodType => z.union([text, optional(shape)]);
@@ -92,6 +103,7 @@ export const declarations: Declarations = {
   steps: stepKinds.map((step) => ({
     ...described(step),
     mostInputs: Number.isFinite(step.inputs[1]) ? step.inputs[1] : undefined,
+    hasGroups: step.groups !== undefined || step.kind === 'mapplet',
   })),
   processors: processors.map((processor) => ({
     ...ofFlows(processor),

@@ -25,6 +25,7 @@ interface Props {
   drawer: ReactNode;
 }
 
+const MOST_FITTED = 25;
 const FIRST_STEPS = {
   task: 'Choose one from the palette. Tasks that are not linked run side by side.',
   step: 'Start with a source from the palette, and end with a target.',
@@ -130,6 +131,7 @@ export function Board({ graph, scope, kind, selected, select, isLocked, drawer }
             <Canvas
               label="Graph"
               direction="down"
+              staysLegible={graph.items.length > MOST_FITTED}
               {...pictureOf(graph, design, linking.outputs)}
               selected={selected}
               onSelect={select}

@@ -7,6 +7,16 @@ import { pathAt, read } from './yaml/read.ts';
 
 const QUIET = 300;
 
+/** The checks tell how to mend the YAML. These say the same of the forms. */
+const FIXES: [RegExp, string][] = [
+  [/^Write "from: /, 'Choose under "Takes rows from", or drag a link to it.'],
+  [/^Name it in a "from"/, 'Link it to another step, or delete it.'],
+  [/^Add ".*: end" under its "routes"/, 'Choose where it goes, under "Routes".'],
+  [/^Add ("tasks:" with|some under ")/, 'Add one from the palette.'],
+  [/^Add "\w+:" to it/, 'Fill it in.'],
+  [/^Add "tables: \[/, 'Choose its tables, or write a query.'],
+];
+
 export type Outputs = Answer<'listOutputs'>['outputs'];
 
 function useSettled(text: string): string {
@@ -52,7 +62,8 @@ export function useChecks(file: string, text: string): Checks {
     const root = data?.problems.length ? read(data.text)?.root : undefined;
     return (data?.problems ?? []).map((problem) => {
       if (problem.at.file !== file) return problem;
-      return { ...problem, path: root ? pathAt(root, offsetIn(data?.text ?? '', problem.at)) : [] };
+      const fix = FIXES.find(([pattern]) => pattern.test(problem.fix))?.[1] ?? problem.fix;
+      return { ...problem, fix, path: root ? pathAt(root, offsetIn(data?.text ?? '', problem.at)) : [] };
     });
   }, [data, file]);
   return { problems, isCurrent: data?.text === text, error };

@@ -9,11 +9,13 @@ import { type Answer, ApiError, at, call, queries } from '../api.ts';
 import { Ask } from '../ui/action.tsx';
 import { Page } from '../ui/page.tsx';
 import { Fault, Loaded } from '../ui/states.tsx';
+import { useChecks } from './checks.ts';
 import { Draft, drafts } from './draft.ts';
 import type { Declarations } from './forms/context.ts';
 import { IconButton } from './forms/parts.tsx';
 import { Guard } from './guard.tsx';
 import { KINDS, kindOf, PROJECT_FILE, starterFor } from './kinds.ts';
+import { toneOf } from './problems.tsx';
 import { Workbench } from './workbench.tsx';
 import { entriesOf, textOf } from './yaml/data.ts';
 import { read } from './yaml/read.ts';
@@ -116,6 +118,8 @@ function Opened({
     localStorage.yaml = !showsYaml;
     showYaml(!showsYaml);
   };
+  const checks = useChecks(file, text);
+  const canRun = toneOf(checks.problems) !== 'bad' && (isChanged || isSaved);
   const runPage = kind && RUN_PAGES[kind];
   const about = (
     <>
@@ -146,7 +150,12 @@ function Opened({
       <button type="button" aria-pressed={showsYaml} onClick={toggleYaml}>
         <Braces /> YAML
       </button>
-      {runPage && (isChanged || isSaved) && (
+      {runPage && !canRun && (
+        <button type="button" disabled title="Mend its errors first">
+          <Play /> Run…
+        </button>
+      )}
+      {runPage && canRun && (
         <Link className="button" href={at`/${runPage}/${name}`}>
           <Play /> Run…
         </Link>
@@ -160,7 +169,7 @@ function Opened({
     <Page title={name} about={about} actions={actions} fills>
       {isOutdated && isChanged && <Outdated draft={draft} onDisk={onDisk} />}
       {!(saving.error instanceof ApiError && saving.error.status === 409) && <Fault error={saving.error} />}
-      <Workbench {...{ draft, data, root, kind, isSaved, declarations }} showsYaml={showsYaml || !root} />
+      <Workbench {...{ draft, data, root, kind, isSaved, checks, declarations }} showsYaml={showsYaml || !root} />
       <Guard draft={draft} save={saving.mutateAsync} />
     </Page>
   );

@@ -5,7 +5,7 @@ import { loosely } from '../../src/flow/spelling.ts';
 import { iconOf } from '../canvas/icons.ts';
 import { OptionsForm, PlaceForm, TaskBody } from './forms/components.tsx';
 import { declaredAs, labelOf, useDesign } from './forms/context.ts';
-import { Fold, IconButton, NameInput, ProblemsAt, RemoveButton } from './forms/parts.tsx';
+import { Fold, Hint, IconButton, NameInput, ProblemsAt, RemoveButton } from './forms/parts.tsx';
 import { type Graph, type Item, kindsOf, type Link, linkId, reachedFrom } from './graphs/graph.ts';
 import { END, isRoutedHere } from './graphs/processors.ts';
 import { ITEM_NAME } from './kinds.ts';
@@ -154,6 +154,7 @@ export function ItemForm(props: Props): ReactNode {
         {!isPort && <IconButton label="Duplicate" icon={Copy} onClick={duplicate} />}
         {!isPort && <IconButton label={`Delete ${name}`} icon={Trash2} onClick={() => rename(undefined)} />}
       </header>
+      <Hint>{declared?.summary}</Hint>
       {!isPort && (
         <div className="field">
           <label htmlFor="item-name">Name</label>

@@ -20,5 +20,7 @@ export const kindOf = (data: Entries): Kind | undefined => [...data.keys()].find
 /** What a new file starts with, from its folder and its name. */
 export function starterFor(file: string): Entries {
   const [, kind = '', name = ''] = /^(\w+)s\/(?:.*\/)?(.+)\.ya?ml$/i.exec(file) ?? [];
-  return new Map(isKind(kind) ? [[kind, name]] : []);
+  const starter: Entries = new Map(isKind(kind) ? [[kind, name]] : []);
+  // A server would run a flow as soon as it is saved, and one that is half drawn may delete what it picks up.
+  return kind === 'flow' ? starter.set('enabled', false) : starter;
 }

@@ -36,25 +36,31 @@ export interface Linking {
 export function useLinking(graph: Graph): Linking {
   const design = useDesign();
   const { outputs, isCurrent, error } = useOutputs(design.file, design.text, graph.noun !== 'task');
-  const [pending, ask] = useState<Link>();
+  // They wait for the server to say which outputs their starts have.
+  const [[pending, ...later], setWaiting] = useState<Link[]>([]);
+  const next = (): void => setWaiting(later);
   const [refusal, refuse] = useState<{ text: string; fault: string }>();
   const groups = graph.section.filter((_, index) => index % 2 === 1);
   const outputsOf = (name: string): Outputs => outputs.filter(({ of }) => of === [...groups, name].join('.'));
   function make(link: Link): void {
-    ask(undefined);
     if (!graph.links.some((each) => !each.isImplied && linkId(each) === linkId(link))) design.change(graph.link(link));
+  }
+
+  function answer(output: string | undefined): void {
+    next();
+    if (pending) make({ ...pending, output });
   }
 
   const choices = pending && isCurrent ? outputsOf(pending.from) : undefined;
   const isPlain = choices && (choices.length === 1 || (choices.length === 0 && graph.noun === 'step'));
   useEffect(() => {
-    if (pending && isPlain) make({ ...pending, output: choices[0]?.output });
+    if (isPlain) answer(choices[0]?.output);
   });
   const question = pending && choices && !isPlain && (
-    <Dialog title={`What goes from ${pending.from} to ${pending.to}?`} onClose={() => ask(undefined)}>
+    <Dialog title={`What goes from ${pending.from} to ${pending.to}?`} onClose={next} key={linkId(pending)}>
       <div className="stack">
         {choices.map(({ output }) => (
-          <button key={output} type="button" onClick={() => make({ ...pending, output })}>
+          <button key={output} type="button" onClick={() => answer(output)}>
             {output}
           </button>
         ))}
@@ -77,8 +83,11 @@ export function useLinking(graph: Graph): Linking {
           : linkFault(graph, design, link.from, link.to);
       refuse(fault === undefined ? undefined : { text: design.text, fault });
       if (fault) return;
-      if (graph.noun === 'task' || link.output !== undefined) make(link);
-      else ask(link);
+      const source = graph.items.find(({ name }) => name === link.from);
+      const declared = source && declaredAs(kindsOf(graph, design.declarations), kindOfItem(source, graph, design));
+      if (link.output === undefined && (graph.noun === 'processor' || declared?.hasGroups))
+        setWaiting((all) => [...all, link]);
+      else make(link);
     },
   };
 }

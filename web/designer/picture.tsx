@@ -34,6 +34,7 @@ export function pictureOf(
       title: item.name,
       kind,
       caption: captionOf(item, kind),
+      width: 216,
       tone: toneOf(problems),
       badge: <ProblemIcon problems={problems} />,
       isMuted: item.isPort || item.entries.get('disabled') === true,

@@ -9,10 +9,39 @@ import { Empty, Loaded } from '../ui/states.tsx';
 import { Table, Value } from '../ui/table.tsx';
 import { useOutputs } from './checks.ts';
 import { useDesign } from './forms/context.ts';
-import { entriesOf, get, textOf } from './yaml/data.ts';
+import type { Graph } from './graphs/graph.ts';
+import { type Entries, entriesOf, get, put, textOf } from './yaml/data.ts';
+import { bracketed } from './yaml/print.ts';
+import { rewrite } from './yaml/rewrite.ts';
 
 const SESSION_PARAMETER = /(?<!\$)\$(?:DBConnection|InputFile|LookupFile|Param)\w*/gi;
 const [FILE, GROUP] = [' file', ' group'];
+
+/** The mapping with only the steps that this one needs, so that unfinished ones do not stand in its way. */
+function upTo(data: Entries, { items, links }: Graph, step: string): Entries {
+  const needed = new Set([step]);
+  for (const name of needed) {
+    for (const { from, to } of links) if (to === name) needed.add(from);
+    // An expression may call a lookup, and a mapplet may name its inputs.
+    const words = new Set(
+      bracketed(get(data, 'steps', name) ?? null)
+        .toLowerCase()
+        .match(/[\p{L}\p{N}_-]+/gu),
+    );
+    const namesSteps = get(data, 'steps', name, 'mapplet') !== undefined;
+    for (const item of items) {
+      if (words.has(item.name.toLowerCase()) && (namesSteps || item.entries.has('lookup'))) needed.add(item.name);
+    }
+  }
+  return entriesOf(
+    put(data, ['steps'], new Map([...entriesOf(data.get('steps'))].filter(([name]) => needed.has(name)))),
+  );
+}
+
+/** Its lines are those of the shortened mapping, which nobody sees. */
+function withoutPlaces(error: Error): never {
+  throw new Error(error.message.replace(/^.*:\d+:\d+: (warning: .*\n.*\n?)?/gm, ''));
+}
 
 function Rows({ rows }: { rows: Record<string, unknown>[] }): ReactNode {
   const columns = Object.keys(rows[0] ?? {}).map((name) => ({
@@ -23,7 +52,15 @@ function Rows({ rows }: { rows: Record<string, unknown>[] }): ReactNode {
 }
 
 /** It stays mounted while it is hidden, to keep the parameters that were typed. */
-export function Preview({ step, isShown }: { step: string | undefined; isShown: boolean }): ReactNode {
+export function Preview({
+  graph,
+  step,
+  isShown,
+}: {
+  graph: Graph;
+  step: string | undefined;
+  isShown: boolean;
+}): ReactNode {
   const { file, text, data } = useDesign();
   const [asked, ask] = useState<{ fields: Fields; times: number }>({ fields: {}, times: 0 });
   const groups = useOutputs(file, text, isShown).outputs.flatMap(({ of, output }) => (of === step ? output : []));
@@ -38,8 +75,13 @@ export function Preview({ step, isShown }: { step: string | undefined; isShown: 
       const params = Object.fromEntries(
         Object.entries(given).filter(([name, value]) => value && parameters.some(([each]) => each === name)),
       );
-      const body = { text, step: group ? `${step}.${group}` : step, params, paramFile };
-      return call<'previewStep'>('POST', at`preview?path=${file}`, body, signal);
+      const body = {
+        text: rewrite('', upTo(data, graph, step ?? '')),
+        step: group ? `${step}.${group}` : step,
+        params,
+        paramFile,
+      };
+      return call<'previewStep'>('POST', at`preview?path=${file}`, body, signal).catch(withoutPlaces);
     },
     enabled: isShown && step !== undefined,
     refetchOnWindowFocus: false,
@@ -69,7 +111,7 @@ export function Preview({ step, isShown }: { step: string | undefined; isShown: 
           </Field>
         ))}
         {parameters.length > 0 && (
-          <Field label="Or a parameter file">
+          <Field label="Parameter file">
             <input name={FILE} />
           </Field>
         )}

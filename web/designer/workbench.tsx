@@ -4,7 +4,7 @@ import { useGet } from '../api.ts';
 import { Fault } from '../ui/states.tsx';
 import { Tabs } from '../ui/tabs.tsx';
 import { Board } from './board.tsx';
-import { useChecks } from './checks.ts';
+import type { Checks } from './checks.ts';
 import type { Draft } from './draft.ts';
 import { type Declarations, type Design, DesignContext, type Problem } from './forms/context.ts';
 import type { Graph } from './graphs/graph.ts';
@@ -27,6 +27,7 @@ interface Props {
   root: Written | undefined;
   kind: Kind | undefined;
   isSaved: boolean;
+  checks: Checks;
   declarations: Declarations;
   showsYaml: boolean;
 }
@@ -37,12 +38,12 @@ function graphAt(data: Data, scope: Path, kind: Kind | undefined, declarations: 
   return kind === 'workflow' || kind === 'worklet' || scope.length > 0 ? taskGraph(data, scope) : undefined;
 }
 
-export function Workbench({ draft, data, root, kind, isSaved, declarations, showsYaml }: Props): ReactNode {
+export function Workbench({ draft, data, root, kind, isSaved, checks, declarations, showsYaml }: Props): ReactNode {
   const { file, text } = draft;
   const [place, go] = useState<{ scope: Path; selected?: string }>({ scope: [] });
   const [tab, setTab] = useState('Problems');
   const [fault, setFault] = useState<Error>();
-  const checks = useChecks(file, text);
+
   const scope = isMap(get(data, ...place.scope)) ? place.scope : [];
   const graph = graphAt(data, scope, kind, declarations);
   const item = graph?.items.find(({ name }) => name === place.selected);
@@ -90,7 +91,7 @@ export function Workbench({ draft, data, root, kind, isSaved, declarations, show
         <ProblemCount problems={checks.problems} />
       </header>
       <Fault error={fault ?? checks.error} />
-      {kind === 'mapping' && <Preview step={item?.name} isShown={showsPreview} />}
+      {kind === 'mapping' && <Preview graph={graph as Graph} step={item?.name} isShown={showsPreview} />}
       {!showsPreview && <ProblemList problems={checks.problems} onShow={show} />}
     </section>
   );

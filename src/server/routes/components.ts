@@ -11,6 +11,7 @@ const declared = z.array(
     example: z.unknown(),
     options: jsonSchema,
     mostInputs: z.number().optional().meta({ description: 'How many links may lead to it, if there is a limit.' }),
+    hasGroups: z.boolean().optional().meta({ description: 'Whether a step may have several outputs.' }),
     relationships: z.array(z.string()).optional().meta({ description: 'Unless they depend on its options.' }),
     connections: byOption('The options that name a connection, and what it must be able to do.'),
     services: byOption('The options that name a service, and the role that it must have.'),

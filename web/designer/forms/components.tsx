@@ -36,7 +36,7 @@ export function OptionsForm({
   value,
   onChange,
 }: Whole & { declared: Declared; inherited?: Data }): ReactNode {
-  const { kind, summary, options, example } = declared;
+  const { kind, options, example } = declared;
   const own = shapeOf(options);
   const shape: Shape =
     own.is === 'keys' && isMap(inherited)
@@ -45,7 +45,7 @@ export function OptionsForm({
   const isChoice = shape.is === 'scalar' && shape.choices;
   return (
     <>
-      <Hint>{inherited === undefined ? summary : 'What you fill in here overrides the reusable task.'}</Hint>
+      {inherited !== undefined && <Hint>What you fill in here overrides the reusable task.</Hint>}
       <Control
         shape={shape}
         path={[...path, kind]}
@@ -69,7 +69,7 @@ function KindChoice({ kinds, value, onChange }: Whole & { kinds: Declared[] }): 
     if (declared) onChange(put(renameKey(value, current ?? kind, kind), [kind], blankFor(declared)));
   };
   return (
-    <Field label="Kind">
+    <Field label="Kind" hint={declaredAs(kinds, current)?.summary.replaceAll('`', '')}>
       <select value={current ?? ''} onChange={({ target }) => choose(target.value)}>
         {!current && <option value="">Choose…</option>}
         {kinds.map(({ kind }) => (

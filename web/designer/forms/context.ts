@@ -41,7 +41,7 @@ export interface Slot {
   onChange(value: Data | undefined): void;
 }
 
-const ACRONYMS = /\b(sql|http|url|json|csv|xml|html|oidc|ca|id|mb|sftp|smtp|mime|xpath)\b/g;
+const ACRONYMS = /\b(sql|http|url|json|csv|xml|html|oidc|ca|id|mb|s3|sftp|smtp|mime|xpath)\b/g;
 
 /** `on_error` reads "On error". */
 export function labelOf(key: string): string {

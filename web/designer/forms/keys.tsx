@@ -9,7 +9,7 @@ import { type Key, type KeysShape, longForm, shapeOf, shortKey } from './shape.t
 /** Up to this many, every key is shown from the start. */
 const FEW = 4;
 const ALWAYS_SHOWN =
-  /^(connection|connections|table|file|query|event|tasks|properties|variables|parameters|services|schedule|hooks|cron|every)$/;
+  /^(connection|connections|table|file|query|event|tasks|properties|variables|parameters|services|schedule|hooks|cron|every|for|until|top|bottom|returns|mode)$/;
 
 function KeyField({ field: { name, schema, isRequired }, ...slot }: Slot & { field: Key }): ReactNode {
   const id = useId();
@@ -66,7 +66,11 @@ export function KeysControl({ shape, shown, path, value, hint, owner, label, onC
   // A field stays while it is being emptied.
   const [touched, touch] = useState<string[]>([]);
   const isUsual = (name: string): boolean =>
-    shown?.includes(name) ?? (shape.keys.length <= FEW || name === short || hints.has(name) || ALWAYS_SHOWN.test(name));
+    shown?.includes(name) ??
+    ((shape.keys.length <= FEW && !short) ||
+      name === short ||
+      hints.has(name) ||
+      (short === 'default' ? name === 'type' || name === 'required' : ALWAYS_SHOWN.test(name)));
   const usual = shape.keys.filter(
     ({ name, isRequired }) => isRequired || entries.has(name) || touched.includes(name) || isUsual(name),
   );

@@ -31,6 +31,7 @@ export interface Style {
   allowsBlocks: boolean;
 }
 
+const isWord = (item: Data): boolean => isScalar(item) && !/\s/.test(String(item));
 const indented = (lines: string[], by: string): string[] => lines.map((line) => line && by + line);
 
 /** What follows a colon or a dash: the rest of that line, then lines that are indented from its key. */
@@ -42,7 +43,7 @@ export function afterMark(data: Data, isItem: boolean, style: Style, quote = '')
     if (isBlock) return [data.endsWith('\n') ? ' |' : ' |-', ...indented(lines, style.step)];
   }
   if (isScalar(data)) return [` ${scalar(data, false, quote)}`];
-  const isShort = isMap(data) ? data.size === 0 : data.every(isScalar) && bracketed(data).length <= SHORT_LIST;
+  const isShort = isMap(data) ? data.size === 0 : data.every(isWord) && bracketed(data).length <= SHORT_LIST;
   if (isShort) return [` ${bracketed(data)}`];
   const lines = [...data.entries()].flatMap(([key, value]) => member(key, value, style));
   return isItem ? [` ${lines[0]}`, ...indented(lines.slice(1), '  ')] : ['', ...indented(lines, style.step)];

@@ -21,7 +21,9 @@ export class Splices {
   replace({ key, start, keyEnd, mark, value }: Member, data: Data, inBrackets: boolean): string {
     const { text } = this;
     const isItem = typeof key === 'number';
-    const quote = /["']/.exec(text.charAt(value.start))?.[0];
+    // Quotes that were not needed are a habit, which is kept.
+    const wasPlain = isScalar(value.data) && !/^["']/.test(print.scalar(value.data, inBrackets));
+    const quote = wasPlain ? /["']/.exec(text.charAt(value.start))?.[0] : undefined;
     const anchor = value.anchor ? ` &${value.anchor}` : '';
     if (inBrackets) {
       const printed = `${anchor} ${isScalar(data) ? print.scalar(data, true, quote) : print.bracketed(data)}`;
