@@ -154,6 +154,8 @@ export type Cell = { kind: LogicalType['kind']; text: string } | null;
 
 export interface ResultBatch {
   names: string[];
+  /** Where the database tells them, so that a result with no values has types too. */
+  types?: LogicalType[];
   rows: Cell[][];
 }
 

@@ -116,3 +116,15 @@ postgresTest('values that no expression reads arrive as they were, and a reject 
   ]);
   expect(made.rejects()).toEqual([expect.stringMatching(/^e,the row of a with id = 0,/)]);
 });
+
+postgresTest('a query with no rows still gives a new table its types', async () => {
+  const { url, query } = await postgresDatabase('CREATE TABLE a (id int, price numeric(8,2), day date)');
+  await mappingProject(`
+    steps:
+      a: {source: {connection: "${url}", query: SELECT * FROM a}}
+      b: {from: a, target: {connection: "${url}", table: b}}`).run();
+  const types = await query(
+    "SELECT format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = 'b'::regclass AND attnum > 0 ORDER BY attnum",
+  );
+  expect(types.map(({ format_type }) => format_type)).toEqual(['integer', 'numeric(8,2)', 'date']);
+});

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { csv, mappingProject } from './support.ts';
 
@@ -135,4 +136,20 @@ test('a large file keeps its order, and a surprise in its middle changes no valu
   expect(made.read('out/none.csv') === made.read('none.csv')).toBe(true);
   expect(made.lines('wrong.csv')).toEqual(['id,place']);
   expect(made.rejects()).toEqual([expect.stringMatching(/^kept,line 140002 of none.csv/)]);
+});
+
+test('packed files and workbooks are written and read back', async () => {
+  const copy = (from, to) =>
+    `mapping: m\nsteps:\n  a: {source: {file: ${from}}}\n  b: {from: a, target: {file: ${to}}}\n`;
+  const made = mappingProject('', { 'in.csv': csv('id,name', '1,Zoë', '2,') });
+  for (const [from, to] of [
+    ['in.csv', 'a.csv.gz'],
+    ['a.csv.gz', 'b.xlsx, sheet: Names'],
+    ['b.xlsx, sheet: Names', 'out.csv'],
+  ]) {
+    made.write('mappings/m.yaml', copy(from, to));
+    await made.run();
+  }
+  expect(gunzipSync(readFileSync(made.path('a.csv.gz'))).toString()).toBe(made.read('in.csv'));
+  expect(made.read('out.csv')).toBe(made.read('in.csv'));
 });

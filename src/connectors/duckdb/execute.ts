@@ -41,7 +41,10 @@ export async function executeDuckdb(session: DuckdbSession, sql: string, receive
     const names = result.columnNames();
     const makers = result.columnTypes().map(cellMaker);
     let count = 0;
-    await receive?.({ names, rows: [] });
+    const types = result
+      .columnTypes()
+      .map((type) => targetOf(type.alias ?? type.toString())?.type ?? { kind: 'text' as const });
+    await receive?.({ names, types, rows: [] });
     for (let chunk = await fetch(); chunk && chunk.rowCount > 0; chunk = await fetch()) {
       count += chunk.rowCount;
       await receive?.({

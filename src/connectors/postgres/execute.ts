@@ -14,7 +14,11 @@ function toBatch(fields: FieldDef[], rows: (string | null)[][]): ResultBatch {
   const kinds = fields.map(({ dataTypeID: oid }) => (oid === MONEY ? undefined : logicalType(oid, -1)?.kind));
   const toCell = (text: string | null, index: number): Cell =>
     text === null ? null : { kind: kinds[index] ?? 'text', text };
-  return { names: fields.map(({ name }) => name), rows: rows.map((row) => row.map(toCell)) };
+  const types = fields.map(
+    ({ dataTypeID, dataTypeModifier }, index) =>
+      (kinds[index] && logicalType(dataTypeID, dataTypeModifier)) || { kind: 'text' as const },
+  );
+  return { names: fields.map(({ name }) => name), types, rows: rows.map((row) => row.map(toCell)) };
 }
 
 /** Runs a user's statement. The socket is paused while the receiver is behind. */

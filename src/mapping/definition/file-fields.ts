@@ -1,6 +1,6 @@
 // The options that sources and targets share.
 import * as z from 'zod';
-import { csvOptions } from '../../connectors/formats/csv/options.ts';
+import { fileOptions } from '../../connectors/files/connector.ts';
 import { delimitedOptions } from '../../connectors/formats/delimited/delimited.ts';
 import { bytesOf, parsePicture } from '../../connectors/formats/fixed-width/cobol.ts';
 import { fixedWidthOptions, type PlacedColumn } from '../../connectors/formats/fixed-width/fixed-width.ts';
@@ -64,12 +64,11 @@ export const declaredColumns: z.ZodType<DeclaredColumn[]> = z
 const orEmpty = <Options extends object>(schema: z.ZodType<Options>) =>
   z.union([z.union([z.null(), z.literal(true)]).transform(() => ({}) as Options), schema]).optional();
 
+const { format: formatField, filename_column: _, compression: __, tables: ___, ...formatFields } = fileOptions.shape;
+
 export const placeFields = {
-  ...csvOptions.shape,
-  format: z
-    .enum(['csv', 'tsv', 'jsonl', 'parquet'])
-    .optional()
-    .meta({ description: "The file's format, where its extension does not say. Default csv." }),
+  ...formatFields,
+  format: formatField.meta({ description: "The file's format, where its extension does not say. Default csv." }),
   delimited: orEmpty(delimitedOptions).meta({
     description: "A delimited file by PowerCenter's rules, whose columns go by position.",
   }),
@@ -86,9 +85,7 @@ export type Place = z.output<z.ZodObject<typeof placeFields>>;
 
 /** The options of the file formats as they were written, which is how the formats take them. */
 export function formatOptions(step: Step): Record<string, unknown> {
-  const written = Object.entries(toPlain(step.plan.body) as object).filter(([key]) =>
-    Object.hasOwn(csvOptions.shape, key),
-  );
+  const written = Object.entries(toPlain(step.plan.body) as object).filter(([key]) => Object.hasOwn(formatFields, key));
   return step.pipeline.live?.values.fill(Object.fromEntries(written)) ?? Object.fromEntries(written);
 }
 
@@ -108,7 +105,7 @@ export function checkPlace(
     for (const key of ['table', 'pre_sql', 'post_sql', ...databaseOnly].filter(isGiven))
       step.problem(key, `"${key}" is for a connection, not a file.`, 'Remove it.');
   } else {
-    const keys = [...Object.keys(csvOptions.shape), 'format', 'delimited', 'fixed_width', ...fileOnly];
+    const keys = [...Object.keys(formatFields), 'format', 'delimited', 'fixed_width', ...fileOnly];
     for (const key of keys.filter(isGiven))
       step.problem(key, `"${key}" is for a file.`, 'Remove it, or set it on the connection.');
   }

@@ -40,7 +40,7 @@ async function read(
   const rendered = (template: Template) => renderSql(template, database.sql?.dialect ?? 'duckdb');
   async function select(sql: string): Promise<Results> {
     const results = new Results(step.pipeline);
-    await queryDatabase(database, name, sql, (batch) => results.add(batch.names, batch.rows), live.surroundings);
+    await queryDatabase(database, name, sql, (batch) => results.add(batch), live.surroundings);
     if (results.names?.length) return results;
     throw new Failure('Its "query" gives no columns.', 'End it with a SELECT.');
   }

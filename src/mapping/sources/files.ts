@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
-import { basename, dirname, extname, join, relative, resolve } from 'node:path';
+import { basename, dirname, join, parse, relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { Failure } from '../../common/failure.ts';
 import type { Rows } from '../../connectors/database.ts';
-import { formatOf, isTableFile } from '../../connectors/files/formats.ts';
+import { formatOf, isArchive, isTableFile } from '../../connectors/files/formats.ts';
+import { unwrapName } from '../../connectors/formats/compression/codecs.ts';
 import { readDelimited } from '../../connectors/formats/delimited/delimited.ts';
 import { readFixedWidth } from '../../connectors/formats/fixed-width/fixed-width.ts';
 import { WireWriter } from '../../connectors/formats/wire.ts';
@@ -27,9 +28,11 @@ const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false
 /** Paths from Windows work everywhere. */
 export const pathFrom = (folder: string, written: string): string => resolve(folder, written.replaceAll('\\', '/'));
 
-/** The extension that says how to read or write a file. */
-export function extensionOf(path: string, format: string | undefined): string {
-  return format ? `.${format}` : isTableFile(path) ? extname(path).toLowerCase() : '.csv';
+/** The file's name, with the extension that says how to read or write it. */
+export function formatName(path: string, format: string | undefined): string {
+  if (format === undefined && (isTableFile(path) || isArchive(path))) return basename(path);
+  const { inner } = unwrapName(basename(path));
+  return `${parse(inner).name}.${format ?? 'csv'}${basename(path).slice(inner.length)}`;
 }
 
 function matching(root: string, written: string): string[] {
@@ -96,8 +99,8 @@ async function readTable(
   step: Step,
   live: Live,
 ): Promise<Relation> {
-  const extension = extensionOf(path, options.format);
-  const isCsv = extension === '.csv' || extension === '.tsv';
+  const name = formatName(path, options.format);
+  const isCsv = /\.[ct]sv$/i.test(name);
   const given = formatOptions(step);
   // Whatever the values look like, a column that is declared as text keeps them as they are written.
   const texts = (options.columns ?? []).filter(({ type, format }) => format !== undefined || type?.type === 'string');
@@ -109,7 +112,7 @@ async function readTable(
   }
   let inspected: Promise<Rows> | undefined;
   const inspect = () => {
-    inspected ??= formatOf(`file${extension}`, given, live.surroundings).rows(path, basename(path));
+    inspected ??= formatOf(name, given, live.surroundings, live.scratch).rows(path, basename(path));
     return inspected;
   };
   let searches = 0;
@@ -117,14 +120,16 @@ async function readTable(
     const { locate, label } = await inspect();
     return Promise.all(
       rows.map((row) =>
-        locate && (isCsv || ++searches <= MOST_SEARCHES) ? locate(row + 1) : `row ${row + 1} of ${label}`,
+        locate && (/\.[ct]sv\b/i.test(name) || ++searches <= MOST_SEARCHES)
+          ? locate(row + 1)
+          : `row ${row + 1} of ${label}`,
       ),
     );
   };
   const large = isCsv ? await loadLargeCsv(path, given, keeps, locator, step.pipeline) : undefined;
   return (
     large ??
-    loadRows(await inspect(), { keeps, isInferred: extension !== '.parquet', locator: () => locator }, step.pipeline)
+    loadRows(await inspect(), { keeps, isInferred: !/\.parquet\b/i.test(name), locator: () => locator }, step.pipeline)
   );
 }
 

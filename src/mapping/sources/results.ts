@@ -1,6 +1,6 @@
 // The result of SQL on a connection, gathered as rows that can be loaded.
 import { appendFile } from 'node:fs/promises';
-import type { Cell, Rows } from '../../connectors/database.ts';
+import type { ResultBatch, Rows } from '../../connectors/database.ts';
 import { WireWriter } from '../../connectors/formats/wire.ts';
 import { readSpool } from '../../connectors/spool.ts';
 import type { Column, LogicalType } from '../../connectors/types.ts';
@@ -27,6 +27,7 @@ function typeOf(kinds: Set<Kind>, known: LogicalType | undefined, scale: number)
 
 export class Results {
   names: string[] | undefined;
+  private types: LogicalType[] | undefined;
   private readonly seen: { kinds: Set<Kind>; scale: number }[] = [];
   private readonly writer = new WireWriter();
   private readonly path: string;
@@ -35,8 +36,9 @@ export class Results {
     this.path = (pipeline.live as Live).scratch.newPath();
   }
 
-  async add(names: string[], rows: Cell[][]): Promise<void> {
+  async add({ names, types, rows }: ResultBatch): Promise<void> {
     this.names ??= names;
+    this.types ??= types;
     const { writer, seen } = this;
     for (const row of rows) {
       for (const [index, cell] of row.entries()) {
@@ -64,14 +66,14 @@ export class Results {
     const columns = (this.names ?? []).map((name, index): Column => {
       const { kinds = new Set<Kind>(), scale = 0 } = seen[index] ?? {};
       const known = table?.columns.find((column) => column.name === name);
-      const type = typeOf(kinds, known?.type, scale);
+      const type = typeOf(kinds, known?.type ?? this.types?.[index], scale);
       return known?.type === type ? known : { name, type, nullable: true };
     });
     const read = () => readSpool(path, (pipeline.live as Live).surroundings.signal);
     const relation = await loadRows({ label, columns, key: table?.key ?? [], read }, loading, pipeline);
     // With no values to show its type, a column must fit wherever it is used.
     const fields = relation.fields.map((field, index) =>
-      seen[index] || table ? field : { ...field, type: { type: 'null' as const }, source: undefined },
+      seen[index] || table || this.types ? field : { ...field, type: { type: 'null' as const }, source: undefined },
     );
     return { ...relation, fields };
   }

@@ -70,11 +70,12 @@ async function forEachInputRow(
   const runAll = (access: Pick<Database, 'sql'>) =>
     forEachRow(access, query, input, step, async (run, row) => {
       const number: Cell = { kind: 'integer', text: String(row) };
-      await run(({ names, rows }) =>
-        results.add(
-          ['', ...names],
-          rows.map((cells) => [number, ...cells]),
-        ),
+      await run(({ names, types, rows }) =>
+        results.add({
+          names: ['', ...names],
+          types: types && [{ kind: 'integer', bits: 64 }, ...types],
+          rows: rows.map((cells) => [number, ...cells]),
+        }),
       );
     });
   await withDatabase(surroundings.connection(connection), writes ? 'write' : 'read', surroundings, (database) =>

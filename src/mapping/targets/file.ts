@@ -11,7 +11,7 @@ import { quoteText } from '../../connectors/loading/sql-text.ts';
 import { formatOptions, placed } from '../definition/file-fields.ts';
 import type { Live } from '../pipeline.ts';
 import type { Field, Relation } from '../relation.ts';
-import { extensionOf, pathFrom } from '../sources/files.ts';
+import { formatName, pathFrom } from '../sources/files.ts';
 import type { Step } from '../step.ts';
 import type { Deliveries } from './deliveries.ts';
 import { exportRows, textSql, writeWire } from './export.ts';
@@ -51,7 +51,7 @@ async function writeOne(
   const path = pathFrom(surroundings.root, written);
   if (written === '' || statSync(path, { throwIfNoEntry: false })?.isDirectory())
     throw new Failure(`"${written}" is a folder.`, 'Name a file.');
-  const extension = extensionOf(path, options.format);
+  const name = formatName(path, options.format);
   // The header of a file that others will read is left plain.
   const given = { exact: true, ...formatOptions(step) };
   const replaces = mode === 'replace' || mode === 'truncate';
@@ -74,10 +74,13 @@ async function writeOne(
   if (delimited || fixed_width) {
     const bytes = flatBytes(await exportRows(relation, written, live), relation, options, !existsSync(draft), step);
     await pipe(bytes, createWriteStream(draft, { flags: 'a' }), { signal: surroundings.signal });
-  } else if (extension === '.csv' && Object.keys(given).length === 1 && names.size === relation.fields.length) {
+  } else if (/\.csv$/i.test(name) && Object.keys(given).length === 1 && names.size === relation.fields.length) {
     await writeWire(relation, draft, live, true);
-  } else
-    await formatOf(`file${extension}`, given, surroundings).write(draft, await exportRows(relation, written, live));
+  } else {
+    const format = formatOf(name, given, surroundings, live.scratch);
+    if (existsSync(path)) await format.refuseToReplace?.(path);
+    await format.write(draft, await exportRows(relation, written, live));
+  }
   step.pipeline.counts.written += relation.rows;
   step.pipeline.log(step.name, `wrote ${relation.rows} rows to ${written}.`);
 }
