@@ -6,9 +6,11 @@ import { oneOrMore, template, text } from '../definition/fields.ts';
 import { REPLICATE_RULES, selectAsDuckDb } from '../language/replicate/select.ts';
 import { tokenize } from '../language/sql/lexer.ts';
 import { renderSql } from '../language/sql/render.ts';
+import { hidePlaceholders, tablesIn } from '../language/sql/tables.ts';
 import type { Template } from '../language/template.ts';
 import { MODES, sourceNamed, type TablePlan, UNSUPPORTED_MODE_FIX } from '../replicate/plan.ts';
 import { compileStatements } from '../replicate/statements.ts';
+import { type Movement, writtenText } from './movements.ts';
 import { defineTask } from './task.ts';
 
 const table = z.strictObject({
@@ -59,7 +61,7 @@ const STAND_IN = 'millrace_placeholder';
 
 /** The plans of a query whose placeholders are unresolved, as far as they can be known. */
 function checkQuery(query: Template, checker: TaskChecker): TablePlan[] {
-  const written = query.parts.filter((part) => typeof part === 'string').join('');
+  const written = writtenText(query);
   const standIn = written.replace(PLACEHOLDER, STAND_IN);
   // A placeholder outside quotes may turn into any piece of a statement.
   if (tokenize(standIn, REPLICATE_RULES).some((token) => token.kind === 'word' && token.text.includes(STAND_IN)))
@@ -73,19 +75,37 @@ function checkQuery(query: Template, checker: TaskChecker): TablePlan[] {
   }
 }
 
-function claim(
-  path: Path,
-  { source, destination }: Pick<TablePlan, 'source' | 'destination'>,
-  all: Options,
-  checker: TaskChecker,
-): void {
+type Route = Pick<TablePlan, 'source' | 'destination'>;
+
+function destinationOf({ source, destination }: Route, all: Options): string | undefined {
   const named =
     destination ??
     (source.kind === 'table' ? source.name.replace(/^[^.]*\.(?!(csv|tsv|jsonl|parquet)$)/i, '') : undefined);
-  if (named === undefined) return;
+  if (named === undefined) return undefined;
   const name = typeof named === 'string' ? named : displayName(named);
   const schema = all.to_schema === undefined || name.includes('.') ? '' : `${all.to_schema}.`;
-  checker.replaces(path, `the table "${schema}${all.prefix ?? ''}${name}" of "${all.to}"`);
+  return schema + name.replace(/^([^.]*\.)?/, (own) => own + (all.prefix ?? ''));
+}
+
+function claim(path: Path, route: Route, all: Options, checker: TaskChecker): void {
+  const name = destinationOf(route, all);
+  if (name !== undefined) checker.replaces(path, `the table "${name}" of "${all.to}"`);
+}
+
+function movements(all: Options): Movement[] {
+  const { plain, restore } = hidePlaceholders(all.query ? writtenText(all.query) : '');
+  const routes: Route[] = all.query
+    ? compileStatements(plain)
+    : tableEntries(all).map(({ name, options: { as } }) => ({ source: sourceNamed(name), destination: as }));
+  return routes.map(({ source, destination }) => {
+    const name = source.kind === 'table' ? source.name : source.kind === 'pattern' ? source.pattern : '*';
+    const reads = source.kind === 'select' ? tablesIn(source.sql).flatMap((found) => found.reads) : [name];
+    const written = destinationOf({ source: { kind: 'table', name }, destination }, all) ?? name;
+    return {
+      reads: reads.map((each) => ({ connection: all.from, name: restore(each) })),
+      writes: [{ connection: all.to, name: restore(written) }],
+    };
+  });
 }
 
 function check(all: Options, checker: TaskChecker): void {
@@ -133,6 +153,7 @@ export const replicateTask = defineTask({
   movesData: true,
   example: { from: 'shop', to: 'warehouse', tables: ['customers', 'orders'] },
   check,
+  movements,
   async run(all, context) {
     const tables = all.query
       ? compileStatements(renderSql(all.query, 'duckdb'))

@@ -14,7 +14,11 @@ import type { RowCounts } from '../workflow/state.ts';
 import type { SessionOptions } from './session.ts';
 import { CountedFailure, type SessionPorts, type TaskContext, type TaskResult } from './task.ts';
 
-function mappingOf({ mapping: name, overrides }: SessionOptions, { files }: SessionPorts, path: string): Mapping {
+export function mappingOf(
+  { mapping: name, overrides }: SessionOptions,
+  { files }: Pick<SessionPorts, 'files'>,
+  path: string,
+): Mapping {
   const [catalog, problems] = [new Catalog(recordedSources(files)), new Problems()];
   const file = { path: `the overrides of "${path}"`, text: JSON.stringify(overrides?.$verbatim ?? {}) };
   const definition = findMapping(catalog, name, { file, offset: 0 }, problems);

@@ -45,5 +45,6 @@ export const sessionTask = defineTask({
     for (const [name, formula] of Object.entries(options.with ?? {})) checker.formula(['with', name], formula);
     checker.assignments(['returns'], options.returns ?? {}, 'from elsewhere');
   },
+  movements: async (options, where) => (await import('./session-movements.ts')).sessionMovements(options, where),
   run: async (options, context) => (await import('./session-run.ts')).runSession(options, context),
 });

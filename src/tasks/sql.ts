@@ -3,17 +3,16 @@ import { resolve } from 'node:path';
 import * as z from 'zod';
 import { Failure, messageOf } from '../common/failure.ts';
 import { template, text } from '../definition/fields.ts';
-import type { Template } from '../language/template.ts';
-import { defineTask, type TaskContext } from './task.ts';
+import { sqlMovements, writtenText } from './movements.ts';
+import { defineTask } from './task.ts';
 
-async function readScript(file: string, context: TaskContext): Promise<Template> {
-  const script = await readFile(resolve(context.root, file))
+function readScript(root: string, file: string): Promise<string> {
+  return readFile(resolve(root, file))
     .then((bytes) => new TextDecoder('utf-8', { fatal: true }).decode(bytes))
     .catch((error: unknown) => {
       const fix = 'It must be UTF-8 text, and a relative path starts at the project root.';
       throw new Failure(`Cannot read the SQL file "${file}": ${messageOf(error)}.`, fix);
     });
-  return context.template(script, 'sql');
 }
 
 export const sqlTask = defineTask({
@@ -34,8 +33,10 @@ export const sqlTask = defineTask({
       checker.error([], 'A sql task takes either "query" or "file".', 'Give exactly one of them.');
     }
   },
+  movements: async ({ connection, query, file = '' }, { root }) =>
+    sqlMovements(connection, query ? writtenText(query) : await readScript(root, file)),
   async run({ connection, query, file = '' }, context) {
-    const script = query ?? (await readScript(file, context));
+    const script = query ?? context.template(await readScript(context.root, file), 'sql');
     const { runSqlTask } = await import('./sql-run.ts');
     return runSqlTask(context.connection(connection), script, context);
   },

@@ -10,6 +10,7 @@ import type { Value } from '../language/value.ts';
 import type { Surroundings } from '../mapping/surroundings.ts';
 import type { TaskDocument } from '../workflow/document.ts';
 import type { RowCounts, WorkResult } from '../workflow/state.ts';
+import type { Movement, Whereabouts } from './movements.ts';
 
 /** What work on a project's connections needs, in a run or outside one. */
 export interface ConnectionContext extends WorkContext {
@@ -68,6 +69,8 @@ export type TaskResult = WorkResult;
 export interface WorkTask<Options = unknown> extends TaskSpec<Options> {
   /** Returns or throws. After `context.signal` fires, it settles only when its work has really ended. */
   run(options: Options, context: TaskContext): Promise<TaskResult>;
+  /** For lineage. It sees the options as written, with their placeholders unresolved. */
+  movements?(options: Options, where: Whereabouts): Movement[] | Promise<Movement[]>;
 }
 
 export function defineTask<Options>(task: WorkTask<Options>): WorkTask<Options> {

@@ -6,12 +6,14 @@ import {
   LayoutDashboard,
   LockKeyhole,
   type LucideIcon,
+  Network,
   PencilRuler,
   ScrollText,
   UsersRound,
   Waypoints,
   Workflow,
 } from 'lucide-react';
+
 import { type ComponentType, lazy } from 'react';
 import { Account } from '../admin/account.tsx';
 import { Audit } from '../admin/audit.tsx';
@@ -48,6 +50,7 @@ export const pages: Page[] = [
   // Data
   { path: '/connections', component: Connections, menu: { label: 'Connections', icon: Database, startsGroup: true } },
   { path: '/connections/:name', component: Tables, role: 'operator' },
+  { path: '/lineage', component: lazy(() => import('../data/lineage.tsx')), menu: { label: 'Lineage', icon: Network } },
   { path: '/inventory', component: Inventory, menu: { label: 'Inventory', icon: Boxes } },
   // Building
   {

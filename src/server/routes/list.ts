@@ -4,6 +4,7 @@ import { connectionRoutes } from './connections.ts';
 import { eventRoutes } from './events.ts';
 import { fileRoutes } from './files.ts';
 import { flowRoutes } from './flows.ts';
+import { lineageRoutes } from './lineage.ts';
 import { runRoutes } from './runs.ts';
 import { startingRoutes } from './starting.ts';
 import { systemRoutes } from './system.ts';
@@ -15,6 +16,7 @@ export const routes = [
   ...runRoutes,
   ...eventRoutes,
   ...connectionRoutes,
+  ...lineageRoutes,
   ...flowRoutes,
   ...fileRoutes,
   ...componentRoutes,
