@@ -192,3 +192,23 @@ test('a file with only its header runs through typed expressions', async () => {
   );
   expect(outputs).toEqual({ totals: 'id,total,sum' });
 });
+
+test('with doubles for decimals a lookup is still called, and a group passes an instant on unchanged', async () => {
+  const made = mappingProject(
+    `
+    high_precision: false
+    steps:
+      rows: {source: {file: in.csv}}
+      price: {lookup: {file: in.csv, arguments: [n], on: id = n, returns: price}}
+      sql: {from: rows, aggregate: {columns: {total: "SUM(:LKP.price(id))", at: at}}}
+      script: {from: rows, aggregate: {columns: {t: {variable: "t + :LKP.price(id)"}, total: t, at: at}}}
+      both: {from: [sql, script], union: }
+      out: {from: both, target: {file: out.csv}}`,
+    {
+      'in.csv': csv('id,price,at', '1,1.25,2024-06-01T10:00:00Z', '2,2.25,2024-06-01T23:30:00Z'),
+      'workflows/w.yaml': 'workflow: w\ntimezone: Europe/Paris\ntasks: {s: {session: m}}',
+    },
+  );
+  await made.run();
+  expect(made.lines('out.csv')).toEqual(['total,at', '3.5,2024-06-01 23:30:00+00', '3.5,2024-06-01 23:30:00+00']);
+});

@@ -147,8 +147,12 @@ class Checker {
       forms: () => [strict(signature.takes, signature.gives, () => null)],
       sql: { reason: 'The mapping supplies it.' },
     };
-    const call = this.apply(operation, given, offset);
-    return call.kind === 'call' ? { kind: 'routine', type: call.type, family, name, args: call.args } : call;
+    // The result becomes a double only afterwards, or the call would be lost inside its conversion.
+    const call =
+      this.attempt(offset, () => resolveIn({ ...this.offers, lowPrecision: false }, operation, given)) ?? UNKNOWN;
+    return call.kind === 'call'
+      ? carried({ kind: 'routine', type: call.type, family, name, args: call.args }, this.offers)
+      : call;
   }
 
   private apply(operation: Operation, args: Typed[], offset: number): Typed {

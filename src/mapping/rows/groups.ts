@@ -1,6 +1,7 @@
 // Sums up groups of rows: as one GROUP BY, or row by row where a port has no SQL form.
 import { quoteText } from '../../connectors/loading/sql-text.ts';
 import type { Compiled, MappingHooks } from '../../language/expression/declaration.ts';
+import type { Typed } from '../../language/expression/typed-tree.ts';
 import type { Port } from '../definition/fields.ts';
 import { byValues, keyPhrase } from '../origins.ts';
 import { settleWith } from '../pairing.ts';
@@ -47,6 +48,10 @@ export async function aggregate(step: Step, by: string[], ports: Port[]): Promis
   return { ...result.relation, isOpen: false, rowType: undefined };
 }
 
+/** The column that a port only passes on, and which so keeps the type that it is stored in. */
+const passedOn = (port: Port, tree: Typed, [read]: Field[]): Field | undefined =>
+  tree.kind === 'reference' && !port.type ? read : undefined;
+
 type Grouped = { relation: Relation; members: number };
 
 async function bySql(
@@ -62,6 +67,8 @@ async function bySql(
   const [values, rowErrors, groupErrors, fields]: [string[], string[], string[], Field[]] = [[], [], [], []];
   for (const port of ports) {
     const { tree, reads, isUnknown } = names.check(port);
+    const passed = passedOn(port, tree, reads);
+    if (passed && tree.kind === 'reference') names.readAsStored(tree.reference);
     const sql = isUnknown ? undefined : select.add(tree);
     if (sql && 'reason' in sql) return undefined;
     if (!sql) {
@@ -69,15 +76,12 @@ async function bySql(
       continue;
     }
     const id = pipeline.name();
-    const passed = tree.kind === 'reference' ? reads[0] : undefined;
-    fields.push({
-      isComputed: port.type?.scale === undefined && (passed?.isComputed ?? true),
-      name: port.name,
-      id,
-      type: sql.type,
-      ...(passed?.stored && { stored: passed.stored, source: passed.source }),
-    });
-    values.push(`(${sql.value})${passed?.stored ? `::${passed.stored.type}` : ''} AS ${id}`);
+    fields.push(
+      passed
+        ? { ...passed, name: port.name, id }
+        : { name: port.name, id, type: sql.type, isComputed: port.type?.scale === undefined },
+    );
+    values.push(`${sql.value} AS ${id}`);
     if (sql.error) rowErrors.push(`(${sql.error}) || ${quoteText(errorSuffix(port))}`);
     if (sql.groupError) groupErrors.push(`(${sql.groupError}) || ${quoteText(errorSuffix(port))}`);
   }
@@ -132,14 +136,21 @@ async function byRows(step: Step, input: Relation, keys: Field[], ports: Port[],
     variables.add(port, names.check(port).tree, names.variables.get(port.name.toLowerCase()) as Field, false);
   }
   const outputs = new ScriptBatch(names);
+  const columns: Field[] = [];
   for (const port of ports.filter(({ isVariable }) => !isVariable)) {
-    const { tree, isUnknown } = names.check(port);
+    const { tree, reads, isUnknown } = names.check(port);
+    const passed = passedOn(port, tree, reads);
+    if (passed && input.fields.includes(passed)) {
+      columns.push({ ...passed, name: port.name });
+      continue;
+    }
     const field = scriptField(
       step,
       port,
       isUnknown ? unknownResult(port).type : newSelect(names, grouping).add(tree).type,
     );
     outputs.add(port, tree, field);
+    columns.push(field);
   }
 
   const isLast: Field = { name: '', id: pipeline.name(), type: { type: 'integer' } };
@@ -177,7 +188,7 @@ async function byRows(step: Step, input: Relation, keys: Field[], ports: Port[],
       if (last.value) for (const call of calls) call.current = undefined;
     }
   });
-  const fields = withFields(keys, outputs.emitted);
+  const fields = withFields(keys, columns);
   const members = await settleWith(step, { ...passed, fields }, [ends], 'settle');
   const from = `(FROM ${members.from} WHERE ${ends.id} = 1)`;
   const [rows = 0] = await pipeline.count(from);

@@ -50,6 +50,11 @@ export class Names {
     return this.bindings.get(reference) as Field | Constant;
   }
 
+  /** Makes a reference give its column as it is stored, and not as expressions see it. */
+  readAsStored(reference: LocatedReference): void {
+    this.bindings.set(reference, { ...(this.binding(reference) as Field), stored: undefined });
+  }
+
   routine(name: string): Routine | undefined {
     return this.step.pipeline.routines.get(`${this.step.plan.prefix}${name}`.toLowerCase());
   }
