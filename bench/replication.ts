@@ -13,7 +13,7 @@ const MEMORY_LIMIT_MB = 150;
 const COLUMNS = `id bigint, customer integer, quantity smallint, total numeric(12,2), weight float8, paid boolean,
   ordered date, updated timestamp, token uuid, code varchar(12), name text, note text`;
 
-const fill = (rows: number) => `
+export const fill = (rows: number) => `
   DROP TABLE IF EXISTS orders; CREATE TABLE orders (${COLUMNS});
   INSERT INTO orders
   SELECT i, i % 50000, i % 100, i % 1000000 * 1.37, i % 9973 / 8.0, i % 3 = 0, date '2020-01-01' + i % 2000,

@@ -83,7 +83,7 @@ export class ByteSink {
     return bytes;
   }
 
-  private reserve(more: number): void {
+  reserve(more: number): void {
     if (this.size + more <= this.buffer.length) return;
     const larger = Buffer.allocUnsafe(Math.max(this.buffer.length * 2, this.size + more));
     this.buffer.copy(larger, 0, 0, this.size);
