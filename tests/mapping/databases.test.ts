@@ -128,3 +128,12 @@ postgresTest('a query with no rows still gives a new table its types', async () 
   );
   expect(types.map(({ format_type }) => format_type)).toEqual(['integer', 'numeric(8,2)', 'date']);
 });
+
+test("a query's endless dates stay endless", async () => {
+  const made = mappingProject(`
+    steps:
+      a: {source: {connection: "file:.", query: "SELECT 'infinity'::DATE AS a, '-infinity'::DATE AS b, 'infinity'::TIMESTAMP AS c"}}
+      b: {from: a, target: {file: out.csv}}`);
+  await made.run();
+  expect(made.lines('out.csv')).toEqual(['a,b,c', 'infinity,-infinity,infinity']);
+});

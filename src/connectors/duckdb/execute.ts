@@ -1,5 +1,6 @@
 import {
   DuckDBBlobValue,
+  DuckDBDateValue,
   DuckDBTimestampTZValue,
   type DuckDBType,
   type DuckDBValue,
@@ -19,6 +20,8 @@ function cellMaker(duckdbType: DuckDBType): (value: DuckDBValue) => Cell {
     if (value === null) return null;
     if (type.kind === 'float') return { kind, text: floatText(value as number, type.bits) };
     if (value instanceof DuckDBBlobValue) return { kind, text: `\\x${Buffer.from(value.bytes).toString('hex')}` };
+    if (value instanceof DuckDBDateValue && !value.isFinite)
+      return { kind, text: value.days < 0 ? '-infinity' : 'infinity' };
     const text = String(value);
     return {
       kind,
