@@ -11,6 +11,7 @@ import { projectCommands } from './commands/project.ts';
 import { queryCommand } from './commands/query.ts';
 import { runCommands } from './commands/run.ts';
 import { hostCommands, serveCommands, withServerOption } from './commands/serve.ts';
+import { printFailure } from './output.ts';
 
 // Each running DuckDB statement takes one of these threads, and file I/O would wait behind the default four.
 process.env.UV_THREADPOOL_SIZE ??= '32';
@@ -49,8 +50,9 @@ for (const command of hostCommands()) program.addCommand(command, { hidden: true
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : 2;
-    return;
+  } else {
+    process.stderr.write(`${messageOf(error)}\n`);
+    process.exitCode = error instanceof BadCall ? 2 : 1;
   }
-  process.stderr.write(`${messageOf(error)}\n`);
-  process.exitCode = error instanceof BadCall ? 2 : 1;
+  if (process.exitCode !== 0 && process.argv.includes('--json')) printFailure(messageOf(error));
 });

@@ -11,6 +11,11 @@ export function write(stream: Stream, text: string): boolean {
   return stream.write(text);
 }
 
+/** What `--json` prints for a call that ends before its own document has begun. */
+export function printFailure(error: string): void {
+  if (!guarded.has(process.stdout)) printJson({ error });
+}
+
 export function print(...lines: string[]): void {
   write(process.stdout, `${lines.join('\n')}\n`);
 }

@@ -8,8 +8,11 @@ const ECHO_WINDOW = 100;
 /** The first signal stops the work, and the second aborts it. */
 export async function withInterruptions<Result>(work: (interruptions: Stopping) => Promise<Result>): Promise<Result> {
   const [stop, abort] = [new AbortController(), new AbortController()];
+  const hasTerminal = process.stdout.isTTY || process.stderr.isTTY;
   let lastSignal = 0;
   const onSignal = (signal: NodeJS.Signals): void => {
+    // Node undoes what nohup has set up, and leaves this as the sign of it.
+    if (signal === 'SIGHUP' && !hasTerminal) return;
     if (Date.now() - lastSignal < ECHO_WINDOW) return;
     lastSignal = Date.now();
     if (abort.signal.aborted) process.exit(1);

@@ -20,6 +20,15 @@ export class Conflict extends BadCall {}
 /** The same call may succeed later. */
 export class Overloaded extends Failure {}
 
+/** For work on what a caller gave, whose faults are therefore the caller's. */
+export function asBadCall<Result>(work: () => Result, where = ''): Result {
+  try {
+    return work();
+  } catch (error) {
+    throw error instanceof Failure ? new BadCall(where + error.problem, error.fix) : error;
+  }
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -9,8 +9,10 @@ export function localPath({ settings, context }: Opening): string {
   return resolve(context.root, path);
 }
 
+export class MissingPath extends Failure {}
+
 export function missingPath({ settings }: Opening, path: string): Failure {
-  return new Failure(
+  return new MissingPath(
     `The connection "${settings.name}" leads to ${path}, which does not exist.`,
     'Check the path. A relative one starts at the project root.',
   );

@@ -61,6 +61,8 @@ class WorkflowChecker {
     if (!node || !project.catalog.isWhole) return;
     const place: Place = { task: plan.root, moment: 'end', graphs: [plan.root], afterOutputs: false, inHook: false };
     if (plan.notify?.email) this.connection(plan.notify.email.connection, 'mail', place, descend(node, ['notify']));
+    const file = plan.triggers?.file;
+    if (file) this.reads.push(() => this.text(file, undefined, place, descend(node, ['triggers', 'file'])));
     for (const { name } of plan.triggers?.workflow ?? []) {
       if (project.catalog.find(['workflow'], name, this.problems)) continue;
       const at = descend(node, ['triggers', 'workflow']);

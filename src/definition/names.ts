@@ -170,7 +170,9 @@ export class Names {
         this.problems.error(
           at,
           `${cause}, and "${path}" gives no outputs.`,
-          suggest(name, Object.keys(TASK_VARIABLES)),
+          task.kind === 'worklet' && !guess
+            ? `Name the task within it, as in $${path}.task.${name}, or pass the value out with "returns".`
+            : suggest(name, Object.keys(TASK_VARIABLES)),
         );
       } else if (guess && name.length > 4) {
         this.problems.warn(at, `${cause}, so "${path}" must give it as an output.`, `Did you mean "${guess}"?`);

@@ -1,9 +1,11 @@
-import { BadCall } from '../common/failure.ts';
+import { BadCall, type Failure } from '../common/failure.ts';
 
 export interface SourceFile {
   /** From the project's root, with forward slashes. */
   path: string;
   text: string;
+  /** Why it could not be read. Its text is then good only for guessing its name. */
+  fault?: Failure;
 }
 
 export interface Located {

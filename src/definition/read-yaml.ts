@@ -17,6 +17,10 @@ const PLACEHOLDER = /\{(?:pipeline|secret|env):[^\s{}]+\}/;
 
 /** The file's one document, or undefined when it cannot be read. */
 export function readYaml(file: SourceFile, problems: Problems): YamlNode | undefined {
+  if (file.fault) {
+    problems.error({ file, offset: 0 }, file.fault.problem, file.fault.fix ?? 'Mend or remove it.');
+    return undefined;
+  }
   try {
     return new TreeBuilder(file, parseEvents(file.text, { maxDepth: MOST_DEPTH }), problems).document();
   } catch (error) {

@@ -23,14 +23,27 @@ export function findRoot(folder: string): string {
   }
 }
 
+class NotUtf8 extends BadCall {}
+
 export function readText(path: string, shownAs: string): string {
   try {
     if (statSync(path).size > MOST_BYTES) throw new Error('it is larger than 32 MB');
     return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
   } catch (error) {
     if (codeOf(error) === 'ENOENT') throw new BadCall(`${shownAs} does not exist.`, 'Check the path.');
-    if (error instanceof TypeError) throw new BadCall(`${shownAs} is not UTF-8 text.`, 'Save it as UTF-8.');
+    if (error instanceof TypeError) throw new NotUtf8(`${shownAs} is not UTF-8 text.`, 'Save it as UTF-8.');
     throw new BadCall(`${shownAs} cannot be read: ${messageOf(error)}.`);
+  }
+}
+
+/** A file that cannot be read stops only the runs that need it. */
+function readSource(full: string, path: string): SourceFile {
+  try {
+    return { path, text: readText(full, path) };
+  } catch (fault) {
+    if (!(fault instanceof BadCall)) throw fault;
+    const text = fault instanceof NotUtf8 ? readFileSync(full, 'utf8').replace(/[\0\uFFFD]/g, '') : '';
+    return { path, text, fault };
   }
 }
 
@@ -49,9 +62,7 @@ export function sourcesOnDisk(root: string): Sources {
         .filter((path) => /(^|\/)[^./][^/]*\.ya?ml$/i.test(path) && path !== PROJECT_FILE)
         .sort(),
     read: (path) =>
-      statSync(join(root, path), { throwIfNoEntry: false })?.isFile()
-        ? { path, text: readText(join(root, path), path) }
-        : undefined,
+      statSync(join(root, path), { throwIfNoEntry: false })?.isFile() ? readSource(join(root, path), path) : undefined,
   };
 }
 

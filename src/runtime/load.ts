@@ -1,7 +1,7 @@
 // From what a caller asks for to a checked plan and the facts of its run.
 import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
-import { BadCall, Failure } from '../common/failure.ts';
+import { asBadCall, BadCall } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
 import type { Definition } from '../definition/catalog.ts';
 import { check } from '../definition/check.ts';
@@ -153,11 +153,8 @@ export function loadRecorded(
 }
 
 function slotOf(written: string, timeZone: string): string | undefined {
-  try {
-    return datetimeValue(instantOf({ type: 'untyped', text: written }, timeZone) ?? 0, 'UTC').text ?? undefined;
-  } catch (error) {
-    throw error instanceof Failure ? new BadCall(`--for: ${error.problem}`, error.fix) : error;
-  }
+  const instant = asBadCall(() => instantOf({ type: 'untyped', text: written }, timeZone), '--for: ');
+  return datetimeValue(instant ?? 0, 'UTC').text ?? undefined;
 }
 
 function checkGiven({ plan, request: { params, passed = [] } }: Loaded): void {

@@ -1,5 +1,6 @@
 // Starts and resumes runs.
 import { BadCall, Conflict, Failure } from '../common/failure.ts';
+import type { Sources } from '../definition/sources.ts';
 import type { Value } from '../language/value.ts';
 import type { NewRun, Store } from '../store/store.ts';
 import { type RunDocument, runDocument } from '../workflow/document.ts';
@@ -9,6 +10,7 @@ import type { AttemptHost } from './attempt.ts';
 import { EmbeddedHost, Refusal } from './embedded/host.ts';
 import { endOrphans } from './embedded/orphans.ts';
 import { readDocument, untilLetGo } from './history.ts';
+import { staleSourcesOf } from './last-good.ts';
 import { type Call, type Loaded, loadCall, loadRecorded } from './load.ts';
 import type { Interruptions, Observer, Request } from './observer.ts';
 import { newRunId } from './run-id.ts';
@@ -20,6 +22,9 @@ export interface Driver {
   /** The workflows whose tasks led to this run. */
   callers?: string[];
 }
+
+/** What the runs of `workflow` tasks take over from the run that starts them. */
+type Inherited = Pick<Resumption, 'corrected' | 'unattended'> & Pick<Interruptions, 'leaveSoon' | 'leaveNow'>;
 
 export function factsOf({ request }: Loaded, workspace: Workspace, id: string): RunFacts {
   return { ...request, id, root: workspace.root };
@@ -70,8 +75,9 @@ export async function startRun(
   call: Call,
   driver: Driver,
   id = newRunId(),
+  sources?: Sources,
 ): Promise<RunDocument> {
-  const loaded = loadCall(workspace, call);
+  const loaded = loadCall(workspace, call, sources);
   await recordRun(workspace, loaded, { id });
   try {
     return await hostNewRun(workspace, loaded, id, driver);
@@ -117,7 +123,7 @@ export async function resumeRun(
     if (corrected) await loaded.checkSessions();
     if (corrected) await store.replaceDefinition(id, loaded.definition);
     await endOrphans(store, id, halt?.status === 'ABORTED' ? 0 : loaded.plan.stopGrace);
-    return await host({ id, workspace, store, loaded, machine, resumed: true, unattended }, driver, halt);
+    return await host({ id, workspace, store, loaded, machine, resumed: true, unattended, corrected }, driver, halt);
   } catch (error) {
     await store.releaseRun(id).catch(() => undefined);
     throw error;
@@ -128,6 +134,7 @@ async function host(
   {
     loaded: { plan, warnings },
     resumed,
+    corrected,
     ...run
   }: {
     id: string;
@@ -137,22 +144,29 @@ async function host(
     machine: Machine;
     resumed: boolean;
     unattended?: boolean;
+    corrected?: boolean;
   },
   { observer, interruptions, callers = [] }: Driver,
   halt?: Extract<Request, { type: 'halt' }>,
 ): Promise<RunDocument> {
   const { id, machine, workspace } = run;
   observer.opened?.({ id, workflow: plan.name, resumed, states: machine.states, warnings });
-  const runWorkflow = childRunner(workspace, [...callers, plan.name]);
+  const { leaveSoon, leaveNow } = interruptions;
+  const inherited = { corrected, unattended: run.unattended, leaveSoon, leaveNow };
+  const runWorkflow = childRunner(workspace, [...callers, plan.name], inherited);
   const runFlow: AttemptHost['runFlow'] = async (call, from) =>
     (await import('./flows.ts')).runFlowTask(workspace, call, from, [...callers, plan.name]);
-  const mustQueue = interruptions.leaveSoon !== undefined;
+  const mustQueue = leaveSoon !== undefined && callers.length === 0;
   await new EmbeddedHost({ ...run, plan, observer, runWorkflow, runFlow, mustQueue }).drive(interruptions, halt);
   return runDocument({ id, workflow: plan.name, interrupted: false }, machine.states);
 }
 
-export function childRunner(workspace: Workspace, callers: string[]): AttemptHost['runWorkflow'] {
-  return async ({ name, passed, id }, { signal, kill, log }) => {
+export function childRunner(
+  workspace: Workspace,
+  callers: string[],
+  { corrected, unattended, ...leaving }: Inherited = {},
+): AttemptHost['runWorkflow'] {
+  return async ({ name, passed, id }, { signal, kill, log, followsCrash }) => {
     if (callers.includes(name)) {
       throw new Failure(
         `These workflows run each other in a cycle: ${[...callers, name].join(' runs ')}.`,
@@ -160,12 +174,18 @@ export function childRunner(workspace: Workspace, callers: string[]): AttemptHos
       );
     }
     const store = await workspace.store();
-    const driver: Driver = { observer: {}, interruptions: { stop: signal, abort: kill }, callers };
+    const driver: Driver = { observer: {}, interruptions: { stop: signal, abort: kill, ...leaving }, callers };
     const [earlier] = await store.listRuns({ limit: 1, id });
     let run = earlier && (await readDocument(store, await untilLetGo(store, earlier, signal)));
     log(`${run ? 'Going on with' : 'Starting'} "${name}" as the run ${id}.`);
-    if (!run) run = await startRun(workspace, { target: { name }, params: [], passed }, driver, id);
-    else if (run.status !== 'SUCCEEDED') run = await resumeRun(workspace, id, {}, driver);
+    // With nobody to judge, a crash is no reason to repeat what failed or may have taken effect.
+    const isUnjudged = unattended && followsCrash;
+    if (!run) {
+      const sources = leaving.leaveSoon && (await staleSourcesOf(store, name));
+      run = await startRun(workspace, { target: { name }, params: [], passed }, driver, id, sources);
+    } else if (isUnjudged ? run.interrupted : run.status !== 'SUCCEEDED') {
+      run = await resumeRun(workspace, id, { corrected, unattended: isUnjudged }, driver);
+    }
     if (run.status !== 'SUCCEEDED')
       throw new Failure(`The run ${id} of "${name}" ended ${run.status}. ${run.error ?? ''}`);
     const variables = (await store.readStates<TaskState>(id)).find(({ path }) => path === '')?.variables ?? [];

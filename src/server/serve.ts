@@ -1,7 +1,10 @@
 import { once } from 'node:events';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { BadCall, codeOf, messageOf } from '../common/failure.ts';
-import { Problems } from '../definition/problems.ts';
+import { DefinitionError, Problems } from '../definition/problems.ts';
+import type { ServerSettings } from '../definition/serving.ts';
+import { recordedSources, type Sources } from '../definition/sources.ts';
+import { readLastGood } from '../runtime/last-good.ts';
 import { Service } from '../runtime/serving/service.ts';
 import type { Workspace } from '../runtime/workspace.ts';
 import { AccessStore } from '../store/access-store.ts';
@@ -31,13 +34,29 @@ function ownersCode(access: AccessStore): string | undefined {
   return first && access.issue('link', first.name, { life: LINK_LIFE });
 }
 
+/** A slip in millrace.yaml must not keep a server from coming back after a crash. */
+async function settingsOf(workspace: Workspace): Promise<ServerSettings> {
+  const read = (sources?: Sources): ServerSettings => {
+    const problems = new Problems();
+    const { defaults } = workspace.project(problems, sources);
+    problems.throwErrors();
+    return defaults.server ?? {};
+  };
+  try {
+    return read();
+  } catch (error) {
+    const store = error instanceof DefinitionError ? await workspace.existingStore() : undefined;
+    const file = store && (await readLastGood(store)).project;
+    if (!file) throw error;
+    return read(recordedSources([file]));
+  }
+}
+
 export async function serve(workspace: Workspace, { port, host, drain, stop, abort, log }: Serving): Promise<void> {
   const adminToken = process.env.MILLRACE_TOKEN;
   // Tasks inherit the environment, and would otherwise act as an admin.
   delete process.env.MILLRACE_TOKEN;
-  const problems = new Problems();
-  const settings = workspace.project(problems).defaults.server ?? {};
-  problems.throwErrors();
+  const settings = await settingsOf(workspace);
 
   const store = await workspace.store();
   const service = new Service(workspace, store, settings, (line) =>

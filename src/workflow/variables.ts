@@ -125,8 +125,10 @@ function savedKey({ plan, path }: Node, { name }: VariablePlan): string {
 
 export function keepPersistent(graph: Node): void {
   for (const plan of graph.plan.graph?.variables ?? []) {
-    const value = plan.persistent ? graph.variable(plan.name)?.value : undefined;
-    if (value) graph.run.root.edit().toSave = { ...graph.run.root.state.toSave, [savedKey(graph, plan)]: value };
+    const { value, origin } = (plan.persistent && graph.variable(plan.name)) || {};
+    // Writing back what was only read would undo what another run has saved since.
+    if (value && origin !== 'saved')
+      graph.run.root.edit().toSave = { ...graph.run.root.state.toSave, [savedKey(graph, plan)]: value };
   }
 }
 

@@ -116,3 +116,53 @@ test("every command's help has examples", async () => {
     expect((await folder.millrace(command.trim(), '--help')).stdout, command).toMatch(/Examples?:\n +millrace /);
   }
 });
+
+test.each([
+  [['run', 'nosuch'], 'no workflow'],
+  [['run', 'nosuch', '--nosuch'], 'unknown option'],
+  [['resume', 'last'], 'no run'],
+])('--json gives one document for the bad call %j', async (call, error) => {
+  const result = await project({ 'millrace.yaml': '{}' }).millrace(...call, '--json');
+  expect([result.code, result.json()]).toEqual([2, { error: expect.stringContaining(error) }]);
+});
+
+test.each(['latin1', 'utf16le'])('a file in %s stops only its own runs', async (encoding) => {
+  const folder = project({
+    'workflows/good.yaml': 'workflow: good\ntasks: {a: {assign: {n: 1}}}',
+    'workflows/bad.yaml': Buffer.from('workflow: bad\n# café\ntasks: {a: {assign: {n: 1}}}', encoding),
+  });
+  const [good, bad] = await Promise.all(['good', 'bad'].map((name) => folder.millrace('run', name)));
+  expect([good.code, bad.code, bad.stderr]).toEqual([0, 2, expect.stringMatching(/bad.yaml:1:1: .*not UTF-8/)]);
+});
+
+test.each(['sqlite', 'duckdb'])('a query that needs no table runs before its %s file exists', async (scheme) => {
+  const folder = project({
+    'wf.yaml': `
+      workflow: wf
+      connections: {db: "${scheme}:new.db"}
+      tasks: {a: {sql: {connection: db, query: SELECT 7 AS n}}, b: {sql: {connection: db, query: SELECT * FROM t}}}`,
+  });
+  const { a, b } = (await folder.millrace('run', 'wf', '--json')).json().tasks;
+  expect([a.outputs, b.error, folder.has('new.db')]).toEqual([
+    { n: 7 },
+    expect.stringContaining('new.db, which does not exist'),
+    false,
+  ]);
+});
+
+test.each(['default: "{pipeline:out}"', 'default: $a.out', 'expr: $a.ErrorMsg', 'default: "{env:OUT}"'])(
+  "a task's text cannot become code through %s",
+  async (value) => {
+    const folder = project({
+      'wf.yaml': `
+        workflow: wf
+        tasks:
+          a: {command: x}
+          b:
+            after: a
+            hooks: {before: {command: x}}
+            worklet: {variables: {code: {type: shell, ${value}}}, tasks: {c: {command: $$code}}}`,
+    });
+    expect((await folder.millrace('run', 'wf')).stderr).toContain('would become code');
+  },
+);

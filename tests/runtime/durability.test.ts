@@ -157,3 +157,31 @@ test('a store in a newer format is refused, and left as it is', async () => {
   expect(store.prepare('SELECT count(*) FROM runs').pluck().get()).toBe(1);
   store.close();
 });
+
+const calling = (command) =>
+  project({
+    'wf.yaml': 'workflow: wf\ntasks: {call: {workflow: child}}',
+    'child.yaml': `workflow: child\ntasks: {a: {command: "${command}"}}`,
+  });
+
+test('a corrected resume reaches the workflow that a task runs', async () => {
+  const folder = calling('exit 1');
+  const { id } = (await folder.millrace('run', 'wf', '--json')).json();
+  folder.write('child.yaml', 'workflow: child\ntasks: {a: {command: exit 0}}');
+  expect((await folder.millrace('resume', id, '--corrected')).code).toBe(0);
+});
+
+test('stopping a crashed run ends the orphans of the workflow that it ran', async () => {
+  const folder = calling('sleep 600 & echo $! > pid; wait');
+  const run = folder.start(['run', 'wf']);
+  const pid = await writtenPid(folder, 'pid');
+  run.child.kill('SIGKILL');
+  await run.ended;
+  await folder.millrace('stop', (await folder.millrace('runs', 'wf', '--json')).json()[0].id);
+  expect(isAlive(pid)).toBe(false);
+});
+
+test('a hang-up does not stop a run that has no terminal, as under nohup', async () => {
+  const folder = project({ 'wf.yaml': 'workflow: wf\ntasks: {a: {command: "kill -HUP $PPID; sleep 0.3"}}' });
+  expect((await folder.millrace('run', 'wf')).code).toBe(0);
+});

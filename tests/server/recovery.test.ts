@@ -96,3 +96,45 @@ test('kills under load lose no accepted run, and fire no slot twice', async () =
     .sort();
   expect(slots).toEqual(slots.map((_, index) => slots[0] + index));
 });
+
+const calling = (child) => ({
+  'workflows/wf.yaml': 'workflow: wf\ntasks: {call: {workflow: child}}',
+  'workflows/child.yaml': `workflow: child\ntasks: {${child}}`,
+});
+
+test('a crash repeats no unsafe task of a workflow that a task runs', async () => {
+  const server = await serve(
+    calling(`a: {command: "echo a >> trace; test -e killed || { touch killed; kill -9 $PPID; }"}`),
+  );
+  expect(await server.ended(await server.run('wf'))).toMatchObject({
+    status: 'FAILED',
+    error: expect.stringContaining('interrupted'),
+  });
+  expect(server.folder.read('trace')).toBe('a\n');
+});
+
+test('a drain reaches a workflow that a task runs, and the next server goes on with both', async () => {
+  const first = await serve(
+    calling(
+      'a: {command: "echo a >> trace; until test -e go; do sleep 0.02; done; sleep 0.5"}, b: {after: a, command: echo b >> trace}',
+    ),
+  );
+  const id = await first.run('wf');
+  await eventually(() => first.folder.has('trace'));
+  const exited = first.kill('SIGTERM');
+  await eventually(async () => (await first.call('GET', '/healthz')).status === 503);
+  first.folder.write('go', '');
+  expect([(await exited).code, first.folder.read('trace')]).toEqual([0, 'a\n']);
+  const second = await serve(first.folder);
+  expect([(await second.ended(id)).status, second.folder.read('trace')]).toEqual(['SUCCEEDED', 'a\nb\n']);
+});
+
+test('a server comes back with a broken millrace.yaml, and tasks run the last good version of a workflow', async () => {
+  const first = await serve(calling('a: {command: touch ran}'));
+  await first.kill();
+  first.folder.write('millrace.yaml', 'connections: {');
+  first.folder.write('workflows/child.yaml', 'workflow: child\ntasks: {a: {comand: x}}');
+  const second = await serve(first.folder);
+  expect([(await second.ended(await second.run('wf'))).status, second.folder.has('ran')]).toEqual(['SUCCEEDED', true]);
+  expect(second.output()).toContain('millrace.yaml:1:');
+});

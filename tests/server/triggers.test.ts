@@ -5,6 +5,7 @@ import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually } from '../support/processes.ts';
+import { project } from '../support/project.ts';
 import { serve } from '../support/server.ts';
 
 const workflow = (name, keys, task = '{assign: {n: 1}}') => ({
@@ -107,4 +108,40 @@ test('a failure, a missed deadline and a start that is refused are each told onc
     { event: 'failure', workflow: 'lacking', error: expect.stringContaining('"v" is required') },
     { event: 'late', workflow: 'slow' },
   ]);
+});
+
+test("one slot waits at most, also behind another process's run", async () => {
+  const folder = project(workflow('wf', 'schedule: {every: 1s}', '{timer: 1h}'));
+  const run = folder.start(['run', 'wf']);
+  await eventually(() => run.output().includes('STARTED'));
+  const server = await serve(folder);
+  await eventually(() => server.output().includes('skips'));
+  expect(await server.runs('status=NOTSTARTED')).toHaveLength(1);
+});
+
+test("a file trigger's pattern may hold variables, and one with no value is told", async () => {
+  const server = await serve({
+    ...workflow('wf', 'variables: {dir: in}\ntriggers: {file: "{pipeline:dir}/*.csv"}'),
+    ...workflow('unset', 'triggers: {file: "{env:NOT_SET}/*.csv"}'),
+    'in/a.csv': '',
+  });
+  const { id } = await eventually(async () => (await server.runs('workflow=wf'))[0]);
+  expect((await server.ended(id)).variables.file).toBe('in/a.csv');
+  expect((await server.get('workflows/unset')).refusal).toContain('NOT_SET');
+});
+
+test('a bad range or body is a bad call', async () => {
+  const keys = 'schedule: {every: 1d, enabled: false}\ntriggers: {webhook: {secret: "{secret:HOOK}"}}';
+  const server = await serve(workflow('wf', `${keys}\nvariables: {v: {required: true}}`), {
+    env: { HOOK: 'hook-secret' },
+  });
+  const backfill = (from, to) => server.call('POST', 'workflows/wf/backfill', { from, to, params: { v: 1 } });
+  const hook = (body) => server.call('POST', 'webhooks/wf', body, { authorization: 'Bearer hook-secret' });
+  const replies = [
+    backfill('soon', '2030-01-01'),
+    backfill('2030-02-01', '2030-01-01'),
+    hook('{"v": 1'),
+    hook('{"v": null}'),
+  ];
+  expect((await Promise.all(replies)).map(({ status }) => status)).toEqual([400, 400, 400, 400]);
 });

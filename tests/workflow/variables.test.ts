@@ -112,6 +112,11 @@ describe('persistent variables', () => {
     });
   });
 
+  test('a value that was only read is not written back over a newer one', () => {
+    const run = simulate('variables: {n: {type: bigint, persistent: true}}\ntasks: {a: {command: x}}', { saved });
+    expect(run.succeed('a').finished.saved).toEqual({});
+  });
+
   test.each([
     ['failed', (run) => run.fail('a')],
     ['stopped', (run) => run.halt('STOPPED').settle()],

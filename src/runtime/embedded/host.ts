@@ -1,4 +1,5 @@
 // The embedded host: feeds events to the machine, journals what it decides, then carries that out.
+import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -12,6 +13,7 @@ import { type Command, hasEnded, type RunEvent, type TaskState } from '../../wor
 import { Attempt, type AttemptHost } from '../attempt.ts';
 import { logLines } from '../history.ts';
 import type { Interruptions, Observer, Request } from '../observer.ts';
+import { tagOf } from '../run-id.ts';
 import type { Workspace } from '../workspace.ts';
 import { Alarms } from './alarms.ts';
 import { type Committed, Journal } from './journal.ts';
@@ -40,7 +42,6 @@ export class EmbeddedHost implements AttemptHost {
   readonly workspace: Workspace;
   readonly plan: WorkflowPlan;
   readonly machine: Machine;
-  readonly runWorkflow: AttemptHost['runWorkflow'];
   readonly runFlow: AttemptHost['runFlow'];
 
   private readonly root: TaskState;
@@ -49,6 +50,8 @@ export class EmbeddedHost implements AttemptHost {
   private readonly attempts = new Map<string, Attempt>();
   private readonly lines = new Map<string, Line>();
   private readonly turns = new Map<string, Turn>();
+  /** The tags of the tasks whose own runs have left. */
+  private readonly departed = new Set<string>();
   private scratch: string | undefined;
   private copiedEnvironment: NodeJS.ProcessEnv | undefined;
   private lastRequest = 0;
@@ -63,7 +66,6 @@ export class EmbeddedHost implements AttemptHost {
       workspace: this.workspace,
       plan: this.plan,
       machine: this.machine,
-      runWorkflow: this.runWorkflow,
       runFlow: this.runFlow,
     } = hosted);
     this.root = this.machine.task('').state;
@@ -169,7 +171,8 @@ export class EmbeddedHost implements AttemptHost {
   private carryOut({ states, logs, commands }: Committed): void {
     for (const command of this.closed ? [] : commands) this.execute(command);
     this.hosted.observer.committed?.(states, logs);
-    const onlyWaits = (path: string): boolean => this.machine.task(path).plan.kind === 'wait';
+    const onlyWaits = (path: string): boolean =>
+      this.machine.task(path).plan.kind === 'wait' || this.departed.has(tagOf(this.id, path));
     if (this.isLeaving && this.journal.isSaved && [...this.attempts.keys()].every(onlyWaits))
       this.crash(new Departure());
   }
@@ -231,6 +234,17 @@ export class EmbeddedHost implements AttemptHost {
     await Promise.allSettled(Array.from(this.turns.values(), (turn) => turn.leave()));
     if (this.scratch) rmSync(this.scratch, { recursive: true, force: true });
   }
+
+  readonly runWorkflow: AttemptHost['runWorkflow'] = (call, from) =>
+    this.hosted.runWorkflow(call, from).catch(async (error: unknown) => {
+      if (error instanceof Departure && !from.signal.aborted) {
+        // The task has not failed. It stands as it is until this run leaves too.
+        this.departed.add(from.tag);
+        this.send({ type: 'drain' });
+        await once(from.signal, 'abort');
+      }
+      throw error;
+    });
 
   log(task: string, attempt: number, text: string): void {
     if (!this.closed) this.journal.log({ task, attempt, at: Date.now(), text });

@@ -19,6 +19,9 @@ export async function endOrphans(store: Store, id: string, grace: number): Promi
   const states = await store.readStates<TaskState>(id);
   const tags = new Set(states.filter(({ working }) => working).map(({ path }) => tagOf(id, path)));
   if (tags.size === 0) return;
+  for (const { kind, working, checkpoint } of states) {
+    if (kind === 'workflow' && working && typeof checkpoint === 'string') await clearUpAfter(store, checkpoint, grace);
+  }
   // The tag finds a process that the crash gave no time to record, and the record one that cleared its environment.
   const recorded = new Map(
     (await store.readProcesses(id)).filter(({ tag }) => tags.has(tag)).map(({ pid, at }) => [pid, at]),
@@ -31,4 +34,11 @@ export async function endOrphans(store: Store, id: string, grace: number): Promi
   for (const name of readdirSync(tmpdir()).filter((each) => each.startsWith(scratchPrefix(id)))) {
     rmSync(join(tmpdir(), name), { recursive: true, force: true });
   }
+}
+
+/** Likewise for a run that the caller does not hold, unless a living process does. */
+export async function clearUpAfter(store: Store, id: string, grace: number): Promise<void> {
+  if (!(await store.claimRun(id))) return;
+  await endOrphans(store, id, grace);
+  await store.releaseRun(id);
 }

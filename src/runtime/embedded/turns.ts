@@ -1,6 +1,6 @@
 // Waits for a turn at something that runs share across processes: a pool, or a workflow that must not overlap.
 import type { Store } from '../../store/store.ts';
-import { endOrphans } from './orphans.ts';
+import { clearUpAfter } from './orphans.ts';
 
 const POLL = 50;
 const LONGEST_POLL = 500;
@@ -51,7 +51,8 @@ export class Line {
       if (waiter.left) await this.store.returnTicket(waiter.ticket);
       for (let round = 0; !waiter.left; round++) {
         const { living, dead } = await this.store.ticketsAhead(waiter.ticket);
-        for (const id of new Set(dead)) await this.clearUpAfter(id);
+        // A crashed run gives up its turn, but its commands would still overlap.
+        for (const id of new Set(dead)) await clearUpAfter(this.store, id, this.run.grace);
         if (waiter.left || living.length < this.size) break;
         if (round === 0) waiter.onWait?.(living);
         await this.pause(Math.min(POLL * (1 + round / 10), LONGEST_POLL));
@@ -59,13 +60,6 @@ export class Line {
       if (this.waiters.delete(waiter)) waiter.onTurn();
     }
     this.serving = false;
-  }
-
-  /** A crashed run gives up its turn, but its commands would still overlap. */
-  private async clearUpAfter(id: string): Promise<void> {
-    if (!(await this.store.claimRun(id))) return;
-    await endOrphans(this.store, id, this.run.grace);
-    await this.store.releaseRun(id);
   }
 
   private pause(milliseconds: number): Promise<void> {

@@ -12,6 +12,7 @@ import type { Project } from '../../definition/project.ts';
 import { FOLDERS, PROJECT_FILE, recordedSources, sourcesOnDisk } from '../../definition/sources.ts';
 import type { FlowPlan } from '../../flow/definition/plan.ts';
 import type { Store } from '../../store/store.ts';
+import { filesOf, type LastGood, readLastGood, writeLastGood } from '../last-good.ts';
 import { type Call, type Loaded, loadCall, reloadCall } from '../load.ts';
 import { validateFile } from '../validate.ts';
 import type { Workspace } from '../workspace.ts';
@@ -19,7 +20,6 @@ import type { Workspace } from '../workspace.ts';
 /** An editor saves in several steps. */
 const SETTLE = 100;
 const MOST_CACHED_CALLS = 200;
-const NOTE = 'last good definitions';
 
 export type Asked = Partial<Omit<Call, 'target'>>;
 
@@ -34,6 +34,7 @@ export interface Served<Plan = WorkflowPlan> {
 /** Its plan has been checked without its secrets, and cannot be run. */
 export type ServedFlow = Served<FlowPlan>;
 
+const isError = ({ severity }: Problem): boolean => severity === 'error';
 const isFlow = (served: Served | ServedFlow): served is ServedFlow => 'processors' in served.plan;
 
 export class Definitions extends EventEmitter<{ changed: [] }> {
@@ -58,7 +59,7 @@ export class Definitions extends EventEmitter<{ changed: [] }> {
   }
 
   get errors(): Problem[] {
-    return this.allProblems.filter(({ severity }) => severity === 'error');
+    return this.allProblems.filter(isError);
   }
 
   get(name: string): Served {
@@ -110,7 +111,7 @@ export class Definitions extends EventEmitter<{ changed: [] }> {
   private async readAll(): Promise<void> {
     const { workspace, store } = this;
     workspace.secrets.forget();
-    const earlier = (await store.readNote<SourceFile[][]>(NOTE)) ?? [];
+    const earlier = await readLastGood(store);
     const served = new Map<string, Served>();
     const flows = new Map<string, ServedFlow>();
     const problems = new Map<string, Problem[]>();
@@ -129,14 +130,18 @@ export class Definitions extends EventEmitter<{ changed: [] }> {
         current = await servedFrom(project, file, false);
       });
       problems.set(path, faults);
-      const isBroken = [...projectFaults, ...faults].some(({ severity }) => severity === 'error');
-      const chosen = isBroken ? await this.restored(earlier.find(([own]) => own?.path === path)) : current;
+      const isBroken = [...projectFaults, ...faults].some(isError);
+      const chosen = isBroken ? await this.restored(filesOf(earlier, path)) : current;
       if (chosen && isFlow(chosen)) flows.set(chosen.plan.name, chosen);
       else if (chosen && served.get(chosen.plan.name)?.plan.kind !== 'workflow') served.set(chosen.plan.name, chosen);
     }
 
-    const kept = [...served.values(), ...flows.values()].map(({ files }) => files);
-    if (JSON.stringify(kept) !== JSON.stringify(earlier)) await store.writeNote(NOTE, kept);
+    const kept: LastGood = {
+      project: projectFaults.some(isError) ? earlier.project : project?.file,
+      definitions: [...served.values(), ...flows.values()].map(({ files }) => files),
+      stale: [...served].filter(([, { isStale }]) => isStale).map(([name, { plan }]) => [name, plan.file]),
+    };
+    if (JSON.stringify(kept) !== JSON.stringify(earlier)) await writeLastGood(store, kept);
     Object.assign(this, { served, flows, problems });
     this.calls.clear();
     this.emit('changed');

@@ -13,6 +13,7 @@ import { newRunId } from '../run-id.ts';
 import { hostNewRun, type Resumption, recordRun, resumeRun } from '../runs.ts';
 import type { Workspace } from '../workspace.ts';
 import { hostInChild } from './children.ts';
+import type { Notices } from './notices.ts';
 
 const MOST_WAITING = 100_000;
 const MOST_IN_THIS_PROCESS = 10_000;
@@ -56,6 +57,7 @@ export class Dispatcher {
     private readonly workspace: Workspace,
     private readonly store: Store,
     maxProcesses: number,
+    private readonly notices: Notices,
     private readonly log: (line: string) => void,
   ) {
     this.free = { processes: maxProcesses, here: MOST_IN_THIS_PROCESS };
@@ -72,8 +74,12 @@ export class Dispatcher {
     return waiting.size + running + arriving > 0;
   }
 
-  hasWaiting(workflow: string, trigger: string): boolean {
-    return [...this.lane(workflow).waiting].some((held) => held.trigger === trigger);
+  async hasWaiting({ name, overlap }: WorkflowPlan, trigger: string): Promise<boolean> {
+    if ([...this.lane(name).waiting].some((held) => held.trigger === trigger)) return true;
+    if (overlap !== 'queue') return false;
+    // The one that has left its lane may be waiting behind another process's run.
+    const unstarted = await this.store.listRuns({ limit: 20, workflow: name, status: 'NOTSTARTED' });
+    return unstarted.some((run) => run.live && run.trigger === trigger) && this.runsElsewhere(name);
   }
 
   /** Resolves once the run is on disk. If a run has the key already, gives that one and starts nothing. */
@@ -124,7 +130,9 @@ export class Dispatcher {
         ({ id, interrupted, trigger }) => interrupted && trigger && (this.failures.get(id) ?? 0) < MOST_FAILURES,
       );
       const resume = (run: RunSummary): Promise<void> =>
-        this.resume(run, { unattended: true }).catch((error: unknown) => this.afterFailure(run.id, error));
+        this.resume(run, { unattended: true }).catch((error: unknown) =>
+          this.afterFailure(run.id, run.workflow, error),
+        );
       await Promise.all(orphaned.reverse().map(resume));
     }
   }
@@ -175,7 +183,7 @@ export class Dispatcher {
     lane.running++;
     this.free[place]--;
     const ended = this.run(run, place)
-      .catch((error: unknown) => this.afterFailure(run.id, error))
+      .catch((error: unknown) => this.afterFailure(run.id, run.loaded.plan.name, error))
       .finally(() => {
         lane.running--;
         this.progress.delete(run.id);
@@ -196,11 +204,14 @@ export class Dispatcher {
     else await hostNewRun(workspace, loaded, id, { observer: { progress }, interruptions });
   }
 
-  private async afterFailure(id: string, error: unknown): Promise<void> {
+  private async afterFailure(id: string, workflow: string, error: unknown): Promise<void> {
     if (error instanceof Departure || error instanceof Conflict) return;
     const failures = (this.failures.get(id) ?? 0) + 1;
     this.failures.set(id, failures);
     this.log(`The run ${id} cannot go on${failures < MOST_FAILURES ? ' for now' : ''}: ${messageOf(error)}`);
     await this.store.releaseRun(id).catch(() => undefined);
+    if (failures !== MOST_FAILURES) return;
+    const cause = this.workspace.secrets.mask(`It cannot go on: ${messageOf(error)}`);
+    this.notices.send({ event: 'failure', workflow, run: id, status: 'FAILED', error: cause }).catch(() => undefined);
   }
 }

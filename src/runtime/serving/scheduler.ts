@@ -83,7 +83,7 @@ export class Scheduler {
     } else if (next !== undefined && next <= now) {
       for (const slot of this.dueSlots(entry, now)) {
         if (!this.mayStart(entry)) break;
-        if (schedule.missed !== 'all' && this.starter.hasWaiting(plan.name, 'schedule')) {
+        if (schedule.missed !== 'all' && (await this.starter.hasWaiting(plan, 'schedule'))) {
           this.starter.log(`"${plan.name}" skips ${new Date(slot).toISOString()}: an earlier slot is still waiting.`);
         } else await this.start(entry, slot, `schedule ${plan.name} ${slot}`);
       }

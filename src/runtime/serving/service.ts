@@ -1,9 +1,12 @@
 // All that a server does by itself. The API is one more caller of these parts.
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BadCall, messageOf } from '../../common/failure.ts';
+import { BadCall, Failure, messageOf } from '../../common/failure.ts';
+import type { WorkflowPlan } from '../../definition/plan.ts';
+import { formatProblem } from '../../definition/problems.ts';
 import type { ServerSettings } from '../../definition/serving.ts';
 import type { Store } from '../../store/store.ts';
+import { projectBinder } from '../standalone.ts';
 import type { Workspace } from '../workspace.ts';
 import { Definitions } from './definitions.ts';
 import { Dispatcher } from './dispatcher.ts';
@@ -30,6 +33,7 @@ export class Service {
   readonly closing: AbortSignal = this.closer.signal;
   private readonly duties = new Set<Promise<void>>();
   private readonly fileTriggers = new Map<string, AbortController>();
+  private loggedErrors = new Set<string>();
   private isOutOfDate = true;
   private ticket: number | undefined;
 
@@ -41,8 +45,8 @@ export class Service {
   ) {
     setMaxListeners(0, this.closing);
     this.definitions = new Definitions(workspace, store);
-    this.dispatcher = new Dispatcher(workspace, store, settings.max_processes ?? 16, log);
     this.notices = new Notices(workspace, this.definitions, this.closing, log);
+    this.dispatcher = new Dispatcher(workspace, store, settings.max_processes ?? 16, this.notices, log);
     this.starter = new Starter(store, this.definitions, this.dispatcher, this.notices, log);
     this.flows = new FlowKeeper(workspace, store, this.definitions, log);
     this.scheduler = new Scheduler(store, this.starter);
@@ -61,6 +65,7 @@ export class Service {
       throw new BadCall('Another server is serving this project and environment.', 'Stop that one first.');
     }
     await this.starter.open();
+    this.definitions.on('changed', () => this.logNewErrors());
     await this.definitions.reload();
     await this.flows.open();
   }
@@ -125,15 +130,35 @@ export class Service {
     if (this.ticket !== undefined) await this.store.returnTicket(this.ticket);
   }
 
+  private logNewErrors(): void {
+    const errors = new Set(this.definitions.errors.map(formatProblem));
+    for (const error of errors) if (!this.loggedErrors.has(error)) this.log(error);
+    this.loggedErrors = errors;
+  }
+
   private async keepTime(): Promise<void> {
     if (this.isOutOfDate) {
       this.isOutOfDate = false;
       const plans = Array.from(this.definitions.served.values(), ({ plan }) => plan);
-      await this.scheduler.use(plans, Date.now());
-      this.watchFiles(new Map(plans.flatMap(({ name, triggers }) => (triggers?.file ? [[name, triggers.file]] : []))));
+      await this.scheduler.use(plans, Date.now()).catch((error: unknown) => {
+        this.isOutOfDate = true;
+        throw error;
+      });
+      this.watchFiles(new Map(plans.flatMap((plan) => this.patternOf(plan))));
     }
     this.flows.tend();
     await this.scheduler.tick(Date.now());
+  }
+
+  private patternOf(plan: WorkflowPlan): [workflow: string, pattern: string][] {
+    try {
+      const written = plan.triggers?.file;
+      return written ? [[plan.name, String(projectBinder(this.workspace, plan).options(written))]] : [];
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      this.starter.refuse(plan.name, 'file', error);
+      return [];
+    }
   }
 
   private watchFiles(patterns: Map<string, string>): void {

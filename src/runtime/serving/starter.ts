@@ -1,5 +1,6 @@
 // The one way in which a server starts a run, whoever or whatever asks.
-import { BadCall, Conflict } from '../../common/failure.ts';
+import { asBadCall, BadCall, Conflict, type Failure } from '../../common/failure.ts';
+import type { WorkflowPlan } from '../../definition/plan.ts';
 import { instantOf } from '../../language/expression/index.ts';
 import type { Store } from '../../store/store.ts';
 import type { Asked, Definitions } from './definitions.ts';
@@ -30,7 +31,7 @@ export class Starter {
   /** A paused workflow is started only by a person or an API call. */
   isPaused = (workflow: string): boolean => this.paused.has(workflow);
   isBusyWith = (workflow: string): boolean => this.dispatcher.isBusyWith(workflow);
-  hasWaiting = (workflow: string, trigger: string): boolean => this.dispatcher.hasWaiting(workflow, trigger);
+  hasWaiting = (plan: WorkflowPlan, trigger: string): Promise<boolean> => this.dispatcher.hasWaiting(plan, trigger);
 
   async setPaused(workflow: string, paused: boolean): Promise<void> {
     if (paused) this.paused.add(workflow);
@@ -51,13 +52,17 @@ export class Starter {
       return true;
     } catch (error) {
       if (!(error instanceof BadCall)) throw error;
-      if (this.refusals.get(workflow) === error.message) return false;
-      this.refusals.set(workflow, error.message);
-      this.log(`"${workflow}" was not started by its ${trigger}: ${error.message}`);
-      const notice = { event: 'failure', workflow, status: 'NOTSTARTED', error: error.message } as const;
-      if (!(error instanceof Conflict)) this.notices.send(notice).catch(() => undefined);
+      this.refuse(workflow, trigger, error);
       return false;
     }
+  }
+
+  refuse(workflow: string, trigger: string, error: Failure): void {
+    if (this.refusals.get(workflow) === error.message) return;
+    this.refusals.set(workflow, error.message);
+    this.log(`"${workflow}" was not started by its ${trigger}: ${error.message}`);
+    const notice = { event: 'failure', workflow, status: 'NOTSTARTED', error: error.message } as const;
+    if (!(error instanceof Conflict)) this.notices.send(notice).catch(() => undefined);
   }
 
   /** Queues a run for each slot of the schedule from one time to another, both included. */
@@ -72,9 +77,10 @@ export class Starter {
       throw new BadCall(`"${workflow}" has no schedule to fill in.`, 'Give it one; it may have "enabled: false".');
     if (overlap === 'refuse')
       throw new BadCall(`"${workflow}" has "overlap: refuse", so its runs cannot queue.`, 'Use "overlap: queue".');
-    const slots = new Slots({ ...schedule, end: range.to }, timeZone);
+    const slots = asBadCall(() => new Slots({ ...schedule, end: range.to }, timeZone));
     const times: string[] = [];
-    const from = instantOf({ type: 'untyped', text: range.from }, timeZone) ?? 0;
+    const from = asBadCall(() => instantOf({ type: 'untyped', text: range.from }, timeZone)) ?? 0;
+    if (from > (slots.end ?? from)) throw new BadCall('The range ends before it begins.', 'Swap "from" and "to".');
     for (let slot = slots.after(from - 1); slot !== undefined; slot = slots.after(slot)) {
       if (times.push(new Date(slot).toISOString()) > MOST_BACKFILLED) {
         throw new BadCall(`That range holds more than ${MOST_BACKFILLED} slots.`, 'Fill it in a part at a time.');

@@ -2,7 +2,7 @@
 import { createHmac } from 'node:crypto';
 import type { FastifyRequest } from 'fastify';
 import * as z from 'zod';
-import { BadCall, Conflict } from '../../common/failure.ts';
+import { asBadCall, BadCall, Conflict } from '../../common/failure.ts';
 import type { WorkflowPlan } from '../../definition/plan.ts';
 import { jsonMembers } from '../../language/json-members.ts';
 import { isSpliced, type Value } from '../../language/value.ts';
@@ -18,7 +18,7 @@ const exactNumber = z
   .number()
   .refine((number) => String(number).replace(/e.*|^[-0.]+|\./g, '').length <= 15, 'Send a number this long as text');
 const params = z
-  .record(z.string(), z.union([z.string(), exactNumber, z.boolean()]))
+  .record(z.string(), z.union([z.string(), exactNumber, z.boolean()], 'Send text, a number, true or false'))
   .default({})
   .meta({
     description: 'Variables by name. Session parameters, and variables of the types sql and shell, need an editor.',
@@ -84,9 +84,9 @@ function webhookValues(plan: WorkflowPlan, bytes: Buffer): [string, Value][] {
     ['body', text],
     ...members.map((member): [string, string | null] => [member.name.toLowerCase(), member.text]),
   ]);
-  return open.flatMap(({ name }): [string, Value][] => {
+  return open.flatMap(({ name, required }): [string, Value][] => {
     const field = fields.get(name.toLowerCase());
-    return field === undefined ? [] : [[name, { type: 'untyped', text: field }]];
+    return field === undefined || (field === null && required) ? [] : [[name, { type: 'untyped', text: field }]];
   });
 }
 
@@ -164,7 +164,7 @@ export const startingRoutes = [
       return {
         id: await starter.start(
           name,
-          { passed: webhookValues(plan, bytes) },
+          { passed: asBadCall(() => webhookValues(plan, bytes)) },
           'webhook',
           keyOf(request, 'webhook', name),
         ),
