@@ -5,6 +5,7 @@ import { dirname, join, sep } from 'node:path';
 const layers = [
   ['cli'],
   ['server'],
+  ['import'],
   ['runtime'],
   ['tasks'],
   ['workflow'],

@@ -6,6 +6,7 @@ import { controlCommands } from './commands/control.ts';
 import { copyCommand } from './commands/copy.ts';
 import { flowCommands } from './commands/flow.ts';
 import { historyCommands } from './commands/history.ts';
+import { importCommand } from './commands/import.ts';
 import { previewCommand } from './commands/preview.ts';
 import { projectCommands } from './commands/project.ts';
 import { queryCommand } from './commands/query.ts';
@@ -41,6 +42,7 @@ for (const command of [
   ...controlCommands(),
   ...flowCommands(),
   ...projectCommands(),
+  importCommand(),
   ...serveCommands(),
 ]) {
   program.addCommand(withServerOption(command).copyInheritedSettings(program));

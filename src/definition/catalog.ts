@@ -2,7 +2,7 @@ import { suggest } from '../common/nearest.ts';
 import { Problems, type SourceFile } from './problems.ts';
 import { readYaml } from './read-yaml.ts';
 import type { Sources } from './sources.ts';
-import { entriesOf, type MapNode } from './yaml-node.ts';
+import { entriesOf, itemsOf, type MapNode } from './yaml-node.ts';
 
 const KINDS = ['workflow', 'worklet', 'task', 'mapping', 'flow'] as const;
 export type DefinitionKind = (typeof KINDS)[number];
@@ -106,6 +106,16 @@ function declares(file: SourceFile, kinds: readonly DefinitionKind[]): string | 
   return new RegExp(`^(?:\\{\\s*)?"?(?:${kinds.join('|')})"?: *["']?([^\\s"',]+)`, 'm').exec(file.text)?.[1];
 }
 
+/** An import marks what it could not carry over, and that must not run until a person has mended it. */
+function unmarked(node: MapNode, problems: Problems): MapNode {
+  const mark = node.entries.get('needs_work');
+  for (const reason of mark ? itemsOf(mark.node) : []) {
+    const text = reason.kind === 'scalar' ? reason.value : '';
+    problems.error(reason, `It needs work after its import: ${text}`, 'Mend that, then delete this line.');
+  }
+  return mark ? { ...node, entries: new Map([...node.entries].filter(([, entry]) => entry !== mark)) } : node;
+}
+
 function identify(file: SourceFile, problems: Problems): Definition | undefined {
   const node = readYaml(file, problems);
   if (!node) return undefined;
@@ -113,7 +123,7 @@ function identify(file: SourceFile, problems: Problems): Definition | undefined 
     const kind = KINDS.find((known) => known === key);
     if (!kind || node.kind !== 'map') continue;
     const name = entry.node.kind === 'scalar' ? String(entry.node.value ?? '') : '';
-    if (/^[\p{L}\p{N}_][\p{L}\p{N}_. -]*$/u.test(name)) return { kind, name, node };
+    if (/^[\p{L}\p{N}_][\p{L}\p{N}_. -]*$/u.test(name)) return { kind, name, node: unmarked(node, problems) };
     problems.error(entry.node, `The ${kind} needs a name.`, `Use letters, digits, "_" and "-": "${kind}: nightly".`);
     return undefined;
   }

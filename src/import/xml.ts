@@ -1,0 +1,63 @@
+// XML as a tree. The parser knows no entities but XML's own, and fetches nothing.
+import { SaxesParser } from 'saxes';
+import { BadCall, messageOf } from '../common/failure.ts';
+import type { Export } from './draft.ts';
+
+const MOST_DEPTH = 200;
+
+export class Element {
+  readonly children: Element[] = [];
+  text = '';
+
+  constructor(
+    readonly tag: string,
+    private readonly attributes: Record<string, string>,
+    readonly parent: Element | undefined,
+    private readonly file: string,
+    private readonly line: number,
+  ) {}
+
+  /** Where it stands, for a report. */
+  get place(): string {
+    return `${this.file}:${this.line}`;
+  }
+
+  /** An attribute, or the empty text. */
+  get(name: string): string {
+    return this.attributes[name] ?? '';
+  }
+
+  all(tag: string): Element[] {
+    return this.children.filter((child) => child.tag === tag);
+  }
+
+  first(tag: string): Element | undefined {
+    return this.children.find((child) => child.tag === tag);
+  }
+}
+
+export function readXml({ path, bytes }: Export): Element {
+  const file = path.split(/[\\/]/).at(-1) ?? path;
+  const document = new Element('', {}, undefined, file, 1);
+  const parser = new SaxesParser();
+  const open = [document];
+  parser.on('opentag', ({ name, attributes }) => {
+    const element = new Element(name, attributes, open.at(-1), file, parser.line);
+    element.parent?.children.push(element);
+    if (open.push(element) > MOST_DEPTH) throw new Error(`it nests more than ${MOST_DEPTH} deep`);
+  });
+  parser.on('closetag', () => open.pop());
+  for (const event of ['text', 'cdata'] as const) {
+    parser.on(event, (text: string) => {
+      const element = open.at(-1);
+      if (element?.children.length === 0) element.text += text;
+    });
+  }
+  try {
+    const declared = /^<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)/.exec(bytes.toString('latin1', 0, 200))?.[1];
+    parser.write(new TextDecoder(declared, { fatal: true }).decode(bytes)).close();
+  } catch (error) {
+    throw new BadCall(`${path} is not whole XML: ${messageOf(error).replace(/\.$/, '')}.`, 'Export it again.');
+  }
+  return document.children[0] ?? document;
+}
