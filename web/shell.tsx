@@ -1,10 +1,11 @@
 import { LogOut, SunMoon, Waves } from 'lucide-react';
-import { type ReactNode, Suspense, useRef, useState } from 'react';
+import { type ReactNode, Suspense, useEffect, useRef, useState } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
 import { call, queries, useEvents, useGet } from './api.ts';
 import { pages } from './pages/list.ts';
 import { SignIn } from './pages/sign-in.tsx';
 import { useMay, useUser } from './session.ts';
+import { Guard } from './ui/guard.tsx';
 import { Empty, Fault, Loaded } from './ui/states.tsx';
 
 const REFRESH = 500;
@@ -57,6 +58,12 @@ function SignedIn(): ReactNode {
   const allowed = pages.filter(({ role = 'viewer' }) => may(role));
   const signOut = (): Promise<void> => call('DELETE', 'session').then(() => location.reload());
   const isHeard = useFreshAnswers();
+  const main = useRef<HTMLElement>(null);
+  // Each page starts at its top, with the keyboard in it.
+  useEffect(() => {
+    main.current?.scrollTo(0, 0);
+    if (!main.current?.contains(document.activeElement)) main.current?.focus();
+  }, [here]);
   return (
     <div className="shell">
       <nav aria-label="Main">
@@ -93,19 +100,21 @@ function SignedIn(): ReactNode {
           </button>
         </footer>
       </nav>
-      <main>
-        <Suspense>
-          <Switch>
-            {allowed.map(({ path, component: Shown }) => (
-              <Route key={path} path={path}>
-                <Shown />
+      <main ref={main} tabIndex={-1}>
+        <Guard place={here}>
+          <Suspense>
+            <Switch>
+              {allowed.map(({ path, component: Shown }) => (
+                <Route key={path} path={path}>
+                  <Shown />
+                </Route>
+              ))}
+              <Route>
+                <Empty title="There is no such page">Its address is wrong, or your role cannot see it.</Empty>
               </Route>
-            ))}
-            <Route>
-              <Empty title="There is no such page">Its address is wrong, or your role cannot see it.</Empty>
-            </Route>
-          </Switch>
-        </Suspense>
+            </Switch>
+          </Suspense>
+        </Guard>
       </main>
       {!isHeard && (
         <div className="unheard">

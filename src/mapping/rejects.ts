@@ -7,6 +7,8 @@ import type { PendingError } from './relation.ts';
 import type { Surroundings } from './surroundings.ts';
 import type { Tally } from './tally.ts';
 
+export const REJECTS_HEADER = 'step,where,reason,row\n';
+
 export interface Reject {
   step: string;
   kind: PendingError['kind'];
@@ -59,12 +61,13 @@ export class Rejects {
     this.isStarted = true;
     const path = resolve(this.surroundings.root, this.file);
     await mkdir(dirname(path), { recursive: true });
-    await writeFile(path, 'step,where,reason,row\n');
+    await writeFile(path, REJECTS_HEADER);
   }
 
   private async write(bytes: Buffer): Promise<void> {
     if (this.file === undefined || bytes.length === 0) return;
     await this.start();
+    this.tally.rejectFile = this.surroundings.mask(this.file);
     await appendFile(resolve(this.surroundings.root, this.file), bytes);
   }
 }

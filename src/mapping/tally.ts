@@ -5,6 +5,8 @@ export class Tally {
   read = 0;
   filtered = 0;
   written = 0;
+  /** Set once a row is in it. */
+  rejectFile?: string;
   readonly rejectedBy: Record<PendingError['kind'], number> = { source: 0, step: 0, target: 0, intended: 0 };
 
   get rejected(): number {

@@ -51,13 +51,14 @@ function passedValue(
   return ports.reveal(context.evaluate(formula));
 }
 
-function countsOf({ read, written, rejected, filtered, rejectedBy }: Tally): RowCounts {
+function countsOf({ read, written, rejected, filtered, rejectedBy, rejectFile }: Tally): RowCounts {
   return {
     rowsRead: read,
     rowsWritten: written,
     rowsRejected: rejected,
     rowsFiltered: filtered,
     rejectedBy: { sources: rejectedBy.source, steps: rejectedBy.step },
+    rejectFile,
   };
 }
 

@@ -36,6 +36,7 @@ export interface WorkResult {
   rowsFiltered?: number;
   /** Of the rejected rows, those that never reached a target. */
   rejectedBy?: { sources: number; steps: number };
+  rejectFile?: string;
 }
 
 export type RowCounts = Omit<WorkResult, 'outputs' | 'returned'>;

@@ -26,3 +26,9 @@ export async function openApp(server, { link = server.link, ...options } = {}) {
   await page.getByRole('navigation', { name: 'Main' }).waitFor();
   return page;
 }
+
+export const press = (page, name) => page.getByRole('button', { name, exact: true }).click();
+
+export const submit = (page) => page.getByRole('dialog').locator('[type=submit]').click();
+
+export const soon = (read) => expect.poll(read, { timeout: 30_000 });

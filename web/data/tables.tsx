@@ -43,7 +43,9 @@ function Rows({ connection, table }: { connection: string; table: string }): Rea
         <>
           <div className="facts">
             <strong>{table}</strong>
-            <span>{rows.length === 0 ? 'It has no rows.' : `Its first rows: ${rows.length}`}</span>
+            <span>
+              {rows.length === 0 ? 'It has no rows.' : rows.length === 1 ? '1 row shown' : `${rows.length} rows shown`}
+            </span>
             <Link href={at`/lineage?connection=${connection}&table=${table}`}>Lineage</Link>
           </div>
           <Table

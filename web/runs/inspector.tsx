@@ -1,6 +1,7 @@
 // All about one task of a run, or about the run as a whole.
 import { Boxes, Maximize2, Minimize2, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { useMay } from '../session.ts';
 import { Empty, Fault } from '../ui/states.tsx';
 import { StatusBadge } from '../ui/status.tsx';
 import { Table, Value } from '../ui/table.tsx';
@@ -9,6 +10,7 @@ import { Moment, Took } from '../ui/time.tsx';
 import type { Details, LiveRun, Task } from './live.ts';
 import { Log } from './log.tsx';
 import { chainTo, parentOf } from './paths.ts';
+import { Rejects } from './rejects.tsx';
 import { Variables } from './values.tsx';
 
 function Figures({ run, path, task }: { run: LiveRun; path: string; task: Task }): ReactNode {
@@ -16,7 +18,7 @@ function Figures({ run, path, task }: { run: LiveRun; path: string; task: Task }
   const rows = Object.entries({ read: task.rowsRead, written: task.rowsWritten, rejected: task.rowsRejected });
   return (
     <span className="facts">
-      <span>{task.kind}</span>
+      {task.kind && <span>{task.kind}</span>}
       {task.startedAt && (
         <span>
           <Took of={task} />
@@ -82,6 +84,9 @@ export function Inspector({ run, details, path, onSelect, onOpen }: Props): Reac
           { title: 'Value', cell: ([, value]) => <Value of={value} /> },
         ]}
       />
+    ),
+    Rejects: useMay()('operator') && task?.kind === 'session' && task.rowsRejected > 0 && (
+      <Rejects key={path} id={run.id} task={path} />
     ),
     Hooks: hooks.length > 0 && (
       <Table

@@ -79,6 +79,13 @@ export function Log({ run: { id, live, endedAt }, task }: { run: LiveRun; task: 
     ['Later', ChevronDown, hasLater, { after: entries.at(-1)?.number }],
     [live ? 'Follow' : 'Last', ArrowDownToLine, hasLater || !isFollowing, {}],
   ] as const;
+  const lastTop = useRef(0);
+  /** Only scrolling up stops the following: the log also grows when a block is first laid out. */
+  function scrolled({ scrollHeight, scrollTop, clientHeight }: HTMLElement): void {
+    if (scrollHeight - scrollTop - clientHeight < 40) setFollowing(isLast);
+    else if (scrollTop < lastTop.current) setFollowing(false);
+    lastTop.current = scrollTop;
+  }
   function go(to: Place): void {
     setPlace(to);
     setFollowing(Object.keys(to).length === 0);
@@ -91,7 +98,7 @@ export function Log({ run: { id, live, endedAt }, task }: { run: LiveRun; task: 
             {live && 'Lines show here as they come.'}
           </Empty>
         ) : (
-          <div className="log">
+          <div className="paged">
             <div
               ref={view}
               role="log"
@@ -99,9 +106,7 @@ export function Log({ run: { id, live, endedAt }, task }: { run: LiveRun; task: 
               aria-live="off"
               // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard scrolls it
               tabIndex={0}
-              onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) =>
-                setFollowing(isLast && scrollHeight - scrollTop - clientHeight < 40)
-              }
+              onScroll={({ currentTarget }) => scrolled(currentTarget)}
             >
               {entries.map((entry) => (
                 <Line key={entry.number} entry={entry} shownTask={task} />

@@ -11,11 +11,13 @@ interface Variable {
   origin: string;
 }
 
+const isSystem = ({ origin }: Variable): boolean => origin === 'system variable';
+
 export function Variables({ variables }: { variables: Variable[] }): ReactNode {
   return (
     <Table
-      label="Variables"
-      rows={variables}
+      label="Values"
+      rows={variables.toSorted((a, b) => Number(isSystem(a)) - Number(isSystem(b)))}
       empty={<Empty title="No variables yet">They get their values when the run starts.</Empty>}
       columns={[
         {
@@ -29,7 +31,7 @@ export function Variables({ variables }: { variables: Variable[] }): ReactNode {
         },
         variables.some(({ type }) => type) && { title: 'Type', look: 'tight', cell: ({ type }) => type },
         { title: 'Value', cell: ({ value }) => (value === undefined ? '–' : <Value of={value} />) },
-        { title: 'Origin', cell: ({ origin }) => (origin === '--param' ? 'given at the start' : origin) },
+        { title: 'Origin', cell: ({ origin }) => origin },
       ]}
     />
   );

@@ -1,5 +1,5 @@
 import { X } from 'lucide-react';
-import { type ReactNode, useEffect, useRef } from 'react';
+import { type ReactNode, useLayoutEffect, useRef } from 'react';
 
 /** Open for as long as it is rendered. The browser keeps the focus inside it, and closes it on Escape. */
 export function Dialog({
@@ -12,7 +12,12 @@ export function Dialog({
   children: ReactNode;
 }): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
-  useEffect(() => dialog.current?.showModal(), []);
+  useLayoutEffect(() => {
+    const shown = dialog.current;
+    shown?.showModal();
+    // Closing it before it is removed gives the focus back to what opened it.
+    return () => shown?.close();
+  }, []);
   return (
     <dialog ref={dialog} className="card" aria-label={title} onClose={onClose}>
       <h2>{title}</h2>

@@ -5,6 +5,7 @@ import { type Answer, at, useGet } from '../api.ts';
 import { RunStatus } from '../runs/table.tsx';
 import { useMay } from '../session.ts';
 import { Page } from '../ui/page.tsx';
+import { Problems } from '../ui/problems.tsx';
 import { matching, Search } from '../ui/search.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { Table } from '../ui/table.tsx';
@@ -110,6 +111,7 @@ export function Workflows(): ReactNode {
   const [wanted, setWanted] = useState('');
   return (
     <Page title="Workflows" actions={<Search label="Find a workflow" value={wanted} onChange={setWanted} />}>
+      <Problems problems={useGet<'getOverview'>('overview').data?.problems ?? []} />
       <Loaded query={useGet<'listWorkflows'>('workflows')}>
         {({ workflows }) => (
           <WorkflowTable

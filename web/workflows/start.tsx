@@ -1,7 +1,7 @@
 // The forms that start runs.
 import { useMutation } from '@tanstack/react-query';
 import { CalendarRange, Play } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import { Link, useLocation } from 'wouter';
 import { type Answer, at, call } from '../api.ts';
 import { Variables } from '../runs/values.tsx';
@@ -70,17 +70,27 @@ function OtherParameters(): ReactNode {
 }
 
 function DryRun({ name }: { name: string }): ReactNode {
-  const { mutate, data, error, isPending } = useMutation({
+  const { mutate, reset, data, error, isPending } = useMutation({
     mutationFn: async (fields: Fields) => call<'planRun'>('POST', at`workflows/${name}/dry-run`, callOf(fields)),
   });
+  const button = useRef<HTMLButtonElement>(null);
+  // An answer goes as soon as a field changes.
+  useEffect(() => {
+    const form = button.current?.form;
+    form?.addEventListener('input', reset);
+    return () => form?.removeEventListener('input', reset);
+  }, [reset]);
+  useEffect(() => {
+    if (data || error) button.current?.scrollIntoView();
+  }, [data, error]);
   const tasks = data?.tasks.filter(({ disabled }) => !disabled).map(({ path }) => path) ?? [];
   return (
     <>
       <div className="row">
         <button
           type="button"
-          disabled={isPending}
-          onClick={({ currentTarget: { form } }) => form && mutate(fieldsOf(form))}
+          ref={button}
+          onClick={({ currentTarget: { form } }) => form && !isPending && mutate(fieldsOf(form))}
         >
           Dry run
         </button>

@@ -5,6 +5,7 @@ import { eventRoutes } from './events.ts';
 import { fileRoutes } from './files.ts';
 import { flowRoutes } from './flows.ts';
 import { lineageRoutes } from './lineage.ts';
+import { rejectRoutes } from './rejects.ts';
 import { runRoutes } from './runs.ts';
 import { startingRoutes } from './starting.ts';
 import { systemRoutes } from './system.ts';
@@ -14,6 +15,7 @@ export const routes = [
   ...workflowRoutes,
   ...startingRoutes,
   ...runRoutes,
+  ...rejectRoutes,
   ...eventRoutes,
   ...connectionRoutes,
   ...lineageRoutes,
