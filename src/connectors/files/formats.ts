@@ -9,7 +9,7 @@ import { type Codec, unwrapName } from '../formats/compression/codecs.ts';
 import type { InspectedFile, TextFormat } from '../formats/format.ts';
 import { parquetRows, writeParquet } from '../formats/parquet/parquet.ts';
 import { xlsxOptions } from '../formats/xlsx/options.ts';
-import { Scratch, withScratch } from '../scratch.ts';
+import { type Scratch, withScratch } from '../scratch.ts';
 import type { RowBatch } from '../types.ts';
 import { pathNamed, zipFolder } from './folder.ts';
 import { textFormats } from './text-formats.ts';
@@ -165,7 +165,7 @@ function archivedFile(name: string, options: Written, context: WorkContext, scra
 }
 
 /** A file is of the kind that its name says, or else `format`. What is read from it lasts as long as `scratch`. */
-export function formatOf(path: string, options: Written, context: WorkContext, scratch = new Scratch()): FileFormat {
+export function formatOf(path: string, options: Written, context: WorkContext, scratch: Scratch): FileFormat {
   const name = basename(path);
   const { inner, codec } = unwrapName(name);
   if (isArchive(name)) return archivedFile(name, options, context, scratch);
