@@ -1,9 +1,9 @@
-// Takes Chinook from SQLite through PostgreSQL, DuckDB and Parquet back to PostgreSQL, and Sakila from one PostgreSQL
-// to another. Each stop is compared with the start by its own driver, not by Millrace.
+// Takes Chinook and Sakila between every pair of PostgreSQL, MariaDB, SQLite and DuckDB, and Chinook through Parquet.
+// What arrives is compared with the start by a database's own driver, not by Millrace.
 // Usage: npm run build && node scripts/check-corpus.mjs <the folder that holds chinook/ and sakila/>
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
@@ -12,6 +12,11 @@ import { tsImport } from 'tsx/esm/api';
 
 const { createDatabase, postgresPrograms, queryPostgres, startPostgres } = await tsImport(
   '../tests/support/postgres-server.ts',
+  import.meta.url,
+);
+
+const { createMariadbDatabase, queryMariadb, startMariadb } = await tsImport(
+  '../tests/support/mariadb-server.ts',
   import.meta.url,
 );
 
@@ -65,6 +70,54 @@ async function inDuckdb(path, stop, tables, relationOf) {
   instance.closeSync();
 }
 
+/**
+ * Copies `source`, a PostgreSQL database, to each kind of database and from there to each kind again. From each of
+ * those the rows return to empty tables of their first types, so that PostgreSQL spells them as it did at the start.
+ */
+async function checkPairs(name, source, serverUrl, tables) {
+  let files = 0;
+  const fresh = {
+    PostgreSQL: () => createDatabase(serverUrl),
+    MariaDB: () => createMariadbDatabase(mariadb.url),
+    SQLite: () => `sqlite:${name}${++files}.db`,
+    DuckDB: () => `duckdb:${name}${++files}.duckdb`,
+  };
+  const home = await createDatabase(serverUrl);
+  copy(source, home);
+  for (const [first, newFirst] of Object.entries(fresh)) {
+    const from = await newFirst();
+    copy(source, from);
+    for (const [second, newSecond] of Object.entries(fresh)) {
+      const to = await newSecond();
+      copy(from, to);
+      // Without its comment, a table is not widened to suit what comes.
+      await queryPostgres(
+        home,
+        [...tables.keys()].map((table) => `TRUNCATE "${table}"; COMMENT ON TABLE "${table}" IS NULL`).join(';'),
+      );
+      copy(to, home);
+      await compare(`${name}, ${first} → ${second}`, tables, inPostgres(home));
+    }
+  }
+}
+
+/** Its own script runs as a `sql` task, and the tables are then reloaded under their foreign keys. */
+async function checkMysqlChinook(serverUrl) {
+  copyFileSync(join(corpus, 'chinook/Chinook_MySql.sql'), join(folder, 'chinook.sql'));
+  const task = { task: 'load', connections: { db: mariadb.url }, sql: { connection: 'db', file: 'chinook.sql' } };
+  writeFileSync(join(folder, 'load.yaml'), JSON.stringify(task));
+  execFileSync(process.execPath, [program, 'run', 'load.yaml'], { cwd: folder, stdio: 'pipe' });
+  const source = `${mariadb.url}Chinook`;
+  const inMariadb = (table) => queryMariadb(source, `SELECT * FROM "${table}"`);
+  const tables = new Map();
+  for (const [table] of await queryMariadb(source, 'SHOW TABLES')) tables.set(table, await inMariadb(table));
+  const target = await createDatabase(serverUrl);
+  copy(source, target);
+  await compare('Chinook from its MySQL script, MariaDB → PostgreSQL', tables, inPostgres(target));
+  copy(target, source);
+  await compare('→ its own tables in MariaDB', tables, inMariadb);
+}
+
 async function checkChinook(serverUrl) {
   const tables = readChinook(join(corpus, CHINOOK));
   const [first, last] = [await createDatabase(serverUrl), await createDatabase(serverUrl)];
@@ -83,10 +136,11 @@ async function checkChinook(serverUrl) {
   assert.deepEqual(kept, await queryPostgres(first, keys));
   assert.equal(kept.length, tables.size);
   console.log('Every primary key arrived.');
+  await checkPairs('Chinook', first, serverUrl, tables);
 }
 
 async function checkSakila(serverUrl) {
-  const [source, target] = [await createDatabase(serverUrl), await createDatabase(serverUrl)];
+  const source = await createDatabase(serverUrl);
   await queryPostgres(source, 'CREATE ROLE postgres');
   for (const script of ['postgres-sakila-schema.sql', 'postgres-sakila-insert-data-using-copy.sql']) {
     execFileSync(join(postgresPrograms(), 'psql'), ['-Xq', '-f', join(corpus, 'sakila', script), source], {
@@ -101,15 +155,17 @@ async function checkSakila(serverUrl) {
     tables.set(tablename, await inPostgres(source)(tablename));
   }
   assert.ok(tables.get('film')?.length > 0, 'Sakila did not load');
-  copy(source, target);
-  await compare('Sakila, PostgreSQL → PostgreSQL', tables, inPostgres(target));
+  await checkPairs('Sakila', source, serverUrl, tables);
 }
 
 const server = await startPostgres({ fsync: 'off' });
+const mariadb = await startMariadb();
 try {
   await checkChinook(server.url);
+  await checkMysqlChinook(server.url);
   if (existsSync(join(corpus, 'sakila'))) await checkSakila(server.url);
 } finally {
   server.stop();
+  await mariadb.stop();
   rmSync(folder, { recursive: true, force: true });
 }

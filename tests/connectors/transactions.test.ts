@@ -169,7 +169,7 @@ describe.each([...DATABASES, 'csv', 'jsonl', 'parquet'])('a transaction on %s', 
 
 const guarded = (kind) => `
   CREATE TABLE p (id int PRIMARY KEY, name text NOT NULL); INSERT INTO p VALUES (1, 'one'), (2, 'two');
-  CREATE TABLE t (id int PRIMARY KEY, parent int REFERENCES p (id), mail text, size int NOT NULL CHECK (size < 10));
+  CREATE TABLE t (id int PRIMARY KEY, parent int REFERENCES p (id), mail varchar(20), size int NOT NULL CHECK (size < 10));
   CREATE UNIQUE INDEX mails ON t (${kind === 'mariadb' ? 'mail' : 'lower(mail)'});
   INSERT INTO t VALUES (1, 1, 'taken', 1)`;
 

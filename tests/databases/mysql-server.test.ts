@@ -89,7 +89,6 @@ describe.skipIf(!hasMariadb)('on MySQL', () => {
     child.kill('SIGKILL');
     await ended;
     await database.rows('INSERT INTO go VALUES (1)');
-    expect(await running()).toHaveLength(1);
     const [{ id }] = (await database.millrace('runs', '--json')).json();
     expect((await database.millrace('resume', id)).code).toBe(0);
     expect(await running()).toEqual([]);

@@ -60,6 +60,7 @@ export async function startMariadb(settings = {}) {
 export async function connectMariadb(url) {
   const connection = await createConnection({
     uri: url,
+    allowPublicKeyRetrieval: true,
     multipleStatements: true,
     rowsAsArray: true,
     typeCast: (field) => field.string('utf8'),

@@ -27,6 +27,8 @@ async function connectDriver(opening: MysqlOpening): Promise<Driver> {
     ...{ host, port, user, password, database },
     socketPath: parameters.get('socket') ?? undefined,
     ssl: tls && { ...tls, verifyIdentity: tls.rejectUnauthorized },
+    // Without TLS, MySQL's usual login needs the server's key, which could be swapped on its way over a network.
+    allowPublicKeyRetrieval: address.isLocal,
     connectTimeout: timeoutMs,
     charset: 'UTF8MB4_GENERAL_CI',
     flags: ['-IGNORE_SPACE'],

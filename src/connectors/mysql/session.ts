@@ -142,7 +142,8 @@ async function sessionOn(connection: MysqlConnection): Promise<MysqlSession> {
       if (found.length === 0) await define(`CREATE DATABASE IF NOT EXISTS ${quoteName(schema)}`);
     },
     createStage: (table, layout) => createStage(connection, table, layout),
-    feed: (feed) => (localInfile === '1' ? loadData : insertRows)(connection, feed),
+    // MySQL's LOAD DATA would put a zero in a required column, without a warning.
+    feed: (feed) => (localInfile === '1' && !feed.omitsRequired ? loadData : insertRows)(connection, feed),
     staged: stagedStatements(connection),
     // Preparing a statement checks its privileges.
     checkCreatable: async (table) =>

@@ -8,6 +8,7 @@ import type { ServerOptions } from './options.ts';
 export interface Address {
   host: string;
   port: number;
+  isLocal: boolean;
   user?: string;
   password?: string;
   database?: string;
@@ -50,6 +51,7 @@ export function addressOf({ settings, options, context }: Opening<ServerOptions>
   return {
     host,
     port: Number(url.port) || port,
+    isLocal: LOOPBACK.test(host),
     ...loginOf(url),
     database: decodeURIComponent(url.pathname.slice(1)) || undefined,
     tls: usesTls ? trustOptions({ ca, verify_certificate }, context.root) : undefined,
@@ -63,7 +65,7 @@ const CONNECTING_FIXES: [said: RegExp, fix: string][] = [
     /certificate/i,
     'Give the PEM file of the authority that signed its certificate as "ca", and check the host\'s name.',
   ],
-  [/insecure transport|requires encryption/i, 'Write tls=true in the URL.'],
+  [/insecure transport|requires encryption|RSA public key/i, 'Write tls=true in the URL.'],
   [/secure connection|\b(TLS|SSL)\b/i, 'Turn TLS on at the server, or write tls=false in the URL.'],
   [/database|service/i, 'Check the name of the database in the URL, and that the user may open it.'],
   [/denied|password|login/i, 'Check the user name and the password in its URL.'],

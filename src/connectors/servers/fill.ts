@@ -17,12 +17,20 @@ export interface Filling {
   label: string;
   rows: Rows;
   layout: Layout<ServerColumn>;
+  omitsRequired: boolean;
 }
 
-async function feed({ session, label, rows, layout }: Filling, table: string, how: Partial<Feed> = {}) {
-  const fields = fieldsOf(layout, how.numbered !== undefined);
+async function feed({ session, label, rows, layout, omitsRequired }: Filling, table: string, how: Partial<Feed> = {}) {
+  const isStage = how.numbered !== undefined;
+  const fields = fieldsOf(layout, isStage);
   try {
-    return await session.feed({ table, fields, batches: rows.read(), ...how });
+    return await session.feed({
+      table,
+      fields,
+      batches: rows.read(),
+      omitsRequired: omitsRequired && !isStage,
+      ...how,
+    });
   } catch (error) {
     if (error instanceof MisfitError) throw await misfitFailure(label, rows, error.misfit);
     if (!(error instanceof ServerError) || !error.row) throw error;

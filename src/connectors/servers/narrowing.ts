@@ -25,7 +25,7 @@ function conditionSql(condition: Condition, column: ServerColumn, comparing: Com
   }
   if (tests.includes('')) return undefined;
   // Zero dates are read as NULL.
-  if (condition.orNull && column.losses) tests.push(`${quoteName(column.name)} < '0001-01-01'`);
+  if (condition.orNull && column.losses) tests.push(`${quoteName(column.name)} = 0`);
   return `(${tests.join(' OR ')})`;
 }
 

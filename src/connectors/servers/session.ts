@@ -47,6 +47,8 @@ export interface Feed<Described extends ServerColumn = ServerColumn> {
   numbered?: boolean;
   /** Whether a row takes the place of an earlier one with its primary key. Only with `Traits.canOverwrite`. */
   overwrites?: boolean;
+  /** Whether the table has another column that is NOT NULL and has no default. */
+  omitsRequired?: boolean;
 }
 
 /** How a selection is spelt. A literal is given as the column stores it. */

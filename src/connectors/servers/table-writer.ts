@@ -98,7 +98,13 @@ export class TableWriter implements Writer {
     definitions.isUnderWay = true;
     const define = (statement: string, undo?: string) =>
       definitions.run(statement, undo === undefined ? undefined : { statement: undo, evenAfterCommit: true });
-    return { session, define, name, label: displayName(this.name), rows, layout };
+    const omitted = this.known?.columns.filter(
+      (column) => !layout.placements.some(({ existing }) => existing === column),
+    );
+    const omitsRequired = !!omitted?.some(
+      ({ nullable, hasDefault, generated }) => !nullable && !hasDefault && !generated,
+    );
+    return { session, define, name, label: displayName(this.name), rows, layout, omitsRequired };
   }
 
   private async addColumns({ placements, key }: Layout): Promise<void> {

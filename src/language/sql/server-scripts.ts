@@ -14,7 +14,7 @@ const headOf = (statement: Token[]): string => statement.slice(0, HEAD_TOKENS).m
 
 export function isBlock(statement: Token[]): boolean {
   const head = headOf(statement);
-  if (/^(COMMIT|ROLLBACK) TRAN(SACTION)? \S/.test(head)) return true;
+  if (/^(COMMIT|ROLLBACK) /.test(head)) return !/^\w+ (TRANSACTION|TRAN|WORK)$/.test(head);
   return statement.some((token) => spelling(token) === ';') || (/^BEGIN /.test(head) && !BEGINS_TRANSACTION.test(head));
 }
 
