@@ -36,7 +36,7 @@ function fromDriver(error: unknown): unknown {
   return new ServerError(message, CAUSES.find(([, codes]) => codes.test(code))?.[0], Number(code.slice(4)));
 }
 
-export function connectionAttributes({ host, port, database, user, password, tls, timeoutMs, parameters }: Address) {
+function connectionAttributes({ host, port, database, user, password, tls, timeoutMs, parameters }: Address) {
   const sid = parameters.get('sid');
   if (!/^[\w$#.-]+$/.test(sid ?? database ?? '')) {
     throw new Failure(

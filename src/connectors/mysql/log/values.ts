@@ -4,7 +4,7 @@ import { floatText } from '../../loading/numbers.ts';
 import type { MysqlColumn } from '../types.ts';
 
 /** The log's numbers for its types. */
-export const Stored = {
+const Stored = {
   ...{
     TINY: 1,
     SHORT: 2,
