@@ -112,6 +112,22 @@ browserTest('a live run shows its log as it grows, and can be stopped, resumed, 
   await statusIs(page, 'Aborted');
 });
 
+browserTest('a run whose process died shows as interrupted, and can be put to rest', async () => {
+  const server = await serve({ 'workflows/cut.yaml': 'workflow: cut\ntasks: {pause: {timer: 1h}}' });
+  const { child, ended } = server.folder.start(['run', 'cut']);
+  await soon(async () => (await server.runs())[0]?.status).toBe('STARTED');
+  const page = await openApp(server);
+  await page.goto(`${server.url}/#/runs/last`);
+  await statusIs(page, 'Running');
+  child.kill('SIGKILL');
+  await ended;
+  await statusIs(page, 'Interrupted');
+  expect(await server.get('overview')).toMatchObject({ counts: { STARTED: 0 }, failed: [{ workflow: 'cut' }] });
+  await press(page, 'Stop');
+  await submit(page);
+  await statusIs(page, 'Stopped');
+});
+
 const MARKUP = '<img src=x onerror=alert(1)><b>bold</b>';
 const rejecting = (settings) => ({
   'in.csv': `id,note\n${Array.from({ length: 60 }, (_, id) => `${id},${id === 1 ? `"=1+1,\n""${'x'.repeat(300_000)}"` : MARKUP}`).join('\n')}`,

@@ -16,14 +16,14 @@ const TILES = [
   ['STARTED', 'Running'],
   ['NOTSTARTED', 'Queued'],
   ['SUSPENDED', 'Suspended'],
-  ['FAILED', 'Failed in 24 h'],
-  ['SUCCEEDED', 'Succeeded in 24 h'],
+  ['FAILED', 'Failed', 'in 24 hours'],
+  ['SUCCEEDED', 'Succeeded', 'in 24 hours'],
 ] as const;
 
 function Tiles({ counts }: Pick<Answer<'getOverview'>, 'counts'>): ReactNode {
   return (
     <div className="tiles">
-      {TILES.map(([status, word]) => {
+      {TILES.map(([status, word, period]) => {
         const { icon: Icon, tone } = STATUSES[status];
         const count = counts[status] ?? 0;
         return (
@@ -31,7 +31,7 @@ function Tiles({ counts }: Pick<Answer<'getOverview'>, 'counts'>): ReactNode {
             <Icon /> <span>{word}</span>{' '}
             <strong>
               {count.toLocaleString()}
-              {count >= MOST_COUNTED && '+'}
+              {count >= MOST_COUNTED && '+'} <small>{period}</small>
             </strong>
           </Link>
         );

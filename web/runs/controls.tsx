@@ -6,7 +6,13 @@ import { Ask } from '../ui/action.tsx';
 import { Field } from '../ui/field.tsx';
 import type { LiveRun } from './live.ts';
 
-export function Controls({ run: { id, live, status }, events }: { run: LiveRun; events: string[] }): ReactNode {
+export function Controls({
+  run: { id, live, status, interrupted },
+  events,
+}: {
+  run: LiveRun;
+  events: string[];
+}): ReactNode {
   if (status === 'SUCCEEDED') return null;
   return (
     <>
@@ -30,34 +36,34 @@ export function Controls({ run: { id, live, status }, events }: { run: LiveRun; 
           </Field>
         </Ask>
       )}
+      {(live || interrupted) && (
+        <Ask
+          button={
+            <>
+              <CircleStop /> Stop
+            </>
+          }
+          title="Stop this run?"
+          verb="Stop"
+          act={() => call('POST', at`runs/${id}/stop`)}
+        >
+          <p>Its tasks are asked to end, and no others start. It can be resumed later.</p>
+        </Ask>
+      )}
       {live && (
-        <>
-          <Ask
-            button={
-              <>
-                <CircleStop /> Stop
-              </>
-            }
-            title="Stop this run?"
-            verb="Stop"
-            act={() => call('POST', at`runs/${id}/stop`)}
-          >
-            <p>Its tasks are asked to end, and no others start. It can be resumed later.</p>
-          </Ask>
-          <Ask
-            button={
-              <>
-                <OctagonX /> Abort
-              </>
-            }
-            look="danger"
-            title="Abort this run?"
-            verb="Abort"
-            act={() => call('POST', at`runs/${id}/abort`)}
-          >
-            <p>Its tasks are killed at once, with no time to tidy up. It can be resumed later.</p>
-          </Ask>
-        </>
+        <Ask
+          button={
+            <>
+              <OctagonX /> Abort
+            </>
+          }
+          look="danger"
+          title="Abort this run?"
+          verb="Abort"
+          act={() => call('POST', at`runs/${id}/abort`)}
+        >
+          <p>Its tasks are killed at once, with no time to tidy up. It can be resumed later.</p>
+        </Ask>
       )}
       {!live && (
         <Ask

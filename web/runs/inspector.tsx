@@ -6,7 +6,7 @@ import { Empty, Fault } from '../ui/states.tsx';
 import { StatusBadge } from '../ui/status.tsx';
 import { Table, Value } from '../ui/table.tsx';
 import { Tabs } from '../ui/tabs.tsx';
-import { Moment, Took } from '../ui/time.tsx';
+import { hasDuration, Moment, Took } from '../ui/time.tsx';
 import type { Details, LiveRun, Task } from './live.ts';
 import { Log } from './log.tsx';
 import { chainTo, parentOf } from './paths.ts';
@@ -19,7 +19,7 @@ function Figures({ run, path, task }: { run: LiveRun; path: string; task: Task }
   return (
     <span className="facts">
       {task.kind && <span>{task.kind}</span>}
-      {task.startedAt && (
+      {hasDuration(task) && (
         <span>
           <Took of={task} />
         </span>
@@ -31,7 +31,11 @@ function Figures({ run, path, task }: { run: LiveRun; path: string; task: Task }
       {progress && (
         <span>
           <progress value={progress.fraction} aria-label="Progress" /> {progress.rows.toLocaleString()} rows
-          {progress.label && `, at ${progress.label}`}
+          {progress.label && (
+            <>
+              , now at <code>{progress.label}</code>
+            </>
+          )}
         </span>
       )}
     </span>

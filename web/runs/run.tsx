@@ -10,7 +10,7 @@ import { EditButton } from '../ui/problems.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { STATUSES, type Status } from '../ui/status.tsx';
 import { Tabs } from '../ui/tabs.tsx';
-import { Moment, Took } from '../ui/time.tsx';
+import { hasDuration, Moment, Took } from '../ui/time.tsx';
 import { holdsTasks, Levels, TaskGraph } from '../workflows/graph.tsx';
 import { Controls } from './controls.tsx';
 import { Inspector } from './inspector.tsx';
@@ -28,7 +28,7 @@ function lookOf({ tasks, progress }: LiveRun, path: string): Partial<CanvasNode>
   const rows = status === 'STARTED' ? progress.get(path)?.rows : task?.rowsWritten;
   const figure = rows
     ? `${rows.toLocaleString('en', { notation: 'compact' })} rows`
-    : task?.startedAt && <Took of={task} />;
+    : task && hasDuration(task) && <Took of={task} />;
   return {
     tone: tone === 'plain' ? undefined : tone,
     isMuted: tone === 'plain',
@@ -86,13 +86,11 @@ function Shown({ run, details }: { run: LiveRun; details: Details }): ReactNode 
           <span role="status">
             <RunStatus run={run} />
           </span>
-          {run.startedAt && (
-            <>
-              <Moment at={run.startedAt} />
-              <span>
-                <Took of={run} />
-              </span>
-            </>
+          {run.startedAt && <Moment at={run.startedAt} />}
+          {hasDuration(run) && (
+            <span>
+              <Took of={run} />
+            </span>
           )}
           <span>{starterOf(summary.trigger)}</span>
           <code>{run.id}</code>

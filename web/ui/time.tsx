@@ -54,6 +54,10 @@ export interface Span {
   endedAt: string | null;
 }
 
+/** Work that was cut off by a crash has no end. */
+export const hasDuration = ({ status, startedAt, endedAt }: Span): boolean =>
+  startedAt !== null && (status === 'STARTED' || endedAt !== null);
+
 /** It counts up while the work goes on. */
 export function Took({ of: { status, startedAt, endedAt } }: { of: Span }): ReactNode {
   const isRunning = status === 'STARTED';

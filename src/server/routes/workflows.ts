@@ -80,9 +80,12 @@ export const workflowRoutes = [
         (await Promise.all(statuses.map((each) => store.listRuns({ ...filterFor(each), limit: SHOWN }))))
           .flat()
           .map(summaryOf);
+      // The store still has an interrupted run as unfinished.
+      const interruptedIn = async (each: string): Promise<number> =>
+        /STARTED/.test(each) ? (await runs(each)).filter(({ interrupted }) => interrupted).length : 0;
       const counts = status.options.map(async (each) => [
         each,
-        await store.countRuns({ ...filterFor(each), limit: 10_000 }),
+        (await store.countRuns({ ...filterFor(each), limit: 10_000 })) - (await interruptedIn(each)),
       ]);
       const unfinished = await runs('STARTED', 'NOTSTARTED');
       return {
