@@ -47,6 +47,7 @@ async function judge(objects: Imported[], texts: Map<string, string>): Promise<v
   };
   for (const kinds of [['mapping', 'flow'], ['task'], ['worklet'], ['workflow']]) {
     let project: ReturnType<typeof readProject> | undefined;
+    const unfinished = new Set(objects.filter(({ reasons }) => reasons.size > 0).map(({ file }) => file));
     const judged = objects.filter(({ kind }) => kinds.includes(kind));
     for (const { file: path, reasons } of judged.filter((object) => object.reasons.size === 0)) {
       const problems = await problemsOf(path, (found) => {
@@ -54,12 +55,12 @@ async function judge(objects: Imported[], texts: Map<string, string>): Promise<v
         const file = project.catalog.file(path);
         return file && validateFile(file, project, workspace, undefined, found);
       });
-      for (const { at, cause, fix } of problems
+      const told = problems
         .filter(({ severity }) => severity === 'error')
-        .slice(0, MOST_ERRORS_TOLD)) {
-        const isInherited = cause.startsWith('It needs work');
-        reasons.add(isInherited ? `It uses ${at.file}, which needs work.` : `${at.file}:${at.line}: ${cause} ${fix}`);
-      }
+        .map(({ at, cause, fix }) =>
+          unfinished.has(at.file) ? `It uses ${at.file}, which needs work.` : `${at.file}:${at.line}: ${cause} ${fix}`,
+        );
+      for (const reason of [...new Set(told)].slice(0, MOST_ERRORS_TOLD)) reasons.add(reason);
     }
     for (const object of judged) texts.set(object.file, marked(texts.get(object.file) ?? '', object));
   }

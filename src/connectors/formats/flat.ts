@@ -14,7 +14,11 @@ export const flatOptions = {
     .optional()
     .meta({ description: 'Reading: how many rows at the top are not data.' }),
   decimal: z.enum(['.', ',']).optional().meta({ description: 'The decimal mark. Default the point.' }),
-  thousands: text.optional().meta({ description: 'Reading: the mark between groups of digits.' }),
+  thousands: text
+    .optional()
+    .meta({
+      description: 'The mark between groups of digits. A fixed-width target leaves it out where the field has no room.',
+    }),
   date_format: text.optional().meta({ description: 'The format of dates whose column gives none.' }),
   header: flag.optional().meta({ description: 'True if the first row holds the column names.' }),
   header_prefix: text.optional().meta({ description: 'Writing: what stands before the names. PowerCenter writes #.' }),
@@ -51,6 +55,13 @@ export function valueReader(
     // Swapped, a point that the file should not have stays an error.
     return (decimal === ',' ? digits.replace(/[.,]/g, (mark) => (mark === ',' ? '.' : ',')) : digits) || null;
   };
+}
+
+/** Gives a number its local marks. */
+export function numberWriter({ decimal = '.', thousands = '' }: FlatOptions): (number: string) => string {
+  if (!thousands) return decimal === '.' ? (number) => number : (number) => number.replace('.', decimal);
+  const grouped = (digits: string): string => digits.replace(/\B(?=(\d{3})+$)/g, () => thousands);
+  return (number) => number.replace('.', decimal).replace(/\d+/, grouped);
 }
 
 export function checkEncoding(encoding: string): void {

@@ -1,6 +1,7 @@
 // Workflows, worklets and reusable tasks. PowerCenter's lenient rules are written out in each.
 import { type Draft, type Export, freshName, type Imported, plainName, type Yaml } from '../draft.ts';
 import type { Element } from '../xml.ts';
+import { assignedIn, commandsIn, evaluate } from './commands.ts';
 import { Mappings } from './mappings.ts';
 import { descriptionOf, folderOf, isYes, nameOf, Repository, setting, tidy } from './repository.ts';
 import { scheduleOf } from './schedule.ts';
@@ -9,11 +10,6 @@ import { assignmentsOf, bodyOf, type Converting, pairsOf } from './tasks.ts';
 
 const SUSPENDING = /^(Session|Command|Worklet|Email)$/;
 const TAGS: Record<string, string> = { Session: 'SESSION', Worklet: 'WORKLET' };
-
-function commandsIn(value: unknown, isCommand = false): string[] {
-  if (typeof value === 'string') return isCommand ? [value] : [];
-  return Object.entries(Object(value)).flatMap(([key, inner]) => commandsIn(inner, isCommand || key === 'command'));
-}
 
 class PowerCenterImport {
   private readonly site: Site;
@@ -115,11 +111,17 @@ class PowerCenterImport {
       };
     }
     const texts = { sql: [], shell: commandsIn(tasks) };
+    const assigned = new Set(assignedIn(tasks));
     const variables = holder
       .all('WORKFLOWVARIABLE')
       .filter((each) => each.get('USERDEFINED') !== 'NO')
       .map((element) => {
         const [name, declaration] = variableOf(element, texts);
+        if (declaration.type === 'shell' && assigned.has(name.toLowerCase())) {
+          evaluate(tasks, name);
+          declaration.type = 'string';
+          converting.remarks.notes.add(`$$${name} is computed, and then run as a command.`);
+        }
         return [name, { ...declaration, persistent: isYes(element.get('ISPERSISTENT')) || undefined }];
       });
     return {

@@ -41,9 +41,13 @@ const TYPES: [RegExp, string][] = [
 
 const NAME_COMES_NEXT = /(\b(FROM|JOIN|INTO|UPDATE|TABLE|USE|EXEC|EXECUTE)\s+|[\w.[])$/i;
 
+const useOf = (name: string): string => `${name.replace(/\W/g, '\\$&')}(?!\\w)`;
+export const startOfCommand = (name: string): RegExp =>
+  new RegExp(`((?:^|[;&|\\n])\\s*)(${useOf(name)})(?![/\\\\])`, 'gi');
+
 /** PowerCenter pastes a value in. Where that makes it a name or code, the variable must say so. */
 function splicedType(name: string, { sql, shell }: Texts): string | undefined {
-  const uses = new RegExp(`${name.replace(/\W/g, '\\$&')}(?!\\w)`, 'gi');
+  const uses = new RegExp(useOf(name), 'gi');
   const bare = sql.map((text) => text.replace(/'[^']*'|--.*/g, "''"));
   const places = bare.flatMap((text) =>
     Array.from(text.matchAll(uses), ({ index }) => [text.slice(0, index), text.slice(index + name.length)]),
@@ -51,8 +55,7 @@ function splicedType(name: string, { sql, shell }: Texts): string | undefined {
   const isName = ([before = '', after = '']: string[]): boolean =>
     NAME_COMES_NEXT.test(before.slice(-20)) || after.startsWith('.');
   if (places.length > 0) return places.every(isName) ? 'identifier' : 'sql';
-  const startsCommand = new RegExp(`(^|[;&|\\n])\\s*${uses.source}(?![/\\\\])`, 'i');
-  return shell.some((text) => startsCommand.test(text)) ? 'shell' : undefined;
+  return shell.some((text) => startOfCommand(name).test(text)) ? 'shell' : undefined;
 }
 
 export interface Texts {

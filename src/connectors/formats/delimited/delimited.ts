@@ -7,6 +7,7 @@ import {
   type FlatWriter,
   flatOptions,
   lineEnd,
+  numberWriter,
   rowsToSkip,
   textEncoder,
   valueReader,
@@ -100,7 +101,8 @@ export async function* readDelimited(
 }
 
 export function delimitedWriter(columns: FlatColumn[], options: DelimitedOptions): FlatWriter {
-  const { delimiter: [delimiter = ','] = [], quote: style = 'double', quote_text, escape: escaper, decimal } = options;
+  const { delimiter: [delimiter = ','] = [], quote: style = 'double', quote_text, escape: escaper } = options;
+  const localized = numberWriter(options);
   const [quote, end, encode] = [QUOTES[style], lineEnd(options), textEncoder(options.encoding)];
   const escaped = (text: string, mark: string) =>
     (escaper && escaper !== mark ? text.replaceAll(escaper, () => escaper + escaper) : text).replaceAll(
@@ -119,10 +121,7 @@ export function delimitedWriter(columns: FlatColumn[], options: DelimitedOptions
   }
   const writers = columns.map(({ kind }) => (value: string | null) => {
     if (value === null) return '';
-    return field(
-      kind === 'number' && decimal === ',' ? value.replace('.', ',') : value,
-      kind === 'text' && quote_text === true,
-    );
+    return field(kind === 'number' ? localized(value) : value, kind === 'text' && quote_text === true);
   });
   return {
     names: () =>

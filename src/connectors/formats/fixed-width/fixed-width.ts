@@ -14,6 +14,7 @@ import {
   type FlatWriter,
   flatOptions,
   lineEnd,
+  numberWriter,
   rowsToSkip,
   textEncoder,
   valueReader,
@@ -119,6 +120,11 @@ export async function* readFixedWidth(
 /** Text is cut to its field and stands left. Numbers stand right, and the caller has seen that they fit. */
 export function fixedWidthWriter(columns: PlacedColumn[], options: FixedWidthOptions): FlatWriter {
   const { null_character: blank = ' ', repeat_null = true, decimal } = options;
+  const [grouped, bare] = [numberWriter(options), numberWriter({ decimal })];
+  function fitting(number: string, most: number): string {
+    const text = grouped(number);
+    return Buffer.byteLength(text) <= most ? text : bare(number);
+  }
   const encode = textEncoder(options.encoding);
   const [width, end] = [recordWidth(columns), encode(lineEnd(options))];
   function cut(text: string, most: number): Buffer {
@@ -136,7 +142,7 @@ export function fixedWidthWriter(columns: PlacedColumn[], options: FixedWidthOpt
         const value = row[at] ?? null;
         const isNumber = column.kind === 'number' && !areNames && value !== null;
         const text = value ?? blank.repeat(repeat_null ? column.width : 1);
-        const bytes = cut(isNumber && decimal === ',' ? text.replace('.', ',') : text, column.width);
+        const bytes = cut(isNumber ? fitting(text, column.width) : text, column.width);
         bytes.copy(output, start + column.offset + (isNumber ? column.width - bytes.length : 0));
       }
       end.copy(output, start + width);

@@ -61,14 +61,11 @@ export const bytesOf = (field: Element): number => Number(field.get('PHYSICALLEN
 export function formatOf(node: Node, layout: Element, reads: boolean): Yaml {
   const hasDates = node.ports.some(({ type }) => type.kind === 'datetime');
   const groups = node.setting('Thousand Separator').replace(/^None$/i, '');
-  if (groups && !reads && node.ports.some(({ type }) => /decimal|double|int/.test(type.kind))) {
-    throw new Unsupported(node, 'it writes numbers with a thousands separator.');
-  }
   const options = {
     encoding: encodingOf(node, layout),
     skip_rows: only(reads, Number(layout.get('SKIPROWS')) || undefined),
     decimal: only(node.setting('Decimal Separator') === ',', ','),
-    thousands: only(reads, groups || undefined),
+    thousands: groups || undefined,
     date_format: only(
       hasDates,
       node

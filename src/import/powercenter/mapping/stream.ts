@@ -2,7 +2,7 @@
 import { Failure } from '../../../common/failure.ts';
 import { freshName, plainName, type Yaml } from '../../draft.ts';
 import type { Element } from '../../xml.ts';
-import { descriptionOf, tidy } from '../repository.ts';
+import { descriptionOf, nameOf, tidy } from '../repository.ts';
 import type { Remarks, Site } from '../surroundings.ts';
 import { type Graph, is, type Node, type Port } from './graph.ts';
 import type { SessionSettings } from './session-settings.ts';
@@ -96,6 +96,8 @@ export class Builder {
     return text.replace(TOKEN, (word, index: number) => {
       const [, called] = /^:LKP\s*\.\s*(\w+)/i.exec(word) ?? [];
       if (called !== undefined) return `:LKP.${this.routine(called, node)}`;
+      const [, instance] = /^\$PM(\w+)@TableName$/i.exec(word) ?? [];
+      if (instance !== undefined) return `'${this.tableOf(instance, node)}'`;
       const port = portAt(word, index, text, node);
       return port ? columnOf(stream, port) : word;
     });
@@ -135,6 +137,12 @@ export class Builder {
     const conversion = Object.hasOwn(this.conversions, node.type) ? this.conversions[node.type] : undefined;
     if (!conversion) throw new Unsupported(node, `Millrace has no ${node.type} transformation.`);
     return conversion;
+  }
+
+  private tableOf(instance: string, caller: Node): string {
+    const node = [...this.graph.nodes.values()].find(({ name }) => name.toLowerCase() === instance.toLowerCase());
+    if (!node) throw new Unsupported(caller, `it asks for the table of "${instance}", which is not in the mapping.`);
+    return node.setting('Target Table Name') || node.setting('Source Table Name') || nameOf(node.definition);
   }
 
   private routine(name: string, caller: Node): string {

@@ -25,6 +25,7 @@ const JOIN_TYPES: Record<string, string> = {
 };
 
 const isVariable = (port: Port): boolean => is(port, 'LOCAL VARIABLE');
+const isBlank = (text: string): boolean => text.replace(/(--|\/\/).*/g, '').trim() === '';
 const roleOf = ({ element }: Port): string => element.get('EXPRESSIONTYPE');
 const passed = (node: Node): Port[] => node.having('INPUT').filter(({ isRead }) => isRead);
 const renaming = (name: string, from: string): unknown => (name === from ? name : { [name]: from });
@@ -40,11 +41,10 @@ const readBy = (node: Node, texts: string[]): Port[] =>
   texts.flatMap((text) => portsIn(text, node)).filter((port) => is(port, 'INPUT'));
 const usedBy = (node: Node): Port[] => [...passed(node), ...readBy(node, computedOf(node).map(expressionOf))];
 
-function computedColumns(node: Node, stream: Stream, builder: Builder): Yaml {
-  const ports = computedOf(node);
+function computedColumns(node: Node, stream: Stream, builder: Builder, ports = computedOf(node)): Yaml {
   for (const port of ports) addColumn(stream, port);
   const entries = ports.map((port) => {
-    const formula = builder.expression(expressionOf(port) || 'NULL', node, stream);
+    const formula = builder.expression(isBlank(expressionOf(port)) ? 'NULL' : expressionOf(port), node, stream);
     const fallback = tidy(port.element.get('DEFAULTVALUE')).replace(/^ERROR\(.*/is, '') || undefined;
     const value = isVariable(port) ? { variable: formula } : { value: formula, on_error: fallback };
     return [columnOf(stream, port), { ...value, type: typeText(port.type) }];
@@ -103,15 +103,20 @@ function router(node: Node, builder: Builder): Map<string, Stream> {
 
 function aggregator(node: Node, builder: Builder): Stream {
   const keys = node.ports.filter((port) => roleOf(port) === 'GROUPBY');
-  if (keys.some((port) => !is(port, 'INPUT'))) throw new Unsupported(node, 'it groups by a port that it computes.');
-  const stream = builder.inputs(node, [...keys, ...usedBy(node)]);
+  const [givenKeys, ownKeys] = [keys.filter((port) => is(port, 'INPUT')), keys.filter((port) => !is(port, 'INPUT'))];
+  const stream = builder.inputs(node, [...givenKeys, ...readBy(node, ownKeys.map(expressionOf)), ...usedBy(node)]);
+  if (ownKeys.length > 0) {
+    const expression = computedColumns(node, stream, builder, ownKeys);
+    stream.from = builder.step(node, stream.from, { expression }, '_keys');
+  }
+  const totals = computedOf(node).filter((port) => !ownKeys.includes(port));
   const by = [...new Set(keys.map((port) => columnOf(stream, port)))];
   const last = passed(node)
     .map((port) => columnOf(stream, port))
     .filter((name) => !by.includes(name));
   const columns = {
     ...Object.fromEntries(last.map((name) => [name, name])),
-    ...computedColumns(node, stream, builder),
+    ...computedColumns(node, stream, builder, totals),
   };
   const from = builder.step(node, stream.from, { aggregate: { by, columns } });
   return { ...stream, from, taken: new Set([...by, ...Object.keys(columns)].map((name) => name.toLowerCase())) };
