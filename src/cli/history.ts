@@ -27,17 +27,25 @@ function rowOf({ id, workflow, status, interrupted, startedAt, endedAt, tasks }:
   ];
 }
 
-export function printRuns(documents: RunDocument[]): void {
+export function printRuns(documents: RunDocument[], workflow?: string): void {
   const heading = ['RUN', 'WORKFLOW', 'STATUS', 'STARTED (UTC)', 'TOOK', 'SUCCEEDED'];
-  print(...(documents.length > 0 ? table([heading, ...documents.map(rowOf)]) : ['There are no runs yet.']));
+  print(
+    ...(documents.length > 0
+      ? table([heading, ...documents.map(rowOf)])
+      : [`There are no runs ${workflow ? `of "${workflow}" ` : ''}yet.`]),
+  );
 }
 
-export function runs(workflow: string | undefined, options: RunsOptions): Promise<void> {
-  return withWorkspace(options, undefined, async (workspace) => {
+export function runs(target: string | undefined, options: RunsOptions): Promise<void> {
+  return withWorkspace(options, target, async (workspace) => {
+    const file = workspace.targetFile;
+    const named = workspace.targetIsFolder ? undefined : target;
+    const workflow =
+      file === undefined ? named : (await import('../runtime/inventory.ts')).outline(workspace, { file }).name;
     const store = await workspace.existingStore();
     const limit = options.limit ?? (options.json ? Number.MAX_SAFE_INTEGER : ROWS_BY_DEFAULT);
     const found = (await store?.listRuns({ limit, workflow })) ?? [];
-    if (!store || found.length === 0) return options.json ? printJson([]) : printRuns([]);
+    if (!store || found.length === 0) return options.json ? printJson([]) : printRuns([], workflow);
     if (!options.json) return printRuns(await Promise.all(found.map((run) => readDocument(store, run))));
     await printAll(
       (async function* () {

@@ -1,13 +1,22 @@
 import { once } from 'node:events';
+import { codeOf } from '../common/failure.ts';
 import type { Status } from '../workflow/state.ts';
 
 export type Stream = NodeJS.WriteStream;
 
 const guarded = new Set<Stream>();
 
+/** Output that a full disk has cut short must not pass for whole. */
+function reportLostOutput(error: Error): void {
+  if (codeOf(error) === 'EPIPE' || process.stdout.isTTY || process.exitCode) return;
+  process.exitCode = 1;
+  write(process.stderr, `The output cannot be written: ${error.message}.\n`);
+}
+
 /** A reader that has gone, as `head` does, must not end a run. */
 export function write(stream: Stream, text: string): boolean {
-  if (!guarded.has(stream)) guarded.add(stream.on('error', () => undefined));
+  if (!guarded.has(stream))
+    guarded.add(stream.on('error', stream === process.stdout ? reportLostOutput : () => undefined));
   return stream.write(text);
 }
 

@@ -17,6 +17,7 @@ const CONNECTION_SETTING = /^PRAGMA\s+(\w+\.)?(foreign_keys|journal_mode|synchro
 
 const READS = /^(SELECT|VALUES|TABLE|FROM|SHOW|DESCRIBE|SUMMARIZE|EXPLAIN|WITH)$/;
 const LONGEST_QUOTE = 80;
+const WITH_WHOLE_QUOTES = /^(?:[^'"]|'(?:[^']|'')*'(?!')|"(?:[^"]|"")*"(?!"))*/;
 
 /** Whether a script may change anything, as far as its words tell. */
 export function mayWrite(sql: string): boolean {
@@ -28,8 +29,10 @@ const ends = ({ text, isBlock }: Statement): boolean => !isBlock && ENDS.test(te
 
 function naming(statement: Statement, number: number, error: unknown): unknown {
   if (!(error instanceof Failure)) return error;
-  const text = statement.text.replace(/\s+/g, ' ');
-  const start = text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE).replace(/\S*$/, '')}…` : text;
+  // Text in quotes is shown as it stands or not at all, because a part of a secret could not be masked.
+  const text = statement.text.replace(/('[^']*'|"[^"]*")|\s+/g, (_, quoted = ' ') => quoted);
+  const words = text.slice(0, LONGEST_QUOTE).replace(/\S*$/, '');
+  const start = text.length > LONGEST_QUOTE ? `${WITH_WHOLE_QUOTES.exec(words)?.[0]}…` : text;
   return new Failure(`Statement ${number}, at line ${statement.line} (${start}) failed. ${error.problem}`, error.fix);
 }
 

@@ -62,7 +62,9 @@ export function sourcesOnDisk(root: string): Sources {
         .filter((path) => /(^|\/)[^./][^/]*\.ya?ml$/i.test(path) && path !== PROJECT_FILE)
         .sort(),
     read: (path) =>
-      statSync(join(root, path), { throwIfNoEntry: false })?.isFile() ? readSource(join(root, path), path) : undefined,
+      existsSync(join(root, path)) && statSync(join(root, path)).isFile()
+        ? readSource(join(root, path), path)
+        : undefined,
   };
 }
 

@@ -1,7 +1,9 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { unescape as percentDecoded } from 'node:querystring';
 import { parseEnv } from 'node:util';
 import { Failure } from '../common/failure.ts';
+import { escapeMarkup } from '../common/markup.ts';
 import { readText } from '../definition/sources.ts';
 import type { Value } from '../language/value.ts';
 import type { Vault } from '../store/vault.ts';
@@ -9,18 +11,38 @@ import type { Vault } from '../store/vault.ts';
 const REFERENCE = /\{secret: *([^\s{}]+) *\}/g;
 const SHORTEST_PIECE = 6;
 
+/** The characters that the value alone decides when it stands within longer text, as in a Basic login. */
+function base64Within(value: string, before: number): string {
+  const bytes = Buffer.from(' '.repeat(before) + value);
+  return bytes.toString('base64').slice(Math.ceil((before * 4) / 3), Math.floor((bytes.length * 4) / 3));
+}
+
 /** The spellings in which a value gets printed. Each has a reference of its own, as in `{secret:PG:base64}`. */
 function spellingsOf(value: string): [suffix: string, text: string][] {
   const base64 = (text: string): string => Buffer.from(text).toString('base64');
   const lines = value.split(/\r?\n/).map((line, index): [string, string] => [`:line${index + 1}`, line]);
+  const password = URL.canParse(value) ? new URL(value).password : '';
   const encoded: [string, string][] = [
     [':url', encodeURIComponent(value)],
     [':json', JSON.stringify(value).slice(1, -1)],
     [':sql', value.replaceAll("'", "''")],
+    [':sqlname', value.replaceAll('"', '""')],
+    [':backslash', value.replace(/['"\\]/g, '\\$&')],
+    [':shell', value.replaceAll("'", "'\\''")],
+    [':shellword', value.replace(/[ !"$&'()*,;<>?[\\\]^`{|}]/g, '\\$&')],
+    [':form', new URLSearchParams({ '': value }).toString().slice(1)],
+    [':markup', escapeMarkup(value)],
     [':base64', base64(value).replace(/=+$/, '')],
     [':base64line', base64(`${value}\n`).replace(/=+$/, '')],
+    ...[0, 1, 2].map((before): [string, string] => [`:base64part${before}`, base64Within(value, before)]),
+    // The base64 program breaks its lines.
+    ...(base64(value).match(/.{76}|(?<=.{76}).+(?=.{4})/g) ?? []).map((row, index): [string, string] => [
+      `:base64row${index + 1}`,
+      row,
+    ]),
     [':hex', Buffer.from(value).toString('hex')],
-    [':password', URL.canParse(value) ? new URL(value).password : ''],
+    [':password', password],
+    [':plainpassword', percentDecoded(password)],
     ...lines,
   ];
   return [['', value], ...encoded.filter(([, text]) => text.length >= SHORTEST_PIECE)];
@@ -113,7 +135,9 @@ export class Secrets {
 
   private dotEnv(): Record<string, string | undefined> {
     const path = join(this.root, '.env');
-    this.file ??= existsSync(path) ? { ...parseEnv(readText(path, '.env')) } : {};
+    // A folder of that name is a Python environment.
+    const isFile = existsSync(path) && !statSync(path).isDirectory();
+    this.file ??= isFile ? { ...parseEnv(readText(path, '.env')) } : {};
     return this.file;
   }
 }

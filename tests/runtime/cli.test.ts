@@ -1,5 +1,6 @@
+import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
-import { project } from '../support/project.ts';
+import { project, repository } from '../support/project.ts';
 
 const FILES = {
   'millrace.yaml': 'variables: {region: eu}',
@@ -166,3 +167,18 @@ test.each(['default: "{pipeline:out}"', 'default: $a.out', 'expr: $a.ErrorMsg', 
     expect((await folder.millrace('run', 'wf')).stderr).toContain('would become code');
   },
 );
+
+test("runs takes a lone file's path, as run does", async () => {
+  const folder = project({ 'jobs/one.yaml': 'workflow: wf\ntasks: {a: {assign: {n: 1}}}' });
+  await folder.millrace('run', 'jobs/one.yaml');
+  expect((await folder.millrace('runs', 'jobs/one.yaml', '--json')).json()).toMatchObject([{ workflow: 'wf' }]);
+});
+
+test.skipIf(process.platform !== 'linux')('output that a full disk cuts short is a failure', () => {
+  const { status, stderr } = spawnSync(
+    '/bin/sh',
+    ['-c', '"$@" runs --json > /dev/full', 'sh', process.execPath, `${repository}/bin/millrace.cjs`],
+    { cwd: project().root, encoding: 'utf8' },
+  );
+  expect([status, stderr]).toEqual([1, expect.stringContaining('cannot be written')]);
+});

@@ -72,3 +72,30 @@ test('a missing secret fails its task, and is named', async () => {
   expect((await folder.millrace('run', 'wf', '--json')).json().tasks.a.error).toMatch(/NO_SUCH is not set.*\.env/s);
   expect(folder.has('ran')).toBe(false);
 });
+
+test('a secret is masked as shells, logins, forms and SQL errors spell it', async () => {
+  const folder = project({
+    'wf.yaml': `
+      workflow: wf
+      connections: {db: "sqlite:x.db"}
+      tasks:
+        traced: {command: {shell: bash, run: 'set -x; printf "%q" {secret:KEY}; : {secret:URL}; echo; echo {secret:URL} | sed s/%40/@/'}}
+        login: {command: 'for user in a ab abc; do printf "%s:%s!" $user {secret:KEY} | base64; done'}
+        name: {sql: {connection: db, query: 'DROP TABLE "{secret:KEY}"'}}
+        cut: {sql: {connection: db, query: "DELETE FROM a_table_that_is_missing WHERE the_first_column = '{secret:KEY}'"}}`,
+  });
+  const env = { KEY: `Zq9'a "b"  and several more words`, URL: 'postgres://u:Zq9p%40ss@host/db' };
+  const { output } = await folder.start(['run', 'wf'], { env }).ended;
+  expect(output.match(/\[login\] .*KEY:base64/g)).toHaveLength(3);
+  expect(output + stored(folder)).not.toContain('Zq9');
+});
+
+test('a long secret is masked in broken lines of Base64, and a folder called .env is passed over', async () => {
+  const folder = project({
+    '.env/pyvenv.cfg': '',
+    'wf.yaml': 'workflow: wf\ntasks: {a: {command: "echo {secret:KEY} | base64"}, b: {command: "echo {secret:UNSET}"}}',
+  });
+  const { output } = await folder.start(['run', 'wf'], { env: { KEY: 'abc'.repeat(50) } }).ended;
+  expect([output.includes('base64row1'), output.includes('UNSET is not set')]).toEqual([true, true]);
+  expect(output).not.toContain('YWJjYWJj');
+});

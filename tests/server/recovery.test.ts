@@ -138,3 +138,12 @@ test('a server comes back with a broken millrace.yaml, and tasks run the last go
   expect([(await second.ended(await second.run('wf'))).status, second.folder.has('ran')]).toEqual(['SUCCEEDED', true]);
   expect(second.output()).toContain('millrace.yaml:1:');
 });
+
+test('an interrupted run is found by the status that it shows', async () => {
+  const server = await serve({ 'workflows/wf.yaml': 'workflow: wf\ntasks: {a: {command: kill -9 $PPID}}' });
+  await server.folder.millrace('run', 'wf');
+  expect([await server.runs('status=FAILED'), await server.runs('status=STARTED')]).toMatchObject([
+    [{ interrupted: true }],
+    [],
+  ]);
+});

@@ -32,7 +32,7 @@ const logOf = z.object({
   task: z.string().optional().meta({ description: 'Only this task, with its hooks and the tasks within it.' }),
 });
 
-/** As on the command line, `id` may be "last", or the end of an id. */
+/** As on the command line, `id` may be "last". */
 export async function runOf({ store }: Service, id: string): Promise<RunSummary> {
   const [run] = await store.listRuns(id === 'last' ? { limit: 1 } : { limit: 1, id });
   if (!run) throw new NotFound(`There is no run "${id}".`, 'Give its whole id.');
@@ -73,9 +73,16 @@ export const runRoutes = [
     }),
     answer: z.object({ runs: z.array(runSummary), next: z.number().nullable() }),
     async handle({ service, query: { cursor: before, limit, ...filter } }) {
-      const found = await service.store.listRuns({ ...filter, before, limit: limit + 1 });
-      const runs = found.slice(0, limit);
-      return { runs: runs.map(summaryOf), next: found.length > limit ? (runs.at(-1)?.number ?? null) : null };
+      const { store } = service;
+      // A run that was interrupted is stored as unfinished, and shown as failed.
+      const unfinished = filter.status === 'FAILED' ? ['STARTED', 'NOTSTARTED'] : [];
+      const lists = [{}, ...unfinished.map((each) => ({ status: each, notHeldBy: store.owner }))].map((more) =>
+        store.listRuns({ ...filter, ...more, before, limit: limit + 1 }),
+      );
+      const found = (await Promise.all(lists)).flat().sort((a, b) => b.number - a.number);
+      const page = found.slice(0, limit);
+      const runs = page.map(summaryOf).filter((run) => run.status === (filter.status ?? run.status));
+      return { runs, next: found.length > limit ? (page.at(-1)?.number ?? null) : null };
     },
   }),
   route({
