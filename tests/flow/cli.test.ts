@@ -203,3 +203,25 @@ test('the JSON Schema describes flows', async () => {
   const { definitions } = (await project().millrace('schema')).json();
   expect(JSON.stringify(definitions.flow_processors)).toContain('conflict_resolution_strategy');
 });
+
+test('a secret as a key of state or as the name of an attribute is not stored, and its key outlasts it', async () => {
+  const folder = project({
+    '.env': 'TOKEN=hunter2-hunter2',
+    'in/a': 'hunter2-hunter2',
+    'name.js': 'export default (item) => ({ content: "", attributes: { id: item.text(), [item.text()]: "x" } });',
+    'keys.yaml': `
+      flow: keys
+      processors:
+        get: {get_file: {input_directory: in, keep_source_file: true, settle_time: 0s}, routes: {success: name}}
+        name: {script: {file: name.js, properties: {token: "{secret:TOKEN}"}}, routes: {success: once}}
+        once: {detect_duplicate: {cache_entry_identifier: "\${id}"}, routes: {non-duplicate: park, duplicate: end}}
+        park: {funnel: {}}`,
+  });
+  const run = async () => (await folder.millrace('run', 'keys', '--json')).json().processors.once.out;
+  expect(await run()).toEqual({ 'non-duplicate': 1 });
+  expect(readFileSync(folder.path('.millrace/default/flows/keys/flow.db'), 'latin1')).not.toContain('hunter2');
+  const [parked] = (await folder.millrace('flow', 'queues', 'keys', 'park', '--json')).json();
+  expect(parked.attributes['{secret:TOKEN}']).toBe('x');
+  folder.write('.env', 'TOKEN=another-one');
+  expect(await run()).toEqual({ duplicate: 1 });
+});

@@ -15,9 +15,17 @@ export interface Vault {
 export const COUNT_TO_COME = '?';
 export type FragmentCounts = Record<string, string>;
 
+/** A short secret may happen to lie within a plain word, such as `filename`, which must outlast that secret. */
+function isSecretName(name: string, vault: Vault): boolean {
+  const { secrets, text } = vault.conceal({ type: 'string', text: name });
+  return secrets !== undefined && (/[^a-z.]/i.test(name) || text === `{secret:${secrets[0]}}`);
+}
+
 export function toJson(data: unknown, vault: Vault | undefined): string {
   if (!vault) return JSON.stringify(data);
   return JSON.stringify(data, function (this: object, _, text: unknown) {
+    const isMap = typeof text === 'object' && text !== null && !Array.isArray(text);
+    if (isMap && Object.keys(text).some((name) => isSecretName(name, vault))) return { $entries: Object.entries(text) };
     if (typeof text !== 'string' || Array.isArray(Reflect.get(this, '$secrets'))) return text;
     const value = vault.conceal({ type: 'string', text });
     return value.secrets ? { $secrets: value.secrets.map((name) => [...name]), text: value.text } : text;
@@ -27,6 +35,7 @@ export function toJson(data: unknown, vault: Vault | undefined): string {
 export function fromJson<Data>(json: string, vault: Vault | undefined): Data {
   if (!json.includes('{"$secrets":[')) return JSON.parse(json);
   return JSON.parse(json, (_, value) => {
+    if (Array.isArray(value?.$entries)) return Object.fromEntries(value.$entries);
     if (!Array.isArray(value?.$secrets)) return value;
     const secrets = value.$secrets.map((letters: string[]) => letters.join(''));
     return vault ? vault.reveal({ type: 'string', text: value.text, secrets }).text : value.text;

@@ -17,7 +17,9 @@ const TABLES = `
   );
   -- Apart from segments, as SQLite writes a whole row when any part of it changes.
   CREATE TABLE bodies (id INTEGER PRIMARY KEY, files TEXT, body BLOB NOT NULL);
-  CREATE TABLE state (scope TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (scope, key)) WITHOUT ROWID;
+  CREATE TABLE state (
+    scope TEXT, key TEXT, concealed_key TEXT, value TEXT NOT NULL, PRIMARY KEY (scope, key)
+  ) WITHOUT ROWID;
   CREATE TABLE trails (
     id INTEGER PRIMARY KEY, at INTEGER NOT NULL, processor TEXT NOT NULL, low INTEGER NOT NULL, high INTEGER NOT NULL,
     size INTEGER NOT NULL, names TEXT NOT NULL, events TEXT NOT NULL

@@ -1,19 +1,27 @@
+import { createHash } from 'node:crypto';
 import type Database from 'better-sqlite3';
 import { fromJson, toJson, type Vault } from './codec.ts';
+
+/** A key that holds a secret is found by this, so that it is still found when the secret has been changed. */
+const digestOf = (scope: string, key: string): Buffer => createHash('sha256').update(`${scope}\n${key}`).digest();
+
+type StoredKey = string | Buffer;
 
 /** Processors' state. Changes are seen at once, and written with the next commit. */
 export class StateTable {
   /** By scope and key. Undefined is a deletion. */
   private readonly changes = new Map<string, Map<string, string | undefined>>();
-  private readonly one: Database.Statement<[string, string], string>;
+  private readonly one: Database.Statement<[string, StoredKey], string>;
+  private hasDigests: boolean;
 
   constructor(
     private readonly database: Database.Database,
     private readonly vault: Vault | undefined,
   ) {
     this.one = database
-      .prepare<[string, string], string>('SELECT value FROM state WHERE scope = ? AND key = ?')
+      .prepare<[string, StoredKey], string>('SELECT value FROM state WHERE scope = ? AND key = ?')
       .pluck();
+    this.hasDigests = database.prepare('SELECT 1 FROM state WHERE concealed_key IS NOT NULL').get() !== undefined;
   }
 
   get hasChanges(): boolean {
@@ -22,7 +30,7 @@ export class StateTable {
 
   get(scope: string, key: string): unknown {
     const changed = this.changes.get(scope);
-    const json = changed?.has(key) ? changed.get(key) : this.one.get(scope, key);
+    const json = changed?.has(key) ? changed.get(key) : this.stored(scope, key);
     return json === undefined ? undefined : fromJson(json, this.vault);
   }
 
@@ -32,9 +40,15 @@ export class StateTable {
   }
 
   entries(scope: string): Map<string, unknown> {
-    const stored = this.database.prepare<[string], [string, string]>('SELECT key, value FROM state WHERE scope = ?');
+    const rows = this.database.prepare<[string], [string, string | null, string]>(
+      'SELECT key, concealed_key, value FROM state WHERE scope = ?',
+    );
+    const stored = rows
+      .raw()
+      .all(scope)
+      .map(([key, concealed, json]) => [concealed ? fromJson<string>(concealed, this.vault) : key, json] as const);
     const entries = new Map<string, unknown>();
-    for (const [key, json] of [...stored.raw().all(scope), ...(this.changes.get(scope) ?? [])]) {
+    for (const [key, json] of [...stored, ...(this.changes.get(scope) ?? [])]) {
       if (json === undefined) entries.delete(key);
       else entries.set(key, fromJson(json, this.vault));
     }
@@ -43,14 +57,26 @@ export class StateTable {
 
   write(): void {
     if (!this.hasChanges) return;
-    const put = this.database.prepare('INSERT OR REPLACE INTO state VALUES (?, ?, ?)');
+    const put = this.database.prepare('INSERT OR REPLACE INTO state VALUES (?, ?, ?, ?)');
     const remove = this.database.prepare('DELETE FROM state WHERE scope = ? AND key = ?');
     for (const [scope, changed] of this.changes) {
-      for (const [key, json] of changed) json === undefined ? remove.run(scope, key) : put.run(scope, key, json);
+      for (const [key, json] of changed) {
+        const isSecret = this.vault?.conceal({ type: 'string', text: key }).secrets !== undefined;
+        this.hasDigests ||= isSecret;
+        if (this.hasDigests) remove.run(scope, digestOf(scope, key));
+        if (json === undefined || isSecret) remove.run(scope, key);
+        if (json === undefined) continue;
+        if (isSecret) put.run(scope, digestOf(scope, key), toJson(key, this.vault), json);
+        else put.run(scope, key, null, json);
+      }
     }
   }
 
   written(): void {
     this.changes.clear();
+  }
+
+  private stored(scope: string, key: string): string | undefined {
+    return this.one.get(scope, key) ?? (this.hasDigests ? this.one.get(scope, digestOf(scope, key)) : undefined);
   }
 }
