@@ -1,10 +1,11 @@
+import { execFileSync } from 'node:child_process';
 import {
+  copyFileSync,
   existsSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
   readFileSync,
-  renameSync,
   rmSync,
   statSync,
   writeFileSync,
@@ -33,6 +34,11 @@ const flow = (input, output) => `
     rename: {update_attribute: {properties: {filename: "\${filename}.merged"}}, routes: {success: save}}
     save: {put_file: {directory: ${output}}, routes: {success: end}}`;
 
+const crashingAt = (point) => ({
+  CRASH_AT: String(point),
+  NODE_OPTIONS: `--require "${join(import.meta.dirname, 'crash-at.cjs')}"`,
+});
+
 /** Kills one flow again and again. Files keep coming, and a consumer takes what has been written. */
 async function lane(seed, inputIn, outputIn) {
   const folder = project();
@@ -48,7 +54,8 @@ async function lane(seed, inputIn, outputIn) {
   const consume = () => {
     for (const name of readdirSync(output).filter((each) => !each.startsWith('.'))) {
       if (existsSync(join(taken, name))) doubled.push(name);
-      renameSync(join(output, name), join(taken, name));
+      copyFileSync(join(output, name), join(taken, name));
+      rmSync(join(output, name));
     }
   };
   let kills = 0;
@@ -71,8 +78,7 @@ async function lane(seed, inputIn, outputIn) {
       }
       for (const [suffix, text] of Object.entries(derived)) expected.set(`${round}.txt.${suffix}`, text);
     }
-    const env = { CRASH_AT: String(point), NODE_OPTIONS: `--require "${join(import.meta.dirname, 'crash-at.cjs')}"` };
-    const { code, output: log } = await folder.start(['run', 'flow.yaml'], { env }).ended;
+    const { code, output: log } = await folder.start(['run', 'flow.yaml'], { env: crashingAt(point) }).ended;
     if (code === null) kills++;
     else expect(code, log).toBe(0);
     if (consumes) consume();
@@ -98,4 +104,20 @@ test('100 kills across two file systems lose nothing and double nothing', { time
   if (!process.env.CI) skip(!isOther, `${OTHER_FILE_SYSTEM} is not a second file system`);
   expect(isOther).toBe(true);
   await Promise.all([lane(3, 'elsewhere', 'here'), lane(4, 'here', 'elsewhere')]);
+});
+
+test.each([
+  ['a copy', 'small'],
+  ["the store's own file", 'large'.repeat(100_000)],
+])('%s is not written again if it was named and then deleted, and is if it was only touched', async (_, content) => {
+  const folder = project({ 'flow.yaml': flow('input', 'output'), 'input/a': content });
+  const crash = async (point) =>
+    expect((await folder.start(['run', 'flow.yaml'], { env: crashingAt(point) }).ended).code).toBeNull();
+  await crash('after linkSync');
+  rmSync(folder.path('output/a'));
+  folder.write('input/b', content);
+  await crash('before linkSync');
+  execFileSync('chmod', ['-R', 'u+r', folder.root]);
+  expect((await folder.millrace('run', 'flow.yaml', '--json')).json()).toMatchObject({ queued: 0, deadLetters: 0 });
+  expect(readdirSync(folder.path('output'))).toEqual(['b']);
 });

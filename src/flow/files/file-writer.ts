@@ -24,12 +24,12 @@ import type { PutFileOptions } from '../processors/put-file.ts';
 import { isDiskFull } from '../store/database.ts';
 import { accountId } from './accounts.ts';
 import { fileNameOf, pathFrom } from './paths.ts';
-import { holds, isTaken, type Note, publish, resolved } from './publishing.ts';
+import { holds, isTaken, type Note, outlast, publish, resolved, type Witness, witnessOf } from './publishing.ts';
 import { NEW_FILE_MODE } from './sources.ts';
 import { syncFiles, syncFolder, syncFolders } from './sync.ts';
 
 const NOTE = 'publishing';
-const NO_NOTE: Note = { staged: [], published: [], doubtful: [], folders: [] };
+const NO_NOTE: Note = { staged: [], witnesses: [], published: [], doubtful: [], folders: [] };
 const MOST_COPIED_BYTES = 256 * 1024 * 1024;
 const SET_GROUP = 0o2000;
 
@@ -55,6 +55,7 @@ export class FileWriter implements Worker {
   private readonly mayMove: boolean;
   /** Folders on the store's device that a rename still cannot reach, as through a bind mount. */
   private readonly unreachable = new Set<string>();
+  private witnesses: Witness[] = [];
   private readonly user = process.getuid?.();
   private readonly group = process.getgid?.();
 
@@ -97,9 +98,12 @@ export class FileWriter implements Worker {
           }
         }
       }
+      const witnesses = this.witnessesOf(deliveries);
+      this.witnesses = [...witnesses];
       for (const { staging, copies } of folders.values()) if (copies[0]) await syncFiles(staging, copies);
+      await outlast(witnesses);
       const staged = deliveries.map(({ item, staged: path }): Note['staged'][number] => [item.id, path]);
-      if (staged[0]) step.checkpoint(NOTE, { ...note, staged, folders: [...note.folders, ...stagings()] });
+      if (staged[0]) step.checkpoint(NOTE, { ...note, staged, witnesses, folders: [...note.folders, ...stagings()] });
     } catch (error) {
       this.settle(stagings());
       throw error;
@@ -113,6 +117,20 @@ export class FileWriter implements Worker {
 
   settle(stagings: string[]): void {
     for (const staging of stagings) rmSync(staging, { recursive: true, force: true });
+  }
+
+  /** A rename needs none. The store's folder of contents is swept at each start, so its witness stands beside it. */
+  private witnessesOf(deliveries: Delivery[]): Witness[] {
+    if (this.options.conflict_resolution_strategy === 'replace') return [];
+    const paths = new Map<string, string>();
+    for (const { staged, folder } of deliveries) {
+      const within = dirname(staged);
+      paths.set(
+        within,
+        within === folder.staging ? `${within}${sep}.witness` : `${within}-${this.context.tag}.witness`,
+      );
+    }
+    return Array.from(paths, ([within, path]) => witnessOf(within, path));
   }
 
   private address(item: Item, folders: Map<string, Folder>): Delivery {
@@ -208,6 +226,8 @@ export class FileWriter implements Worker {
         step.send(item, 'success');
       } else this.conflict(delivery, step);
     } catch (error) {
+      // A link that fails, as on a full disk, can change the staged file too.
+      for (const { path } of this.witnesses.splice(0)) rmSync(path, { force: true });
       if (codeOf(error) !== 'EXDEV' || staged.startsWith(folder.staging)) this.failed(item, error, step);
       else {
         this.unreachable.add(folder.path);
