@@ -92,3 +92,27 @@ test('evaluate_xpath to content', async () => {
   expect([out.matched, out.unmatched].map(texts)).toEqual([['<b c="1"/>'], ['<a/>']]);
   expect(causes(out.failure)).toEqual([expect.stringContaining('finds 2 nodes')]);
 });
+
+test.each([
+  ['{"maximum":9007199254740992}', ['9007199254740992', '1', '"x"'], ['9007199254740993', '1e400']],
+  ['{"const":9007199254740993}', ['9007199254740993.0'], ['9007199254740992']],
+  ['{"type":"integer"}', ['12345678901234567890'], ['1.00000000000000000001', '9007199254740993.5']],
+  ['{"uniqueItems":true,"minItems":2}', ['[9007199254740992,9007199254740993]'], ['[9007199254740993]', '[1,1.0]']],
+  ['{"items":{"multipleOf":0.02}}', ['[1234567890123456789.02,4]'], ['[1234567890123456789.01]', '[0.03]']],
+  [
+    '{"properties":{"enum":{"minLength":2,"pattern":"^[a\\\\_]+$"}}}',
+    ['{"enum":"a_"}'],
+    ['{"enum":"ab"}', '{"enum":"a"}'],
+  ],
+  ['{"pattern":"^(a+)+$"}', ['"aa"'], [`"${'a'.repeat(60)}!"`]],
+])('validate_json is exact and quick with %s', async (json_schema, valid, invalid) => {
+  const out = await runProcessor({ validate_json: { json_schema } }, [...valid, ...invalid]);
+  expect([texts(out.valid), texts(out.invalid)]).toEqual([valid, invalid]);
+});
+
+test('validate_json gives up on a name that a pattern would take for ever over', async () => {
+  const json_schema = '{"patternProperties":{"^(a+)+$":{"type":"string"}}}';
+  const out = await runProcessor({ validate_json: { json_schema } }, [`{"${'a'.repeat(60)}!":1}`, '{"a":1}']);
+  expect(out.failure[0].attributes['error.message']).toContain('took over 2 seconds');
+  expect(texts(out.invalid)).toEqual(['{"a":1}']);
+});

@@ -1,8 +1,5 @@
-import { Validator } from '@cfworker/json-schema';
 import * as z from 'zod';
-import { Failure, messageOf } from '../../common/failure.ts';
 import { text } from '../../definition/fields.ts';
-import { writeJson } from '../../language/nifi/json/value.ts';
 import { choice } from '../fields.ts';
 import { defineProcessor } from '../processor.ts';
 import { jsonOrFile, readJson } from '../text-content.ts';
@@ -31,22 +28,14 @@ export const validateJson = defineProcessor({
     max_string_length: text.optional().meta({ description: 'Has no effect.' }),
   }),
   relationships: ['valid', 'invalid', 'failure'],
-  create({ json_schema, json_schema_version }, context) {
-    const schema = jsonOrFile(json_schema, context.root);
-    let validator: Validator;
-    try {
-      validator = new Validator(JSON.parse(schema), { defaultDraft: DRAFTS[json_schema_version], shortCircuit: false });
-    } catch (error) {
-      throw new Failure(`json_schema is not a JSON Schema: ${messageOf(error)}.`, 'Check its syntax.');
-    }
+  async create({ json_schema, json_schema_version }, context) {
+    const { JsonSchema } = await import('../json-schema.ts');
+    const schema = new JsonSchema(jsonOrFile(json_schema, context.root), DRAFTS[json_schema_version]);
     return {
       each(item, step) {
-        const { valid, errors } = validator.validate(JSON.parse(writeJson(readJson(item.content))));
-        if (valid) return step.send(item, 'valid');
-        const causes = errors
-          .slice(0, MOST_ERRORS)
-          .map(({ instanceLocation, error }) => `${instanceLocation}: ${error}`);
-        step.send(item.with({ 'json.validation.errors': causes.join(' ') }), 'invalid');
+        const faults = schema.faultsOf(readJson(item.content), item.size);
+        if (faults.length === 0) return step.send(item, 'valid');
+        step.send(item.with({ 'json.validation.errors': faults.slice(0, MOST_ERRORS).join(' ') }), 'invalid');
       },
     };
   },

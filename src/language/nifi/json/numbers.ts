@@ -64,6 +64,11 @@ export function multiply(left: JsonNumber, right: JsonNumber): JsonNumber {
 export const subtract = (left: JsonNumber, right: JsonNumber): JsonNumber =>
   add(left, multiply(right, wholeNumber(-1)));
 
+export function isMultiple(value: JsonNumber, of: JsonNumber): boolean {
+  const [units, divisor] = aligned(value, of);
+  return divisor !== 0n && units % divisor === 0n;
+}
+
 export function truncate(value: JsonNumber): JsonNumber {
   const { units, scale } = scaled(value.text);
   return wholeNumber(units / 10n ** BigInt(scale));
