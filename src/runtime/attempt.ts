@@ -79,6 +79,8 @@ export class Attempt {
     const task = workTasks.find(({ kind }) => kind === plan.kind);
     if (!task) throw new BadCall(`A "${plan.kind}" task cannot run here.`);
     if (state.halt) throw new Failure('It was cancelled.');
+    // A password may have been mended since the attempt before.
+    if (work.attempt > 1) secrets.forget();
 
     const binder = new Binder(() => scope, secrets, host.plan.connections);
     const result = await task.run(binder.options(plan.options), this.context(scope, binder, state.checkpoint));

@@ -99,3 +99,13 @@ test('a long secret is masked in broken lines of Base64, and a folder called .en
   expect([output.includes('base64row1'), output.includes('UNSET is not set')]).toEqual([true, true]);
   expect(output).not.toContain('YWJjYWJj');
 });
+
+test('a retry reads a secret that has been mended meanwhile', async () => {
+  const folder = project({
+    '.env': 'KEY=mistyped',
+    'wf.yaml': 'workflow: wf\ntasks: {a: {command: "cp mended .env; grep {secret:KEY} .env", retry: 2}}',
+    mended: 'KEY=hunter2000',
+  });
+  const { code, output } = await folder.millrace('run', 'wf');
+  expect([code, output.includes('hunter')]).toEqual([0, false]);
+});
