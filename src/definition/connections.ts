@@ -22,7 +22,7 @@ export function connectorFor(url: string, connectors: readonly ConnectorSpec[]):
   return connectors.find(({ schemes }) => schemes.includes(scheme));
 }
 
-export function unknownSchemeFix(url: string, connectors: readonly ConnectorSpec[]): string {
+function unknownSchemeFix(url: string, connectors: readonly ConnectorSpec[]): string {
   const scheme = schemeOf(url);
   if (scheme === undefined) return `Write a URL such as ${connectors.map(({ example }) => example).join(', ')}.`;
   const schemes = connectors.flatMap((connector) => connector.schemes);

@@ -3,7 +3,7 @@ import type { CalendarDay, Schedule } from '../../definition/serving.ts';
 
 type Calendar = NonNullable<Schedule['calendar']>;
 
-export const DAY = 86_400_000;
+const DAY = 86_400_000;
 /** A calendar such as "every 12 months from February, on the 30th" has no day at all. */
 const MOST_DAYS_SEARCHED = 366 * 50;
 
