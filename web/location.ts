@@ -1,6 +1,16 @@
 // The whole address of a page, its query too, stands after the "#": the server serves one document.
 import { useSyncExternalStore } from 'react';
 
+let holds: ((to: string) => boolean) | undefined;
+
+/** A page with unsaved changes is asked about each new address, and says whether it holds the visitor back. */
+export function guardLocation(guard: typeof holds): void {
+  holds = guard;
+}
+
+// The Back button cannot be stopped, only undone before the listeners below hear of it.
+addEventListener('hashchange', ({ oldURL, newURL }) => holds?.(newURL) && history.pushState(null, '', oldURL));
+
 function subscribe(changed: () => void): () => void {
   addEventListener('hashchange', changed);
   return () => removeEventListener('hashchange', changed);
@@ -9,6 +19,7 @@ function subscribe(changed: () => void): () => void {
 const useHash = (): string => useSyncExternalStore(subscribe, () => location.hash.slice(1));
 
 function navigate(to: string, { replace = false }: { replace?: boolean } = {}): void {
+  if (holds?.(`#${to}`)) return;
   if (replace) location.replace(`#${to}`);
   else location.hash = to;
 }
