@@ -128,6 +128,8 @@ function Graph({
         nodeTypes={NODE_TYPES}
         edgeTypes={EDGE_TYPES}
         nodesDraggable={false}
+        elevateNodesOnSelect={false}
+        elevateEdgesOnSelect={false}
         nodesFocusable={false}
         edgesFocusable={false}
         nodesConnectable={onLink !== undefined}

@@ -34,7 +34,8 @@ export function layOut({ direction, boxes, arrows }: Outline): Layout {
   // Dagre keeps names as an object's keys, which would reorder numbers and trip on "__proto__".
   const key = (id: string): string => `#${id}`;
   for (const { id, width, height } of boxes) graph.setNode(key(id), { width, height });
-  for (const { id, from, to, labelWidth: width } of arrows) {
+  // Given the links last to first, it draws branches in the file's order.
+  for (const { id, from, to, labelWidth: width } of arrows.toReversed()) {
     if (from !== to) graph.setEdge(key(from), key(to), { width, height: width && LABEL_HEIGHT, labelpos: 'c' }, id);
   }
   layout(graph);
