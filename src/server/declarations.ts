@@ -27,7 +27,7 @@ function asJson(schema: z.ZodType): Record<string, unknown> {
     io: 'input',
     // Zod leaves out the choices and the default of an option that takes several spellings. A form wants them.
     override({ zodSchema: part, jsonSchema }) {
-      if (part instanceof z.ZodPipe && part.out instanceof z.ZodEnum) jsonSchema.examples = part.out.options;
+      if (part instanceof z.ZodPipe && part.out instanceof z.ZodEnum) jsonSchema.enum = part.out.options;
       if (part instanceof z.ZodDefault && /string|boolean/.test(typeof part.def.defaultValue))
         jsonSchema.default = part.def.defaultValue;
     },

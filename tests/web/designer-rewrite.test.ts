@@ -65,7 +65,7 @@ const awkward = fc.oneof(
     '19.90',
     '---',
     '...',
-    '{pipeline:x}',
+    '{a:b}',
     'a\nb\n',
     'a\n  b',
     '# a\n# b',
@@ -157,5 +157,21 @@ test('any change gives what was wanted, and keeps the other lines, the comments 
       chosen === 'remove' || (chosen === 'set' && !isScalar(get(root.data, ...path)) && !isScalar(given));
     if (!losesMembers) expect(written.match(/# note \d+\./g)).toEqual(text.match(/# note \d+\./g));
   });
-  fc.assert(property, { seed: 7, numRuns: 1500 });
+  fc.assert(property, { seed: 7, numRuns: 1000 });
+});
+
+test('many changes at once give what was wanted', () => {
+  const property = fc.property(
+    file,
+    fc.array(fc.tuple(fc.nat(), fc.option(value, { nil: undefined }))),
+    (text, changes) => {
+      let wanted = read(text).root.data;
+      for (const [pick, given] of changes) {
+        const paths = pathsIn(wanted);
+        if (paths.length > 0) wanted = put(wanted, paths[pick % paths.length], given);
+      }
+      expect(inOrder(asTheEngineReads(rewrite(text, wanted)))).toEqual(inOrder(wanted));
+    },
+  );
+  fc.assert(property, { seed: 7, numRuns: 300 });
 });

@@ -102,8 +102,21 @@ export function Board({ graph, scope, kind, selected, select, isLocked, drawer }
   function onKey(event: KeyboardEvent): void {
     if (event.key === 'Escape') select(undefined);
     if (event.key !== 'Delete' && event.key !== 'Backspace') return;
-    if (item && !item.isPort) design.change(graph.rename(item, undefined));
+    const focused = graph.items.find(({ name }) => name === (event.target as HTMLElement).dataset.node);
+    const doomed = link ? undefined : (focused ?? item);
+    (event.currentTarget as HTMLElement).focus();
+    if (doomed && !doomed.isPort) design.change(graph.rename(doomed, undefined));
     else if (link && !link.isImplied) design.change(graph.unlink(link));
+  }
+  /** The keyboard goes on in the form, also when the button that it was on has gone. */
+  function choose(id: string | undefined): void {
+    const isByKey = document.activeElement?.matches('.canvas button:focus-visible');
+    flushSync(() => select(id));
+    if (isByKey || document.activeElement === document.body) form.current?.focus();
+  }
+  function leaveForm({ key, target }: KeyboardEvent): void {
+    if (key !== 'Escape' || (target as Element).closest('dialog')) return;
+    document.querySelector<HTMLElement>(`[data-node="${CSS.escape(item?.name ?? link?.to ?? '')}"]`)?.focus();
   }
   function enter(name: string): void {
     const opened = graph.items.find((each) => each.name === name);
@@ -115,7 +128,7 @@ export function Board({ graph, scope, kind, selected, select, isLocked, drawer }
     <>
       <Palette graph={graph} isLocked={isLocked} onAdd={add} />
       <div className="middle">
-        <Levels scope={scope} kind={kind} selected={selected} />
+        <Levels scope={scope} kind={kind} selected={(item || link) && selected} />
         {/* biome-ignore lint/a11y/noStaticElementInteractions: it hears the keys of the buttons on the canvas. */}
         <div
           className="board"
@@ -134,18 +147,21 @@ export function Board({ graph, scope, kind, selected, select, isLocked, drawer }
               staysLegible={graph.items.length > MOST_FITTED}
               {...pictureOf(graph, design, linking.outputs)}
               selected={selected}
-              onSelect={select}
+              onSelect={(id) => (id === undefined ? select(id) : choose(id))}
               onOpen={enter}
               onLink={(from, to) => linking.link({ from, to })}
             />
           )}
           <div className="advice">
             <Fault error={isLocked ? 'The text is not valid YAML. Mend it, or undo, to draw again.' : linking.fault} />
-            {graph.items.length > 1 && graph.links.every(({ isImplied }) => isImplied) && !linking.fault && (
-              <p className="hint">
-                <MousePointerClick /> To link, drag from the dot under one {graph.noun} onto another.
-              </p>
-            )}
+            {graph.items.length > 1 &&
+              graph.links.every(({ isImplied }) => isImplied) &&
+              !linking.fault &&
+              !isLocked && (
+                <p className="hint">
+                  <MousePointerClick /> To link, drag from the dot under one {graph.noun} onto another.
+                </p>
+              )}
           </div>
         </div>
         {drawer}
@@ -154,10 +170,12 @@ export function Board({ graph, scope, kind, selected, select, isLocked, drawer }
         ref={form}
         className="details"
         aria-label="Details"
+        tabIndex={-1}
+        onKeyDown={leaveForm}
         inert={isLocked}
         key={`${scope}/${item ? index : link && selected}`}
       >
-        {item && <ItemForm {...{ graph, item, linking, select }} />}
+        {item && <ItemForm {...{ graph, item, linking, select, choose }} />}
         {link && <LinkForm graph={graph} link={link} />}
         {!item && !link && <Settings kind={kind} scope={scope} />}
       </section>

@@ -3,7 +3,7 @@ import { keepPreviousData, type UseQueryResult, useQuery } from '@tanstack/react
 import { useEffect, useMemo, useState } from 'react';
 import { type Answer, at, call } from '../api.ts';
 import type { Problem } from './forms/context.ts';
-import { pathAt, read } from './yaml/read.ts';
+import { memberAt, pathAt, read, type Written } from './yaml/read.ts';
 
 const QUIET = 300;
 
@@ -14,6 +14,7 @@ const FIXES: [RegExp, string][] = [
   [/^Add ".*: end" under its "routes"/, 'Choose where it goes, under "Routes".'],
   [/^Add ("tasks:" with|some under ")/, 'Add one from the palette.'],
   [/^Add "\w+:" to it/, 'Fill it in.'],
+  [/^Add a step with "from/, 'Add a target from the palette, and link to it.'],
   [/^Add "tables: \[/, 'Choose its tables, or write a query.'],
 ];
 
@@ -49,6 +50,18 @@ export function offsetIn(text: string, { line, column }: Problem['at']): number 
   return Math.min(lineStart + column - 1, text.length);
 }
 
+function forForms(problem: Problem, text: string, root: Written | undefined): Problem {
+  const offset = offsetIn(text, problem.at);
+  const found = root ? pathAt(root, offset) : [];
+  // A map's place is that of its first key, which is not meant unless it is named.
+  const meansMap =
+    root && memberAt(root, found.slice(0, -1))?.value.start === offset && !problem.cause.includes(`"${found.at(-1)}"`);
+  const path = meansMap ? found.slice(0, -1) : found;
+  const empty = /^(".*") must be .*, not empty\.$/.exec(problem.cause)?.[1];
+  if (empty) return { ...problem, path, cause: `${empty} is empty.`, fix: 'Fill it in.' };
+  return { ...problem, path, fix: FIXES.find(([pattern]) => pattern.test(problem.fix))?.[1] ?? problem.fix };
+}
+
 export interface Checks {
   problems: Problem[];
   /** They are those of the text as it is now. */
@@ -60,11 +73,9 @@ export function useChecks(file: string, text: string): Checks {
   const { data, error } = useAsked<'validateFile'>('validate', file, useSettled(text));
   const problems = useMemo(() => {
     const root = data?.problems.length ? read(data.text)?.root : undefined;
-    return (data?.problems ?? []).map((problem) => {
-      if (problem.at.file !== file) return problem;
-      const fix = FIXES.find(([pattern]) => pattern.test(problem.fix))?.[1] ?? problem.fix;
-      return { ...problem, fix, path: root ? pathAt(root, offsetIn(data?.text ?? '', problem.at)) : [] };
-    });
+    return (data?.problems ?? []).map((problem) =>
+      problem.at.file === file ? forForms(problem, data?.text ?? '', root) : problem,
+    );
   }, [data, file]);
   return { problems, isCurrent: data?.text === text, error };
 }

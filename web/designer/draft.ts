@@ -1,7 +1,7 @@
 // A file's text as it is being changed, with its history. The text is the only truth: forms and canvas read it.
 import { type Answer, at, call } from '../api.ts';
 
-type Stored = Answer<'readFile'>;
+export type Stored = Answer<'readFile'>;
 
 const MOST_UNDONE = 200;
 /** Keystrokes in one field that come closer than this are undone together. */
@@ -14,7 +14,7 @@ export class Draft {
   text: string;
   private readonly past: string[] = [];
   private future: string[] = [];
-  private typing: { field: unknown; at: number } | undefined;
+  private typing: { field: unknown; at: number; before: string } | undefined;
   private readonly listeners = new Set<() => void>();
   private changes = 0;
 
@@ -56,8 +56,14 @@ export class Draft {
     const goesOn = field !== undefined && this.typing?.field === field && Date.now() - this.typing.at < PAUSE;
     if (!goesOn && this.past.push(this.text) > MOST_UNDONE) this.past.shift();
     this.future = [];
+    const before = this.textBefore(field);
     this.show(text);
-    this.typing = { field, at: Date.now() };
+    this.typing = { field, at: Date.now(), before };
+  }
+
+  /** Changes are made to this, so that a field that is emptied and typed again keeps its line and its comment. */
+  textBefore(field: unknown): string {
+    return field !== undefined && this.typing?.field === field ? this.typing.before : this.text;
   }
 
   undo(): void {

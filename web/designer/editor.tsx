@@ -2,69 +2,28 @@
 import './designer.css';
 import './forms/forms.css';
 import { useMutation, useQuery } from '@tanstack/react-query';
-import { Braces, Play, Redo2, Save, Trash2, TriangleAlert, Undo2 } from 'lucide-react';
+import { Braces, Play, Redo2, Save, Trash2, Undo2 } from 'lucide-react';
 import { type ReactNode, useEffect, useMemo, useRef, useState, useSyncExternalStore } from 'react';
 import { Link, useLocation, useParams } from 'wouter';
-import { type Answer, ApiError, at, call, queries } from '../api.ts';
+import { ApiError, at, call, queries } from '../api.ts';
 import { Ask } from '../ui/action.tsx';
 import { Page } from '../ui/page.tsx';
 import { Fault, Loaded } from '../ui/states.tsx';
 import { useChecks } from './checks.ts';
-import { Draft, drafts } from './draft.ts';
+import { Draft, drafts, type Stored } from './draft.ts';
 import type { Declarations } from './forms/context.ts';
 import { IconButton } from './forms/parts.tsx';
-import { Guard } from './guard.tsx';
+import { Guard, Outdated } from './guard.tsx';
 import { KINDS, kindOf, PROJECT_FILE, starterFor } from './kinds.ts';
 import { toneOf } from './problems.tsx';
+import { useShortcuts } from './shortcuts.ts';
 import { Workbench } from './workbench.tsx';
 import { entriesOf, textOf } from './yaml/data.ts';
 import { read } from './yaml/read.ts';
 import { rewrite } from './yaml/rewrite.ts';
 
-type Stored = Answer<'readFile'>;
-
 const WIDE_WINDOW = 1400;
 const RUN_PAGES: Record<string, string> = { workflow: 'workflows', task: 'workflows', flow: 'flows' };
-
-function useShortcuts(draft: Draft, save: () => void): void {
-  useEffect(() => {
-    function act(event: KeyboardEvent): void {
-      const key = event.key?.toLowerCase();
-      if (!(event.ctrlKey || event.metaKey) || event.altKey || !/^[szy]$/.test(key) || document.querySelector('dialog'))
-        return;
-      event.preventDefault();
-      if (key === 's') {
-        // A name that is being typed counts once its field is left.
-        const typing = document.activeElement as HTMLElement | null;
-        typing?.blur();
-        typing?.focus();
-        save();
-      } else if (key === 'y' || event.shiftKey) draft.redo();
-      else draft.undo();
-    }
-    addEventListener('keydown', act);
-    return () => removeEventListener('keydown', act);
-  }, [draft, save]);
-}
-
-function Outdated({ draft, onDisk }: { draft: Draft; onDisk: Stored }): ReactNode {
-  const copy = `data:text/yaml;charset=utf-8,${encodeURIComponent(draft.text.toWellFormed())}`;
-  return (
-    <div className="notice warn outdated" role="alert">
-      <TriangleAlert />
-      <span>
-        This file has been {onDisk.version ? 'changed' : 'deleted'} since you opened it, so yours cannot be saved over
-        it.
-      </span>
-      <a className="button" href={copy} download={draft.file.split('/').at(-1)}>
-        Download mine
-      </a>
-      <button type="button" onClick={() => draft.load(onDisk)}>
-        Load the other version
-      </button>
-    </div>
-  );
-}
 
 function Opened({
   file,
@@ -105,8 +64,8 @@ function Opened({
   const isSaved = !isChanged && stored.version !== null;
   const isOutdated = !saving.isPending && onDisk.version !== stored.version;
   useEffect(() => {
-    if (!draft.isChanged && onDisk.version !== draft.stored.version) draft.load(onDisk);
-  }, [draft, onDisk]);
+    if (isOutdated && !isChanged) draft.load(onDisk);
+  }, [draft, onDisk, isOutdated, isChanged]);
   useShortcuts(draft, () => !saving.isPending && saving.mutate());
 
   async function remove(): Promise<void> {

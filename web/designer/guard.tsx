@@ -1,37 +1,23 @@
-// Asks before unsaved changes are left behind.
+// Asks before unsaved changes are left behind, and tells when they cannot be saved.
+import { TriangleAlert } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
+import { guardLocation } from '../location.ts';
 import { Dialog } from '../ui/dialog.tsx';
-import type { Draft } from './draft.ts';
+import type { Draft, Stored } from './draft.ts';
 
 export function Guard({ draft, save }: { draft: Draft; save(): Promise<unknown> }): ReactNode {
   const [wanted, want] = useState<string>();
   useEffect(() => {
-    const listening = new AbortController();
-    const options = { capture: true, signal: listening.signal };
-    addEventListener('beforeunload', (event) => draft.isChanged && event.preventDefault(), options);
-    addEventListener(
-      'click',
-      (event) => {
-        const link = (event.target as Element).closest<HTMLAnchorElement>('a[href^="#"]:not([target])');
-        if (!link || !draft.isChanged || event.ctrlKey || event.metaKey || event.shiftKey) return;
-        event.preventDefault();
-        event.stopPropagation();
-        want(link.href);
-      },
-      options,
-    );
-    // The Back button cannot be stopped, only undone before the router hears of it.
-    addEventListener(
-      'hashchange',
-      (event) => {
-        if (!draft.isChanged) return;
-        event.stopImmediatePropagation();
-        history.pushState(null, '', event.oldURL);
-        want(event.newURL);
-      },
-      options,
-    );
-    return () => listening.abort();
+    const warn = (event: Event): unknown => draft.isChanged && event.preventDefault();
+    addEventListener('beforeunload', warn);
+    guardLocation((to) => {
+      if (draft.isChanged) want(to);
+      return draft.isChanged;
+    });
+    return () => {
+      removeEventListener('beforeunload', warn);
+      guardLocation(undefined);
+    };
   }, [draft]);
 
   if (!wanted) return null;
@@ -63,5 +49,24 @@ export function Guard({ draft, save }: { draft: Draft; save(): Promise<unknown> 
         </div>
       </div>
     </Dialog>
+  );
+}
+
+export function Outdated({ draft, onDisk }: { draft: Draft; onDisk: Stored }): ReactNode {
+  const copy = `data:text/yaml;charset=utf-8,${encodeURIComponent(draft.text.toWellFormed())}`;
+  return (
+    <div className="notice warn outdated" role="alert">
+      <TriangleAlert />
+      <span>
+        This file has been {onDisk.version ? 'changed' : 'deleted'} since you opened it, so yours cannot be saved over
+        it.
+      </span>
+      <a className="button" href={copy} download={draft.file.split('/').at(-1)}>
+        Download mine
+      </a>
+      <button type="button" onClick={() => draft.load(onDisk)}>
+        Load the other version
+      </button>
+    </div>
   );
 }

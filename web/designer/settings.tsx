@@ -9,10 +9,10 @@ import { type Data, entriesOf, get, type Path, put, textOf } from './yaml/data.t
 
 const SHOWN = {
   project: ['connections', 'variables', 'hooks', 'notify', 'environments'],
-  workflow: ['description', 'parameter_file', 'variables', 'schedule', 'triggers', 'hooks', 'notify'],
+  workflow: ['description', 'timezone', 'parameter_file', 'variables', 'schedule', 'triggers', 'hooks', 'notify'],
   worklet: ['description', 'variables'],
   mapping: ['description', 'parameters', 'variables'],
-  flow: ['description', 'parameters', 'services'],
+  flow: ['description', 'enabled', 'parameters', 'services'],
   group: ['description', 'parameters', 'services'],
   task: ['description', 'on_error', 'timeout', 'retry', 'hooks'],
 };

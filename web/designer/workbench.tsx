@@ -1,7 +1,7 @@
 // The panes around a draft, and what is selected in them.
 import { type ReactNode, useState } from 'react';
 import { useGet } from '../api.ts';
-import { Fault } from '../ui/states.tsx';
+import { Empty, Fault } from '../ui/states.tsx';
 import { Tabs } from '../ui/tabs.tsx';
 import { Board } from './board.tsx';
 import type { Checks } from './checks.ts';
@@ -62,7 +62,7 @@ export function Workbench({ draft, data, root, kind, isSaved, checks, declaratio
     change(wanted) {
       const field = document.activeElement?.matches('input, textarea') ? document.activeElement : undefined;
       try {
-        draft.write(rewrite(draft.text, entriesOf(wanted)), field);
+        draft.write(rewrite(draft.textBefore(field), entriesOf(wanted)), field);
         setFault(undefined);
       } catch (error) {
         setFault(error as Error);
@@ -108,7 +108,11 @@ export function Workbench({ draft, data, root, kind, isSaved, checks, declaratio
         ) : (
           <div className="middle">
             <div className="sheet" inert={isLocked}>
-              <Settings kind={kind} scope={scope} />
+              {isLocked && data.size === 0 ? (
+                <Empty title="This file is not valid YAML">Mend its text, and its forms appear here.</Empty>
+              ) : (
+                <Settings kind={kind} scope={scope} />
+              )}
             </div>
             {drawer}
           </div>

@@ -129,6 +129,7 @@ export function MapControl({
               label={name}
               value={each}
               hint={example}
+              isUserNamed
               owner={owner}
               onChange={(given) => set(put(entries, [name], given ?? null))}
             />
@@ -140,6 +141,8 @@ export function MapControl({
         <input
           aria-label={`New name in ${label}`}
           placeholder={exampleName ? `A name, such as ${exampleName}` : 'A name'}
+          name="new"
+          autoComplete="off"
           value={typed}
           spellCheck={false}
           onChange={({ target }) => setTyped(target.value)}

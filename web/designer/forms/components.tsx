@@ -2,7 +2,18 @@
 import { type ReactNode, useMemo } from 'react';
 import { at, useGet } from '../../api.ts';
 import { Field } from '../../ui/field.tsx';
-import { type Data, type Entries, entriesOf, fromJson, get, isMap, put, renameKey, textOf } from '../yaml/data.ts';
+import {
+  type Data,
+  type Entries,
+  entriesOf,
+  fromJson,
+  get,
+  isMap,
+  isScalar,
+  put,
+  renameKey,
+  textOf,
+} from '../yaml/data.ts';
 import { read } from '../yaml/read.ts';
 import { type Declarations, type Declared, declaredAs, kindIn, labelOf, type Slot, useDesign } from './context.ts';
 import { Control } from './control.tsx';
@@ -14,6 +25,12 @@ type Whole = Pick<Slot, 'path' | 'value' | 'onChange'>;
 
 export const blankFor = ({ options }: Declared): Data =>
   /keys|map/.test(shapeOf(options).is) && !options.anyOf ? new Map() : null;
+
+/** So that it is not taken for a default. */
+function asExample(data: Data): Data {
+  if (isScalar(data)) return data === null ? null : `e.g. ${data}`;
+  return isMap(data) ? new Map(Array.from(data, ([key, value]) => [key, asExample(value)])) : data.map(asExample);
+}
 
 /** The keys of a place that do not depend on a kind. */
 export function PlaceForm({
@@ -51,7 +68,7 @@ export function OptionsForm({
         path={[...path, kind]}
         label={labelOf(kind)}
         value={get(value, kind)}
-        hint={inherited ?? (isChoice ? undefined : fromJson(example))}
+        hint={inherited ?? (isChoice ? undefined : asExample(fromJson(example)))}
         owner={declared}
         onChange={(body) =>
           onChange(put(value, [kind], body ?? (inherited === undefined ? blankFor(declared) : undefined)))

@@ -36,6 +36,8 @@ export interface Slot {
   hint?: Data;
   /** The component whose option it is. */
   owner?: Declared;
+  /** Its key is a name of the user's, and says nothing of what it holds. */
+  isUserNamed?: boolean;
   id?: string;
   /** With no value, it is removed. */
   onChange(value: Data | undefined): void;

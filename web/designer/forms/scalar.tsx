@@ -1,5 +1,5 @@
 import { ExternalLink, Plus } from 'lucide-react';
-import { type ChangeEvent, type ReactNode, useId } from 'react';
+import { type ChangeEvent, type KeyboardEvent, type ReactNode, useId } from 'react';
 import { Link } from 'wouter';
 import { plainValue } from '../../../src/definition/read-yaml.ts';
 import { designerOf } from '../../ui/problems.tsx';
@@ -7,9 +7,10 @@ import { itemsOf, type Scalar, textOf } from '../yaml/data.ts';
 import { type Slot, useDesign } from './context.ts';
 import { Secret, secretNameFor } from './secret.tsx';
 import type { ScalarShape } from './shape.ts';
-import { connectionNamed, definitionNamed, optionOf, suggestionsFor } from './suggestions.ts';
+import { CRON_WORDS, connectionNamed, definitionNamed, optionOf, suggestionsFor } from './suggestions.ts';
 import { useTables } from './tables.tsx';
 
+const MANY_LINES = /(query|sql|where|body|html|run|description|text|message|specification|schema)$/;
 const SECRET = /(password|passphrase|secret|bearer|secret_access_key|token)$/;
 
 /** A number stays as it is typed: 19.90 is not 19.9. */
@@ -47,23 +48,44 @@ export function ScalarControl({ shape, ...slot }: Slot & { shape: ScalarShape })
       </select>
     );
   }
-  if (SECRET.test(option)) return <Secret {...slot} value={text} name={secretNameFor(path)} />;
+  if (SECRET.test(option) && !slot.isUserNamed && typeof path.at(-1) === 'string')
+    return <Secret {...slot} value={text} name={secretNameFor(path)} />;
 
   const [kind, needs] = [definitionNamed(slot), connectionNamed(slot)];
   const suggestions = tables ?? suggestionsFor(slot, design);
   if (!kind && !needs && option !== 'table' && suggestions.length === 0) {
     const isProse = option === 'description';
+    // Enter after a path or a name must not become part of it.
+    const onKeyDown = (event: KeyboardEvent): unknown =>
+      event.key === 'Enter' &&
+      !event.shiftKey &&
+      !MANY_LINES.test(option) &&
+      !text.includes('\n') &&
+      event.preventDefault();
     return (
-      <textarea {...common} rows={1} placeholder={placeholder} spellCheck={isProse} className={isProse ? '' : 'code'} />
+      <textarea
+        {...common}
+        rows={1}
+        onKeyDown={onKeyDown}
+        placeholder={placeholder}
+        spellCheck={isProse}
+        className={isProse ? '' : 'code'}
+      />
     );
   }
   const named = design.definitions.find((each) => each.kind === kind && each.name === text);
   return (
     <div className="control-row">
-      <input {...common} list={listId} placeholder="Choose or type" autoComplete="off" className="code" />
+      <input
+        {...common}
+        list={listId}
+        placeholder={(!kind && !needs && placeholder) || 'Choose or type'}
+        autoComplete="off"
+        className="code"
+      />
       <datalist id={listId}>
         {[...new Set(suggestions)].map((name) => (
-          <option key={name} value={name} />
+          <option key={name} value={name} label={CRON_WORDS.get(name)} />
         ))}
       </datalist>
       {named && (

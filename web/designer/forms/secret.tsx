@@ -10,6 +10,8 @@ import { freeName, type Path } from '../yaml/data.ts';
 import type { Slot } from './context.ts';
 import { RemoveButton } from './parts.tsx';
 
+const REFERENCE = /\{(secret|env|pipeline):.+\}|[#$]\{.+\}/;
+
 export function secretNameFor(path: Path): string {
   const steps = path.filter((step) => !/^(connections|environments|tasks|processors|auth)$/.test(String(step)));
   return steps.join('_').replace(/\W+/g, '_').toUpperCase();
@@ -45,7 +47,7 @@ function SecretDialog({ label, value, name, onChange, onClose }: Props & { onClo
             name="value"
             type="password"
             autoComplete="new-password"
-            defaultValue={value.includes('{') ? '' : value}
+            defaultValue={REFERENCE.test(value) ? '' : value}
           />
         </Field>
         <Field
@@ -70,7 +72,7 @@ function SecretDialog({ label, value, name, onChange, onClose }: Props & { onClo
 export function Secret(props: Props): ReactNode {
   const { id, label, value, onChange } = props;
   const [isOpen, setOpen] = useState(false);
-  const isExposed = value !== '' && !value.includes('{');
+  const isExposed = value !== '' && !REFERENCE.test(value);
   return (
     <div className="control-row">
       <button

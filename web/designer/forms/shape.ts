@@ -6,7 +6,7 @@ export interface JsonSchema {
   anyOf?: JsonSchema[];
   enum?: unknown[];
   const?: unknown;
-  examples?: unknown[];
+
   pattern?: string;
   default?: unknown;
   description?: string;
@@ -31,16 +31,16 @@ export type KeysShape = { is: 'keys'; keys: Key[]; short?: 'value' | 'true' };
 export type EitherShape = { is: 'either'; shapes: Shape[] };
 export type Shape = ScalarShape | ListShape | MapShape | KeysShape | EitherShape | { is: 'held'; holds: string };
 
-export const TEXT: ScalarShape = { is: 'scalar', types: ['string', 'number', 'boolean'] };
+const TEXT: ScalarShape = { is: 'scalar', types: ['string', 'number', 'boolean'] };
 const ANYTHING: EitherShape = { is: 'either', shapes: [TEXT] };
 ANYTHING.shapes.push({ is: 'list', item: ANYTHING, allowsOne: false }, { is: 'map', value: ANYTHING });
 
 const alternativesOf = (schema: JsonSchema): JsonSchema[] => schema.anyOf?.flatMap(alternativesOf) ?? [schema];
 const spelling = ({ description: _, ...schema }: JsonSchema): string => JSON.stringify(schema);
 
-function scalarOf(schemas: JsonSchema[], examples: unknown[] | undefined): ScalarShape {
+function scalarOf(schemas: JsonSchema[]): ScalarShape {
   const types = schemas.flatMap(({ type }) => type ?? []);
-  const words = schemas.every((each) => each.enum) ? schemas.flatMap((each) => each.enum) : examples;
+  const words = schemas.every((each) => each.enum) ? [...new Set(schemas.flatMap((each) => each.enum))] : undefined;
   const isFlag = schemas.every(({ type, pattern }) => type === 'boolean' || pattern?.includes('true|false'));
   return { is: 'scalar', types, choices: words?.map(String), isFlag };
 }
@@ -87,7 +87,7 @@ export function shapeOf(schema: JsonSchema): Shape {
   if (first?.is === 'list' && first.allowsOne && collections.length === 2 && collections[1]?.is === 'keys') {
     return { ...collections[1], short: 'value' };
   }
-  const shapes = scalars.length > 0 ? [scalarOf(scalars, schema.examples), ...collections] : collections;
+  const shapes = scalars.length > 0 ? [scalarOf(scalars), ...collections] : collections;
   return shapes.length === 1 && shapes[0] ? shapes[0] : { is: 'either', shapes };
 }
 

@@ -12,6 +12,17 @@ const DEFINITIONS: Record<string, string> = {
 };
 const CAPABILITIES: Record<string, string> = { email: 'mail', http: 'http', sql: 'sql' };
 
+/** The usual schedules, for those who do not read cron. */
+export const CRON_WORDS = new Map([
+  ['*/15 * * * *', 'Every 15 minutes'],
+  ['0 * * * *', 'Every hour'],
+  ['0 2 * * *', 'Every day at 02:00'],
+  ['0 7 * * 1-5', 'Monday to Friday at 07:00'],
+  ['0 2 * * 0', 'Every Sunday at 02:00'],
+  ['0 2 1 * *', 'The first of each month at 02:00'],
+]);
+const DURATIONS = /^(every|timeout|delay|max_delay|deadline|for|expire|penalty)$/;
+
 export const optionOf = (path: Path): string => path.findLast((step) => typeof step === 'string') ?? '';
 const fullName = (path: Path): string =>
   path
@@ -53,6 +64,8 @@ export function suggestionsFor(slot: Slot, { data, definitions, connections, dec
     return around(data, path, 'services').flatMap(([name, service]) => (roleOf(service) === role ? name : []));
   }
   if (option === 'attach_log') return around(data, path, 'tasks').map(([name]) => name);
+  if (option === 'cron') return [...CRON_WORDS.keys()];
+  if (DURATIONS.test(option)) return ['30s', '5m', '1h', '1d'];
   if (option === 'timezone') return ['UTC', ...Intl.supportedValuesOf('timeZone')];
   if (fullName(path) !== 'wait.event') return [];
   return around(data, path, 'tasks').flatMap(

@@ -41,6 +41,7 @@ const offsetOf = (tokens: CST.SourceToken[] | undefined, type: string): number |
 
 class Reader {
   hasLooseAlias = false;
+  repeatsKey = false;
   values = 0;
   private readonly anchors = new Map<string, { data: Data; size: number }>();
 
@@ -65,6 +66,7 @@ class Reader {
     } else {
       const members = this.members(node);
       const data = isSeq(node) ? members.map(({ value }) => value.data) : merged(members);
+      this.repeatsKey ||= new Set(members.map(({ key }) => key)).size < members.length;
       const inBrackets = node.flow === true;
       written = { data, start, end: inBrackets ? end : (members.at(-1)?.value.end ?? end), members, inBrackets };
     }
@@ -103,13 +105,23 @@ function merged(members: Member[]): Data {
   return entries;
 }
 
+let recent: { text: string; reading: Reading | undefined }[] = [];
+
 /** Undefined if it is not YAML. Its lines must end in "\n" alone. */
 export function read(text: string): Reading | undefined {
-  const { contents, errors } = parseDocument(text, { schema: 'failsafe', keepSourceTokens: true });
+  // A keystroke would otherwise read the same text three times.
+  const found = recent.find((each) => each.text === text) ?? { text, reading: parse(text) };
+  recent = [found, ...recent.filter((each) => each !== found)].slice(0, 4);
+  return found.reading;
+}
+
+function parse(text: string): Reading | undefined {
+  // Its own search for repeated keys takes quadratic time.
+  const { contents, errors } = parseDocument(text, { schema: 'failsafe', keepSourceTokens: true, uniqueKeys: false });
   if (errors.length > 0) return undefined;
   const reader = new Reader(text);
   const root = reader.value(contents, text.length);
-  return reader.values > MOST_VALUES ? undefined : { root, hasLooseAlias: reader.hasLooseAlias };
+  return reader.repeatsKey || reader.values > MOST_VALUES ? undefined : { root, hasLooseAlias: reader.hasLooseAlias };
 }
 
 /** The path of the innermost entry or item that holds this place in the text. */

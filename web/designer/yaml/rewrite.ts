@@ -8,7 +8,7 @@ const MOST_STEPS = 5000;
 const sizeOf = (data: Data): number => (isMap(data) ? data.size : Array.isArray(data) ? data.length : 0);
 
 class Mender {
-  constructor(private readonly splices: Splices) {}
+  constructor(private splices: Splices) {}
 
   /** Whether it can be mended member by member. */
   private isAlike({ data, members = [] }: Written, wanted: Data): boolean {
@@ -65,11 +65,15 @@ class Mender {
     for (const [index, member] of members.entries()) {
       const due = merge === undefined ? members[places.get(keys[index] ?? '') ?? index] : member;
       if (due && due !== member) return splices.swap(member, due, inBrackets);
-      const value = wanted.get(String(member.key));
-      const mended = value === undefined ? undefined : this.member(member, value, inBrackets);
-      if (mended !== undefined) return mended;
     }
-    return undefined;
+    // From the last to the first, each change leaves the places of the others as they were read.
+    let text: string | undefined;
+    for (const member of members.toReversed()) {
+      const value = wanted.get(String(member.key));
+      text = (value === undefined ? undefined : this.member(member, value, inBrackets)) ?? text;
+      if (text !== undefined) this.splices = new Splices(text);
+    }
+    return text;
   }
 }
 
