@@ -2,4 +2,5 @@ import type { Importer } from './draft.ts';
 
 export const importers = {
   powercenter: async (): Promise<Importer> => (await import('./powercenter/importer.ts')).importPowerCenter,
+  cdata: async (): Promise<Importer> => (await import('./cdata/importer.ts')).importCData,
 };

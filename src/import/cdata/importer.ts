@@ -1,0 +1,174 @@
+// Each job and each transformation becomes a workflow, and each of its statements a task.
+import { BadCall } from '../../common/failure.ts';
+import { type Draft, type Export, freshName, type Imported, plainName, type Yaml } from '../draft.ts';
+import { urlOf } from './connections.ts';
+import { type Contents, type Entity, queryOf, readContents } from './exports.ts';
+import { readScript } from './scripts.ts';
+import { statementsOf } from './statements.ts';
+
+const SWITCHES = ['DropTable', 'TruncateTableData', 'AutoTruncateStrings', 'SkipDeleted'];
+const VALUES = ['IncrementalCheckColumns', 'ReplicateStartDate', 'ReplicateEndDate', 'DeletionBehavior'];
+/** These say nothing of what a run does to the data. */
+const IDLE =
+  /^@|Id$|^(Created|Updated|Modified|Last|Next|Status|Workspace|Verbosity|BatchSize|UseGmt|ReplicateInterval)/i;
+
+function optionsOf(job: Entity, type: string): Map<string, string> {
+  const others = job.text('OtherCacheOptions').matchAll(/(\w+)\s*=\s*(?:'([^']*)'|"([^"]*)"|([^,;]*))/g);
+  const hasWindows = job.text('ReplicateStartDate') !== '';
+  const options: [string, string][] = [
+    ...SWITCHES.map((name): [string, string] => [name, job.flag(name) ? 'true' : '']),
+    ...[...VALUES, ...(hasWindows ? ['ReplicateInterval', 'ReplicateIntervalUnit'] : [])].map(
+      (name): [string, string] => [name, job.text(name)],
+    ),
+    ['AlterSchema', job.flag('AlterSchema', true) ? '' : 'false'],
+    ['CommandTimeout', job.text('CommandTimeout').replace(/^(0|300)$/, '')],
+    ['Mode', /^7$|ChangeDataCapture/i.test(type) ? 'cdc' : ''],
+    ...Array.from(others, ([, name = '', ...values]): [string, string] => [name, values.join('').trim()]),
+  ];
+  return new Map(options.filter(([, value]) => value !== ''));
+}
+
+function chained(steps: [name: string, body: Yaml][], goesOn: boolean): Yaml {
+  const taken = new Set(['start']);
+  const names = steps.map(([name]) => freshName(plainName(name), taken));
+  const link = (previous: string | undefined): unknown => (previous && goesOn ? { [previous]: 'always' } : previous);
+  return Object.fromEntries(steps.map(([, body], at) => [names[at], { after: link(names[at - 1]), ...body }]));
+}
+
+class CDataImport {
+  private readonly workflowOf = new Map<string, string>();
+
+  constructor(
+    private readonly contents: Contents,
+    private readonly draft: Draft,
+  ) {}
+
+  run(): void {
+    const { jobs, tasks, transformations } = this.contents;
+    const orphan = tasks.find((task) => !jobs.some((job) => this.owns(job, task)));
+    if (orphan) {
+      const name = orphan.text('JobName', 'JobId');
+      throw new BadCall(
+        `${orphan.place} has a task of the job ${name}, which no file holds.`,
+        'Add the export of the jobs.',
+      );
+    }
+    for (const job of jobs) this.add(job, job.text('JobName', 'Name'), (workflow) => this.job(job, workflow));
+    for (const each of transformations)
+      this.add(each, each.text('TransformationName'), (workflow) => this.transformation(each, workflow));
+  }
+
+  private owns(job: Entity, task: Entity): boolean {
+    return task.text('JobName')
+      ? task.text('JobName') === job.text('JobName', 'Name')
+      : task.text('JobId') === job.text('JobId', 'Id');
+  }
+
+  private add(entity: Entity, name: string, bodyOf: (workflow: Imported) => Yaml): void {
+    const workflow = this.draft.add('workflow', name);
+    if (!this.workflowOf.has(name)) this.workflowOf.set(name, workflow.name);
+    const cron = entity.text('ScheduledCron', 'TriggerScheduledCron');
+    const isScheduled = entity.flag('Scheduled', /^(Scheduled|)$/i.test(entity.text('TransformationTriggerMode')));
+    if (cron && isScheduled)
+      workflow.notes.add('Its schedule is switched off, and is in UTC until you set "timezone".');
+    if (/[1-7]/.test(cron.split(/\s+/)[4] ?? ''))
+      workflow.notes.add('In its cron, 0 and 7 are Sunday. Check the days.');
+    const { variables, assign } = readScript(entity.text('PreJob'), `${entity.place} (pre-job)`, workflow);
+    const afterwards = readScript(entity.text('PostJob'), `${entity.place} (post-job)`, workflow);
+    if (Object.keys(afterwards.variables).length > 0)
+      workflow.notes.add('Its post-job script sets values that nothing reads.');
+    workflow.body = {
+      description: entity.text('Description') || undefined,
+      overlap: 'skip',
+      schedule:
+        cron && isScheduled
+          ? { enabled: false, cron: cron.toUpperCase().replaceAll('?', '*'), missed: 'skip' }
+          : undefined,
+      variables,
+      hooks: { before: { assign }, ...this.mail(entity, name) },
+      ...bodyOf(workflow),
+    };
+    for (const field of entity.unasked().filter((each) => !IDLE.test(each)))
+      workflow.reasons.add(`${entity.place}: the setting ${field} of ${name} did not carry over.`);
+  }
+
+  private mail(entity: Entity, name: string): Yaml {
+    const [to, subject, isQuiet] = [
+      entity.text('NotifyEmailTo'),
+      entity.text('NotifyEmailSubject'),
+      entity.flag('EmailErrorOnly'),
+    ];
+    if (!entity.flag('SendEmailNotification') || !to) return {};
+    const connection = this.draft.connection('mail', 'smtp://host.invalid:25');
+    const telling = (outcome: string): Yaml => ({
+      on_error: 'continue',
+      email: { connection, to, subject: subject || `${name} ${outcome}`, body: `The run {pipeline:runid} ${outcome}.` },
+    });
+    return { success: isQuiet ? undefined : telling('succeeded'), failure: telling('failed') };
+  }
+
+  private connection(name: string, { reasons }: Imported): string {
+    const described = this.contents.connections.find((each) => each.text('Name', 'ConnectionName') === name);
+    const url = urlOf(name, described, this.draft);
+    if (!url)
+      reasons.add(
+        `${described?.place}: ${name} uses ${described?.text('ProviderName')}, which has no connector. Describe it as a REST connection.`,
+      );
+    return this.draft.connection(name, url ?? 'https://host.invalid/');
+  }
+
+  private job(job: Entity, workflow: Imported): Yaml {
+    const [from, to] = ['Source', 'Destination'].map((end) => this.connection(job.text(end) || end, workflow));
+    const type = job.text('Type', 'JobType');
+    if (/^(3|10|LoadFolder|ReverseETL)$/i.test(type))
+      workflow.reasons.add(
+        `${job.place}: a job of the type ${type} keeps its settings outside the export. Check its task.`,
+      );
+    const listed = this.contents.tasks
+      .filter((task) => this.owns(job, task))
+      .sort((a, b) => Number(a.text('Index')) - Number(b.text('Index')));
+    const own = job.queries();
+    const takesAll = /^(2|SyncAll|ReplicateAll)$/i.test(type);
+    const queries = listed.length > 0 ? listed.map(queryOf) : own.length === 0 && takesAll ? ['REPLICATE ALL'] : own;
+    if (takesAll && queries[0] !== 'REPLICATE ALL')
+      workflow.reasons.add(`${job.place}: it also takes new tables. Add a task with REPLICATE ALL EXCLUDE TABLES (…).`);
+    const place = {
+      to_schema: job.text('CacheSchema', 'DestinationSchema') || undefined,
+      prefix: job.text('TableNamePrefix') || undefined,
+    };
+    const steps = statementsOf(queries, optionsOf(job, type)).map(({ name, text, isReplication }): [string, Yaml] => [
+      name,
+      isReplication ? { replicate: { from, to, ...place, query: text } } : { sql: { connection: to, query: text } },
+    ]);
+    if (steps.length === 0)
+      workflow.reasons.add(`${job.place}: it has no tasks here. Import the export of its tasks too.`);
+    return { tasks: chained(steps, job.flag('ContinueOnError', true)) };
+  }
+
+  private transformation(entity: Entity, workflow: Imported): Yaml {
+    const connection = this.connection(entity.text('Connection') || 'destination', workflow);
+    const job = entity.text('TriggerAfterJob');
+    const followsJob = /^AfterJob$/i.test(entity.text('TransformationTriggerMode'));
+    if (entity.text('TriggerTasks') && followsJob)
+      workflow.notes.add(`It waits for all of ${job}, and not for some tasks.`);
+    if (followsJob && !this.workflowOf.has(job))
+      workflow.reasons.add(`${entity.place}: the job ${job} is not in these files.`);
+    if (/dbt/i.test(entity.text('Type')))
+      workflow.reasons.add(`${entity.place}: it runs dbt. Write that as a command.`);
+    const seconds = Number(entity.text('CommandTimeout'));
+    const steps = entity
+      .queries()
+      .map((query, at): [string, Yaml] => [
+        `query_${at + 1}`,
+        { timeout: seconds > 0 ? `${seconds}s` : undefined, sql: { connection, query } },
+      ]);
+    return {
+      triggers: followsJob ? { workflow: { name: this.workflowOf.get(job) ?? job } } : undefined,
+      tasks: chained(steps, false),
+    };
+  }
+}
+
+export function importCData(exports: Export[], draft: Draft): void {
+  new CDataImport(readContents(exports), draft).run();
+}
