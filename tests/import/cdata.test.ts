@@ -58,7 +58,7 @@ test('a job with its tasks, options and pre-job script runs unchanged, and so do
   });
   expect(Object.values(made.objects).map(({ reasons }) => reasons)).toEqual([[], []]);
   expect(made.read('workflows/Daily_load.yaml')).toContain('enabled: false');
-  expect(made.read('workflows/Daily_load.yaml')).toContain("REPLICATE [orders] WITH TruncateTableData = 'true'");
+  expect(made.read('workflows/Daily_load.yaml')).toContain("REPLICATE [orders] WITH TruncateTable = 'true'");
   made.write('orders.csv', 'id\n1\n2\n');
   for (const call of [
     ['copy', 'orders.csv', 'shop'],

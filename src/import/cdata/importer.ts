@@ -16,7 +16,7 @@ function optionsOf(job: Entity, type: string): Map<string, string> {
   const others = job.text('OtherCacheOptions').matchAll(/(\w+)\s*=\s*(?:'([^']*)'|"([^"]*)"|([^,;]*))/g);
   const hasWindows = job.text('ReplicateStartDate') !== '';
   const options: [string, string][] = [
-    ...SWITCHES.map((name): [string, string] => [name, job.flag(name) ? 'true' : '']),
+    ...SWITCHES.map((name): [string, string] => [name.replace(/Data$/, ''), job.flag(name) ? 'true' : '']),
     ...[...VALUES, ...(hasWindows ? ['ReplicateInterval', 'ReplicateIntervalUnit'] : [])].map(
       (name): [string, string] => [name, job.text(name)],
     ),
@@ -79,7 +79,7 @@ class CDataImport {
       workflow.notes.add('Its post-job script sets values that nothing reads.');
     workflow.body = {
       description: entity.text('Description') || undefined,
-      overlap: 'skip',
+      overlap: 'refuse',
       schedule:
         cron && isScheduled
           ? { enabled: false, cron: cron.toUpperCase().replaceAll('?', '*'), missed: 'skip' }
