@@ -51,7 +51,7 @@ export function tables(
   });
 }
 
-async function tryOut(settings: ConnectionSettings, context: ConnectionContext): Promise<string> {
+export async function tryOut(settings: ConnectionSettings, context: ConnectionContext): Promise<string> {
   const scheme = schemeOf(settings.url) ?? '';
   if (/^smtps?$/.test(scheme)) return checkSmtp(settings, context).then(() => 'The mail server took the login.');
   if (/^https?$/.test(scheme)) {

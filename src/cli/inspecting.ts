@@ -14,6 +14,7 @@ export interface InspectOptions extends WorkspaceOptions {
   json?: boolean;
   paramFile?: string;
   reset?: boolean;
+  connect?: boolean;
 }
 
 export async function validate(targets: string[], options: InspectOptions): Promise<void> {
@@ -26,6 +27,10 @@ export async function validate(targets: string[], options: InspectOptions): Prom
           workspace.targetIsFolder ? undefined : target,
           options.paramFile,
         );
+        if (options.connect && !problems.some(({ severity }) => severity === 'error')) {
+          const { checkConnections } = await import('./connection-checks.ts');
+          problems.push(...(await checkConnections(workspace, workspace.targetIsFolder ? undefined : target)));
+        }
         const fromHere = (file: string): string => relative('.', join(workspace.root, file));
         return {
           files,

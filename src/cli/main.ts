@@ -10,6 +10,7 @@ import { importCommand } from './commands/import.ts';
 import { previewCommand } from './commands/preview.ts';
 import { projectCommands } from './commands/project.ts';
 import { queryCommand } from './commands/query.ts';
+import { replicationCommands } from './commands/replication.ts';
 import { runCommands } from './commands/run.ts';
 import { hostCommands, serveCommands, withServerOption } from './commands/serve.ts';
 import { printFailure } from './output.ts';
@@ -38,6 +39,7 @@ for (const command of [
   queryCommand(),
   previewCommand(),
   ...connectionCommands(),
+  ...replicationCommands(),
   ...historyCommands(),
   ...controlCommands(),
   ...flowCommands(),

@@ -24,7 +24,6 @@ export interface RunOptions extends WorkspaceOptions {
   from?: string;
   for?: string;
   dryRun?: boolean;
-  watch?: boolean;
   json?: boolean;
 }
 
@@ -55,7 +54,8 @@ async function watch(
     view.close(run);
   }
   if (json) printJson(run);
-  if (run.status !== 'SUCCEEDED') process.exitCode = 1;
+  // A stop is how watching ends.
+  if (run.status !== 'SUCCEEDED' && !(workspace.watches && run.status === 'STOPPED')) process.exitCode = 1;
 }
 
 export function run(target: string, options: RunOptions): Promise<void> {
@@ -78,8 +78,10 @@ export function run(target: string, options: RunOptions): Promise<void> {
 
 async function runWorkflow(workspace: Workspace, call: Call, options: RunOptions): Promise<void> {
   if (options.watch) {
-    const { name } = outline(workspace, call.target);
-    throw new BadCall(`--watch is for flows, and "${name}" is not one.`, 'Leave it out.');
+    const { name, root } = outline(workspace, call.target);
+    const follows = (task?: TaskPlan) => task?.kind === 'replicate' && /\bcdc\b/i.test(JSON.stringify(task.options));
+    if (![...tasksWithin(root)].some((chain) => follows(chain.at(-1))))
+      throw new BadCall(`--watch is for flows and for the mode "cdc", and "${name}" has neither.`, 'Leave it out.');
   }
   if (!options.dryRun) return watch(workspace, options.json, (driver) => startRun(workspace, call, driver));
 

@@ -73,7 +73,7 @@ export interface ChangeLog {
   /** Writes nothing. Fails, with the remedy, if a setting, a privilege or the table itself is in the way. */
   describe(table: TableEntry): Promise<LoggedTable>;
   /**
-   * Sets the stream up for these tables, if the server needs that. While `copy` runs, the database's `rowsOf`
+   * Adds these tables to the stream, if the server needs that. While `copy` runs, the database's `rowsOf`
    * shows every table exactly as it was at `position`.
    */
   snapshot(stream: string, tables: TableEntry[], copy: (position: string) => Promise<void>): Promise<void>;

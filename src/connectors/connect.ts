@@ -4,6 +4,7 @@ import { suggest } from '../common/nearest.ts';
 import type { ConnectionSettings, WorkContext } from './connector.ts';
 import type { Database, Opening } from './database.ts';
 import { connectors } from './list.ts';
+import { optionsOf } from './options.ts';
 import { withUrlOptions } from './url-options.ts';
 
 export function openDatabase(given: ConnectionSettings, access: Opening['access'], context: WorkContext) {
@@ -14,13 +15,7 @@ export function openDatabase(given: ConnectionSettings, access: Opening['access'
     throw new BadCall(`The connection "${given.name}" does not lead to tables.`, suggest(scheme, known));
   }
   const settings = connector.optionsInUrl ? withUrlOptions(given) : given;
-  const { data: options, error } = connector.options.safeParse(settings.options);
-  const [issue] = error?.issues ?? [];
-  if (issue) {
-    const option = issue.path.length > 0 ? ` "${issue.path.join('.')}"` : '';
-    throw new BadCall(`The connection "${settings.name}" has a bad option${option}.`, `${issue.message}.`);
-  }
-  return connector.open({ settings, options, access, context });
+  return connector.open({ settings, options: optionsOf(settings, connector.options), access, context });
 }
 
 export async function withDatabase<T>(

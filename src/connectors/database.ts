@@ -193,6 +193,8 @@ export interface Database {
   holdsOneTable?: boolean;
   /** Whether loads of different tables would only wait for each other. */
   takesOneWriter?: boolean;
+  /** Whether the table is written only once all its rows have come, so that its source may have every core. */
+  awaitsAllRows?(table: TableName): Promise<boolean>;
   listTables(): Promise<TableEntry[]>;
   /** Pairs of tables of which the first has a foreign key to the second. */
   listReferences?(): Promise<[child: TableEntry, parent: TableEntry][]>;

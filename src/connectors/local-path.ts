@@ -4,15 +4,13 @@ import { Failure } from '../common/failure.ts';
 import type { Opening } from './database.ts';
 
 /** The path after the scheme of `sqlite:shop.db`, `sqlite:/data/shop.db` or `sqlite:///data/shop.db`. */
-export function localPath({ settings, context }: Opening): string {
+export function localPath({ settings, context }: Pick<Opening, 'settings' | 'context'>): string {
   const path = settings.url.replace(/^\w+:(\/\/)?/, '').replace(/^\/([a-z]:)/i, '$1');
   return resolve(context.root, path);
 }
 
-export class MissingPath extends Failure {}
-
-export function missingPath({ settings }: Opening, path: string): Failure {
-  return new MissingPath(
+export function missingPath({ settings }: Pick<Opening, 'settings'>, path: string): Failure {
+  return new Failure(
     `The connection "${settings.name}" leads to ${path}, which does not exist.`,
     'Check the path. A relative one starts at the project root.',
   );

@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { Failure } from '../common/failure.ts';
+import { BadCall } from '../common/failure.ts';
 import type { ConnectionSettings } from './connector.ts';
 
 /** A connection's options, now that their placeholders are filled in. */
@@ -7,5 +7,5 @@ export function optionsOf<Options>({ name, options }: ConnectionSettings, schema
   const { data, error } = schema.safeParse(options);
   if (!error) return data;
   const faults = error.issues.map(({ path, message }) => [...path, message].join(': '));
-  throw new Failure(`The connection "${name}" has a bad option: ${faults.join('; ')}`);
+  throw new BadCall(`The connection "${name}" has a bad option: ${faults.join('; ')}`);
 }

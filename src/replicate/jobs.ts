@@ -4,12 +4,19 @@ import { type Database, displayName, sourceLabel, type TableEntry, type TableNam
 import { foldCase } from '../connectors/loading/layout.ts';
 import type { ReplicationPlan, TablePlan } from './plan.ts';
 import type { SourceTables } from './source-tables.ts';
+import { hashOf, sourceName } from './work.ts';
 
 export interface Job {
   plan: TablePlan;
   /** A table, or a SELECT. */
   source: TableEntry | string;
   destination: TableName;
+  /** Names its checkpoint. It is the same on every run that loads this source table into this destination. */
+  id: string;
+  /** The jobs that must end before it starts. */
+  after: Job[];
+  /** Whether other tables of the destination refer to its rows. */
+  isReferenced?: boolean;
 }
 
 function sourcesOf({ source }: TablePlan, tables: SourceTables, named: Set<TableEntry>): Job['source'][] {
@@ -46,7 +53,7 @@ function wantedName({ destination, source: planned }: TablePlan, source: Job['so
   throw new Failure('The SELECT reads no table that its destination could be named after.', 'Name the destination.');
 }
 
-function destinationOf(wanted: TableName, { toSchema, prefix = '' }: ReplicationPlan, target: Database): TableName {
+function destinationOf(wanted: TableName, { toSchema, prefix = '' }: TablePlan, target: Database): TableName {
   const schema = wanted.schema ?? toSchema;
   const name = prefix + wanted.name;
   if (schema === undefined) return { name };
@@ -66,8 +73,11 @@ function refuseClashes(jobs: Job[], target: Database): void {
   for (const job of jobs) {
     const earlier = claims.get(identity(job.destination, target));
     claims.set(identity(job.destination, target), job);
-    const isMeant = job.plan.mode === 'merge' && job.plan.destination !== undefined && !target.holdsOneTable;
-    if (!earlier || isMeant || (earlier.source === job.source && job.plan.mode === 'merge')) continue;
+    if (!earlier) continue;
+    job.after.push(earlier);
+    const keepsRows = /^(merge|incremental|append)$/.test(job.plan.mode) && !job.plan.reloads;
+    const isMeant = job.plan.destination !== undefined && !target.holdsOneTable;
+    if (keepsRows && (isMeant || earlier.source === job.source)) continue;
     const both = `Both ${label(earlier)} and ${label(job)} would be loaded into`;
     throw target.holdsOneTable
       ? new Failure(`${both} one file.`, 'Choose one table, or make the destination a folder.')
@@ -77,7 +87,7 @@ function refuseClashes(jobs: Job[], target: Database): void {
 
 /** Moves each table after those that it refers to in the destination, and otherwise keeps the order. */
 async function parentsFirst(jobs: Job[], target: Database): Promise<Job[]> {
-  const references = (jobs.length > 1 && (await target.listReferences?.())) || [];
+  const references = ((jobs.length > 1 || jobs[0]?.plan.mode === 'cdc') && (await target.listReferences?.())) || [];
   const is = (job: Job, entry: TableEntry) =>
     [sourceLabel(entry), displayName(entry)].some(
       (name) => identity({ name }, target) === identity(job.destination, target),
@@ -87,25 +97,38 @@ async function parentsFirst(jobs: Job[], target: Database): Promise<Job[]> {
     if (seen.has(job)) return;
     seen.add(job);
     for (const [child, parent] of references) {
-      if (is(job, child) && !is(job, parent)) jobs.filter((other) => is(other, parent)).forEach(visit);
+      job.isReferenced ||= is(job, parent);
+      if (is(job, child) && !is(job, parent)) job.after.push(...jobs.filter((other) => is(other, parent)));
     }
+    job.after.forEach(visit);
+    // Where references form a ring, one of them cannot be honoured.
+    job.after = job.after.filter((other) => ordered.includes(other));
     ordered.push(job);
   }
   jobs.forEach(visit);
   return ordered;
 }
 
-export async function planJobs(replication: ReplicationPlan, tables: SourceTables, target: Database): Promise<Job[]> {
+/** `place` is where the source is. */
+export async function planJobs(
+  replication: ReplicationPlan,
+  tables: SourceTables,
+  target: Database,
+  place: string,
+): Promise<Job[]> {
   // A table that has an entry of its own is left out of the patterns.
   const named = new Set(
     replication.tables.flatMap(({ source }) => (source.kind === 'table' ? tables.get(source.name) : [])),
   );
+  const counts = new Map<string, number>();
   const jobs = replication.tables.flatMap((plan) =>
-    sourcesOf(plan, tables, named).map((source) => ({
-      plan,
-      source,
-      destination: destinationOf(wantedName(plan, source, target), replication, target),
-    })),
+    sourcesOf(plan, tables, named).map((source): Job => {
+      const destination = destinationOf(wantedName(plan, source, target), plan, target);
+      const pair = hashOf([place, sourceName({ source }), destination.name]);
+      const repeats = plan.comparison ? -1 : (counts.get(pair) ?? 0);
+      if (!plan.comparison) counts.set(pair, repeats + 1);
+      return { plan, source, destination, id: `t${pair}_${repeats}`, after: [] };
+    }),
   );
   refuseClashes(jobs, target);
   return parentsFirst(jobs, target);

@@ -14,11 +14,44 @@ export interface ColumnChoice {
   as?: string;
 }
 
+export const MODES = ['full', 'incremental', 'append', 'history', 'cdc'] as const;
+export const DELETES = ['hard', 'soft', 'skip'] as const;
+
+export type Mode = (typeof MODES)[number];
+export type Deletes = (typeof DELETES)[number];
+
+/** Milliseconds for a cursor that is a time, and a count for one that is a number. */
+export type Lookback = { milliseconds: number } | { count: number };
+
+/** What CHECKCACHE compares, and whether it mends it. */
+export interface Comparison {
+  repairs: boolean;
+  skipsModified: boolean;
+  skipsDeleted: boolean;
+  /** Expressions in DuckDB's SQL. */
+  start?: string;
+  end?: string;
+}
+
 export interface TablePlan {
   source: PlannedSource;
   /** Left out, it is the name of the source table. Text may be `schema.name`. */
   destination?: string | { schema?: string; name: string };
-  mode: 'replace' | 'merge';
+  /** `merge` is a REPLICATE's own: with a cursor it is incremental, or appends if there is no key. */
+  mode: Mode | 'merge';
+  cursor?: string;
+  /** In place of `cursor`: the first of these that the table has, if any. With `table`, only for that table. */
+  cursorChoices?: readonly { table?: string; column: string }[];
+  lookback?: Lookback;
+  /** The lowest and the highest cursor to load. */
+  start?: string;
+  end?: string;
+  /** How far REPLICATE_NEXTINTERVAL() is from REPLICATE_LASTMODTIME(). */
+  interval?: { count: number; unit: 'minutes' | 'hours' | 'days' | 'weeks' | 'months' | 'years' };
+  deletes?: Deletes;
+  /** Starts again, and replaces the rows. */
+  reloads?: boolean;
+  comparison?: Comparison;
   columns?: readonly ColumnChoice[];
   /** Without `table`, of whichever table is read. */
   excluded?: readonly { table?: string; column: string }[];
@@ -26,17 +59,24 @@ export interface TablePlan {
   where?: string;
   key?: readonly string[];
   types?: readonly { name: string; type: LogicalType }[];
-}
-
-export interface ReplicationPlan {
-  tables: TablePlan[];
+  /** True widens tables that a user made too. False alters no table, and leaves new columns out. */
+  altersSchema?: boolean;
+  cutsText?: boolean;
+  continuesOnError?: boolean;
+  /** Milliseconds for which it may make no progress. */
+  timeout?: number;
+  commitEvery?: number;
   toSchema?: string;
   prefix?: string;
 }
 
-export const MODES = ['full', 'incremental', 'append', 'history', 'cdc'] as const;
-
-export const UNSUPPORTED_MODE_FIX = 'Use mode "full", or a REPLICATE statement to merge by key.';
+export interface ReplicationPlan {
+  tables: TablePlan[];
+  /** How many tables, or key ranges of one table, are read at once. */
+  parallel?: number;
+  /** Whether to go on following the change log once it is at its end. */
+  watches?: boolean;
+}
 
 /** A name or a pattern, as a list of tables takes it. */
 export function sourceNamed(text: string): PlannedSource {

@@ -1,8 +1,8 @@
-import { withDatabase } from '../connectors/connect.ts';
 import type { ConnectionSettings, WorkContext } from '../connectors/connector.ts';
 import type { Database, ResultReceiver } from '../connectors/database.ts';
 import { executeDuckdb } from '../connectors/duckdb/execute.ts';
-import { mayWrite, runScript } from '../connectors/script.ts';
+import { runScript } from '../connectors/script.ts';
+import { withDatabaseFor } from '../connectors/stand-in.ts';
 import { selectAsDuckDb } from '../language/replicate/select.ts';
 import { inWorkspace } from './select/workspace.ts';
 import { SourceTables } from './source-tables.ts';
@@ -14,7 +14,7 @@ export function runQuery(
   receive: ResultReceiver,
   context: WorkContext,
 ): Promise<number> {
-  return withDatabase(settings, mayWrite(sql) ? 'write' : 'read', context, (database) =>
+  return withDatabaseFor(sql, settings, context, (database) =>
     queryDatabase(database, settings.name, sql, receive, context),
   );
 }

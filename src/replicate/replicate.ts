@@ -1,134 +1,163 @@
-// Carries out a plan, one table after the other. Each table is loaded whole or not at all.
+// Carries out a plan: tables side by side, and then those that follow the source's change log.
 import { formatDuration } from '../common/duration.ts';
-import { withDatabase } from '../connectors/connect.ts';
+import { Failure, messageOf } from '../common/failure.ts';
 import type { ConnectionSettings, WorkContext } from '../connectors/connector.ts';
-import { type Database, displayName, loadTable, type Rows, TypesRevised } from '../connectors/database.ts';
-import { type Scratch, withScratch } from '../connectors/scratch.ts';
-import type { RowBatch } from '../connectors/types.ts';
-import { quoteName } from '../language/sql/token.ts';
+import type { LossyChange } from '../connectors/database.ts';
+import { withScratch } from '../connectors/scratch.ts';
+import type { Value } from '../language/value.ts';
+import { Destination, Listing } from './destination.ts';
+import { type Ends, placeOf, withEnds } from './ends.ts';
 import { type Job, planJobs } from './jobs.ts';
-import { type LossReport, reportLosses } from './losses.ts';
+import { loadInMode, withSettledTypes } from './load-table.ts';
+import { reportLosses } from './losses.ts';
 import type { ReplicationPlan } from './plan.ts';
-import { computeRows } from './select/compute.ts';
-import { chooseColumns, columnNamed, declareTypes, dropColumns } from './shape.ts';
+import { runSideBySide } from './side-by-side.ts';
 import { SourceTables } from './source-tables.ts';
+import { newTally, type Tally, type Work } from './work.ts';
 
-export interface Counts {
+export interface Outcome {
   rowsRead: number;
   rowsWritten: number;
+  outputs?: [string, Value][];
 }
 
-/** A source revises the types of one table at a time, and a SELECT may read several. */
-const MOST_REVISIONS = 20;
+const USUAL_WORKERS = 4;
 
-async function sourceRows(
-  { plan, source, destination }: Job,
-  tables: SourceTables,
-  scratch: Scratch,
-  context: WorkContext,
-) {
-  if (typeof source === 'string') return computeRows(source, destination.name, tables.finder, scratch, context);
-  const rows = await tables.rowsOf(source);
-  if (plan.where === undefined) return rows;
-  const chosen = plan.columns?.map(({ name }) => quoteName(columnNamed(rows, name).name)).join(', ') ?? '*';
-  const select = `SELECT ${chosen} FROM ${quoteName(source.name)} WHERE (${plan.where}\n)`;
-  const find = async (name: string, required: boolean) => (name === source.name ? rows : tables.finder(name, required));
-  return computeRows(select, rows.label, find, scratch, context);
-}
+const number = (count: number) => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 
-function shaped(rows: Rows, { plan, source, destination }: Job, tables: SourceTables): Rows {
-  const { columns, excluded = [], types = [] } = plan;
-  const chosen = columns ? chooseColumns(rows, columns) : rows;
-  const dropped = excluded.filter(({ table }) => table === undefined || tables.get(table) === source);
-  return declareTypes(
-    dropColumns(
-      chosen,
-      dropped.map(({ column }) => column),
-    ),
-    displayName(destination),
-    types,
+function summary({ job, tally }: Pick<Work, 'job' | 'tally'>, milliseconds: number): string {
+  const { rowsRead, rowsWritten, rowsDeleted, differences } = tally;
+  const time = formatDuration(milliseconds);
+  if (differences) {
+    const found = Object.entries(differences).map(([kind, count]) => `${number(count)} ${kind}`);
+    return `${number(rowsRead)} checked in ${time}: ${found.join(', ')}${rowsWritten > 0 ? '; repaired' : ''}`;
+  }
+  const written = rowsWritten - rowsDeleted;
+  const superseded = /^(full|merge)$/.test(job.plan.mode) && rowsRead > written;
+  return (
+    `${number(written)} ${written === 1 ? 'row' : 'rows'} in ${time}` +
+    (rowsDeleted > 0 ? `, and ${number(rowsDeleted)} deleted` : '') +
+    (superseded ? ` (${number(rowsRead - written)} more gave way to a later row with the same key)` : '')
   );
 }
 
-/** Tells `onCount` how far the latest reading has come. */
-function counted(rows: Rows, onCount: (count: number) => void): Rows {
-  async function* counting(batches: AsyncIterable<RowBatch>): AsyncIterable<RowBatch> {
-    let count = 0;
-    onCount(count);
-    for await (const batch of batches) {
-      count += batch.rows;
-      onCount(count);
-      yield batch;
-    }
-  }
-  const binary = rows.shortcuts?.postgresBinary;
-  return {
-    ...rows,
-    read: () => counting(rows.read()),
-    shortcuts: { ...rows.shortcuts, postgresBinary: binary && (() => counting(binary())) },
-  };
-}
+class Replication {
+  private readonly listing = new Listing();
+  private readonly tallies = new Map<Job, Tally>();
+  private readonly shown = new Map<Job, { rows: number; fraction?: number }>();
+  private readonly losses: LossyChange[] = [];
+  private readonly sum = { rows: 0, fraction: 0 };
 
-function runJob(job: Job, tables: SourceTables, target: Database, context: WorkContext): Promise<Counts> {
-  return withScratch(async (scratch) => {
-    const label = displayName(job.destination);
-    context.progress({ label, rows: 0 });
-    const rows = shaped(await sourceRows(job, tables, scratch, context), job, tables);
-    let rowsRead: number | undefined;
-    const onCount = (count: number) => {
-      rowsRead = count;
-      context.progress({
-        label,
-        rows: count,
-        fraction: rows.estimatedCount ? Math.min(count / rows.estimatedCount, 1) : undefined,
-      });
-    };
-    const rowsWritten = await loadTable(target, {
-      table: job.destination,
-      rows: counted(rows, onCount),
-      mode: job.plan.mode,
-      declaredKey: job.plan.key?.map((name) => columnNamed(rows, name).name),
+  constructor(
+    private readonly from: ConnectionSettings,
+    private readonly to: ConnectionSettings,
+    private readonly plan: ReplicationPlan,
+    private readonly context: WorkContext,
+    private readonly tables: SourceTables,
+    private readonly jobs: Job[],
+  ) {}
+
+  async run(ends: Ends): Promise<Outcome> {
+    const { from, to, plan, context } = this;
+    const followed = this.jobs.filter((job) => job.plan.mode === 'cdc');
+    const loaded = this.jobs.filter((job) => job.plan.mode !== 'cdc');
+    // Within one database, a statement may read what the one before it wrote.
+    const takesTurns = ends.target.takesOneWriter || placeOf(from, context) === placeOf(to, context);
+    const workers = Math.min(takesTurns ? 1 : (plan.parallel ?? USUAL_WORKERS), loaded.length);
+    const sharing = { workers, parallel: plan.parallel };
+    const failures = await runSideBySide(
+      loaded,
+      (job) => this.load(job, ends, sharing),
+      workers - 1,
+      (use) => this.withOwnEnds(context, (own) => use((job) => this.load(job, own, sharing))),
+    );
+    context.signal.throwIfAborted();
+    if (failures.length > 1)
+      throw new Failure(`${failures.length} tables failed.\n${failures.map(messageOf).join('\n')}`);
+    if (failures.length > 0) throw failures[0];
+    if (followed.length > 0) await this.follow(followed, ends);
+    return this.outcome(ends);
+  }
+
+  private withOwnEnds(context: WorkContext, work: (ends: Ends) => Promise<void>): Promise<void> {
+    return withEnds(this.from, this.to, context, async (ends) => {
+      await work(ends);
+      this.losses.push(...(ends.source.lossyChanges?.() ?? []));
     });
-    // A destination that takes a shortcut reads the rows by itself, from a file that knows their number.
-    return { rowsRead: rowsRead ?? rows.estimatedCount ?? rowsWritten, rowsWritten };
-  });
-}
-
-async function withSettledTypes<T>(work: () => Promise<T>): Promise<T> {
-  for (let revisions = 0; ; revisions++) {
-    try {
-      return await work();
-    } catch (error) {
-      if (!(error instanceof TypesRevised) || revisions === MOST_REVISIONS) throw error;
-    }
   }
-}
 
-function summary({ rowsRead, rowsWritten }: Counts, milliseconds: number): string {
-  const number = (count: number) => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
-  const superseded =
-    rowsRead > rowsWritten ? ` (${number(rowsRead - rowsWritten)} more gave way to a later row with the same key)` : '';
-  return `${number(rowsWritten)} ${rowsWritten === 1 ? 'row' : 'rows'} in ${formatDuration(milliseconds)}${superseded}`;
-}
+  private show(job: Job, label: string | undefined, now: { rows: number; fraction?: number }): void {
+    const { sum, jobs } = this;
+    const before = this.shown.get(job);
+    sum.rows += now.rows - (before?.rows ?? 0);
+    sum.fraction += (now.fraction ?? 0) - (before?.fraction ?? 0);
+    this.shown.set(job, now);
+    const isKnown = now.fraction !== undefined || jobs.length > 1;
+    this.context.progress({ label, rows: sum.rows, fraction: isKnown ? sum.fraction / jobs.length : undefined });
+  }
 
-async function runJobs(jobs: Job[], tables: SourceTables, target: Database, context: WorkContext): Promise<Counts> {
-  const total = { rowsRead: 0, rowsWritten: 0 };
-  for (const [index, job] of jobs.entries()) {
-    const started = performance.now();
-    const progress: WorkContext['progress'] = ({ label, rows, fraction }) => {
-      const isKnown = fraction !== undefined || jobs.length > 1;
-      context.progress({
-        label,
-        rows: total.rowsRead + rows,
-        fraction: isKnown ? (index + (fraction ?? 0)) / jobs.length : undefined,
-      });
+  private workOn(job: Job, { source, target }: Ends, onProgress = () => {}): Omit<Work, 'scratch'> {
+    const tally = newTally();
+    this.tallies.set(job, tally);
+    const progress: WorkContext['progress'] = ({ label, ...now }) => {
+      onProgress();
+      this.show(job, label, now);
     };
-    const counts = await withSettledTypes(() => runJob(job, tables, target, { ...context, progress }));
-    total.rowsRead += counts.rowsRead;
-    total.rowsWritten += counts.rowsWritten;
-    context.log(`${displayName(job.destination)}: ${summary(counts, performance.now() - started)}`);
+    const destination = new Destination(target, this.listing, job.destination, job.plan);
+    return { job, tables: this.tables.on(source), destination, context: { ...this.context, progress }, tally };
   }
-  return total;
+
+  private async load(job: Job, ends: Ends, sharing: Work['sharing']): Promise<void> {
+    const { timeout } = job.plan;
+    if (!timeout) return this.loadOn(this.workOn(job, ends), sharing);
+    const stalled = new AbortController();
+    const problem = `The load of "${job.destination.name}" made no progress for ${formatDuration(timeout)}.`;
+    const timer = setTimeout(() => stalled.abort(new Failure(problem, 'Raise CommandTimeout.')), timeout);
+    const signal = AbortSignal.any([this.context.signal, stalled.signal]);
+    await this.withOwnEnds({ ...this.context, signal }, (own) => {
+      const work = this.workOn(job, own, () => timer.refresh());
+      return this.loadOn({ ...work, context: { ...work.context, signal } }, sharing);
+    }).finally(() => clearTimeout(timer));
+  }
+
+  private async loadOn(work: Omit<Work, 'scratch'>, sharing: Work['sharing']): Promise<void> {
+    const started = performance.now();
+    const { job, destination, tally, context } = work;
+    context.progress({ label: destination.label, rows: 0 });
+    await withSettledTypes(() => withScratch((scratch) => loadInMode({ ...work, scratch, sharing })));
+    this.show(job, destination.label, { rows: tally.rowsRead, fraction: 1 });
+    context.log(`${destination.label}: ${summary(work, performance.now() - started)}`);
+  }
+
+  private async follow(jobs: Job[], ends: Ends): Promise<void> {
+    const started = performance.now();
+    const { followChanges } = await import('./cdc/follow.ts');
+    await withScratch(async (scratch) => {
+      const works = jobs.map((job) => ({ ...this.workOn(job, ends), scratch }));
+      const place = [placeOf(this.from, this.context), placeOf(this.to, this.context)];
+      await followChanges(works, { place, watches: this.plan.watches ?? false });
+      for (const work of works)
+        this.context.log(`${work.destination.label}: ${summary(work, performance.now() - started)}`);
+    });
+  }
+
+  private outcome({ source }: Ends): Outcome {
+    const tallies = [...this.tallies.values()];
+    const total = (count: (tally: Tally) => number) => tallies.reduce((sum, tally) => sum + count(tally), 0);
+    const losses = [...(source.lossyChanges?.() ?? []), ...this.losses, ...tallies.flatMap((tally) => tally.losses)];
+    const { outputs = [] } = reportLosses(losses, this.context);
+    for (const kind of tallies.some((tally) => tally.differences) ? (['missing', 'different', 'extra'] as const) : []) {
+      outputs.push([
+        `rows_${kind}`,
+        { type: 'bigint', text: String(total((tally) => tally.differences?.[kind] ?? 0)) },
+      ]);
+    }
+    const counts = {
+      rowsRead: total(({ rowsRead }) => rowsRead),
+      rowsWritten: total(({ rowsWritten }) => rowsWritten),
+    };
+    return outputs.length > 0 ? { ...counts, outputs } : counts;
+  }
 }
 
 export function replicate(
@@ -136,12 +165,10 @@ export function replicate(
   to: ConnectionSettings,
   plan: ReplicationPlan,
   context: WorkContext,
-): Promise<Counts & LossReport> {
-  return withDatabase(from, 'read', context, (source) =>
-    withDatabase(to, 'write', context, async (target) => {
-      const tables = await SourceTables.of(source, from.name);
-      const counts = await runJobs(await planJobs(plan, tables, target), tables, target, context);
-      return { ...counts, ...reportLosses(source.lossyChanges?.() ?? [], context) };
-    }),
-  );
+): Promise<Outcome> {
+  return withEnds(from, to, context, async (ends) => {
+    const tables = await SourceTables.of(ends.source, from.name);
+    const jobs = await planJobs(plan, tables, ends.target, placeOf(from, context));
+    return new Replication(from, to, plan, context, tables, jobs).run(ends);
+  });
 }

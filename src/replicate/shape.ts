@@ -9,9 +9,14 @@ import { type Column, describeType, type RowBatch } from '../connectors/types.ts
 import type { ColumnChoice, TablePlan } from './plan.ts';
 
 /** The column that a user's name stands for. Letter case counts only if it must. */
-export function columnNamed({ label, columns }: Rows, name: string): Column {
+export function findColumn({ columns }: Rows, name: string): Column | undefined {
   const alike = columns.filter((column) => column.name.toLowerCase() === name.toLowerCase());
-  const found = alike.length === 1 ? alike[0] : alike.find((column) => column.name === name);
+  return alike.length === 1 ? alike[0] : alike.find((column) => column.name === name);
+}
+
+export function columnNamed(rows: Rows, name: string): Column {
+  const { label, columns } = rows;
+  const found = findColumn(rows, name);
   if (found) return found;
   throw new Failure(
     `There is no column "${name}" in "${label}".`,
@@ -57,6 +62,7 @@ export function keepColumns(rows: Rows, names: string[]): Rows {
     read: () => project(rows.read(), indexes),
     shortcuts: undefined,
     pick: undefined,
+    select: undefined,
   };
 }
 

@@ -2,8 +2,19 @@
 import picomatch from 'picomatch';
 import { Failure } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
-import { type Database, displayName, type Rows, sourceLabel, type TableEntry } from '../connectors/database.ts';
+import {
+  type Database,
+  displayName,
+  type Rows,
+  type Since,
+  sourceLabel,
+  type TableEntry,
+} from '../connectors/database.ts';
+import { narrowed } from './select/pushdown.ts';
 import type { TableFinder } from './select/workspace.ts';
+
+/** Where a destination keeps its checkpoints. No pattern matches it. */
+export const STATE_TABLE = '_millrace_state';
 
 function spellings(entry: TableEntry): string[] {
   return [sourceLabel(entry), displayName(entry), entry.alias ?? sourceLabel(entry)];
@@ -11,13 +22,18 @@ function spellings(entry: TableEntry): string[] {
 
 export class SourceTables {
   private constructor(
-    private readonly database: Database,
+    readonly database: Database,
     private readonly connection: string,
     private readonly entries: TableEntry[],
   ) {}
 
   static async of(database: Database, connection: string): Promise<SourceTables> {
     return new SourceTables(database, connection, await database.listTables());
+  }
+
+  /** The same tables, read through another connection to the same source. */
+  on(database: Database): SourceTables {
+    return new SourceTables(database, this.connection, this.entries);
   }
 
   /** Letter case counts only where two tables differ in nothing else, so that a name finds the same on every source. */
@@ -44,7 +60,10 @@ export class SourceTables {
     const namesOf = (entry: TableEntry) =>
       pattern?.includes('.') ? spellings(entry) : entry.inDefaultSchema ? [entry.name] : [];
     const found = this.entries.filter(
-      (entry) => !entry.derived && (pattern ? namesOf(entry).some((name) => matches(name)) : !entry.elsewhere),
+      (entry) =>
+        !entry.derived &&
+        !entry.name.toLowerCase().endsWith(STATE_TABLE) &&
+        (pattern ? namesOf(entry).some((name) => matches(name)) : !entry.elsewhere),
     );
     if (found.length > 0) return found;
     const problem = pattern
@@ -53,14 +72,20 @@ export class SourceTables {
     throw new Failure(problem, pattern ? suggest(pattern, this.entries.map(sourceLabel)) : 'Check its URL.');
   }
 
-  readonly finder: TableFinder = async (name, required) => {
-    const entry = required ? this.get(name) : this.find(name);
-    return entry && this.rowsOf(entry);
+  readonly finder: TableFinder = async (name, required, pushdown) => {
+    const rows = await this.rowsNamed(name, required);
+    return rows && narrowed(rows, pushdown?.conditions(rows) ?? []);
   };
 
-  async rowsOf(entry: TableEntry): Promise<Rows> {
-    const rows = await this.database.rowsOf(entry);
-    if (rows.columns.length > 0) return rows;
+  async rowsNamed(name: string, required: boolean, since?: Since): Promise<Rows | undefined> {
+    const entry = required ? this.get(name) : this.find(name);
+    return entry && this.rowsOf(entry, { since });
+  }
+
+  /** `mayBeBlank` allows an answer such as `[]`, which has no rows and so names no columns. */
+  async rowsOf(entry: TableEntry, { since, mayBeBlank }: { since?: Since; mayBeBlank?: boolean } = {}): Promise<Rows> {
+    const rows = await this.database.rowsOf(entry, since);
+    if (rows.columns.length > 0 || (mayBeBlank && rows.estimatedCount === 0)) return rows;
     throw new Failure(
       `The table "${rows.label}" in "${this.connection}" has no columns.`,
       'If it is an empty file, give it a header or a row.',

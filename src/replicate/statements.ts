@@ -3,10 +3,13 @@ import { Failure } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
 import { displayName } from '../connectors/database.ts';
 import type { LogicalType } from '../connectors/types.ts';
+import { withCdataFunctions } from '../language/replicate/functions.ts';
+import { usesMark } from '../language/replicate/marks.ts';
 import { parseReplicate } from '../language/replicate/parse.ts';
 import { mainTable, plainSelect, selectAsDuckDb } from '../language/replicate/select.ts';
 import type { ColumnDefinition, ReplicateStatement, ReplicateTable } from '../language/replicate/statement.ts';
 import type { TablePlan } from './plan.ts';
+import { statementOptions } from './statement-options.ts';
 
 type TypeMaker = (sizes: readonly number[]) => LogicalType;
 
@@ -39,36 +42,34 @@ function declaredType({ name, type }: ColumnDefinition): LogicalType {
   throw new Failure(`The column "${name}" has the unknown type ${type.name}.`, suggest(type.name, known));
 }
 
-/** Options that ask for what happens anyway, or that cannot change the result. */
-const HARMLESS =
-  /^(BatchSize=.*|AlterSchema=true|(DropTable|TruncateTable|AutoTruncateStrings|ContinueOnError)=false)$/i;
-
-function modeOf({ options }: ReplicateTable): TablePlan['mode'] {
-  const asked = options.map(({ name, value }) => `${name}=${value}`).filter((option) => !HARMLESS.test(option));
-  const unsupported = asked.find((option) => !/^TruncateTable=true$/i.test(option));
-  if (unsupported === undefined) return asked.length > 0 ? 'replace' : 'merge';
-  throw new Failure(
-    `The option ${unsupported} is not supported.`,
-    'Remove it. To replace every row, write WITH TruncateTable.',
-  );
-}
+/** A SELECT, or part of one, as DuckDB runs it. */
+export const computable = (sql: string): string => withCdataFunctions(selectAsDuckDb(sql));
 
 /** A SELECT that only picks columns needs no computing, and keeps the fastest path. */
 export function selectPlan(select: string): Pick<TablePlan, 'source' | 'columns' | 'destination'> {
   const plain = plainSelect(select);
   if (plain) return { source: { kind: 'table', name: displayName(plain.table) }, columns: plain.columns };
-  return { source: { kind: 'select', sql: selectAsDuckDb(select) }, destination: mainTable(select)?.name };
+  return { source: { kind: 'select', sql: computable(select) }, destination: mainTable(select)?.name };
 }
 
-function tablePlan(statement: ReplicateTable): TablePlan {
-  const { source, destination, excludeColumns, columns, key } = statement;
+function endsOf({ source, destination }: Pick<ReplicateTable, 'source' | 'destination'>) {
   const isSameName = source.kind === 'table' && displayName(source.table) === displayName(destination);
   return {
     ...(source.kind === 'select'
       ? selectPlan(source.sql)
-      : { source: { kind: 'table', name: displayName(source.table) } }),
+      : { source: { kind: 'table' as const, name: displayName(source.table) } }),
     destination: isSameName ? undefined : destination,
-    mode: modeOf(statement),
+  };
+}
+
+function tablePlan(statement: ReplicateTable): TablePlan {
+  const { excludeColumns, columns, key, options } = statement;
+  const plan = { ...endsOf(statement), ...statementOptions(options) };
+  if (plan.source.kind === 'select' && usesMark(plan.source.sql) && /^(full|cdc)$/.test(plan.mode)) {
+    throw new Failure(`The mode "${plan.mode}" has no use for REPLICATE_LASTMODTIME().`, 'Remove one of them.');
+  }
+  return {
+    ...plan,
     excluded: excludeColumns.map((column) => ({ column })),
     key: key.length > 0 ? key : undefined,
     types: columns.map((column) => ({ name: column.name, type: declaredType(column) })),
@@ -82,14 +83,19 @@ function plansOf(statement: ReplicateStatement): TablePlan[] {
     case 'tables':
       return statement.tables.map(({ table, excludeColumns }) => ({
         source: { kind: 'table', name: displayName(table) },
-        mode: 'merge',
+        ...statementOptions(statement.options),
         excluded: excludeColumns.map((column) => ({ column })),
       }));
+    case 'check': {
+      const { repairs, skipsModified, skipsDeleted, start, end } = statement;
+      const window = { start: start && computable(start), end: end && computable(end) };
+      return [{ ...endsOf(statement), mode: 'merge', comparison: { repairs, skipsModified, skipsDeleted, ...window } }];
+    }
     case 'all':
       return [
         {
           source: { kind: 'pattern', pattern: '*', except: statement.excludeTables.map(displayName) },
-          mode: 'merge',
+          ...statementOptions(statement.options),
           excluded: statement.excludeColumns.map(({ table, column }) => ({ table: displayName(table), column })),
         },
       ];

@@ -115,6 +115,7 @@ export class Attempt {
       path,
       attempt,
       kept,
+      watches: host.workspace.watches,
       log: (line) => this.log(secrets.mask(line)),
       capture: (stream) => captureLines(stream, secrets, (text) => this.log(text)),
       progress: (progress) =>

@@ -15,6 +15,7 @@ export interface WorkspaceOptions {
   /** A folder in the project. Default: the current one. */
   project?: string;
   env?: string;
+  watch?: boolean;
 }
 
 function looksLikePath(target: string): boolean {
@@ -28,12 +29,14 @@ export class Workspace {
   readonly targetFile: string | undefined;
   readonly targetIsFolder: boolean;
   readonly environment: string | undefined;
+  /** Whether tasks that follow a change log go on until they are stopped. */
+  readonly watches: boolean;
   readonly secrets: Secrets;
   readonly ports: Ports;
   private opened: Promise<Store> | undefined;
 
   /** A `target` that is a path decides the project. */
-  constructor({ project = '.', env = process.env.MILLRACE_ENV }: WorkspaceOptions, target?: string) {
+  constructor({ project = '.', env = process.env.MILLRACE_ENV, watch = false }: WorkspaceOptions, target?: string) {
     const isPath = target !== undefined && looksLikePath(target);
     const start = resolve(project, isPath ? target : '.');
     const found = statSync(start, { throwIfNoEntry: false });
@@ -41,6 +44,7 @@ export class Workspace {
     this.root = findRoot(found.isDirectory() ? start : dirname(start));
     this.targetFile = found.isDirectory() ? undefined : relative(this.root, start).replaceAll(sep, '/');
     this.targetIsFolder = isPath && found.isDirectory();
+    this.watches = watch;
     this.environment = env || undefined;
     if (this.environment !== undefined && !/^\w[\w-]*$/.test(this.environment)) {
       throw new BadCall(`"${env}" cannot name an environment.`, 'Use letters, digits, "_" and "-".');

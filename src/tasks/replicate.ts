@@ -1,60 +1,16 @@
-import * as z from 'zod';
 import { Failure } from '../common/failure.ts';
 import { displayName } from '../connectors/database.ts';
 import type { Path, TaskChecker } from '../definition/component.ts';
-import { oneOrMore, template, text } from '../definition/fields.ts';
-import { REPLICATE_RULES, selectAsDuckDb } from '../language/replicate/select.ts';
+import { REPLICATE_RULES } from '../language/replicate/select.ts';
 import { tokenize } from '../language/sql/lexer.ts';
-import { renderSql } from '../language/sql/render.ts';
 import { hidePlaceholders, tablesIn } from '../language/sql/tables.ts';
 import type { Template } from '../language/template.ts';
-import { MODES, sourceNamed, type TablePlan, UNSUPPORTED_MODE_FIX } from '../replicate/plan.ts';
+import { LOOKBACK_FIX, modeFault, parseLookback } from '../replicate/mode-options.ts';
+import { sourceNamed, type TablePlan } from '../replicate/plan.ts';
 import { compileStatements } from '../replicate/statements.ts';
 import { type Movement, writtenText } from './movements.ts';
+import { type ReplicateOptions, replicateOptions, replicationPlan, tableEntries } from './replicate-options.ts';
 import { defineTask } from './task.ts';
-
-const table = z.strictObject({
-  mode: z.enum(MODES).optional().meta({ description: 'Only `full`, the default, is supported: it replaces the rows.' }),
-  cursor: text.optional().meta({ description: 'Not supported: it belongs to the other modes.' }),
-  as: text.optional().meta({ description: "The destination's name, or `schema.name`." }),
-  columns: oneOrMore(text).optional().meta({ description: 'The columns to copy. Default: all.' }),
-  where: template('sql').optional().meta({ description: 'Copies only the rows for which this SQL condition is true.' }),
-  key: oneOrMore(text).optional().meta({ description: "The columns of the primary key. Default: the source's." }),
-});
-
-const options = z.strictObject({
-  from: text.meta({ description: 'The connection to read.' }),
-  to: text.meta({ description: 'The connection to write.' }),
-  tables: z
-    .union([oneOrMore(text), z.record(z.string(), table.nullable())])
-    .optional()
-    .meta({ description: 'A list of names or patterns, or a map from each to its options.' }),
-  query: template('sql').optional().meta({ description: 'REPLICATE statements, separated by semicolons.' }),
-  to_schema: text
-    .optional()
-    .meta({ description: 'The schema of the destination tables. It is created if it is missing.' }),
-  prefix: text.optional().meta({ description: 'Put before the name of each destination table.' }),
-});
-
-type Options = z.output<typeof options>;
-type TableOptions = z.output<typeof table>;
-
-function tableEntries({ tables = [] }: Options): { path: Path; name: string; options: TableOptions }[] {
-  return Array.isArray(tables)
-    ? tables.map((name, index) => ({ path: ['tables', index], name, options: {} }))
-    : Object.entries(tables).map(([name, written]) => ({ path: ['tables', name], name, options: written ?? {} }));
-}
-
-function tablePlan(name: string, { as, columns, where, key }: TableOptions): TablePlan {
-  return {
-    source: sourceNamed(name),
-    destination: as,
-    mode: 'replace',
-    columns: columns?.map((column) => ({ name: column })),
-    where: where && selectAsDuckDb(renderSql(where, 'duckdb')),
-    key,
-  };
-}
 
 const PLACEHOLDER = /\{\w+:[^{}]*\}|\$\$?\w+(\.\w+)?/g;
 const STAND_IN = 'millrace_placeholder';
@@ -77,7 +33,7 @@ function checkQuery(query: Template, checker: TaskChecker): TablePlan[] {
 
 type Route = Pick<TablePlan, 'source' | 'destination'>;
 
-function destinationOf({ source, destination }: Route, all: Options): string | undefined {
+function destinationOf({ source, destination }: Route, all: ReplicateOptions): string | undefined {
   const named =
     destination ??
     (source.kind === 'table' ? source.name.replace(/^[^.]*\.(?!(csv|tsv|jsonl|parquet)$)/i, '') : undefined);
@@ -87,12 +43,12 @@ function destinationOf({ source, destination }: Route, all: Options): string | u
   return schema + name.replace(/^([^.]*\.)?/, (own) => own + (all.prefix ?? ''));
 }
 
-function claim(path: Path, route: Route, all: Options, checker: TaskChecker): void {
+function claim(path: Path, route: Route, all: ReplicateOptions, checker: TaskChecker): void {
   const name = destinationOf(route, all);
   if (name !== undefined) checker.replaces(path, `the table "${name}" of "${all.to}"`);
 }
 
-function movements(all: Options): Movement[] {
+function movements(all: ReplicateOptions): Movement[] {
   const { plain, restore } = hidePlaceholders(all.query ? writtenText(all.query) : '');
   const routes: Route[] = all.query
     ? compileStatements(plain)
@@ -108,7 +64,7 @@ function movements(all: Options): Movement[] {
   });
 }
 
-function check(all: Options, checker: TaskChecker): void {
+function check(all: ReplicateOptions, checker: TaskChecker): void {
   checker.connection(['from'], all.from, 'tables');
   checker.connection(['to'], all.to, 'tables');
   const entries = tableEntries(all);
@@ -124,11 +80,13 @@ function check(all: Options, checker: TaskChecker): void {
   for (const {
     path,
     name,
-    options: { mode = 'full', cursor, as, columns, key },
+    options: { mode = 'full', as, columns, key, lookback, ...rest },
   } of entries) {
     const source = sourceNamed(name);
-    if (mode !== 'full') checker.error([...path, 'mode'], `The mode "${mode}" is not supported.`, UNSUPPORTED_MODE_FIX);
-    else if (cursor !== undefined) checker.error([...path, 'cursor'], 'The mode "full" takes no cursor.', 'Remove it.');
+    const fault = modeFault({ ...rest, mode, lookback });
+    if (fault) checker.error([...path, fault.option], fault.problem, fault.fix);
+    else if (lookback !== undefined && !parseLookback(lookback.replace(PLACEHOLDER, '1')))
+      checker.error([...path, 'lookback'], `"${lookback}" is not a look-back.`, LOOKBACK_FIX);
     if (source.kind === 'pattern' && as !== undefined) {
       checker.error(
         [...path, 'as'],
@@ -139,27 +97,25 @@ function check(all: Options, checker: TaskChecker): void {
     for (const [field, list] of Object.entries({ columns, key })) {
       if (list?.length === 0) checker.error([...path, field], `"${field}" is empty.`, 'Name a column, or remove it.');
     }
-    claim(path, { source, destination: as }, all, checker);
+    if (mode === 'full' || mode === 'cdc') claim(path, { source, destination: as }, all, checker);
   }
   const plans = all.query ? checkQuery(all.query, checker) : [];
-  for (const plan of plans.filter(({ mode }) => mode === 'replace')) claim(['query'], plan, all, checker);
+  for (const plan of plans.filter(({ mode, reloads }) => reloads || mode === 'full'))
+    claim(['query'], plan, all, checker);
 }
 
 export const replicateTask = defineTask({
   kind: 'replicate',
-  summary: 'Copies tables from one connection to another, each whole or not at all.',
-  options,
+  summary: 'Copies tables from one connection to another, whole or by their changes.',
+  options: replicateOptions,
   isRepeatable: true,
   movesData: true,
   example: { from: 'shop', to: 'warehouse', tables: ['customers', 'orders'] },
   check,
   movements,
   async run(all, context) {
-    const tables = all.query
-      ? compileStatements(renderSql(all.query, 'duckdb'))
-      : tableEntries(all).map((entry) => tablePlan(entry.name, entry.options));
+    const plan = { ...replicationPlan(all), watches: all.watch || context.watches };
     const { replicate } = await import('../replicate/replicate.ts');
-    const plan = { tables, toSchema: all.to_schema, prefix: all.prefix };
     return replicate(context.connection(all.from), context.connection(all.to), plan, context);
   },
 });

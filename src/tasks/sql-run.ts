@@ -1,14 +1,11 @@
-import { rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { Failure } from '../common/failure.ts';
-import { withDatabase } from '../connectors/connect.ts';
 import type { ConnectionSettings, WorkContext } from '../connectors/connector.ts';
-import type { Cell, Opening, ResultBatch } from '../connectors/database.ts';
+import type { Cell, ResultBatch } from '../connectors/database.ts';
 import { isTrue } from '../connectors/loading/conversion.ts';
 import { isoText, momentOf } from '../connectors/loading/moments.ts';
 import { integerHolds, isNonFinite } from '../connectors/loading/numbers.ts';
-import { MissingPath } from '../connectors/local-path.ts';
-import { mayWrite, runScript } from '../connectors/script.ts';
+import { runScript } from '../connectors/script.ts';
+import { withDatabaseFor } from '../connectors/stand-in.ts';
 import { renderSql } from '../language/sql/render.ts';
 import type { Template } from '../language/template.ts';
 import type { Value } from '../language/value.ts';
@@ -44,30 +41,8 @@ export function runSqlTask(settings: ConnectionSettings, script: Template, conte
   const words = script.parts.map((part) =>
     typeof part === 'string' ? part : part.value.type === 'sql' ? part.value.text : 'x',
   );
-  return runIn(settings, mayWrite(words.join('')) ? 'write' : 'read', script, context).catch(async (error: unknown) => {
-    const scheme = /^(sqlite|duckdb):/i.exec(settings.url)?.[0];
-    if (!(error instanceof MissingPath) || !scheme) throw error;
-    // A query that needs no table, or asks whether there is one, has its answer before the file exists.
-    const empty = { ...settings, url: scheme + join(context.scratchPath(), 'empty') };
-    try {
-      const result = await runIn(empty, 'write', script, context);
-      context.log(`${error.problem} It was read as an empty database.`);
-      return result;
-    } catch {
-      throw error;
-    } finally {
-      rmSync(context.scratchPath(), { recursive: true, force: true });
-    }
-  });
-}
-
-function runIn(
-  settings: ConnectionSettings,
-  access: Opening['access'],
-  script: Template,
-  context: WorkContext,
-): Promise<TaskResult> {
-  return withDatabase(settings, access, context, async ({ sql }) => {
+  const text = words.join('');
+  return withDatabaseFor(text, settings, context, async ({ sql }) => {
     if (!sql) throw new Failure(`The connection "${settings.name}" does not run SQL.`, 'Name a database instead.');
     let outputs: TaskResult['outputs'];
     let rowsRead = 0;

@@ -30,6 +30,8 @@ export interface TaskContext extends ConnectionContext {
   run: { id: string; workflow: string; folder?: string; environment?: string; timeZone: string };
   path: string;
   attempt: number;
+  /** Whether the run was started with --watch. */
+  watches?: boolean;
   /** In a hook: its owner, as it will end. The workflow's path is empty. */
   owner(): (TaskDocument & { path: string; options: unknown; readLog(): AsyncIterable<string> }) | undefined;
 

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 
-function onConnection(name: string, description: string, example: string): Command {
+export function onConnection(name: string, description: string, example: string): Command {
   return new Command(name)
     .description(description)
     .argument('<connection>', "a URL, a connection's name, or the path of a data file or folder")

@@ -1,10 +1,13 @@
-import { Command, Option } from 'commander';
+import { Command } from 'commander';
 import type { CopyOptions } from '../copying.ts';
+import { positive } from './shared.ts';
 
 const EXAMPLES = `
 Examples:
   millrace copy orders.csv sqlite:shop.db
   millrace copy sqlite:shop.db postgres://me@localhost/warehouse --table orders --table people=staff
+  millrace copy shop warehouse --table orders --mode incremental --cursor updated_at
+  millrace copy shop warehouse --mode cdc --watch
   millrace copy shop exports/ --format parquet
   millrace copy shop large.csv --query "SELECT * FROM orders WHERE total > 100"
   millrace copy changes.csv shop --query "REPLICATE orders (id BIGINT PRIMARY KEY) SELECT * FROM changes"`;
@@ -18,8 +21,14 @@ export function copyCommand(): Command {
     .option('--table <name[=dest]>', 'a table or a pattern; repeat it for more (default: every table)', collect)
     .option('--query <sql>', 'a SELECT whose result to copy, or REPLICATE statements')
     .option('--key <a,b>', "the columns of the primary key (default: the source's)")
-    .option('--mode <mode>', '"full" replaces the rows', 'full')
-    .addOption(new Option('--cursor <column>').hideHelp())
+    .option('--mode <mode>', 'full (the default), incremental, append, history or cdc')
+    .option('--cursor <column>', 'a column that rises whenever a row is added or changed')
+    .option('--lookback <amount>', 'how far before its position a run reads again (default: 5m, or 0 for a number)')
+    .option('--deletes <way>', 'hard, soft or skip: what becomes of a row that has left the source')
+    .option('--reload', 'starts again, and replaces the rows')
+    .option('--watch', 'with --mode cdc, goes on following the log until it is interrupted')
+    .option('--parallel <count>', 'how many tables, or key ranges of one, are read at once', positive)
+    .option('--alter-schema', 'also widens tables that Millrace did not create')
     .option('--format <format>', 'csv, tsv, jsonl or parquet, for the files that are created in a folder')
     .option('--env <name>', 'the environment whose connections to use')
     .addHelpText('after', EXAMPLES)

@@ -14,6 +14,7 @@ export function projectCommands(): Command[] {
     projectCommand('validate', 'Check definitions, and report every problem', ['', 'workflows/sales.yaml --env prod'])
       .argument('[definitions...]', 'names or paths (default: the whole project)')
       .option('--param-file <file>', 'checks this parameter file against the workflows too')
+      .option('--connect', 'also tries every secret, connection, table and privilege, without writing')
       .option('--json', 'prints the problems as JSON')
       .action(async (targets: string[], options: InspectOptions) =>
         (await import('../inspecting.ts')).validate(targets, options),

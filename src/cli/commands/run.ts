@@ -17,7 +17,7 @@ export function runCommands(): Command[] {
       .addOption(new Option('--task <task>', 'runs only this task').conflicts('from'))
       .option('--from <task>', 'runs this task and those after it')
       .option('--for <date>', 'the value of scheduledfor (default: the start)')
-      .option('--watch', 'keeps a flow running until it is interrupted')
+      .option('--watch', 'keeps a flow, or a replication in the mode cdc, running until it is interrupted')
       .option('--dry-run', 'prints the plan, and each value with where it came from')
       .option('--json', 'prints the run as JSON')
       .action(async (target: string, options: RunOptions) => (await import('../running.ts')).run(target, options)),

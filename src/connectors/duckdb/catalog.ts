@@ -2,6 +2,7 @@ import { quoteName } from '../../language/sql/token.ts';
 import type { TableEntry, TableName } from '../database.ts';
 import type { ExistingTable } from '../loading/layout.ts';
 import { quoteText } from '../loading/sql-text.ts';
+import { OWN_TABLE } from '../loading/widening.ts';
 import type { DuckdbSession } from './session.ts';
 import { targetOf } from './types.ts';
 
@@ -45,17 +46,25 @@ export async function describeTable(session: DuckdbSession, table: TableName): P
   const names = (column: string) => namesTable(table, column);
   type Described = { name: string; typeName: string; nullable: boolean; generated: boolean };
   const columns = await session.select<Described>(`
-    SELECT column_name AS name, data_type AS "typeName", is_nullable AS nullable, is_generated AS generated
+    SELECT column_name AS name, data_type AS "typeName", is_nullable AS nullable, is_generated AS generated,
+           column_default IS NOT NULL AS "hasDefault"
     FROM duckdb_columns() WHERE ${names('table_name')} ORDER BY column_index`);
   if (columns.length === 0) return undefined;
-  const [facts] = await session.select<{ key: string[] | null; referenced: boolean; size: number | null }>(`
+  const [facts] = await session.select<{
+    key: string[] | null;
+    referenced: boolean;
+    size: number | null;
+    own: boolean;
+  }>(`
     SELECT (SELECT constraint_column_names FROM duckdb_constraints()
             WHERE ${names('table_name')} AND constraint_type = 'PRIMARY KEY') AS key,
            EXISTS (FROM duckdb_constraints() WHERE ${names('referenced_table')}) AS referenced,
+           EXISTS (FROM duckdb_tables() WHERE ${names('table_name')} AND comment = '${OWN_TABLE}') AS own,
            (SELECT estimated_size::DOUBLE FROM duckdb_tables() WHERE ${names('table_name')}) AS size`);
   return {
     columns: columns.map((column) => ({ ...column, ...(targetOf(column.typeName) ?? { type: { kind: 'text' } }) })),
     key: facts?.key ?? [],
+    isOwn: facts?.own,
     isReferenced: facts?.referenced ?? false,
     estimatedCount: facts?.size ?? undefined,
   };

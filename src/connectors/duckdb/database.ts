@@ -32,6 +32,8 @@ export async function openDuckdb(opening: Opening): Promise<Database> {
   return {
     hasSchemas: true,
     ignoresCase: true,
+    takesOneWriter: true,
+    awaitsAllRows: async () => true,
     listTables: async () => (existsSync(path) ? reading(listTables) : []),
     listReferences: async () => (existsSync(path) ? reading(listReferences) : []),
     rowsOf,

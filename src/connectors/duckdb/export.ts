@@ -4,6 +4,7 @@ import type { WorkContext } from '../connector.ts';
 import { pickColumns, type Rows } from '../database.ts';
 import { nameList, quoteText } from '../loading/sql-text.ts';
 import { Scratch } from '../scratch.ts';
+import { selectionSql } from '../selection.ts';
 import { readSpool } from '../spool.ts';
 import type { Column, RowBatch } from '../types.ts';
 import type { DuckdbSession, DuckdbWork } from './session.ts';
@@ -72,6 +73,8 @@ export function exportQuery(
 export interface Relation extends Pick<Rows, 'label' | 'columns' | 'key' | 'estimatedCount'> {
   /** What follows FROM. */
   from: string;
+  /** What follows that, to pick and order rows. */
+  clauses?: string;
   /** Whether any session can read it. */
   standsAlone: boolean;
   withSession<T>(work: DuckdbWork<T>): Promise<T>;
@@ -89,16 +92,29 @@ async function* spooled(relation: Relation, query: string, { signal }: WorkConte
   }
 }
 
-export function relationRows(relation: Relation, context: WorkContext): Rows {
-  const { label, columns, key, estimatedCount, from, standsAlone } = relation;
-  const query = `SELECT ${nameList(columns.map(({ name }) => name))} FROM ${from}`;
+/** A column that travels as text, or with more digits than the wire's, would not be compared as its text is. */
+function operand(column: Column): string {
+  const isNative = targetOf(nativeType(column) ?? '')?.type.kind === column.type.kind;
+  const name = quoteName(column.name);
+  return isNative && column.type.kind !== 'text' && column.type.kind !== 'json'
+    ? name
+    : `(${name}::VARCHAR COLLATE "binary")`;
+}
+
+export function relationRows(relation: Relation, context: WorkContext, all = relation.columns): Rows {
+  const { label, columns, key, estimatedCount, from, clauses = '', standsAlone } = relation;
+  const query = `SELECT ${nameList(columns.map(({ name }) => name))} FROM ${from}${clauses}`;
   return {
     label,
     columns,
     key,
-    estimatedCount,
+    estimatedCount: clauses ? undefined : estimatedCount,
     read: () => spooled(relation, query, context),
     shortcuts: standsAlone ? { duckdbQuery: query } : undefined,
-    pick: (names) => relationRows({ ...relation, ...pickColumns(relation, names) }, context),
+    pick: (names) => relationRows({ ...relation, ...pickColumns(relation, names) }, context, all),
+    select(selection) {
+      const limit = selection.limit === undefined ? '' : ` LIMIT ${selection.limit}`;
+      return relationRows({ ...relation, clauses: selectionSql(selection, all, { operand }) + limit }, context, all);
+    },
   };
 }

@@ -13,6 +13,7 @@ import { executeDuckdb } from './execute.ts';
 import { importRows, optimistically } from './import.ts';
 import { DuckdbError, type DuckdbSession, type DuckdbWork, inFile } from './session.ts';
 import { nativeType } from './types.ts';
+import { alterations, widenTable } from './widen.ts';
 import { NAMING, writeImport } from './write.ts';
 
 const shapeOf = (table: DuckdbTable | undefined): string => JSON.stringify([table?.columns, table?.key]);
@@ -41,7 +42,7 @@ class DuckdbTransaction implements Writer {
 
   write(write: Write, screens: boolean): Promise<number> {
     return withScratch(async (scratch) => {
-      const expected = await this.look((session) => describeTable(session, write.table));
+      const expected = await this.widened(write);
       const layout = planLayout(write, expected, NAMING);
       const keepsTypes = layout.placements.every(
         ({ source, existing }) => !existing || existing.typeName === nativeType(source),
@@ -89,6 +90,17 @@ class DuckdbTransaction implements Writer {
       // Closing the connection rolls back whatever is open.
       await this.release?.();
     }
+  }
+
+  /** The table, once it can take the rows. */
+  private async widened(write: Write): Promise<DuckdbTable | undefined> {
+    const existing = await this.look((session) => describeTable(session, write.table));
+    const actions = existing ? alterations(write, existing) : [];
+    if (actions.length === 0) return existing;
+    const widen = (session: DuckdbSession) => widenTable(session, write.table, actions);
+    // DuckDB cannot alter a table and change its rows in one transaction. A wider table does no harm if the load fails.
+    await (this.session ? widen(this.session) : inFile(this.path, 'write', this.context, widen));
+    return this.look((session) => describeTable(session, write.table));
   }
 
   private async look<T>(work: DuckdbWork<T>): Promise<T | undefined> {

@@ -2,6 +2,7 @@ import { quoteName } from '../../language/sql/token.ts';
 import { displayName } from '../database.ts';
 import { type Layout, type Naming, planLayout, writtenColumns } from '../loading/layout.ts';
 import { addColumns, assignments, createTable, nameList, sameKey } from '../loading/sql-text.ts';
+import { OWN_TABLE } from '../loading/widening.ts';
 import type { Write } from '../loading/writer.ts';
 import { type DuckdbTable, qualifiedSchema } from './catalog.ts';
 import { PLACE, screenStage } from './constraints.ts';
@@ -44,8 +45,9 @@ export async function writeImport(
   const query = layout.lastWins ? lastOfEachKey(numbered, layout.key.map(quoteName)) : numbered;
   const typeOf = (_: unknown, index: number) => typed.types[index] as string;
 
+  const mark = `COMMENT ON TABLE ${table} IS '${OWN_TABLE}'`;
   if (existing) for (const addition of addColumns(table, layout, typeOf)) await session.run(addition);
-  else await session.run(`CREATE SCHEMA IF NOT EXISTS ${schema}; ${createTable(table, layout, typeOf)}`);
+  else await session.run(`CREATE SCHEMA IF NOT EXISTS ${schema}; ${createTable(table, layout, typeOf)}; ${mark}`);
 
   // DuckDB refuses to delete a row that another refers to, even if it comes straight back.
   const prunes = layout.mode === 'replace' && existing?.isReferenced === true && layout.key.length > 0;

@@ -56,6 +56,8 @@ export interface Layout<Existing extends ExistingColumn = ExistingColumn> {
 
 const HASH_LENGTH = 8;
 
+export const nameHash = (name: string): string => createHash('sha256').update(name).digest('hex').slice(0, HASH_LENGTH);
+
 function isTooLong(name: string, { mostBytes = Infinity, mostCharacters = Infinity }: Naming): boolean {
   return Buffer.byteLength(name) > mostBytes || name.length > mostCharacters;
 }
@@ -63,7 +65,7 @@ function isTooLong(name: string, { mostBytes = Infinity, mostCharacters = Infini
 function withHash(name: string, naming: Naming): string {
   const characters = [...name];
   while (isTooLong(characters.join('') + '_'.repeat(HASH_LENGTH + 1), naming)) characters.pop();
-  return `${characters.join('')}_${createHash('sha256').update(name).digest('hex').slice(0, HASH_LENGTH)}`;
+  return `${characters.join('')}_${nameHash(name)}`;
 }
 
 /** A name that is too long is cut and given a hash, so that it stays distinct and is the same on every run. */

@@ -1,6 +1,7 @@
 import type { TableEntry, TableName } from '../database.ts';
 import type { ExistingColumn, ExistingTable } from '../loading/layout.ts';
 import { qualified } from '../loading/sql-text.ts';
+import { OWN_TABLE } from '../loading/widening.ts';
 import type { PostgresSession } from './session.ts';
 import { logicalType } from './types.ts';
 
@@ -53,6 +54,7 @@ const DESCRIBE = `
   )
   SELECT json_build_object(
     'estimatedCount', reltuples::int8,
+    'isOwn', obj_description(c.oid, 'pg_class') = '${OWN_TABLE}',
     'isReferenced', EXISTS (SELECT FROM pg_constraint WHERE confrelid = c.oid),
     'uniqueIndexes', (SELECT count(*) FROM pg_index WHERE indrelid = c.oid AND (indisunique OR indisexclusion)),
     'key', ARRAY(
@@ -61,6 +63,7 @@ const DESCRIBE = `
     'columns', ARRAY(
       SELECT json_build_object(
         'name', attname, 'nullable', NOT attnotnull, 'generated', attgenerated <> '',
+        'hasDefault', atthasdef OR attidentity <> '',
         'typeName', format_type(atttypid, atttypmod), 'oid', t.oid::int8, 'modifier', modifier,
         'unlimitedType', format_type(t.oid, -1),
         'portableType', CASE WHEN t.oid < 10000 AND typsend <> 0 AND typname !~ '^_?(reg|pg_|aclitem)'

@@ -53,9 +53,10 @@ async function attempt(url: URL, { settings, options, context }: Opening<Postgre
   }
 }
 
-export async function connectClient(opening: Opening<PostgresOptions>): Promise<Client> {
+export async function connectClient(opening: Opening<PostgresOptions>, replicates: boolean): Promise<Client> {
   const url = parseUrl(opening);
   url.searchParams.set('application_name', sessionNames(opening.context.tag).ours);
+  if (replicates) url.searchParams.set('replication', 'database');
   url.searchParams.delete('uselibpqcompat');
   const mode = url.searchParams.get('sslmode') ?? process.env.PGSSLMODE;
   // Whenever TLS is used, the certificate and the host name are verified.

@@ -1,35 +1,54 @@
-import type { Database, Opening } from '../database.ts';
+import type { Database, Opening, TableEntry } from '../database.ts';
 import { listReferences, listTables } from './catalog.ts';
 import type { PostgresOptions } from './connector.ts';
 import { rethrow } from './errors.ts';
 import { executePostgres } from './execute.ts';
+import { postgresChanges } from './log/change-log.ts';
+import { checkWritable } from './privileges.ts';
 import { postgresRows } from './read.ts';
-import { PostgresSession, TRANSIT_SETTINGS } from './session.ts';
+import { PostgresSession } from './session.ts';
 import { postgresTransaction } from './transaction.ts';
-
-const FOR_TRANSIT = Object.entries(TRANSIT_SETTINGS).map(([name, value]) => `SET ${name} = '${value}'`);
 
 export async function openPostgres(opening: Opening<PostgresOptions>): Promise<Database> {
   let session = await PostgresSession.open(opening);
   let prepared: PostgresSession | undefined;
+  let snapshot: string | undefined;
 
   async function forTransit(): Promise<PostgresSession> {
     // A read that was abandoned half-way has dropped its connection.
     if (session.client.connection.stream.destroyed) {
       await session.close();
       session = await PostgresSession.open(opening);
+      if (snapshot) await session.enterSnapshot(snapshot);
     }
-    if (prepared !== session) await session.run(FOR_TRANSIT.join(';'));
+    if (prepared !== session) await session.prepareTransit();
     prepared = session;
     return session;
   }
+
+  async function inSnapshot(name: string, work: () => Promise<void>): Promise<void> {
+    await (await forTransit()).enterSnapshot(name);
+    snapshot = name;
+    try {
+      await work();
+    } finally {
+      snapshot = undefined;
+      await session.rollBack();
+      prepared = undefined;
+    }
+  }
+
+  const another = async () => (await PostgresSession.open(opening)).prepareTransit();
+  const rowsOf = (table: TableEntry) => postgresRows(forTransit, table, snapshot ? undefined : another);
 
   return {
     hasSchemas: true,
     ignoresCase: false,
     listTables: () => listTables(session),
     listReferences: () => listReferences(session),
-    rowsOf: (table) => postgresRows(forTransit, table),
+    rowsOf,
+    changes: postgresChanges({ opening, connected: forTransit, rowsOf, inSnapshot }),
+    checkWritable: (table) => checkWritable(session, table).catch(rethrow),
     transaction: async (work) => postgresTransaction(await forTransit(), work),
     sql: {
       dialect: 'postgres',

@@ -3,11 +3,14 @@ import { quoteName } from '../../language/sql/token.ts';
 import { pickColumns, type Rows, sourceLabel, type TableEntry } from '../database.ts';
 import type { ExistingTable } from '../loading/layout.ts';
 import { qualified } from '../loading/sql-text.ts';
+import { type Condition, type Selection, selectionSql } from '../selection.ts';
 import type { Column, RowBatch } from '../types.ts';
 import { describeTable, type PostgresColumn } from './catalog.ts';
 import { copyOut } from './copy-out.ts';
 import { explain } from './errors.ts';
+import { readRanges } from './ranges.ts';
 import type { PostgresSession } from './session.ts';
+import { settledValue } from './settled.ts';
 import { SYSTEM } from './types.ts';
 
 const BINARY_TRAILER_ROWS = 1;
@@ -23,36 +26,73 @@ function expression({ name, portableType }: PostgresColumn, format: 'csv' | 'bin
   return portableType === 'money' && format === 'csv' ? `${quoteName(name)}::numeric` : quoteName(name);
 }
 
-export async function postgresRows(connected: () => Promise<PostgresSession>, entry: TableEntry): Promise<Rows> {
-  const label = sourceLabel(entry);
-  const table = await describeTable(await connected(), entry);
-  if (!table) throw new Failure(`The table "${label}" was dropped before it could be read.`);
+/** Text is ordered by its bytes. Any collation will do for equality, as it can only match more. */
+function operand({ name, type, opaque, portableType }: PostgresColumn, isOrdered: boolean): string {
+  if (opaque || (type.kind === 'text' && isOrdered)) return `${quoteName(name)}::text COLLATE "C"`;
+  if (type.kind === 'json') return `${quoteName(name)}::text`;
+  return portableType === 'money' ? `${quoteName(name)}::numeric` : quoteName(name);
+}
 
-  async function* copy(columns: PostgresColumn[], format: 'csv' | 'binary'): AsyncIterable<RowBatch> {
-    const select = `SELECT ${columns.map((column) => expression(column, format)).join(', ')} FROM ${qualified(entry)}`;
+interface Reading extends ExistingTable<PostgresColumn> {
+  selection?: Selection;
+  ranges?: number;
+}
+
+/** `another` opens a further session, where that would see the same database. */
+export async function postgresRows(
+  connected: () => Promise<PostgresSession>,
+  entry: TableEntry,
+  another?: () => Promise<PostgresSession>,
+): Promise<Rows> {
+  const [label, table] = [sourceLabel(entry), qualified(entry)];
+  const described = await describeTable(await connected(), entry);
+  if (!described) throw new Failure(`The table "${label}" was dropped before it could be read.`);
+  const { columns: all, estimatedCount } = described;
+  const [key] = described.key;
+  const clauses = (selection: Selection) =>
+    selectionSql(selection, all, { operand }) + (selection.limit === undefined ? '' : ` LIMIT ${selection.limit}`);
+  const unreadable = (error: unknown) => explain(error, `Cannot read the table "${label}"`);
+
+  async function* copy({ columns, selection, ranges }: Reading, format: 'csv' | 'binary'): AsyncIterable<RowBatch> {
+    const list = columns.map((column) => expression(column, format)).join(', ');
+    const statement = (where: string) => `COPY (SELECT ${list} FROM ${table}${where}) TO STDOUT (FORMAT ${format})`;
     try {
-      yield* copyOut(await connected(), `COPY (${select}) TO STDOUT (FORMAT ${format})`);
+      if (ranges && !selection && another && key && estimatedCount)
+        yield* readRanges({ table, key, estimatedCount, count: ranges, format, statement, openSession: another });
+      else yield* copyOut(await connected(), statement(selection ? clauses(selection) : ''));
     } catch (error) {
-      throw explain(error, `Cannot read the table "${label}"`);
+      throw unreadable(error);
     }
   }
 
-  async function* binary(columns: PostgresColumn[]): AsyncIterable<RowBatch> {
+  async function* binary(reading: Reading): AsyncIterable<RowBatch> {
     let uncounted = BINARY_TRAILER_ROWS;
-    for await (const { bytes, rows } of copy(columns, 'binary')) {
-      yield { bytes, rows: rows - uncounted };
-      uncounted = 0;
+    for await (const { bytes, rows } of copy(reading, 'binary')) {
+      const left = Math.min(uncounted, rows);
+      yield { bytes, rows: rows - left };
+      uncounted -= left;
     }
   }
 
-  const rowsWith = ({ columns, key }: ExistingTable<PostgresColumn>): Rows => ({
+  async function settled(name: string, from?: string): Promise<string | undefined> {
+    const where: Condition[] = from === undefined ? [] : [{ column: name, operator: '>=', values: [from] }];
+    const column = all.find((one) => one.name === name) as PostgresColumn;
+    return settledValue(await connected(), table, table + clauses({ where }), column).catch((error: unknown) =>
+      Promise.reject(unreadable(error)),
+    );
+  }
+
+  const rowsWith = (reading: Reading): Rows => ({
     label,
-    columns: columns.map(toColumn),
-    key,
-    estimatedCount: table.estimatedCount,
-    read: () => copy(columns, 'csv'),
-    shortcuts: { postgresBinary: () => binary(columns) },
-    pick: (names) => rowsWith(pickColumns({ columns, key }, names)),
+    columns: reading.columns.map(toColumn),
+    key: reading.key,
+    estimatedCount: reading.selection?.where.length ? undefined : estimatedCount,
+    read: () => copy(reading, 'csv'),
+    shortcuts: { postgresBinary: () => binary(reading) },
+    pick: (names) => rowsWith({ ...reading, ...pickColumns(reading, names) }),
+    select: (selection) => rowsWith({ ...reading, selection }),
+    inRanges: (ranges) => rowsWith({ ...reading, ranges }),
+    settled,
   });
-  return rowsWith(table);
+  return rowsWith(described);
 }

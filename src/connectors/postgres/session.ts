@@ -25,6 +25,8 @@ export const TRANSIT_SETTINGS = {
   idle_in_transaction_session_timeout: '0',
 };
 
+const FOR_TRANSIT = Object.entries(TRANSIT_SETTINGS).map(([name, value]) => `SET ${name} = '${value}'`);
+
 const ORPHAN_POLL_MS = 50;
 
 /** What `pg` has and its type declarations leave out. */
@@ -48,16 +50,32 @@ export class PostgresSession {
     context.kill.addEventListener('abort', this.drop, { once: true });
   }
 
-  static async open(opening: Opening<PostgresOptions>): Promise<PostgresSession> {
-    const session = new PostgresSession(await connectClient(opening), opening.context);
+  static async open(opening: Opening<PostgresOptions>, replicates = false): Promise<PostgresSession> {
+    const session = new PostgresSession(await connectClient(opening, replicates), opening.context);
     try {
       await session.run(EXACT_TEXT);
-      if (opening.context.followsCrash) await session.endOrphans();
+      if (replicates) await session.prepareTransit();
+      else if (opening.context.followsCrash) await session.endOrphans();
       return session;
     } catch (error) {
       await session.close();
       throw error;
     }
+  }
+
+  /** A session that speaks the replication protocol. */
+  static openSender(opening: Opening<PostgresOptions>): Promise<PostgresSession> {
+    return PostgresSession.open(opening, true);
+  }
+
+  async prepareTransit(): Promise<this> {
+    await this.run(FOR_TRANSIT.join(';'));
+    return this;
+  }
+
+  /** Begins to read the database as another session sees it. */
+  async enterSnapshot(name: string, then = ''): Promise<void> {
+    await this.run(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET TRANSACTION SNAPSHOT '${name}'; ${then}`);
   }
 
   /** Every value comes as text, or as null. */

@@ -1,14 +1,16 @@
 import { quoteName } from '../../language/sql/token.ts';
 import { displayName, type Load, type TableName, type Transaction } from '../database.ts';
 import { applyLoad } from '../loading/apply.ts';
-import { type Naming, planLayout, rulesFor, storedName } from '../loading/layout.ts';
+import { type Layout, type Naming, planLayout, rulesFor, storedName } from '../loading/layout.ts';
 import { qualified, quoteText } from '../loading/sql-text.ts';
+import { widenings } from '../loading/widening.ts';
 import type { Write, Writer } from '../loading/writer.ts';
 import { joinedSql } from '../script.ts';
-import { describeTable, type PostgresTable } from './catalog.ts';
+import { describeTable, type PostgresColumn, type PostgresTable } from './catalog.ts';
 import { explain, rethrow } from './errors.ts';
 import { executePostgres } from './execute.ts';
 import { type PostgresSession, TRANSIT_SETTINGS } from './session.ts';
+import { widenTable } from './widen.ts';
 import { fillExistingTable, fillNewTable } from './write.ts';
 
 const NAMING: Naming = { ignoresCase: false, mostBytes: 63 };
@@ -32,9 +34,13 @@ function tableWriter(session: PostgresSession, name: TableName): Writer {
   const [table, label] = [qualified(name), displayName(name)];
   let known: PostgresTable | undefined;
 
-  async function plan(write: Write) {
+  async function plan(write: Write): Promise<{ existing?: PostgresTable; layout: Layout<PostgresColumn> }> {
     const existing = known ?? (await describeTable(session, name));
     const layout = planLayout(write, existing, NAMING);
+    if (existing && (await widenTable(session, table, widenings(write, existing, layout)))) {
+      known = undefined;
+      return plan({ ...write, widens: undefined });
+    }
     known = layout.placements.every((placement) => placement.existing) ? existing : undefined;
     return { existing, layout };
   }

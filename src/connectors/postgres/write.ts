@@ -2,6 +2,7 @@ import { codeOf, Failure } from '../../common/failure.ts';
 import { RowFailure } from '../loading/fit.ts';
 import { sameNames, writtenColumns } from '../loading/layout.ts';
 import { addColumns, createTable, nameList } from '../loading/sql-text.ts';
+import { OWN_TABLE } from '../loading/widening.ts';
 import type { PostgresTable } from './catalog.ts';
 import { type Feed, feedTable } from './feed.ts';
 import { applyByKey, applyDifference, fillStage, insertStage, looserType, repeatedKey } from './staging.ts';
@@ -12,7 +13,8 @@ const UNIQUE_VIOLATION = '23505';
 /** The fastest way in: frozen rows, and the key built afterwards. */
 export async function fillNewTable(feed: Feed, table: string): Promise<number> {
   const { session, layout } = feed;
-  const create = createTable(table, { ...layout, key: [] }, ({ source }) => postgresType(source));
+  const definition = createTable(table, { ...layout, key: [] }, ({ source }) => postgresType(source));
+  const create = `${definition}; COMMENT ON TABLE ${table} IS '${OWN_TABLE}'`;
   const addKey = `ALTER TABLE ${table} ADD PRIMARY KEY (${nameList(layout.key)})`;
   await session.run(`SAVEPOINT unfilled; ${create}`);
   const count = await feedTable(feed, table, { freeze: true });

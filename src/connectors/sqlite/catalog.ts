@@ -1,6 +1,7 @@
 import type { Database as Sqlite } from 'better-sqlite3';
 import type { TableEntry } from '../database.ts';
 import type { ExistingTable } from '../loading/layout.ts';
+import { OWN_TABLE } from '../loading/widening.ts';
 import { promisedType } from './types.ts';
 
 const toEntry = (name: string): TableEntry => ({ name, inDefaultSchema: true });
@@ -26,19 +27,24 @@ export function listReferences(sqlite: Sqlite): [child: TableEntry, parent: Tabl
 
 export function describeTable(sqlite: Sqlite, table: string): ExistingTable | undefined {
   const columns = sqlite
-    .prepare<[string], { name: string; type: string; notnull: number; pk: number; hidden: number }>(
-      'SELECT * FROM pragma_table_xinfo(?) WHERE hidden <> 1',
-    )
+    .prepare<
+      [string],
+      { name: string; type: string; notnull: number; pk: number; hidden: number; dflt_value: unknown }
+    >('SELECT * FROM pragma_table_xinfo(?) WHERE hidden <> 1')
     .all(table);
   if (columns.length === 0) return undefined;
   return {
-    columns: columns.map(({ name, type, notnull, hidden }) => ({
+    columns: columns.map(({ name, type, notnull, hidden, dflt_value }) => ({
       name,
       type: promisedType(type),
       typeName: type,
       nullable: !notnull,
       generated: hidden > 0,
+      hasDefault: dflt_value !== null,
     })),
+    isOwn: !!sqlite
+      .prepare('SELECT 1 FROM sqlite_schema WHERE name = ? COLLATE NOCASE AND instr(sql, ?)')
+      .get(table, OWN_TABLE),
     key: columns
       .filter(({ pk }) => pk > 0)
       .sort((a, b) => a.pk - b.pk)

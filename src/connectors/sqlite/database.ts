@@ -22,6 +22,7 @@ export async function openSqlite(opening: Opening): Promise<Database> {
   return {
     hasSchemas: false,
     ignoresCase: true,
+    takesOneWriter: true,
     listTables: () => child().call('listTables'),
     listReferences: () => child().call('listReferences'),
     rowsOf: ({ name }) => sqliteRows(child, name, revisions),

@@ -18,6 +18,8 @@ export interface DumpRequest {
   table: string;
   columns: DumpColumn[];
   path: string;
+  /** What follows the table's name, to pick and order rows. */
+  clauses: string;
 }
 
 /** Says that this many more bytes of the file are ready. */
@@ -38,19 +40,19 @@ const LOOSER_TYPES: LogicalType[] = [
 const MOST_ARGUMENTS = 1000;
 
 /** Has SQLite call `visit` for each row, which is four times as fast as stepping through a result. */
-function scan(sqlite: Sqlite, { table, columns }: DumpRequest, visit: (row: (Stored | null)[]) => void): void {
+function scan(sqlite: Sqlite, { table, columns, clauses }: DumpRequest, visit: (row: (Stored | null)[]) => void): void {
   const names = nameList(columns.map(({ name }) => name));
   // In a view, SQLite might call it before the rows are sorted and limited.
   const isTable = sqlite.prepare("SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = ?").get(table);
-  if (!isTable || columns.length > MOST_ARGUMENTS) {
-    const select = sqlite.prepare<[], (Stored | null)[]>(`SELECT ${names} FROM ${quoteName(table)}`);
+  if (!isTable || /ORDER BY|LIMIT/.test(clauses) || columns.length > MOST_ARGUMENTS) {
+    const select = sqlite.prepare<[], (Stored | null)[]>(`SELECT ${names} FROM ${quoteName(table)}${clauses}`);
     for (const row of select.raw().safeIntegers().iterate()) visit(row);
     return;
   }
   sqlite.function('millrace_visit', { varargs: true, safeIntegers: true, directOnly: true }, (...row) =>
     visit(row as (Stored | null)[]),
   );
-  sqlite.prepare(`SELECT count(millrace_visit(${names})) FROM ${quoteName(table)}`).get();
+  sqlite.prepare(`SELECT count(millrace_visit(${names})) FROM ${quoteName(table)}${clauses}`).get();
 }
 
 /** For each column, the first type that all its values obey. */
@@ -131,7 +133,7 @@ export function dumpTable(
     writeRows(sqlite, request, report);
     return undefined;
   } catch (error) {
-    if (error instanceof Disobedience) return survey(sqlite, request);
+    if (error instanceof Disobedience) return survey(sqlite, { ...request, clauses: '' });
     throw error;
   }
 }

@@ -5,7 +5,8 @@ import { pickColumns, type Rows, TypesRevised } from '../database.ts';
 import { Scratch } from '../scratch.ts';
 import type { RowBatch } from '../types.ts';
 import type { SqliteChild } from './child.ts';
-import type { DumpColumn, Dumped } from './dump.ts';
+import type { DumpColumn, Dumped, DumpRequest } from './dump.ts';
+import { sqliteClauses } from './selection.ts';
 
 /** The real types of columns that disobeyed their declared ones, by table and column. */
 export type Revisions = Map<string, DumpColumn>;
@@ -13,14 +14,15 @@ export type Revisions = Map<string, DumpColumn>;
 const revisionKey = (table: string, column: string): string => JSON.stringify([table, column]);
 
 /** The child writes to a file at its own pace, so a slow consumer never keeps the database locked. */
-async function* dump(child: SqliteChild, table: string, columns: DumpColumn[], revisions: Revisions) {
+async function* dump(child: SqliteChild, request: Omit<DumpRequest, 'path'>, revisions: Revisions) {
+  const { table } = request;
   const scratch = new Scratch();
   const path = scratch.newPath();
   const ready = new Channel<Dumped>();
   let running = true;
   let file: FileHandle | undefined;
   child
-    .call('dump', { table, columns, path }, (dumped: Dumped) => ready.push(dumped))
+    .call('dump', { ...request, path }, (dumped: Dumped) => ready.push(dumped))
     .finally(() => {
       running = false;
     })
@@ -46,17 +48,16 @@ async function* dump(child: SqliteChild, table: string, columns: DumpColumn[], r
 export async function sqliteRows(child: () => SqliteChild, table: string, revisions: Revisions): Promise<Rows> {
   const described = await child().call('describe', table);
   if (!described) throw new Failure(`The table "${table}" was dropped before it could be read.`);
-  const rowsWith = ({ columns, key }: { columns: DumpColumn[]; key: string[] }): Rows => ({
+  const all = described.columns.map(
+    ({ name, type, nullable }) => revisions.get(revisionKey(table, name)) ?? { name, type, nullable },
+  );
+  const rowsWith = ({ columns, key }: { columns: DumpColumn[]; key: string[] }, clauses: string): Rows => ({
     label: table,
     columns,
     key,
-    read: () => dump(child(), table, columns, revisions),
-    pick: (names) => rowsWith(pickColumns({ columns, key }, names)),
+    read: () => dump(child(), { table, columns, clauses }, revisions),
+    pick: (names) => rowsWith(pickColumns({ columns, key }, names), clauses),
+    select: (selection) => rowsWith({ columns, key }, sqliteClauses(selection, all)),
   });
-  return rowsWith({
-    key: described.key,
-    columns: described.columns.map(
-      ({ name, type, nullable }) => revisions.get(revisionKey(table, name)) ?? { name, type, nullable },
-    ),
-  });
+  return rowsWith({ key: described.key, columns: all }, '');
 }

@@ -7,10 +7,11 @@ import { WireScanner } from '../formats/wire.ts';
 import { type Misfit, NULL_REFUSED, RowFailure } from '../loading/fit.ts';
 import { type Layout, type LoadShape, type Placement, planLayout, writtenColumns } from '../loading/layout.ts';
 import { addColumns, createTable } from '../loading/sql-text.ts';
-import { describeTable } from './catalog.ts';
+import { OWN_TABLE } from '../loading/widening.ts';
 import { type RowStatements, rowStatements, type Values } from './row-statements.ts';
 import { affinityOf, NAMING, SIGNED_ZERO_FLOAT, sqliteType } from './types.ts';
 import { type Binder, binderFor, shortNumber, takesNumbers } from './values.ts';
+import { widenedTable } from './widen.ts';
 
 export interface WriteRequest extends LoadShape {
   /** New float columns that are known to hold -0. */
@@ -37,13 +38,14 @@ export class TableWriter {
     private readonly request: WriteRequest,
   ) {
     const { name } = request.table;
-    const existing = describeTable(sqlite, name);
+    const existing = widenedTable(sqlite, request);
     const layout = planLayout(request, existing, NAMING);
     const typeOf = (placement: Placement) => this.typeOf(placement);
     this.table = quoteName(name);
     this.layout = layout;
     this.startsEmpty = !existing || layout.mode === 'replace';
-    sqlite.exec(existing ? addColumns(this.table, layout, typeOf).join(';') : createTable(this.table, layout, typeOf));
+    const create = () => createTable(this.table, layout, typeOf).replace(/\)$/, ` /* ${OWN_TABLE} */)`);
+    sqlite.exec(existing ? addColumns(this.table, layout, typeOf).join(';') : create());
     this.statements = rowStatements(sqlite, name, layout, existing);
     this.takesNumbers = layout.placements.map((one) => takesNumbers(one.source.type, affinityOf(typeOf(one))));
     this.width = writtenColumns(layout).length;

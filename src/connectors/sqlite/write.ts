@@ -37,11 +37,11 @@ export async function sqliteTransaction<T>(
   const run = (sql: string) => child.call('execute', { sql, wantsRows: false });
 
   async function write(wanted: Write, signedZeros: string[] = []): Promise<number> {
-    const { table, rows, mode, declaredKey } = wanted;
+    const { table, rows, mode, declaredKey, widens } = wanted;
     const refusal = await sendRows(child, rows, async () => {
       await begin();
       const shape = { columns: rows.columns, key: rows.key };
-      await child.call('beginLoad', { table, rows: shape, mode, declaredKey, signedZeros });
+      await child.call('beginLoad', { table, rows: shape, mode, declaredKey, widens, signedZeros });
     });
     if (!refusal) return child.call('endLoad');
     if (!refusal.mendable) throw await misfitFailure(table.name, rows, refusal);

@@ -34,11 +34,8 @@ function refuseKnownFaults(text: string, tokens: Token[]): void {
     if (token.unclosed) {
       throw refuse(`this ${token.kind.replace(/.*String/, 'string')} is never closed.`, 'Add its closing mark.');
     }
-    if (index === 0 && spelling(token) === 'CHECKCACHE') {
-      throw refuse('CHECKCACHE is not supported.', 'To make a table equal to its source, list it under "tables".');
-    }
     // Elsewhere the word may be a function or a column, but neither is followed by a name in brackets.
-    if (index > 0 && spelling(token) === 'REPLICATE' && tokens[index + 1]?.kind === 'name') {
+    if (index > 0 && /^(REPLICATE|CHECKCACHE)$/.test(spelling(token)) && tokens[index + 1]?.kind === 'name') {
       throw refuse('a new statement starts before the last one has ended.', 'Put a semicolon between them.');
     }
   }

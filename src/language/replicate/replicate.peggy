@@ -19,11 +19,38 @@
   }
 }
 
-Statement = REPLICATE @(All / Tables / Table) End
+Statement = @(REPLICATE @(All / Tables / Table) / Check) End
 
-All = ALL exclusions:Exclusion* {
+Check = CHECKCACHE destination:TableName against:(AGAINST @Against)? repair:(WITH REPAIR)? skips:(SKIP @Skipped)*
+    start:(START @Moment)? end:(END @Moment)? {
+  return {
+    kind: 'check',
+    destination,
+    source: against ?? { kind: 'table', table: destination },
+    repairs: repair !== null,
+    skipsModified: skips.includes('modified'),
+    skipsDeleted: skips.includes('deleted'),
+    start: start ?? undefined,
+    end: end ?? undefined,
+  };
+}
+
+Against
+  = Open sql:$Enclosed Close { return { kind: 'select', sql }; }
+  / table:TableName { return { kind: 'table', table }; }
+
+Enclosed = (Quoted / '(' Enclosed ')' / [^()])*
+
+Quoted = "'" [^']* "'" / '"' [^"]* '"' / '[' [^\]]* ']' / '`' [^`]* '`'
+
+Skipped = MODIFIED { return 'modified'; } / DELETED { return 'deleted'; }
+
+Moment "a date in quotes, or a function" = @$("'" [^']* "'" / Word _ '(' Enclosed ')') _
+
+All = ALL exclusions:Exclusion* given:With? {
   return {
     kind: 'all',
+    options: given ?? [],
     excludeTables: exclusions.flatMap((exclusion) => exclusion.tables ?? []),
     excludeColumns: exclusions.flatMap((exclusion) => exclusion.columns ?? []),
   };
@@ -35,7 +62,9 @@ Exclusion
 
 TableColumn = parts:Name|2.., Dot| { return { table: tableName(parts.slice(0, -1)), column: parts.at(-1) }; }
 
-Tables = TABLES Open tables:ListedTable|1.., Comma| Close { return { kind: 'tables', tables }; }
+Tables = TABLES Open tables:ListedTable|1.., Comma| Close given:With? {
+  return { kind: 'tables', tables, options: given ?? [] };
+}
 
 ListedTable = table:TableName excluded:ExcludeColumns? { return { table, excludeColumns: excluded ?? [] }; }
 
@@ -114,15 +143,23 @@ Name "a name"
   / '`' name:$([^`] / '``')+ '`' _ { return name.replaceAll('``', '`'); }
   / !(ALL / AS / EXCLUDE / REPLICATE / SELECT / WITH) @Word _
 
+AGAINST "AGAINST" = 'AGAINST'i Boundary
 ALL "ALL" = 'ALL'i Boundary
 AS "AS" = 'AS'i Boundary
+CHECKCACHE "CHECKCACHE" = 'CHECKCACHE'i Boundary
 COLUMNS "COLUMNS" = 'COLUMNS'i Boundary
+DELETED "DELETED" = 'DELETED'i Boundary
+END "END" = 'END'i Boundary
 EXCLUDE "EXCLUDE" = 'EXCLUDE'i Boundary
 KEY "KEY" = 'KEY'i Boundary
+MODIFIED "MODIFIED" = 'MODIFIED'i Boundary
 PRIMARY "PRIMARY KEY" = 'PRIMARY'i Boundary
 RECURSIVE = 'RECURSIVE'i Boundary
+REPAIR "REPAIR" = 'REPAIR'i Boundary
 REPLICATE "REPLICATE" = 'REPLICATE'i Boundary
 SELECT "SELECT" = 'SELECT'i Boundary
+SKIP "SKIP" = 'SKIP'i Boundary
+START "START" = 'START'i Boundary
 TABLES "TABLES" = 'TABLES'i Boundary
 WITH "WITH" = 'WITH'i Boundary
 

@@ -52,6 +52,10 @@ class Cursor {
     }
   }
 
+  rest(): string {
+    return this.tokens.slice(this.at).map(standardText).join(' ');
+  }
+
   name(): string | undefined {
     const token = this.tokens[this.at];
     const isName = token?.kind === 'word' ? !NOT_A_NAME.test(spelling(token)) : token?.kind === 'name';
@@ -85,6 +89,13 @@ export function plainSelect(select: string): PlainSelect | undefined {
   const table = cursor.accept('FROM') ? cursor.table() : undefined;
   if (!table || !cursor.atEnd) return undefined;
   return columns.length > 0 ? { table, columns } : { table };
+}
+
+/** What follows the outermost FROM, and so decides which rows there are, with its spacing made regular. */
+export function filterText(select: string): string {
+  const cursor = new Cursor(select);
+  cursor.skipPast('FROM');
+  return cursor.rest();
 }
 
 /** The first table of the outermost FROM. */

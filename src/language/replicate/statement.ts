@@ -38,6 +38,7 @@ interface ReplicateTables {
   readonly kind: 'tables';
   readonly line: number;
   readonly tables: readonly { readonly table: TableName; readonly excludeColumns: readonly string[] }[];
+  readonly options: readonly ReplicateOption[];
 }
 
 interface ReplicateAll {
@@ -45,6 +46,17 @@ interface ReplicateAll {
   readonly line: number;
   readonly excludeTables: readonly TableName[];
   readonly excludeColumns: readonly { readonly table: TableName; readonly column: string }[];
+  readonly options: readonly ReplicateOption[];
 }
 
-export type ReplicateStatement = ReplicateTable | ReplicateTables | ReplicateAll;
+interface CheckCache extends Pick<ReplicateTable, 'line' | 'destination' | 'source'> {
+  readonly kind: 'check';
+  readonly repairs: boolean;
+  readonly skipsModified: boolean;
+  readonly skipsDeleted: boolean;
+  /** Expressions, as written. */
+  readonly start?: string;
+  readonly end?: string;
+}
+
+export type ReplicateStatement = ReplicateTable | ReplicateTables | ReplicateAll | CheckCache;

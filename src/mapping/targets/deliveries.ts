@@ -33,7 +33,7 @@ export class Deliveries {
   /** Connections that lead to one place share a transaction. */
   add(settings: ConnectionSettings, step: string, delivery: Delivery, when?: 'last'): void {
     const scheme = /^(file|sqlite|duckdb):/i.exec(settings.url)?.[1]?.toLowerCase();
-    const path = scheme && localPath({ settings, context: this.surroundings, access: 'write', options: {} });
+    const path = scheme && localPath({ settings, context: this.surroundings });
     const place = path && `${scheme}:${existsSync(path) ? realpathSync(path) : path}`;
     // Sorted, so that sessions take their locks in one order and files are outermost.
     const key = scheme === 'file' ? `0 ${place} ${JSON.stringify(settings.options)}` : `1 ${place ?? settings.url}`;

@@ -9,7 +9,8 @@ import { readSpool } from '../../connectors/spool.ts';
 import type { Column } from '../../connectors/types.ts';
 import { quoteName } from '../../language/sql/token.ts';
 import { refuseRepeatedNames } from '../shape.ts';
-import { lineage } from './syntax.ts';
+import { isRowWise } from './pushdown.ts';
+import { constantColumns, lineage } from './syntax.ts';
 import { inWorkspace, type TableFinder, type Workspace } from './workspace.ts';
 
 /** Columns that pass through unchanged get back what the source knew of them, and so does its key. */
@@ -55,14 +56,14 @@ async function measureDecimals(
   for (const [index, column] of decimals.entries()) column.digitsSeen = row?.all[index] ?? 0;
 }
 
-/** The rows last as long as `scratch`. */
+/** The rows last as long as `scratch`. They rise by the column `orderBy`, if they have it. */
 export function computeRows(
   sql: string,
   label: string,
   find: TableFinder,
-  scratch: Scratch,
-  context: WorkContext,
-): Promise<Rows> {
+  { scratch, context }: { scratch: Scratch; context: WorkContext },
+  orderBy?: string,
+): Promise<Rows & { stamps: string[]; isRowWise: boolean }> {
   return inWorkspace(sql, find, context, async (workspace) => {
     const { session, query, names } = workspace;
     refuseRepeatedNames(names.map((name) => name.toLowerCase()));
@@ -70,10 +71,14 @@ export function computeRows(
     const named = `SELECT * FROM (${query}\n) result (${names.map(quoteName).join(', ')})`;
     const described = await describeQuery(session, named);
     const path = scratch.newPath();
-    const estimatedCount = await exportQuery(session, named, described, path);
+    const order = described.find(({ name }) => name.toLowerCase() === orderBy?.toLowerCase());
+    const sorted = order ? `${named} ORDER BY ${quoteName(order.name)}` : named;
+    const estimatedCount = await exportQuery(session, sorted, described, path);
     const computed = described.map((column) => ({ ...column, nullable: true }));
     const { columns, key } = withOrigins(workspace, computed);
     await measureDecimals(session, path, columns, computed);
-    return { label, columns, key, estimatedCount, read: () => readSpool(path, context.signal) };
+    const read = () => readSpool(path, context.signal);
+    const { tree } = workspace;
+    return { label, columns, key, estimatedCount, read, stamps: constantColumns(tree), isRowWise: isRowWise(tree) };
   });
 }

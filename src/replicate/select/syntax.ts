@@ -23,6 +23,19 @@ export interface SyntaxNode {
   replace_list?: { key: string }[];
   rename_list?: unknown[];
   expr?: unknown;
+  where_clause?: SyntaxNode;
+  having?: unknown;
+  sample?: unknown;
+  aggregate_handling?: string;
+  children?: SyntaxNode[];
+  child?: SyntaxNode;
+  left?: SyntaxNode;
+  right?: SyntaxNode;
+  input?: SyntaxNode;
+  lower?: SyntaxNode;
+  upper?: SyntaxNode;
+  literal?: { kind: string; text: string };
+  type_expr?: { type_name?: string };
 }
 
 export async function parseSelect(session: DuckdbSession, sql: string): Promise<SyntaxNode> {
@@ -57,6 +70,15 @@ export function tablesRead(tree: SyntaxNode): (TableName & { mayBeLocal: boolean
       name,
       mayBeLocal: !schema && local.has(name.toLowerCase()),
     }));
+}
+
+/** The names of the result's columns that depend on no row, such as a constant or the time. */
+export function constantColumns(tree: SyntaxNode): string[] {
+  const readsRows = ({ type = '', column_names: path = [], function_name: name }: SyntaxNode) =>
+    /^(STAR|SUBQUERY|WINDOW|POSITIONAL)/.test(type) ||
+    /^count/.test(name ?? '') ||
+    (type === 'COLUMN_REF' && !/^(current_|localtime)/i.test(path.join('.')));
+  return (tree.select_list ?? []).flatMap((item) => (item.alias && !nodesOf(item).some(readsRows) ? item.alias : []));
 }
 
 /** In lower case, every name that may be a column's. Undefined if columns are also used without being named. */

@@ -11,10 +11,11 @@ import type { Column } from '../../connectors/types.ts';
 import { quoteName } from '../../language/sql/token.ts';
 import { keepColumns } from '../shape.ts';
 import { withExactArithmetic } from './exact-arithmetic.ts';
+import { type Pushdown, pushdownOf } from './pushdown.ts';
 import { namesUsed, parseSelect, type SyntaxNode, tablesRead } from './syntax.ts';
 
 /** Gives the rows that a name in a FROM stands for. Unless they are `required`, there may be none. */
-export type TableFinder = (name: string, required: boolean) => Promise<Rows | undefined>;
+export type TableFinder = (name: string, required: boolean, pushdown?: Pushdown) => Promise<Rows | undefined>;
 
 export interface Workspace {
   session: DuckdbSession;
@@ -86,7 +87,9 @@ export function inWorkspace<T>(
       const tree = await parseSelect(session, sql);
       const imports = new Map<string, [TableName, Import]>();
       for (const table of tablesRead(tree)) {
-        const rows = imports.has(identity(table)) ? undefined : await find(displayName(table), !table.mayBeLocal);
+        const rows = imports.has(identity(table))
+          ? undefined
+          : await find(displayName(table), !table.mayBeLocal, pushdownOf(tree, table.name));
         if (rows)
           imports.set(identity(table), [table, await importRows(neededColumns(rows, namesUsed(tree)), scratch)]);
       }

@@ -1,0 +1,50 @@
+// A transaction may stamp a row early and commit it late. This finds the cursor value below which none is still to come.
+import { setTimeout as delay } from 'node:timers/promises';
+import { quoteName } from '../../language/sql/token.ts';
+import type { PostgresColumn } from './catalog.ts';
+import type { PostgresSession } from './session.ts';
+
+const POLL_MS = 25;
+const MOST_POLLS = 40;
+
+const WRITERS = `
+  SELECT DISTINCT virtualtransaction AS id FROM pg_locks
+  WHERE mode = 'RowExclusiveLock' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+    AND (relation = $1::regclass OR relation IN (SELECT relid FROM pg_partition_tree($1::regclass))
+      OR (SELECT relkind = 'v' FROM pg_class WHERE oid = $1::regclass))`;
+
+/** now() is the start of its transaction, which may not have touched the table yet. */
+const OLDEST_START = `(
+  SELECT min(xact_start) FROM pg_stat_activity
+  WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid())`;
+const USUAL_ZONE = `(SELECT reset_val FROM pg_settings WHERE name = 'TimeZone')`;
+
+function openStamps({ type }: PostgresColumn): string[] {
+  if (type.kind === 'timestamptz') return [OLDEST_START];
+  if (type.kind !== 'timestamp' && type.kind !== 'date') return [];
+  return [`'UTC'`, USUAL_ZONE].map((zone) => `(${OLDEST_START} AT TIME ZONE ${zone})::${type.kind}`);
+}
+
+/** `source` is the table with the clause that picks the rows of interest. */
+export async function settledValue(
+  session: PostgresSession,
+  table: string,
+  source: string,
+  column: PostgresColumn,
+): Promise<string | undefined> {
+  const name = quoteName(column.name);
+  const highest = column.type.kind === 'text' ? `max(${name}::text COLLATE "C")` : `max(${name})`;
+  const [found] = await session.select<{ value: string | null }>(
+    `SELECT least(${[highest, ...openStamps(column)].join(', ')}) AS value FROM ${source} HAVING ${highest} IS NOT NULL`,
+  );
+  const writers = async () => (await session.select<{ id: string }>(WRITERS, [table])).map(({ id }) => id);
+  // Whoever begins to write from now on stamps a higher value.
+  let waitingFor = found ? await writers() : [];
+  for (let polls = 0; waitingFor.length > 0; polls++) {
+    if (polls === MOST_POLLS) return undefined;
+    await delay(POLL_MS);
+    const current = await writers();
+    waitingFor = waitingFor.filter((id) => current.includes(id));
+  }
+  return found?.value ?? undefined;
+}

@@ -1,0 +1,97 @@
+// Folds a table's changes into the one outcome for each key.
+import { type ChangeEvent, MustCopyAgain } from '../../connectors/changes.ts';
+import { decodeRows, WireScanner, WireWriter } from '../../connectors/formats/wire.ts';
+import type { Deletes } from '../plan.ts';
+import { canonical, type Field } from '../rows/values.ts';
+
+export interface Outcome {
+  /** Its latest values. A row that was only deleted may have nothing but its key. */
+  row: Buffer;
+  isWritten: boolean;
+  isDeleted: boolean;
+  /** The columns whose values the log left out. The destination has them, unless the row `isMoved` from another key. */
+  unchanged?: number[];
+  isMoved?: boolean;
+}
+
+/** `row`, with the values that it lacks taken from the version before it. */
+function completed(row: Buffer, unchanged: number[], earlier: Buffer): Buffer {
+  const [values = [], old = []] = decodeRows({ bytes: Buffer.concat([row, earlier]), rows: 2 });
+  const writer = new WireWriter();
+  for (const [index, value] of values.entries()) writer.text(unchanged.includes(index) ? (old[index] ?? null) : value);
+  writer.endRow();
+  return Buffer.from(writer.take().bytes);
+}
+
+export class Fold {
+  readonly outcomes = new Map<string | number, Outcome>();
+  isTruncated = false;
+  events = 0;
+  private readonly kinds: (Field | undefined)[] = [];
+
+  /** @param key Empty for a table whose rows cannot be told apart. */
+  constructor(
+    private readonly key: Field[],
+    private readonly deletes: Deletes,
+  ) {
+    for (const field of key) this.kinds[field.index] = field;
+  }
+
+  add({ table, kind, before, after, unchanged }: ChangeEvent): void {
+    this.events++;
+    if (kind === 'truncate') {
+      this.truncate();
+      return;
+    }
+    if (this.key.length === 0) {
+      if (kind !== 'insert')
+        throw new MustCopyAgain([table], 'a row has changed, and it has no key to find that row by');
+      this.outcomes.set(this.events, { row: after as Buffer, isWritten: true, isDeleted: false });
+      return;
+    }
+    const [was, now] = [before && this.identityOf(before), after && this.identityOf(after)];
+    const earlier = this.outcomes.get((was ?? now) as string);
+    if (before && was !== now) {
+      const keeps = earlier?.isWritten && this.deletes !== 'hard';
+      this.outcomes.set(
+        was as string,
+        keeps ? { ...earlier, isDeleted: true } : { row: before, isWritten: false, isDeleted: true },
+      );
+    }
+    if (!after || now === undefined) return;
+    const outcome: Outcome = { row: after, isWritten: true, isDeleted: false };
+    if (unchanged) {
+      const left = earlier?.isWritten ? unchanged.filter((index) => earlier.unchanged?.includes(index)) : unchanged;
+      if (earlier?.isWritten) outcome.row = completed(after, unchanged, earlier.row);
+      if (left.length > 0)
+        Object.assign(outcome, { unchanged: left, isMoved: earlier?.isMoved || (was ?? now) !== now });
+    }
+    this.outcomes.set(now, outcome);
+  }
+
+  clear(): void {
+    this.outcomes.clear();
+    [this.isTruncated, this.events] = [false, 0];
+  }
+
+  private truncate(): void {
+    if (this.deletes === 'skip') return;
+    this.isTruncated = true;
+    if (this.deletes === 'hard') this.outcomes.clear();
+    for (const outcome of this.outcomes.values()) outcome.isDeleted = true;
+  }
+
+  private identityOf(row: Buffer): string {
+    const field = new WireScanner(row);
+    let identity = '';
+    for (let index = 0; index < this.kinds.length && field.next(); index++) {
+      const type = this.kinds[index]?.type;
+      if (!type) continue;
+      const text = row.toString('latin1', field.start, field.end);
+      // 1.0 and 1.00 are one key.
+      const value = type.kind === 'decimal' ? canonical(text, type) : text;
+      identity = this.key.length === 1 ? value : `${identity}${value.length}:${value}`;
+    }
+    return identity;
+  }
+}

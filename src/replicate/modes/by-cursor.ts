@@ -1,0 +1,226 @@
+// Reads the rows from a cursor's position on, and commits them a part at a time, each with the position that it reached.
+import type { Rows } from '../../connectors/database.ts';
+import type { Checkpoint, Checkpoints } from '../checkpoints.ts';
+import { isEmpty, type Step } from '../destination.ts';
+import { type JobRows, jobRows } from '../job-rows.ts';
+import { fitted } from '../select/pushdown.ts';
+import { columnNamed } from '../shape.ts';
+import { checkpointBase, checkpointsOf, commit, keyOf, needsKey, showProgress, type Work } from '../work.ts';
+import { appendDelivery } from './append.ts';
+import { CursorScale, higher, lower, type Point } from './cursor-scale.ts';
+import { vanished } from './deletes.ts';
+import type { Deliver, Delivery } from './delivery.ts';
+import { closeVanished, historyDelivery } from './history.ts';
+import { mergeDelivery } from './incremental.ts';
+import { positionInFile, selectFrom, settingsOf } from './position.ts';
+import { Sieve } from './sieve.ts';
+
+export const COMMIT_ROWS = 100_000;
+const COMMIT_BYTES = 20 * 1024 * 1024;
+const DELIVERIES: Record<string, Deliver> = {
+  incremental: mergeDelivery,
+  append: appendDelivery,
+  history: historyDelivery,
+};
+
+interface Start {
+  cursor: string;
+  /** Absent in a file. */
+  checkpoints?: Checkpoints;
+  base: Checkpoint;
+  saved: Partial<Checkpoint>;
+  stored?: Rows;
+  holds: Delivery['holds'];
+  replaces: boolean;
+}
+
+interface Reading extends JobRows {
+  /** Where the source can commit out of order: the cursor below which it has finished, if there is one. */
+  settled?: { value?: string };
+}
+
+async function findStart(work: Work, cursor: string): Promise<Start> {
+  const { job, destination } = work;
+  const checkpoints = destination.database.sql && checkpointsOf(work);
+  await checkpoints?.claim([job.id]);
+  const found = (await checkpoints?.read([job.id]))?.get(job.id);
+  const base = checkpointBase(work, job.plan.mode, settingsOf(work, cursor));
+  const stored = await destination.stored();
+  const reloads = job.plan.reloads || found?.reloads;
+  const isBare = !stored || (await isEmpty(stored));
+  const replaces = !!reloads && !isBare && job.plan.mode !== 'history';
+  const start = {
+    cursor,
+    checkpoints,
+    base,
+    stored,
+    replaces,
+    holds: isBare || replaces ? 'nothing' : 'anything',
+  } as const;
+  if (reloads || !stored) return { ...start, saved: {} };
+  if (!checkpoints) return { ...start, saved: await positionInFile(work, stored, cursor) };
+  // A table that rows are appended to may be emptied by whoever consumes them.
+  const isValid = found?.settings === base.settings && (!isBare || found.mode === 'append');
+  return { ...start, saved: isValid ? found : {} };
+}
+
+async function startReading(work: Work, { cursor, saved }: Start): Promise<Reading> {
+  const from = saved.from ?? work.job.plan.start;
+  let settled: Reading['settled'];
+  const read = await jobRows(work, {
+    cursor,
+    since: from,
+    sql: await selectFrom(work, cursor, from),
+    async narrow(table, column) {
+      const lowest = from === undefined ? undefined : fitted(from, column);
+      if (table.settled && !['binary', 'uuid', 'boolean', 'json'].includes(column.type.kind))
+        settled = { value: await table.settled(column.name, lowest) };
+      return lowest === undefined
+        ? []
+        : [{ column: column.name, operator: '>=', values: [lowest], orNull: column.nullable }];
+    },
+  });
+  return { ...read, settled };
+}
+
+async function loadRows(
+  work: Work,
+  start: Start,
+  { rows, isSorted, stamps, settled }: Reading,
+  mode: string,
+  key: string[],
+) {
+  const { job, tally, destination } = work;
+  const { checkpoints, saved, replaces } = start;
+  const scale = new CursorScale(columnNamed(rows, start.cursor), job.plan.lookback);
+  const from = scale.point(saved.from) ?? scale.bound(job.plan.start);
+  const mayHoldAny =
+    start.holds === 'anything' && (!checkpoints || (mode === 'append' && saved.settings === undefined));
+  const names = rows.columns.map(({ name }) => name);
+  // An appended row is not changed, so it never gets the values of a column that came later.
+  const columns = mode === 'append' ? (saved.columns ?? names) : [...new Set([...(saved.columns ?? []), ...names])];
+  const compared = names.filter((name) => columns.includes(name) && !stamps.includes(name));
+  const bounds = {
+    from,
+    end: scale.bound(job.plan.end),
+    mark: mayHoldAny ? ('all' as const) : scale.point(saved.mark),
+  };
+  const sieve = new Sieve(
+    work,
+    scale,
+    rows.columns.indexOf(scale.column),
+    names.map((name) => compared.includes(name)),
+    bounds,
+  );
+  let { holds } = start;
+  let isFirst = true;
+
+  function nextFrom(): Point | undefined {
+    const reached = settled ? lower(sieve.highestPast, scale.point(settled.value)) : sieve.highestPast;
+    return higher(from, reached && scale.back(reached));
+  }
+
+  async function commitPart(isLast: boolean): Promise<void> {
+    const { fresh, overlap, nulls } = sieve;
+    const next = nextFrom();
+    const digests = {
+      overlap: await sieve.digest([overlap]),
+      nulls: isLast ? await sieve.digest([nulls]) : saved.known?.nulls,
+    };
+    const doubtful = (['nulls', 'overlap'] as const).flatMap((pile) =>
+      digests[pile] === saved.known?.[pile] ? [] : sieve[pile],
+    );
+    const delivery = {
+      shape: rows,
+      key,
+      compared,
+      scale,
+      fresh,
+      doubtful,
+      from,
+      holds,
+      isAscending: sieve.isAscending,
+    };
+    const hasRows = [fresh, ...doubtful].some(({ count }) => count > 0);
+    const found = hasRows || (isFirst && (replaces || !start.stored)) ? await DELIVERIES[mode]?.(work, delivery) : [];
+    const steps = (found ?? []).flatMap((step): Step | [] => {
+      if (replaces) return { ...step, mode: 'replace' };
+      return step.rows.estimatedCount === 0 && start.stored ? [] : step;
+    });
+    const known = {
+      nulls: digests.nulls,
+      overlap: isLast && checkpoints ? await sieve.digest([overlap, fresh], next) : undefined,
+    };
+    const mark = higher(scale.point(saved.mark), sieve.highest)?.text;
+    const checkpoint = {
+      ...start.base,
+      mode,
+      cursor: scale.column.name,
+      family: scale.family,
+      columns,
+      mark,
+      from: next?.text,
+      known,
+    };
+    await commit(work, steps, checkpoints && ((last) => checkpoints.save(last, [[job.id, checkpoint]])));
+    tally.rowsRead += Math.max(fresh.count, steps.at(-1)?.rows.estimatedCount ?? 0);
+    fresh.discard();
+    overlap.discard();
+    holds = holds === 'nothing' ? 'others' : holds;
+    isFirst = false;
+  }
+
+  // A file would be written anew for each part, and a reload must show its old rows or its new.
+  const commitsInParts = isSorted && !!destination.database.sql && !replaces;
+  let count = 0;
+  for await (const batch of rows.read()) {
+    const isFull = sieve.fresh.count >= (job.plan.commitEvery ?? COMMIT_ROWS) || sieve.fresh.size >= COMMIT_BYTES;
+    if (commitsInParts && isFull) await commitPart(false);
+    sieve.add(batch);
+    count += batch.rows;
+    showProgress(work, count, rows.estimatedCount);
+  }
+  await commitPart(true);
+  return scale;
+}
+
+/** Why the saved position does not hold for these rows. */
+function reasonToRestart(work: Work, { saved, cursor }: Start, rows: Rows, mode: string): string | undefined {
+  if (saved.family && saved.family !== new CursorScale(columnNamed(rows, cursor)).family)
+    return 'its cursor has another type';
+  if (saved.settings && saved.mode !== mode) return 'its key has changed';
+  const added = rows.columns.find(({ name }) => saved.columns && !saved.columns.includes(name));
+  return added && mode === 'incremental' && work.tables.database.sql
+    ? `it has the new column "${added.name}"`
+    : undefined;
+}
+
+export async function loadByCursor(work: Work, cursor: string): Promise<void> {
+  const { plan } = work.job;
+  let start = await findStart(work, cursor);
+  let reading = await startReading(work, start);
+  if (reading.rows.columns.length === 0) return;
+  const key = keyOf(work, reading.rows, plan.mode === 'history' ? undefined : start.stored);
+  const mode = plan.mode !== 'merge' ? plan.mode : key.length > 0 ? 'incremental' : 'append';
+  if (key.length === 0 && mode !== 'append') throw needsKey(reading.rows.label, `the mode "${mode}"`);
+  const reason = reasonToRestart(work, start, reading.rows, mode);
+  if (reason) {
+    if (start.checkpoints) work.context.log(`${work.destination.label} is read from its start, as ${reason}.`);
+    start = { ...start, saved: {} };
+    reading = await startReading(work, start);
+  }
+  const scale = await loadRows(work, start, reading, mode, key);
+
+  const { deletes = 'skip' } = plan;
+  const stored =
+    deletes !== 'skip' && mode !== 'append' && start.holds === 'anything' && (await work.destination.stored());
+  if (!stored) return;
+  const { rows } = await jobRows(work, { sql: await selectFrom(work, cursor, undefined) });
+  if (rows.columns.length === 0) return;
+  const steps = await (mode === 'history'
+    ? closeVanished(work, rows, stored, key, scale)
+    : vanished(work, rows, stored, key, deletes));
+  const { checkpoints } = start;
+  const latest = [...((await checkpoints?.read([work.job.id])) ?? [])].filter(([id]) => id === work.job.id);
+  await commit(work, steps, checkpoints && ((last) => checkpoints.save(last, latest)));
+}

@@ -1,0 +1,64 @@
+// Merges changed rows by key.
+
+import { isTrue } from '../../connectors/loading/conversion.ts';
+import { alignedWith, type Step } from '../destination.ts';
+import { fieldsOf, lookUp, matchRows } from '../rows/match.ts';
+import { rowsFrom, Spool } from '../rows/spool.ts';
+import { type Row, sameValues } from '../rows/values.ts';
+import { isUniqueBy, type Work } from '../work.ts';
+import type { CursorScale } from './cursor-scale.ts';
+import { alive, DELETED } from './deletes.ts';
+import type { Delivery } from './delivery.ts';
+
+/** More than this are merged unseen, which is faster than comparing them. */
+const MOST_COMPARED = 20_000;
+
+/** Orders rows by their cursor, and those with none first. */
+export function byCursor(scale: CursorScale, index: number): (first: Row, second: Row) => number {
+  return (first, second) => {
+    const [a, b] = [scale.rank(first[index]), scale.rank(second[index])];
+    if (a === undefined || b === undefined) return Number(a !== undefined) - Number(b !== undefined);
+    return a < b ? -1 : Number(a > b);
+  };
+}
+
+/** Of the rows that share a key, the one with the highest cursor, unless the destination has it or a later one. */
+async function news(work: Work, delivery: Delivery, spools: Spool[], mayBeStored: boolean): Promise<Spool> {
+  const { shape, key, compared, scale } = delivery;
+  const rows = rowsFrom(shape, spools);
+  const [identity, values] = [fieldsOf(shape.columns, key), fieldsOf(shape.columns, compared)];
+  const order = byCursor(scale, shape.columns.indexOf(scale.column));
+  const names = shape.columns.map(({ name }) => name);
+  const table = mayBeStored && rows.estimatedCount ? await work.destination.stored() : undefined;
+  const held = table && alignedWith(table, work.job.plan.deletes === 'soft' ? [...names, DELETED.name] : names);
+  const stored =
+    held &&
+    lookUp(
+      held,
+      identity.map(({ index }) => held.columns[index]?.name ?? ''),
+      rows,
+      identity,
+    );
+  const found = new Spool(work);
+  await matchRows({ fresh: rows.read(), stored }, identity, work, ({ fresh, stored: [old] }) => {
+    const latest = fresh.sort(order).at(-1);
+    if (!latest) return;
+    const isOutdone = old && !isUniqueBy(shape, key) && order(old, latest) > 0;
+    const isThere = old && !isTrue(old[names.length] ?? 'f') && sameValues(old, latest, values);
+    if (!isOutdone && !isThere) found.addRow(latest);
+  });
+  return found;
+}
+
+export async function mergeDelivery(work: Work, delivery: Delivery): Promise<Step[]> {
+  const { shape, key, fresh, doubtful, holds, isAscending } = delivery;
+  const isUnique = isUniqueBy(shape, key);
+  const areMany = doubtful.reduce((sum, { count }) => sum + count, 0) > MOST_COMPARED;
+  const mergesUnseen = isUnique && (holds !== 'anything' || (areMany && work.destination.database.sql));
+  const spools = [
+    ...(mergesUnseen ? doubtful : [await news(work, delivery, doubtful, holds !== 'nothing')]),
+    isUnique || isAscending ? fresh : await news(work, delivery, [fresh], false),
+  ];
+  const rows = alive(rowsFrom(shape, spools), work.job.plan.deletes);
+  return [{ rows, mode: isUnique && holds !== 'anything' ? 'insert' : 'upsert', declaredKey: key }];
+}

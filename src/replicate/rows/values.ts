@@ -1,0 +1,94 @@
+// Compares values as wire text, whichever way each system spells them.
+import { isTrue } from '../../connectors/loading/conversion.ts';
+import { momentOf } from '../../connectors/loading/moments.ts';
+import { digitsOf, spell } from '../../connectors/loading/numbers.ts';
+import type { LogicalType } from '../../connectors/types.ts';
+
+export type Row = (string | null)[];
+
+/** The calendar repeats after this many years, and `Date` mistakes years below 100. */
+const CYCLE = { years: 400, milliseconds: 146_097 * 86_400_000 };
+
+export const isMoment = ({ kind }: LogicalType): boolean => kind === 'date' || kind.startsWith('timestamp');
+export const isNumber = ({ kind }: LogicalType): boolean =>
+  kind === 'integer' || kind === 'decimal' || kind === 'float';
+
+function zoneSeconds(zone = 'Z'): number {
+  if (zone === 'Z' || zone === '+00') return 0;
+  const [hours = 0, minutes = 0, seconds = 0] = zone.match(/\d\d/g)?.map(Number) ?? [];
+  return (zone[0] === '-' ? -1 : 1) * (hours * 3600 + minutes * 60 + seconds);
+}
+
+/** Microseconds since 1970. A time with no zone stands for UTC. */
+export function microsecondsOf(text: string): bigint | undefined {
+  const moment = momentOf(text);
+  if (!moment) return undefined;
+  const { date, time = '00:00', zone, era } = moment;
+  const written = Number(date.slice(0, -6));
+  const year = era ? 1 - written : written;
+  const cycles = Math.floor(year / CYCLE.years) - 5;
+  const day = Date.UTC(year - cycles * CYCLE.years, Number(date.slice(-5, -3)) - 1, Number(date.slice(-2)));
+  const clock = Number(time.slice(0, 2)) * 3600 + Number(time.slice(3, 5)) * 60 + Number(time.slice(6, 8));
+  const milliseconds = day + cycles * CYCLE.milliseconds + (clock - zoneSeconds(zone)) * 1000;
+  return BigInt(milliseconds) * 1000n + BigInt(time.slice(9, 15).padEnd(6, '0'));
+}
+
+/** In UTC and with no zone. Undefined outside the years 1 to 9999. */
+export function spellMicroseconds(microseconds: bigint): string | undefined {
+  const fraction = ((microseconds % 1_000_000n) + 1_000_000n) % 1_000_000n;
+  const date = new Date(Number((microseconds - fraction) / 1000n));
+  if (!(date.getUTCFullYear() >= 1 && date.getUTCFullYear() <= 9999)) return undefined;
+  const seconds = date.toISOString().slice(0, 19).replace('T', ' ');
+  return fraction === 0n ? seconds : `${seconds}.${String(fraction).padStart(6, '0')}`;
+}
+
+/** One spelling for each value of the type. */
+export function canonical(text: string, type: LogicalType): string {
+  switch (type.kind) {
+    case 'boolean':
+      return isTrue(text) ? 't' : 'f';
+    case 'integer':
+    case 'decimal': {
+      const digits = /^[1-9]\d*$/.test(text) ? undefined : digitsOf(text);
+      return digits ? spell(digits) : text;
+    }
+    case 'float':
+      return String(type.bits === 32 ? Math.fround(Number(text)) : Number(text));
+    case 'date':
+    case 'timestamp':
+    case 'timestamptz':
+      return String(microsecondsOf(text) ?? text);
+    case 'time':
+      return text.length === 5 ? `${text}:00` : text.replace(/(\.\d*[1-9])0+$|\.0+$/, '$1');
+    case 'uuid':
+    case 'binary':
+      return text.toLowerCase();
+    case 'json':
+      return text.replace(/("[^"\\]*(?:\\.[^"\\]*)*")|\s+/g, '$1');
+    default:
+      return text;
+  }
+}
+
+/** A column by its place in a row. */
+export interface Field {
+  index: number;
+  type: LogicalType;
+}
+
+export function identityOf(row: Row, fields: Field[]): string {
+  let identity = '';
+  for (const { index, type } of fields) {
+    const text = row[index] ?? null;
+    const value = text === null ? '' : canonical(text, type);
+    identity += `${text === null ? '' : value.length}:${value}`;
+  }
+  return identity;
+}
+
+export function sameValues(first: Row, second: Row, fields: Field[]): boolean {
+  return fields.every(({ index, type }) => {
+    const [a = null, b = null] = [first[index], second[index]];
+    return a === b || (a !== null && b !== null && canonical(a, type) === canonical(b, type));
+  });
+}

@@ -1,0 +1,119 @@
+// One table's load in progress.
+import { createHash } from 'node:crypto';
+import { Failure } from '../common/failure.ts';
+import type { WorkContext } from '../connectors/connector.ts';
+import { type LossyChange, type Rows, sourceLabel, type Transaction } from '../connectors/database.ts';
+import type { Scratch } from '../connectors/scratch.ts';
+import type { RowBatch } from '../connectors/types.ts';
+import { mainTable } from '../language/replicate/select.ts';
+import { type Checkpoint, Checkpoints } from './checkpoints.ts';
+import { type Destination, type Step, storedColumn } from './destination.ts';
+import type { Job } from './jobs.ts';
+import { columnNamed } from './shape.ts';
+import type { SourceTables } from './source-tables.ts';
+
+export interface Tally {
+  rowsRead: number;
+  rowsWritten: number;
+  rowsDeleted: number;
+  losses: LossyChange[];
+  /** What CHECKCACHE found. */
+  differences?: { missing: number; different: number; extra: number };
+}
+
+export const newTally = (): Tally => ({ rowsRead: 0, rowsWritten: 0, rowsDeleted: 0, losses: [] });
+
+export interface Work {
+  job: Job;
+  tables: SourceTables;
+  destination: Destination;
+  scratch: Scratch;
+  context: WorkContext;
+  tally: Tally;
+  /** How many tables are loaded at once, and how many readers the user allows in all. */
+  sharing?: { workers: number; parallel?: number };
+  isReadInRanges?: boolean;
+  /** Kept, since the destination cannot be asked while a transaction is open. */
+  storedAtStart?: { rows?: Rows };
+}
+
+export const hashOf = (value: unknown): string =>
+  createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 24);
+
+/** The source's table, or the first of a SELECT. */
+export function sourceName({ source }: Pick<Job, 'source'>): string {
+  return typeof source === 'string' ? (mainTable(source)?.name ?? 'a SELECT') : sourceLabel(source);
+}
+
+export function checkpointsOf({ destination: { database, listing, table } }: Pick<Work, 'destination'>): Checkpoints {
+  return new Checkpoints(database, listing, table.schema);
+}
+
+/** What every checkpoint of the table starts from. */
+export function checkpointBase({ job }: Work, mode: string, settings: unknown): Checkpoint {
+  return { table: job.destination.name, source: sourceName(job), mode, settings: hashOf(settings) };
+}
+
+/** The key that the user chose, else the source's, else the destination's. It may be empty. */
+export function keyOf({ job }: Work, rows: Rows, stored: Rows | undefined): string[] {
+  if (job.plan.key) return job.plan.key.map((name) => columnNamed(rows, name).name);
+  if (rows.key.length > 0 || !stored) return rows.key;
+  const own = rows.columns.filter(({ name }) => stored.key.includes(storedColumn(stored, name)?.name ?? ''));
+  return own.length === stored.key.length ? own.map(({ name }) => name) : [];
+}
+
+export function needsKey(label: string, why: string): Failure {
+  return new Failure(
+    `"${label}" has no primary key, and ${why} needs one.`,
+    'Name the columns that identify a row, with "key" or --key.',
+  );
+}
+
+export const isUniqueBy = (rows: Rows, key: string[]): boolean =>
+  rows.key.length > 0 && rows.key.every((name) => key.includes(name));
+
+/** Tells `onCount` how far the latest reading has come. */
+export function counted(rows: Rows, onCount: (count: number) => void): Rows {
+  async function* counting(batches: AsyncIterable<RowBatch>): AsyncIterable<RowBatch> {
+    let count = 0;
+    onCount(count);
+    for await (const batch of batches) {
+      count += batch.rows;
+      onCount(count);
+      yield batch;
+    }
+  }
+  const binary = rows.shortcuts?.postgresBinary;
+  return {
+    ...rows,
+    read: () => counting(rows.read()),
+    shortcuts: { ...rows.shortcuts, postgresBinary: binary && (() => counting(binary())) },
+  };
+}
+
+export function showProgress({ context, destination }: Work, rows: number, of?: number): void {
+  context.progress({ label: destination.label, rows, fraction: of ? Math.min(rows / of, 1) : undefined });
+}
+
+/** Steps that only delete or update, and have no rows, are left out. */
+export async function runSteps({ destination, tally }: Work, transaction: Transaction, steps: Step[]): Promise<void> {
+  for (const step of steps) {
+    if (step.rows.estimatedCount === 0 && (step.mode === 'delete' || step.mode === 'update')) continue;
+    const count = await transaction.load(destination.load(step));
+    if (step.isAside) continue;
+    tally.rowsWritten += count;
+    if (step.mode === 'delete' || step.isDeletion) tally.rowsDeleted += count;
+  }
+}
+
+/** One transaction. `finish` is given it after the steps. */
+export function commit(work: Work, steps: Step[], finish?: (transaction: Transaction) => Promise<void>): Promise<void> {
+  const [only] = steps;
+  return work.destination.database.transaction(
+    async (transaction) => {
+      await runSteps(work, transaction, steps);
+      await finish?.(transaction);
+    },
+    only && steps.length === 1 && !finish ? work.destination.load(only) : undefined,
+  );
+}
