@@ -8,6 +8,7 @@ const areas: Record<string, () => Promise<{ default(): Promise<void> }>> = {
   flows: () => import('./flows.ts'),
   mysql: () => import('./mysql.ts'),
   replication: () => import('./replication.ts'),
+  incremental: () => import('./incremental.ts'),
   workflows: () => import('./workflows.ts'),
   server: () => import('./server.ts'),
   web: () => import('./web.ts'),

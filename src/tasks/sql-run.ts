@@ -9,7 +9,7 @@ import { withDatabaseFor } from '../connectors/stand-in.ts';
 import { renderSql } from '../language/sql/render.ts';
 import type { Template } from '../language/template.ts';
 import type { Value } from '../language/value.ts';
-import type { TaskContext, TaskResult } from './task.ts';
+import type { TaskResult } from './task.ts';
 
 /** What the expression language has no value for, such as NaN or a date BC, stays exact as a string. */
 function toValue(cell: Cell): Value {
@@ -36,7 +36,7 @@ function toValue(cell: Cell): Value {
   }
 }
 
-export function runSqlTask(settings: ConnectionSettings, script: Template, context: TaskContext): Promise<TaskResult> {
+export function runSqlTask(settings: ConnectionSettings, script: Template, context: WorkContext): Promise<TaskResult> {
   // The dialect is not known yet, and a value that is not SQL cannot change the answer.
   const words = script.parts.map((part) =>
     typeof part === 'string' ? part : part.value.type === 'sql' ? part.value.text : 'x',

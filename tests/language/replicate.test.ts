@@ -99,7 +99,7 @@ describe('parseReplicate', () => {
     ['REPLICATE t WITH DropTable, droptable = 0', /given twice/],
     ['REPLICATE t WITH a =', /expected a value/],
     ['REPLICATE [a] SELECT * FROM [a]\nREPLICATE [b]', /Line 2, column 1 .* semicolon/],
-    ['CHECKCACHE t WITH REPAIR', /CHECKCACHE is not supported/],
+    ['CHECKCACHE t WITH MEND', /expected REPAIR/],
   ])('refuses %j', (text, message) => {
     expect(() => parseReplicate(text)).toThrow(message);
   });

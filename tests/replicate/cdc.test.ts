@@ -32,31 +32,48 @@ async function contents(target, columns = 'id, v') {
 }
 
 describe.skipIf(!hasPostgres)('cdc', () => {
-  test.each([...DATABASES, 'csv'])('into %s keeps large values that the log leaves out (pitfalls 39, 40), through key changes', async (kind) => {
-    const source = await logged(`${TABLE} INSERT INTO t VALUES (1, 'a', ${big('a')}), (2, 'b', ${big('b')}), (3, 'c', NULL)`);
-    const target = await store(kind);
-    await replicate(source, target, cdc());
-    await source.rows(`UPDATE t SET v = 'A' WHERE id = 1; UPDATE t SET id = 20 WHERE id = 2; UPDATE t SET v = 'B' WHERE id = 20;
+  test.each([...DATABASES, 'csv'])(
+    'into %s keeps large values that the log leaves out (pitfalls 39, 40), through key changes',
+    async (kind) => {
+      const source = await logged(
+        `${TABLE} INSERT INTO t VALUES (1, 'a', ${big('a')}), (2, 'b', ${big('b')}), (3, 'c', NULL)`,
+      );
+      const target = await store(kind);
+      await replicate(source, target, cdc());
+      await source.rows(`UPDATE t SET v = 'A' WHERE id = 1; UPDATE t SET id = 20 WHERE id = 2; UPDATE t SET v = 'B' WHERE id = 20;
       DELETE FROM t WHERE id = 3; INSERT INTO t VALUES (4, 'd', ${big('d')}), (5, 'e,"', ''); UPDATE t SET v = 'D', id = 3 WHERE id = 4`);
-    expect((await replicate(source, target, cdc())).rowsRead).toBe(7);
-    expect(await contents(target, 'id, v, length(big), substr(big, 1, 1)')).toEqual(['1 A 9000 a', '3 D 9000 d', '5 e," 0', '20 B 9000 b']);
-    await source.rows("INSERT INTO t VALUES (6, 'gone'); TRUNCATE t; INSERT INTO t VALUES (7, 'g')");
-    await replicate(source, target, cdc());
-    expect(await contents(target)).toEqual(['7 g']);
-    expect(await replicate(source, target, cdc())).toEqual({ rowsRead: 0, rowsWritten: 0 });
-  });
+      expect((await replicate(source, target, cdc())).rowsRead).toBe(7);
+      expect(await contents(target, 'id, v, length(big), substr(big, 1, 1)')).toEqual([
+        '1 A 9000 a',
+        '3 D 9000 d',
+        '5 e," 0',
+        '20 B 9000 b',
+      ]);
+      await source.rows("INSERT INTO t VALUES (6, 'gone'); TRUNCATE t; INSERT INTO t VALUES (7, 'g')");
+      await replicate(source, target, cdc());
+      expect(await contents(target)).toEqual(['7 g']);
+      expect(await replicate(source, target, cdc())).toEqual({ rowsRead: 0, rowsWritten: 0 });
+    },
+  );
 
-  test.each(DATABASES)('a soft delete into %s needs only the key (pitfall 42), and a truncation marks every row', async (kind) => {
-    const [source, target] = [await logged(`${TABLE} INSERT INTO t VALUES (1, 'a'), (2, 'b')`), await store(kind)];
-    const run = async (sql) => {
-      await source.rows(sql);
-      await replicate(source, target, cdc({ deletes: 'soft' }));
-      return contents(target, 'id, v, _cdatasync_deleted');
-    };
-    await run('SELECT');
-    expect(await run("INSERT INTO t VALUES (3, 'c'); DELETE FROM t WHERE id > 1")).toEqual(['1 a 0', '2 b 1', '3 c 1']);
-    expect(await run("TRUNCATE t; INSERT INTO t VALUES (2, 'back')")).toEqual(['1 a 1', '2 back 0', '3 c 1']);
-  });
+  test.each(DATABASES)(
+    'a soft delete into %s needs only the key (pitfall 42), and a truncation marks every row',
+    async (kind) => {
+      const [source, target] = [await logged(`${TABLE} INSERT INTO t VALUES (1, 'a'), (2, 'b')`), await store(kind)];
+      const run = async (sql) => {
+        await source.rows(sql);
+        await replicate(source, target, cdc({ deletes: 'soft' }));
+        return contents(target, 'id, v, _cdatasync_deleted');
+      };
+      await run('SELECT');
+      expect(await run("INSERT INTO t VALUES (3, 'c'); DELETE FROM t WHERE id > 1")).toEqual([
+        '1 a 0',
+        '2 b 1',
+        '3 c 1',
+      ]);
+      expect(await run("TRUNCATE t; INSERT INTO t VALUES (2, 'back')")).toEqual(['1 a 1', '2 back 0', '3 c 1']);
+    },
+  );
 
   test('skipped deletes leave the rows', async () => {
     const [source, target] = [await logged(`${TABLE} INSERT INTO t VALUES (1, 'a')`), await store('sqlite')];
@@ -69,7 +86,9 @@ describe.skipIf(!hasPostgres)('cdc', () => {
   test('a new column arrives with its default in the old rows (pitfall 37), and a dropped one stays', async () => {
     const [source, target] = [await logged(`${TABLE} INSERT INTO t VALUES (1, 'a')`), await store('postgres')];
     await replicate(source, target, cdc());
-    await source.rows(`INSERT INTO t VALUES (2, 'b'); ALTER TABLE t ADD region varchar(50) NOT NULL DEFAULT 'X', DROP v; INSERT INTO t VALUES (3)`);
+    await source.rows(
+      `INSERT INTO t VALUES (2, 'b'); ALTER TABLE t ADD region varchar(50) NOT NULL DEFAULT 'X', DROP v; INSERT INTO t VALUES (3)`,
+    );
     await replicate(source, target, cdc());
     expect(await contents(target, 'id, region, v')).toEqual(['1 X a', '2 X', '3 X']);
   });
@@ -77,14 +96,21 @@ describe.skipIf(!hasPostgres)('cdc', () => {
   test('the slot moves on while only other tables are busy (pitfall 41)', async () => {
     const [source, target] = [await logged(`${TABLE} CREATE TABLE other (n int)`), await store('sqlite')];
     await replicate(source, target, cdc());
-    const [[position]] = await source.rows('INSERT INTO other SELECT generate_series(1, 1000); SELECT pg_current_wal_insert_lsn()');
+    const [[position]] = await source.rows(
+      'INSERT INTO other SELECT generate_series(1, 1000); SELECT pg_current_wal_insert_lsn()',
+    );
     await replicate(source, target, cdc());
     expect(await source.rows(`${SLOTS} AND confirmed_flush_lsn >= '${position}'`)).toHaveLength(1);
   });
 
   test('a filter, computed columns and generated ones follow their rows', async () => {
-    const source = await logged(`${TABLE} ALTER TABLE t ADD twice int GENERATED ALWAYS AS (id * 2) STORED; INSERT INTO t VALUES (1, 'in'), (2, 'out')`);
-    const [target, query] = [await store('duckdb'), "REPLICATE t WITH Mode = cdc SELECT id, UPPER(v) AS v, twice FROM t WHERE v <> 'out'"];
+    const source = await logged(
+      `${TABLE} ALTER TABLE t ADD twice int GENERATED ALWAYS AS (id * 2) STORED; INSERT INTO t VALUES (1, 'in'), (2, 'out')`,
+    );
+    const [target, query] = [
+      await store('duckdb'),
+      "REPLICATE t WITH Mode = cdc SELECT id, UPPER(v) AS v, twice FROM t WHERE v <> 'out'",
+    ];
     await replicate(source, target, query);
     await source.rows("UPDATE t SET v = CASE v WHEN 'in' THEN 'out' ELSE 'in' END");
     await replicate(source, target, query);
@@ -92,7 +118,8 @@ describe.skipIf(!hasPostgres)('cdc', () => {
   });
 
   test('every type arrives as a full copy would bring it', async () => {
-    const source = await logged(`CREATE TYPE mood AS ENUM ('ok'); CREATE TABLE t (id numeric, k text, b bool, f float8, at timestamptz, raw bytea,
+    const source =
+      await logged(`CREATE TYPE mood AS ENUM ('ok'); CREATE TABLE t (id numeric, k text, b bool, f float8, at timestamptz, raw bytea,
       list text[], j jsonb, span interval, m mood, c char(3), PRIMARY KEY (k, id)) PARTITION BY LIST (k); CREATE TABLE p PARTITION OF t DEFAULT`);
     const [target, whole] = [await store('postgres'), await store('postgres')];
     await replicate(source, target, cdc());
@@ -104,7 +131,10 @@ describe.skipIf(!hasPostgres)('cdc', () => {
   });
 
   test('tables join and leave one slot, and a lost slot is made anew', async () => {
-    const [source, target] = [await logged(`${TABLE} CREATE TABLE u (LIKE t INCLUDING ALL); INSERT INTO t VALUES (1, 'a')`), await store('sqlite')];
+    const [source, target] = [
+      await logged(`${TABLE} CREATE TABLE u (LIKE t INCLUDING ALL); INSERT INTO t VALUES (1, 'a')`),
+      await store('sqlite'),
+    ];
     const both = { tables: { '*': { mode: 'cdc' } } };
     await replicate(source, target, cdc());
     await source.rows("INSERT INTO u VALUES (1, 'u'); INSERT INTO t VALUES (2, 'b')");
@@ -126,7 +156,10 @@ describe.skipIf(!hasPostgres)('cdc', () => {
 
   test('rows that refer to each other in the destination arrive in an order that it allows', async () => {
     const schema = 'CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE child (id int PRIMARY KEY, v int REFERENCES t);';
-    const [source, target] = [await logged(`${schema} INSERT INTO t VALUES (1); INSERT INTO child VALUES (1, 1)`), await store('postgres', schema)];
+    const [source, target] = [
+      await logged(`${schema} INSERT INTO t VALUES (1); INSERT INTO child VALUES (1, 1)`),
+      await store('postgres', schema),
+    ];
     await replicate(source, target, 'REPLICATE ALL WITH Mode = cdc');
     await source.rows('INSERT INTO t VALUES (2); UPDATE child SET v = 2; DELETE FROM t WHERE id = 1');
     await replicate(source, target, 'REPLICATE ALL WITH Mode = cdc');
@@ -134,7 +167,10 @@ describe.skipIf(!hasPostgres)('cdc', () => {
   });
 
   test('a table with no key is not published, as that would break its updates, unless it logs whole rows', async () => {
-    const [source, target] = [await logged("CREATE TABLE t (id int, v text); INSERT INTO t VALUES (1, 'a'), (1, 'a')"), await store('sqlite')];
+    const [source, target] = [
+      await logged("CREATE TABLE t (id int, v text); INSERT INTO t VALUES (1, 'a'), (1, 'a')"),
+      await store('sqlite'),
+    ];
     expect(await failureOf(replicate(source, target, cdc()))).toContain('REPLICA IDENTITY FULL');
     await source.rows("UPDATE t SET v = 'b'; ALTER TABLE t REPLICA IDENTITY FULL");
     await replicate(source, target, cdc());
@@ -144,13 +180,20 @@ describe.skipIf(!hasPostgres)('cdc', () => {
   });
 
   test('a server that logs too little is named, with the remedy', async () => {
-    expect(await failureOf(replicate(await store('postgres', TABLE), await store('sqlite'), cdc()))).toContain('SET wal_level = logical');
+    expect(await failureOf(replicate(await store('postgres', TABLE), await store('sqlite'), cdc()))).toContain(
+      'SET wal_level = logical',
+    );
   });
 
   test('--watch follows changes and new columns until it is interrupted', async () => {
     const [source, target] = [await logged(TABLE), await store('postgres')];
-    const folder = project({ 'w.yaml': `workflow: w\ntasks:\n  t: {replicate: {from: "${source.url}", to: "${target.url}", tables: {t: {mode: cdc}}}}` });
-    for (const [id, args] of [['run', 'w.yaml'], ['copy', source.url, target.url, '--mode', 'cdc']].entries()) {
+    const folder = project({
+      'w.yaml': `workflow: w\ntasks:\n  t: {replicate: {from: "${source.url}", to: "${target.url}", tables: {t: {mode: cdc}}}}`,
+    });
+    for (const [id, args] of [
+      ['run', 'w.yaml'],
+      ['copy', source.url, target.url, '--mode', 'cdc'],
+    ].entries()) {
       const { child, ended } = folder.start([...args, '--watch']);
       const arrives = async (sql) => {
         await source.rows(sql);
@@ -171,7 +214,8 @@ describe.skipIf(!hasPostgres)('cdc', () => {
       seed = (seed * 48_271) % 2_147_483_647;
       return seed % below;
     };
-    const source = await logged(`${TABLE} INSERT INTO t SELECT i, 'v', CASE WHEN i % 50 = 0 THEN ${big('x')} END FROM generate_series(1, 2000) i;
+    const source =
+      await logged(`${TABLE} INSERT INTO t SELECT i, 'v', CASE WHEN i % 50 = 0 THEN ${big('x')} END FROM generate_series(1, 2000) i;
       CREATE TABLE orders (id serial PRIMARY KEY, n int, at timestamptz NOT NULL DEFAULT now());
       INSERT INTO orders (n, at) SELECT i, now() - i / 3 * interval '1 s' FROM generate_series(1, 20000) i;
       CREATE TABLE events (id serial, note text); INSERT INTO events (note) SELECT md5(i::text) FROM generate_series(1, 20000) i`);
@@ -208,7 +252,8 @@ describe.skipIf(!hasPostgres)('cdc', () => {
     }
     const moments = Array.from({ length: 50 }, () => random(500));
     const writers = [write(), write(), write()];
-    const attempts = async () => String(await target.rows('SELECT attempt FROM _millrace_state ORDER BY 1').catch(() => ''));
+    const attempts = async () =>
+      String(await target.rows('SELECT attempt FROM _millrace_state ORDER BY 1').catch(() => ''));
     for (const moment of moments) {
       const before = await attempts();
       const { child, ended } = folder.start(['run', 'w.yaml', '--watch']);

@@ -50,10 +50,10 @@ describe('copy and query', () => {
   test.each([
     [['copy', 'sqlite:missing.db', 'made.db'], 1, 'missing.db, which does not exist'],
     [['copy', 'duckdb:missing.db', 'made.db'], 1, 'missing.db, which does not exist'],
-    [['query', 'sqlite:missing.db', 'SELECT 1'], 1, 'missing.db, which does not exist'],
+    [['query', 'sqlite:missing.db', 'SELECT * FROM t'], 1, 'missing.db, which does not exist'],
     [['copy', 'sqlite:orders.csv', 'made.db'], 1, 'not a database'],
     [['copy', 'orders.csv', 'duckdb:orders.csv'], 1, 'Check that it is a DuckDB file'],
-    [['copy', 'orders.csv', 'made.db', '--mode', 'cdc'], 2, 'not supported'],
+    [['copy', 'orders.csv', 'made.db', '--mode', 'append'], 2, 'needs a cursor'],
     [['copy', 'orders.csv', 'made.db', '--query', 'REPLICATE ('], 2, 'Line 1'],
     [['copy', 'orders.csv', 'nowhere'], 2, 'nowhere'],
   ])('%j exits with %i', async (args, code, message) => {

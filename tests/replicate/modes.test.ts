@@ -18,43 +18,69 @@ async function contents(target, columns = 'id, v', order = columns) {
 
 describe.each([...DATABASES, 'csv', 'parquet'])('into %s', (kind) => {
   test('incremental takes ties (pitfall 27) and null cursors (31), and writes nothing when nothing changed', async () => {
-    const [source, target] = [await orders(`(1, 'a', ${day(1)}), (2, 'b', NULL), (3, 'c', ${day(3)})`), await store(kind)];
+    const [source, target] = [
+      await orders(`(1, 'a', ${day(1)}), (2, 'b', NULL), (3, 'c', ${day(3)})`),
+      await store(kind),
+    ];
     expect((await replicate(source, target, incremental)).rowsWritten).toBe(3);
     expect((await replicate(source, target, incremental)).rowsWritten).toBe(0);
-    await source.rows(`INSERT INTO t VALUES (4, 'tie', ${day(3)}), (5, 'none', NULL); UPDATE t SET v = 'A', at = ${day(4)} WHERE id = 1`);
+    await source.rows(
+      `INSERT INTO t VALUES (4, 'tie', ${day(3)}), (5, 'none', NULL); UPDATE t SET v = 'A', at = ${day(4)} WHERE id = 1`,
+    );
     expect(await replicate(source, target, incremental)).toEqual({ rowsRead: 3, rowsWritten: 3 });
     expect(await contents(target)).toEqual(['1 A', '2 b', '3 c', '4 tie', '5 none']);
   });
 
   test('append adds no boundary row twice (pitfall 28), and loses no tie, with or without a key', async () => {
     for (const key of ['PRIMARY KEY', '']) {
-      const source = await store('sqlite', `CREATE TABLE t (id integer ${key}, v text, at timestamp);
-        INSERT INTO t VALUES (1, 'a', ${day(1)}), (2, 'b', ${day(2)}), (3, 'c', NULL)`);
+      const source = await store(
+        'sqlite',
+        `CREATE TABLE t (id integer ${key}, v text, at timestamp);
+        INSERT INTO t VALUES (1, 'a', ${day(1)}), (2, 'b', ${day(2)}), (3, 'c', NULL)`,
+      );
       const [target, append] = [await store(kind), as({ mode: 'append', cursor: 'at' })];
       await replicate(source, target, append);
       expect((await replicate(source, target, append)).rowsWritten).toBe(0);
-      await source.rows(`INSERT INTO t VALUES (${key ? 4 : 2}, 'b', ${day(2)}); UPDATE t SET v = 'A', at = ${day(5)} WHERE id = 1`);
+      await source.rows(
+        `INSERT INTO t VALUES (${key ? 4 : 2}, 'b', ${day(2)}); UPDATE t SET v = 'A', at = ${day(5)} WHERE id = 1`,
+      );
       await replicate(source, target, append);
       expect((await replicate(source, target, append)).rowsWritten).toBe(0);
-      expect(await contents(target)).toEqual(key ? ['1 A', '1 a', '2 b', '3 c', '4 b'] : ['1 A', '1 a', '2 b', '2 b', '3 c']);
+      expect(await contents(target)).toEqual(
+        key ? ['1 A', '1 a', '2 b', '3 c', '4 b'] : ['1 A', '1 a', '2 b', '2 b', '3 c'],
+      );
     }
   });
 
-  test.each([undefined, 'at'])('history with the cursor %s keeps each version, and closes what has vanished', async (cursor) => {
-    const [source, target] = [await orders(`(1, 'a', ${day(1)}), (2, 'b', ${day(1)}), (3, 'c', ${day(1)})`), await store(kind)];
-    const history = as({ mode: 'history', cursor, deletes: cursor && 'hard' });
-    await replicate(source, target, history);
-    await source.rows(`UPDATE t SET v = 'A', at = ${day(2)} WHERE id = 1; DELETE FROM t WHERE id = 2`);
-    await replicate(source, target, history);
-    expect((await replicate(source, target, history)).rowsWritten).toBe(0);
-    await source.rows(`INSERT INTO t VALUES (2, 'back', ${day(2)})`);
-    await replicate(source, target, history);
-    const versions = await contents(target, 'id, v, _cdatasync_active, _cdatasync_end IS NULL', 'id, _cdatasync_start');
-    expect(versions).toEqual(['1 a 0 0', '1 A 1 1', '2 b 0 0', '2 back 1 1', '3 c 1 1']);
-    const [first, second] = await contents(target, 'coalesce(_cdatasync_end, _cdatasync_start)', 'id, _cdatasync_start');
-    expect(first).toBe(second);
-    if (cursor) expect(first).toMatch(/^2024-01-02/);
-  });
+  test.each([undefined, 'at'])(
+    'history with the cursor %s keeps each version, and closes what has vanished',
+    async (cursor) => {
+      const [source, target] = [
+        await orders(`(1, 'a', ${day(1)}), (2, 'b', ${day(1)}), (3, 'c', ${day(1)})`),
+        await store(kind),
+      ];
+      const history = as({ mode: 'history', cursor, deletes: cursor && 'hard' });
+      await replicate(source, target, history);
+      await source.rows(`UPDATE t SET v = 'A', at = ${day(2)} WHERE id = 1; DELETE FROM t WHERE id = 2`);
+      await replicate(source, target, history);
+      expect((await replicate(source, target, history)).rowsWritten).toBe(0);
+      await source.rows(`INSERT INTO t VALUES (2, 'back', ${day(2)})`);
+      await replicate(source, target, history);
+      const versions = await contents(
+        target,
+        'id, v, _cdatasync_active, _cdatasync_end IS NULL',
+        'id, _cdatasync_start',
+      );
+      expect(versions).toEqual(['1 a 0 0', '1 A 1 1', '2 b 0 0', '2 back 1 1', '3 c 1 1']);
+      const [first, second] = await contents(
+        target,
+        'coalesce(_cdatasync_end, _cdatasync_start)',
+        'id, _cdatasync_start',
+      );
+      expect(first).toBe(second);
+      if (cursor) expect(first).toMatch(/^2024-01-02/);
+    },
+  );
 
   test.each([
     ['incremental', 'hard', 'id', ['1']],
@@ -75,32 +101,55 @@ describe.each(DATABASES)('from %s', (kind) => {
   const stamp = kind === 'mariadb' ? 'datetime(6)' : 'timestamp';
 
   test('the position keeps microseconds (pitfalls 11, 30) and every digit of a large integer (4)', async () => {
-    const source = await store(kind, `CREATE TABLE t (id bigint PRIMARY KEY, at ${stamp});
-      INSERT INTO t VALUES (9007199254740992, '2024-01-01 13:28:27.031152'), (9007199254740993, '2024-01-01 13:28:27.031153')`);
-    for (const [cursor, mark] of [['id', '9007199254740993'], ['at', '2024-01-01 13:28:27.031153']]) {
+    const source = await store(
+      kind,
+      `CREATE TABLE t (id bigint PRIMARY KEY, at ${stamp});
+      INSERT INTO t VALUES (9007199254740992, '2024-01-01 13:28:27.031152'), (9007199254740993, '2024-01-01 13:28:27.031153')`,
+    );
+    for (const [cursor, mark] of [
+      ['id', '9007199254740993'],
+      ['at', '2024-01-01 13:28:27.031153'],
+    ]) {
       const [target, body] = [await store('sqlite'), as({ mode: 'append', cursor, lookback: '0' })];
       await replicate(source, target, body);
-      expect(await target.rows("SELECT state ->> 'mark', state ->> 'from' FROM _millrace_state")).toEqual([[mark, mark]]);
+      expect(await target.rows("SELECT state ->> 'mark', state ->> 'from' FROM _millrace_state")).toEqual([
+        [mark, mark],
+      ]);
       expect(await replicate(source, target, body)).toEqual({ rowsRead: 0, rowsWritten: 0 });
     }
   });
 
   test('a look-back finds a row that was stamped early (pitfall 32), and rows before it are not read', async () => {
-    const source = await store(kind, `CREATE TABLE t (id int PRIMARY KEY, v varchar(9), at ${stamp});
-      INSERT INTO t VALUES (1, 'old', '2024-01-01 08:00:00'), (2, 'b', '2024-01-01 10:01:00')`);
+    const source = await store(
+      kind,
+      `CREATE TABLE t (id int PRIMARY KEY, v varchar(9), at ${stamp});
+      INSERT INTO t VALUES (1, 'old', '2024-01-01 08:00:00'), (2, 'b', '2024-01-01 10:01:00')`,
+    );
     const target = await store('sqlite');
     await replicate(source, target, incremental);
-    await source.rows(`INSERT INTO t VALUES (3, 'late', '2024-01-01 10:00:00'); UPDATE t SET v = 'unseen' WHERE id = 1`);
+    await source.rows(
+      `INSERT INTO t VALUES (3, 'late', '2024-01-01 10:00:00'); UPDATE t SET v = 'unseen' WHERE id = 1`,
+    );
     await replicate(source, target, incremental);
     expect(await contents(target)).toEqual(['1 old', '2 b', '3 late']);
   });
 
   test('a filter that is pushed to the source gives what DuckDB alone would', async () => {
-    const source = await store(kind, `CREATE TABLE t (id int PRIMARY KEY, v varchar(9), n decimal(6,2), at ${stamp});
-      INSERT INTO t VALUES (1, 'a', 1.5, '2024-01-01 10:00:00'), (2, 'A', 2, '2024-01-02 00:00:00'), (3, NULL, NULL, NULL)`);
+    const source = await store(
+      kind,
+      `CREATE TABLE t (id int PRIMARY KEY, v varchar(9), n decimal(6,2), at ${stamp});
+      INSERT INTO t VALUES (1, 'a', 1.5, '2024-01-01 10:00:00'), (2, 'A', 2, '2024-01-02 00:00:00'), (3, NULL, NULL, NULL)`,
+    );
     const cases = {
-      "v = 'a'": '1', "v > 'B'": '1', "v IN ('A', 'far too long a text')": '2', 'id > 1.5': '2,3', 'id < 99999999999': '1,2,3',
-      '2 <= id AND n = 2': '2', 'n >= 1.505': '2', "at BETWEEN '2024-01-01' AND DATE '2024-01-01 23:00:00'": '', "at < '2024-01-02'": '1',
+      "v = 'a'": '1',
+      "v > 'B'": '1',
+      "v IN ('A', 'far too long a text')": '2',
+      'id > 1.5': '2,3',
+      'id < 99999999999': '1,2,3',
+      '2 <= id AND n = 2': '2',
+      'n >= 1.505': '2',
+      "at BETWEEN '2024-01-01' AND DATE '2024-01-01 23:00:00'": '',
+      "at < '2024-01-02'": '1',
       'id = 1 OR v IS NULL': '1,3',
     };
     const target = await store('sqlite');
@@ -112,7 +161,10 @@ describe.each(DATABASES)('from %s', (kind) => {
 });
 
 postgresTest('a transaction that commits late is caught, however long it took (pitfall 32)', async () => {
-  const [source, target] = [await store('postgres', 'CREATE TABLE t (id serial PRIMARY KEY, v text)'), await store('sqlite')];
+  const [source, target] = [
+    await store('postgres', 'CREATE TABLE t (id serial PRIMARY KEY, v text)'),
+    await store('sqlite'),
+  ];
   const append = as({ mode: 'append', cursor: 'id' });
   await source.rows("INSERT INTO t (v) VALUES ('a')");
   await replicate(source, target, append);
@@ -150,12 +202,17 @@ test('the state stays small when very many rows share the top cursor (pitfall 29
   await source.rows(`INSERT INTO t VALUES (-1, 'tie', ${day(1)})`);
   expect((await replicate(source, target, append)).rowsWritten).toBe(1);
   expect((await replicate(source, target, append)).rowsWritten).toBe(0);
-  expect(await target.rows('SELECT length(state) < 600, (SELECT count(*) FROM t) FROM _millrace_state')).toEqual([['1', '30002']]);
+  expect(await target.rows('SELECT length(state) < 600, (SELECT count(*) FROM t) FROM _millrace_state')).toEqual([
+    ['1', '30002'],
+  ]);
 });
 
 test.each(DATABASES)('a load into %s that fails half-way goes on from its last commit', async (kind) => {
   const source = await large(10_000, "datetime('2024-01-01', i || ' hours')");
-  const target = await store(kind, `CREATE TABLE t (id int PRIMARY KEY, v varchar(100), at ${kind === 'mariadb' ? 'datetime' : 'timestamp'}, CHECK (v <> 'bad'))`);
+  const target = await store(
+    kind,
+    `CREATE TABLE t (id int PRIMARY KEY, v varchar(100), at ${kind === 'mariadb' ? 'datetime' : 'timestamp'}, CHECK (v <> 'bad'))`,
+  );
   await source.rows("UPDATE t SET v = 'bad' WHERE id = 9000");
   const body = { ...incremental, commit_every: 1000 };
   expect(await failureOf(replicate(source, target, body))).toMatch(/constraint/i);
@@ -166,13 +223,18 @@ test.each(DATABASES)('a load into %s that fails half-way goes on from its last c
 });
 
 postgresTest('a superseded attempt cannot commit', async () => {
-  const source = await store('postgres', `CREATE TABLE rows AS SELECT 1 AS id;
-    CREATE VIEW t AS SELECT id FROM rows WHERE pg_advisory_xact_lock_shared(1)::text = ''`);
+  const source = await store(
+    'postgres',
+    `CREATE TABLE rows AS SELECT 1 AS id;
+    CREATE VIEW t AS SELECT id FROM rows WHERE pg_advisory_xact_lock_shared(1)::text = ''`,
+  );
   const [target, append] = [await store('postgres'), as({ mode: 'append', cursor: 'id' })];
   const gate = new pg.Client(source.url);
   await gate.connect();
   await gate.query('SELECT pg_advisory_lock(1)');
-  const waiting = async () => (await source.rows("SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'")).length;
+  const waiting = async () =>
+    (await source.rows("SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'"))
+      .length;
   const first = failureOf(replicate(source, target, append));
   await expect.poll(waiting, { timeout: 20_000 }).toBe(1);
   const second = replicate(source, target, append);
@@ -184,7 +246,10 @@ postgresTest('a superseded attempt cannot commit', async () => {
 });
 
 test('of rows that share a key, the highest cursor wins (pitfall 33)', async () => {
-  const [source, target] = [files({ 't.csv': 'id,v,at\n1,new,2024-01-02\n1,old,2024-01-01\n2,x,2024-01-01\n2,y,2024-01-01\n' }), await store('sqlite')];
+  const [source, target] = [
+    files({ 't.csv': 'id,v,at\n1,new,2024-01-02\n1,old,2024-01-01\n2,x,2024-01-01\n2,y,2024-01-01\n' }),
+    await store('sqlite'),
+  ];
   for (const _ of [1, 2]) {
     await replicate(source, target, as({ mode: 'incremental', cursor: 'at', key: 'id' }));
     expect(await contents(target)).toEqual(['1 new', '2 y']);
@@ -192,7 +257,10 @@ test('of rows that share a key, the highest cursor wins (pitfall 33)', async () 
 });
 
 test('a row dated in the future does not hide the rows that come before it', async () => {
-  const [source, target] = [await orders(`(1, 'a', ${day(1)}), (2, 'typo', '2924-01-01 00:00:00')`), await store('sqlite')];
+  const [source, target] = [
+    await orders(`(1, 'a', ${day(1)}), (2, 'typo', '2924-01-01 00:00:00')`),
+    await store('sqlite'),
+  ];
   await replicate(source, target, incremental);
   await source.rows(`INSERT INTO t VALUES (3, 'c', ${day(9)})`);
   await replicate(source, target, incremental);
@@ -219,7 +287,9 @@ test('append after a full load doubles nothing, and a pattern leaves the checkpo
   await replicate(source, target, as({}));
   await replicate(source, target, append);
   await replicate(target, copy, { tables: ['*'] });
-  expect(await copy.rows("SELECT name, (SELECT count(*) FROM t) FROM sqlite_schema WHERE type = 'table'")).toEqual([['t', '2']]);
+  expect(await copy.rows("SELECT name, (SELECT count(*) FROM t) FROM sqlite_schema WHERE type = 'table'")).toEqual([
+    ['t', '2'],
+  ]);
 });
 
 test.each([
@@ -230,5 +300,7 @@ test.each([
   [{ mode: 'append', cursor: 'at', start: 'soon' }, '"soon" is not a value of the cursor "at"'],
   [{ mode: 'cdc' }, 'has no change log'],
 ])('%j is refused', async (options, message) => {
-  expect(await failureOf(replicate(await orders(`(1, 'a', ${day(1)})`), await store('sqlite'), as(options)))).toContain(message);
+  expect(await failureOf(replicate(await orders(`(1, 'a', ${day(1)})`), await store('sqlite'), as(options)))).toContain(
+    message,
+  );
 });

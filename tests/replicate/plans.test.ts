@@ -145,11 +145,11 @@ describe('validation', () => {
   test.each([
     [{}, /names nothing/],
     [{ tables: ['t'], query: 'REPLICATE t' }, /both "tables" and "query"/],
-    [{ tables: { t: { mode: 'cdc' } } }, /tables.t.mode: The mode "cdc" is not supported/],
+    [{ tables: { t: { mode: 'append', deletes: 'hard' } } }, /tables.t.deletes: The mode "append" never deletes/],
     [{ tables: { 't*': { as: 'u' } } }, /"as" names one table/],
     [{ tables: ['sales.t'], prefix: 'x_' }, /tables.0: the table "x_t" of "b"/],
     [{ query: "REPLICATE [t] SELEC '{pipeline:x}'" }, /query: Line 1/],
-    [{ query: "REPLICATE t WITH IncrementalCheckColumns = 'at'" }, /IncrementalCheckColumns=at is not supported/],
+    [{ query: "REPLICATE t WITH IncrementalCheckColumn = 'at'" }, /Did you mean "IncrementalCheckColumns"/],
     [{ query: 'REPLICATE t (a VARCHR)' }, /unknown type VARCHR/],
     [{ query: "REPLICATE {pipeline:table} SELECT $$columns, '$$x' FROM t" }, /^$/],
     [{ query: "REPLICATE [{pipeline:t}] WITH TruncateTable = '{pipeline:fresh}'" }, /^$/],
