@@ -21,7 +21,7 @@ test("CData's functions", async () => {
     "lower(hex(HASHBYTES('MD5', v)))": '92eb5ffee6ae2fec3ad71c777531578f',
     "FORMAT(at, 'dd/MM/yyyy HH:mm') || FORMAT(-1234567.891, 'N2') || FORMAT(2.5, '0.00')":
       '15/02/2024 00:00-1,234,567.892.50',
-    [`JSON_EXTRACT('{"a": ["x"]}', '$.a[0]')`]: 'x',
+    'JSON_EXTRACT(\'{"a": ["x"]}\', \'$.a[0]\')': 'x',
     'DATEDIFF(day, YESTERDAY(), TODAY()) + DATEDIFF(month, LAST_MONTH(), GETDATE()) + DATEDIFF(day, THIS_WEEK(), NEXT_N_WEEKS(2))':
       '16',
     'CAST(RAND() < 1 AND CURRENT_DATE() <= CURRENT_TIMESTAMP() AS INT)': '1',

@@ -4,7 +4,7 @@ import { quoteName } from '../../language/sql/token.ts';
 import { type ExistingTable, type LoadShape, planLayout } from '../loading/layout.ts';
 import { type Widening, widenings } from '../loading/widening.ts';
 import { describeTable } from './catalog.ts';
-import { affinityOf, EXACT_DIGITS, NAMING, sqliteType } from './types.ts';
+import { affinityOf, NAMING, sqliteType } from './types.ts';
 
 /** SQLite's documented way to change a definition in a manner that leaves the stored rows valid. */
 function redeclare(sqlite: Sqlite, table: string, old: string, wider: string): void {
@@ -21,12 +21,10 @@ function redeclare(sqlite: Sqlite, table: string, old: string, wider: string): v
   }
 }
 
-function widen(sqlite: Sqlite, table: string, isKey: boolean, { column, type, allowsNull }: Widening): void {
+function widen(sqlite: Sqlite, table: string, { column, allowsNull }: Widening, wider: string | undefined): void {
   const name = quoteName(column.name);
   if (allowsNull) sqlite.exec(`ALTER TABLE ${quoteName(table)} ALTER COLUMN ${name} DROP NOT NULL`);
-  // An INTEGER key is the row's id, and is not stored as a column is.
-  if (!type || isKey) return;
-  const wider = sqliteType({ name, type, nullable: true });
+  if (!wider) return;
   redeclare(sqlite, table, `${name} ${column.typeName}`, `${name} ${wider}`);
   if (affinityOf(wider) === affinityOf(column.typeName)) return;
   sqlite.exec(`UPDATE ${quoteName(table)} SET ${name} = CAST(${name} AS TEXT); REINDEX ${quoteName(table)}`);
@@ -37,12 +35,16 @@ export function widenedTable(sqlite: Sqlite, shape: LoadShape): ExistingTable | 
   const existing = describeTable(sqlite, name);
   if (!existing) return undefined;
   const layout = planLayout(shape, existing, NAMING);
-  // A computed decimal whose values are short stays a number, as it did when the table was made.
-  const isShort = ({ column }: Widening) =>
-    layout.placements.some(
-      ({ existing, source }) => existing === column && (source.digitsSeen ?? Infinity) <= EXACT_DIGITS,
-    );
-  const needed = widenings(shape, existing, layout).map((one) => (isShort(one) ? { ...one, type: undefined } : one));
-  for (const one of needed) widen(sqlite, name, existing.key.includes(one.column.name), one);
+  const needed = widenings(shape, existing, layout);
+  for (const one of needed) {
+    const source = layout.placements.find((placement) => placement.existing === one.column)?.source;
+    // Numbers become text only if the source's would, in a new table.
+    const staysNumeric =
+      !!source && ![sqliteType(source), one.column.typeName].some((type) => affinityOf(type) === 'text');
+    const type =
+      one.type && sqliteType({ name, type: one.type, nullable: true, digitsSeen: staysNumeric ? 0 : undefined });
+    // An INTEGER key is the row's id, and is not stored as a column is.
+    widen(sqlite, name, one, existing.key.includes(one.column.name) ? undefined : type);
+  }
   return needed.length > 0 ? describeTable(sqlite, name) : existing;
 }

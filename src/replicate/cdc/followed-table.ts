@@ -85,7 +85,7 @@ export class FollowedTable {
   }
 
   async changeSteps(): Promise<ChangeSteps> {
-    const { work, source, result, deletes } = this;
+    const { work, source, deletes } = this;
     const isComputed = typeof work.job.source === 'string' || work.job.plan.where !== undefined;
     const [whole, lacking, gone]: [Outcome[], Outcome[], Outcome[]] = [[], [], []];
     const partial = new Map<string, Outcome[]>();

@@ -1,11 +1,11 @@
 // Reads the rows from a cursor's position on, and commits them a part at a time, each with the position that it reached.
 import type { Rows } from '../../connectors/database.ts';
-import type { Checkpoint, Checkpoints } from '../checkpoints.ts';
+import type { Checkpoint } from '../checkpoints.ts';
 import { isEmpty, type Step } from '../destination.ts';
 import { type JobRows, jobRows } from '../job-rows.ts';
 import { fitted } from '../select/pushdown.ts';
 import { columnNamed } from '../shape.ts';
-import { checkpointBase, checkpointsOf, commit, keyOf, needsKey, showProgress, type Work } from '../work.ts';
+import { type Claim, checkpointBase, claimTable, commit, keyOf, needsKey, showProgress, type Work } from '../work.ts';
 import { appendDelivery } from './append.ts';
 import { CursorScale, higher, lower, type Point } from './cursor-scale.ts';
 import { vanished } from './deletes.ts';
@@ -26,7 +26,8 @@ const DELIVERIES: Record<string, Deliver> = {
 interface Start {
   cursor: string;
   /** Absent in a file. */
-  checkpoints?: Checkpoints;
+  saving?: Claim['saving'];
+  latest?: Checkpoint;
   base: Checkpoint;
   saved: Partial<Checkpoint>;
   stored?: Rows;
@@ -41,9 +42,7 @@ interface Reading extends JobRows {
 
 async function findStart(work: Work, cursor: string): Promise<Start> {
   const { job, destination } = work;
-  const checkpoints = destination.database.sql && checkpointsOf(work);
-  await checkpoints?.claim([job.id]);
-  const found = (await checkpoints?.read([job.id]))?.get(job.id);
+  const { found, saving } = await claimTable(work);
   const base = checkpointBase(work, job.plan.mode, settingsOf(work, cursor));
   const stored = await destination.stored();
   const reloads = job.plan.reloads || found?.reloads;
@@ -51,14 +50,14 @@ async function findStart(work: Work, cursor: string): Promise<Start> {
   const replaces = !!reloads && !isBare && job.plan.mode !== 'history';
   const start = {
     cursor,
-    checkpoints,
+    saving,
     base,
     stored,
     replaces,
     holds: isBare || replaces ? 'nothing' : 'anything',
   } as const;
   if (reloads || !stored) return { ...start, saved: {} };
-  if (!checkpoints) return { ...start, saved: await positionInFile(work, stored, cursor) };
+  if (!saving) return { ...start, saved: await positionInFile(work, stored, cursor) };
   // A table that rows are appended to may be emptied by whoever consumes them.
   const isValid = found?.settings === base.settings && (!isBare || found.mode === 'append');
   return { ...start, saved: isValid ? found : {} };
@@ -91,11 +90,10 @@ async function loadRows(
   key: string[],
 ) {
   const { job, tally, destination } = work;
-  const { checkpoints, saved, replaces } = start;
+  const { saving, saved, replaces } = start;
   const scale = new CursorScale(columnNamed(rows, start.cursor), job.plan.lookback);
   const from = scale.point(saved.from) ?? scale.bound(job.plan.start);
-  const mayHoldAny =
-    start.holds === 'anything' && (!checkpoints || (mode === 'append' && saved.settings === undefined));
+  const mayHoldAny = start.holds === 'anything' && (!saving || (mode === 'append' && saved.settings === undefined));
   const names = rows.columns.map(({ name }) => name);
   // An appended row is not changed, so it never gets the values of a column that came later.
   const columns = mode === 'append' ? (saved.columns ?? names) : [...new Set([...(saved.columns ?? []), ...names])];
@@ -149,7 +147,7 @@ async function loadRows(
     });
     const known = {
       nulls: digests.nulls,
-      overlap: isLast && checkpoints ? await sieve.digest([overlap, fresh], next) : undefined,
+      overlap: isLast && saving ? await sieve.digest([overlap, fresh], next) : undefined,
     };
     const mark = higher(scale.point(saved.mark), sieve.highest)?.text;
     const checkpoint = {
@@ -162,7 +160,8 @@ async function loadRows(
       from: next?.text,
       known,
     };
-    await commit(work, steps, checkpoints && ((last) => checkpoints.save(last, [[job.id, checkpoint]])));
+    await commit(work, steps, saving?.(checkpoint));
+    start.latest = checkpoint;
     tally.rowsRead += Math.max(fresh.count, steps.at(-1)?.rows.estimatedCount ?? 0);
     fresh.discard();
     overlap.discard();
@@ -205,7 +204,7 @@ export async function loadByCursor(work: Work, cursor: string): Promise<void> {
   if (key.length === 0 && mode !== 'append') throw needsKey(reading.rows.label, `the mode "${mode}"`);
   const reason = reasonToRestart(work, start, reading.rows, mode);
   if (reason) {
-    if (start.checkpoints) work.context.log(`${work.destination.label} is read from its start, as ${reason}.`);
+    if (start.saving) work.context.log(`${work.destination.label} is read from its start, as ${reason}.`);
     start = { ...start, saved: {} };
     reading = await startReading(work, start);
   }
@@ -220,7 +219,5 @@ export async function loadByCursor(work: Work, cursor: string): Promise<void> {
   const steps = await (mode === 'history'
     ? closeVanished(work, rows, stored, key, scale)
     : vanished(work, rows, stored, key, deletes));
-  const { checkpoints } = start;
-  const latest = [...((await checkpoints?.read([work.job.id])) ?? [])].filter(([id]) => id === work.job.id);
-  await commit(work, steps, checkpoints && ((last) => checkpoints.save(last, latest)));
+  await commit(work, steps, start.latest && start.saving?.(start.latest));
 }

@@ -11,7 +11,7 @@ import { isMoment, microsecondsOf, type Row, sameValues, spellMicroseconds } fro
 import { keepColumns } from '../shape.ts';
 import {
   checkpointBase,
-  checkpointsOf,
+  claimTable,
   commit,
   counted,
   isUniqueBy,
@@ -146,8 +146,7 @@ export async function loadHistory(work: Work): Promise<void> {
   if (read.columns.length === 0) return;
   const key = keyOf(work, read, undefined);
   if (key.length === 0) throw needsKey(read.label, 'the mode "history"');
-  const checkpoints = destination.database.sql && checkpointsOf(work);
-  await checkpoints?.claim([job.id]);
+  const { saving } = await claimTable(work);
   const rows = counted(read, (count) => {
     tally.rowsRead = count;
     showProgress(work, count, read.estimatedCount);
@@ -155,9 +154,5 @@ export async function loadHistory(work: Work): Promise<void> {
   const compared = rows.columns.flatMap(({ name }) => (stamps.includes(name) ? [] : name));
   const covers = job.plan.deletes === 'skip' ? 'changes' : 'all';
   const steps = await versionSteps(work, { rows, key, compared, covers, stored: await destination.stored() });
-  await commit(
-    work,
-    steps,
-    checkpoints && ((last) => checkpoints.save(last, [[job.id, checkpointBase(work, 'history', [])]])),
-  );
+  await commit(work, steps, saving?.(checkpointBase(work, 'history', [])));
 }

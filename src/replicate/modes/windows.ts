@@ -9,7 +9,7 @@ import { jobRows } from '../job-rows.ts';
 import type { TablePlan } from '../plan.ts';
 import { microsecondsOf, spellMicroseconds } from '../rows/values.ts';
 import { findColumn } from '../shape.ts';
-import { checkpointBase, checkpointsOf, commit, keyOf, showProgress, sourceName, type Work } from '../work.ts';
+import { checkpointBase, claimTable, commit, keyOf, showProgress, sourceName, type Work } from '../work.ts';
 import { USUAL_LOOKBACK_MS } from './cursor-scale.ts';
 
 const MINUTES = { minutes: 1, hours: 60, days: 1440, weeks: 10_080 };
@@ -48,9 +48,7 @@ async function earliestInSource(work: Work, sql: string): Promise<bigint | undef
 export async function loadWindows(work: Work, sql: string): Promise<void> {
   const { job, destination, tally } = work;
   const { start, end, lookback, interval = { count: 180, unit: 'days' } } = job.plan;
-  const checkpoints = destination.database.sql && checkpointsOf(work);
-  await checkpoints?.claim([job.id]);
-  const found = (await checkpoints?.read([job.id]))?.get(job.id);
+  const { found, saving } = await claimTable(work);
   const base = checkpointBase(work, 'windows', ['windows', start]);
   const stored = await destination.stored();
   let replaces = !!(job.plan.reloads || found?.reloads);
@@ -82,7 +80,7 @@ export async function loadWindows(work: Work, sql: string): Promise<void> {
     const checkpoint = { ...base, mark: spellMicroseconds(to), from: spellMicroseconds(next) };
     const mode = replaces ? 'replace' : key.length > 0 ? 'upsert' : 'insert';
     const step = { rows, mode, declaredKey: key.length > 0 ? key : undefined } as const;
-    await commit(work, [step], checkpoints && ((end) => checkpoints.save(end, [[job.id, checkpoint]])));
+    await commit(work, [step], saving?.(checkpoint));
     tally.rowsRead += rows.estimatedCount ?? 0;
     showProgress(work, tally.rowsRead);
     [from, replaces] = [to, false];

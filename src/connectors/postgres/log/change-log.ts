@@ -105,7 +105,7 @@ async function follow(access: LogAccess, { stream, tables: given, watches }: Fol
   const spare = published.filter(({ oid }) => !tables.some(({ logged }) => logged.oid === oid)).map(qualified);
   if (spare.length > 0) await session.run(`ALTER PUBLICATION ${stream} DROP TABLE ${spare.join(', ')}`);
 
-  const start = tables.map(({ position }) => position).reduce((least, one) => (one < least ? one : least));
+  const [start = 0n] = tables.map(({ position }) => position).sort((a, b) => Number(a - b));
   const end = watches ? undefined : await endOfLog(session);
   const sender = await PostgresSession.openSender(access.opening);
   return new PostgresLogReader(sender, new PgoutputDecoder(tables), { stream, start, end });
