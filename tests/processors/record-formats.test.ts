@@ -237,3 +237,39 @@ describe('Avro agrees with another implementation', () => {
     expect(await Promise.all(parts)).toEqual([[row, row], [row]]);
   });
 });
+
+describe('CSV as people save it', () => {
+  const [head, rows] = ['id,name,total\n', '1,a,1.5\n2,b,2.5\n3,c,3.5\n'];
+
+  test('empty rows are no records, unless a record writer made them', async () => {
+    const clean = await convert('csv', 'json', head + rows);
+    expect((await convert('csv', 'json', `Sales,,\n,,\n${head},,\n${rows} , ,\n`)).text).toBe(clean.text);
+    const { text: content, attributes } = await convert('json', 'csv', '[{"a":1,"b":2},{"a":null,"b":null}]');
+    expect((await convert('csv', 'json', { content, attributes })).text).toBe('[{"a":1,"b":2},{"a":null,"b":null}]');
+  });
+
+  test.each([
+    [`${head}${rows}Total,,7.5\n`, { footer_rows: 1 }],
+    [`${head},,(EUR)\n${rows}`, { subheader_rows: 1 }],
+    [rows, { header: false }],
+  ])('%j is refused, naming %j', async (content, csv_reader) => {
+    expect((await convert('csv', 'json', content)).error).toContain(`"${Object.keys(csv_reader)}: `);
+    expect((await convert({ csv_reader }, 'json', content)).attributes['record.count']).toBe('3');
+  });
+
+  test('a decimal comma is read when the reader is told of it', async () => {
+    const { text } = await convert({ csv_reader: { decimal: ',' } }, 'json', 'a;b\nx;1,50\ny;2,25\n');
+    expect(text).toBe('[{"a":"x","b":1.50},{"a":"y","b":2.25}]');
+  });
+
+  test('a large item, which is read in place, fares the same', async () => {
+    const half = `1,${'n'.repeat(1000)},1.5\n`.repeat(4300);
+    const properties = { all: 'SELECT count(*) AS n FROM FLOWFILE' };
+    const out = await withRecords({ query_record: { record_reader: 'csv', record_writer: 'to_json', properties } }, [
+      `${head}${half},,\n${half}`,
+      `${head}${half}${half}Total,,9\n`,
+    ]);
+    expect(out.all.map(({ text }) => text)).toEqual(['[{"n":8600}]']);
+    expect(out.failure[0].attributes['error.message']).toContain('totals');
+  });
+});

@@ -1,15 +1,17 @@
 // Looks at the start of a large CSV item, so that a query can read it in one pass, on every core.
 import { statSync } from 'node:fs';
 import { Failure } from '../../common/failure.ts';
-import { CR, LF } from '../../connectors/formats/bytes.ts';
+import { CR, LF, SPACE } from '../../connectors/formats/bytes.ts';
 import { detectLayout } from '../../connectors/formats/csv/layout.ts';
 import { plannedFile } from '../../connectors/formats/csv/read.ts';
 import { surveyCsv } from '../../connectors/formats/csv/survey.ts';
 import { TextFile } from '../../connectors/formats/text-file.ts';
 import { WireScanner } from '../../connectors/formats/wire.ts';
 import type { Content } from '../content.ts';
+import type { Item } from '../item.ts';
 import type { CsvReaderOptions } from '../services/csv-reader.ts';
 import { separatorOf } from './csv-options.ts';
+import { asRecords } from './csv-read.ts';
 import { keepingSpelling } from './inferred.ts';
 import type { Glance } from './records.ts';
 
@@ -19,44 +21,72 @@ const SAMPLE_BYTES = 512 << 10;
 function isPlain(options: CsvReaderOptions): boolean {
   const { escape_character, null_string, comment_marker, trim_fields, header_row, footer_rows, decimal } = options;
   const formats = [options.date_format, options.time_format, options.timestamp_format];
-  const unusual = [escape_character, null_string, comment_marker, header_row, footer_rows, decimal, ...formats];
+  const unusual = [
+    escape_character,
+    null_string,
+    comment_marker,
+    header_row,
+    footer_rows,
+    decimal,
+    ...formats,
+    options.header,
+    options.subheader_rows,
+  ];
   const isUtf8 = (options.character_set ?? 'utf-8') === 'utf-8';
   return isUtf8 && !trim_fields && options.quote_character === '"' && unusual.every((value) => value === undefined);
 }
 
-async function glanceAt(sample: Buffer, path: string, options: CsvReaderOptions): Promise<Glance | undefined> {
-  const file = TextFile.from('The sample', () => [sample]);
+/** The last line, which may be a row of totals. One that may be the end of a quoted value is left out. */
+function lastLine(content: Content): Buffer {
+  const end = content
+    .slice(content.size - SAMPLE_BYTES)
+    .bytes()
+    .toString('latin1')
+    .trimEnd();
+  const line = end.slice(end.lastIndexOf('\n') + 1);
+  return Buffer.from(line !== end && line.split('"').length % 2 === 1 ? `${line}\n` : '', 'latin1');
+}
+
+async function glanceAt(sample: Buffer, item: Item, options: CsvReaderOptions): Promise<Glance | undefined> {
+  const rows = Buffer.concat([sample, lastLine(item.content)]);
+  const file = TextFile.from('The sample', () => [rows]);
   const types = options.schema_access_strategy === 'csv-header-derived' ? ({ kind: 'text' } as const) : undefined;
   const csv = { delimiter: separatorOf(options)?.charCodeAt(0), types };
-  const layout = await detectLayout(file, csv);
+  const layout = asRecords(await detectLayout(file, csv), item);
   const { syntax, rowsAbove, trailingDelimiter, names } = layout;
   if (rowsAbove > 0 || syntax.spaced || trailingDelimiter || names.length < 2) return undefined;
-  const plan = await surveyCsv(file, csv, { ...layout, exact: true });
+  const plan = await surveyCsv(file, csv, layout);
   if (plan.rows === 0 || plan.columns.some(({ emptyIsNull }) => emptyIsNull)) return undefined;
 
   const { columns, read } = plannedFile(file, plan);
   const unseen = new Set(types ? [] : names);
+  const neverBlank = new Set(names.keys());
   for await (const { bytes } of read()) {
     const field = new WireScanner(bytes);
-    for (let index = 0; unseen.size > 0 && field.next(); index = field.endsRow ? 0 : index + 1)
-      if (!field.isNull) unseen.delete(names[index] as string);
+    for (let index = 0; field.next(); index = field.endsRow ? 0 : index + 1) {
+      if (!field.isNull && unseen.size > 0) unseen.delete(names[index] as string);
+      if (field.start === field.end || (bytes[field.start] as number) <= SPACE) neverBlank.delete(index);
+    }
   }
+  const telling = neverBlank.size > 0 ? [...neverBlank].slice(0, 1) : [...names.keys()];
   return {
-    path,
+    path: item.content.source as string,
     delimiter: String.fromCharCode(syntax.delimiter),
     newLine: sample.at(-2) === CR ? '\\r\\n' : '\\n',
-    hasLineBreaks: sample.toString('latin1').split('\n').length - 2 > plan.rows + plan.passedOver,
+    hasLineBreaks: rows.toString('latin1').split('\n').length - 2 > plan.rows + plan.passedOver,
     columns: keepingSpelling(columns),
     unseen,
+    telling: layout.exact ? [] : telling,
   };
 }
 
-export async function glanceAtCsv(content: Content, options: CsvReaderOptions): Promise<Glance | undefined> {
+export async function glanceAtCsv(item: Item, options: CsvReaderOptions): Promise<Glance | undefined> {
+  const { content } = item;
   const { source, size } = content;
   if (typeof source !== 'string' || size < LEAST_BYTES || !isPlain(options) || statSync(source).size !== size)
     return undefined;
   const start = content.bytes(SAMPLE_BYTES);
-  return glanceAt(start.subarray(0, start.lastIndexOf(LF) + 1), source, options).catch((error: unknown) => {
+  return glanceAt(start.subarray(0, start.lastIndexOf(LF) + 1), item, options).catch((error: unknown) => {
     // The full reading says what is wrong, if more than the end of the sample is.
     if (error instanceof Failure) return undefined;
     throw error;

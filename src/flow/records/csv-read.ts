@@ -29,9 +29,19 @@ function withoutComments(file: TextFile, marker: string, quote: string): TextFil
   });
 }
 
-async function surveyed(file: TextFile, options: CsvOptions, layout: Layout): Promise<Records> {
-  const plan = await surveyCsv(file, options, { ...layout, exact: true });
-  const { columns, read } = plannedFile(file, plan);
+/** In what a record writer made, every row is data: one of nulls too, and one that starts with "Total". */
+export function asRecords(layout: Layout, item: Item): Layout {
+  return { ...layout, keepsSpelling: true, exact: layout.exact || item.get('record.count') !== undefined };
+}
+
+async function surveyed(
+  file: TextFile,
+  options: CsvOptions,
+  layout: Layout,
+  log?: (line: string) => void,
+): Promise<Records> {
+  const { columns, read, notes } = plannedFile(file, await surveyCsv(file, options, layout));
+  for (const note of notes ?? []) log?.(note);
   return { columns: keepingSpelling(columns), read };
 }
 
@@ -57,8 +67,8 @@ async function trimmed(records: Records, name: string, types: CsvOptions['types'
 
 /** With a schema, the first line is a header if the reader says so, or if it names the schema's fields. */
 async function layoutOf(file: TextFile, csv: CsvOptions, options: CsvReaderOptions, schema?: RecordSchema) {
-  const stated = options.treat_first_line_as_header;
-  const layout = await detectLayout(file, { ...csv, header: stated === false && schema ? false : undefined });
+  const stated = options.header ?? options.treat_first_line_as_header;
+  const layout = await detectLayout(file, { ...csv, header: stated === false && schema ? false : csv.header });
   if (!schema) return layout;
   const fields = schema.fields.map(({ name }) => name);
   const known = new Set(schema.fields.flatMap(({ name, aliases }) => [name, ...aliases]));
@@ -89,15 +99,16 @@ export async function readCsv(
     quote: options.quote_character.charCodeAt(0),
     escape: options.escape_character?.charCodeAt(0),
     null_values: options.null_string === undefined ? undefined : [options.null_string],
+    header: options.header ?? (options.treat_first_line_as_header || schema ? true : undefined),
     header_row: options.header_row,
+    subheader_rows: options.subheader_rows,
     footer_rows: options.footer_rows,
     decimal: options.decimal,
     types: options.trim_fields ? { kind: 'text' } : types,
   };
   try {
     const layout = await layoutOf(file, csv, options, schema);
-    if (layout.rowsAbove > 0) log(`${file.name}: passed over ${layout.rowsAbove} of its rows, above the header.`);
-    const records = await surveyed(file, csv, layout);
+    const records = await surveyed(file, csv, asRecords(layout, item), log);
     return options.trim_fields ? await trimmed(records, file.name, types) : records;
   } catch (error) {
     throw await file.explain(error);

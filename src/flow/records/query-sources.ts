@@ -43,11 +43,13 @@ function checked(column: Column, text: string): string {
 }
 
 /** The item's fields as the texts c0, c1 and so on. */
-export function csvOf({ path, delimiter, newLine, hasLineBreaks, columns }: Glance): string {
+export function csvOf({ path, delimiter, newLine, hasLineBreaks, columns, telling }: Glance): string {
+  const isFilled = telling.map((index) => `c${index} >= '!'`).join(' OR ');
   return `read_csv(${literalPath(path)}, columns = {${columns.map((_, index) => `c${index}: 'VARCHAR'`)}},
     auto_detect = false, header = true, delim = ${quoteText(delimiter)}, quote = '"', escape = '"', new_line = '${newLine}',
     allow_quoted_nulls = false, strict_mode = true, hive_partitioning = false, compression = 'none',
-    parallel = ${!hasLineBreaks})`;
+    parallel = ${!hasLineBreaks})
+    ${isFilled && `WHERE CASE WHEN ${isFilled} THEN true ELSE ${MISFIT} END`}`;
 }
 
 /** A column that had no value in the glance has no type yet. */

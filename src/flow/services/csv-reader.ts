@@ -6,7 +6,7 @@ import { csvDialect } from '../records/csv-options.ts';
 import { type RecordReader, readerRole } from '../records/records.ts';
 import { checkSchema, dateFields, schemaFields, schemaFinder, schemaServices } from '../records/schema-access.ts';
 
-const { encoding, header_row, footer_rows, decimal } = csvOptions.shape;
+const { encoding, header, header_row, subheader_rows, footer_rows, decimal } = csvOptions.shape;
 
 const options = csvDialect.extend({
   ...schemaFields('infer-schema', 'csv-header-derived'),
@@ -20,7 +20,9 @@ const options = csvDialect.extend({
   comment_marker: text.optional().meta({ description: 'What starts a line that is not data.' }),
   trim_fields: flag.default(false).meta({ description: 'Whether spaces around values are removed.' }),
   character_set: encoding,
+  header,
   header_row,
+  subheader_rows,
   footer_rows,
   decimal,
 });
@@ -43,7 +45,7 @@ export const csvReader = defineService({
     return {
       open: (item, schema) => readCsv(item, settings, schema, context.log),
       schemaFor,
-      glance: async (item) => (schemaFor(item) ? undefined : glanceAtCsv(item.content, settings)),
+      glance: async (item) => (schemaFor(item) ? undefined : glanceAtCsv(item, settings)),
       formats: settings,
       isUntyped: true,
     };

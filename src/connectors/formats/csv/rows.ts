@@ -69,6 +69,8 @@ export class DataRows {
     // With one column, an empty line is how NULL is written.
     if (fields === this.width && (fields === 1 || this.layout.exact)) return false;
     for (let field = 0; field < fields; field++) {
+      // Among bare fields, "" is a value that someone meant.
+      if (this.layout.keepsSpelling && this.scanner.isQuoted(field) !== this.scanner.isQuoted(0)) return false;
       for (let at = starts[field] as number; at < (ends[field] as number); at++) {
         if (bytes[at] !== SPACE && bytes[at] !== TAB) return false;
       }

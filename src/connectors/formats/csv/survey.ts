@@ -77,7 +77,8 @@ class FileSurvey {
     limit: number,
     private readonly options: CsvOptions,
   ) {
-    const { names, exact, header, firstRow } = layout;
+    const { names, header, firstRow } = layout;
+    const exact = layout.keepsSpelling || layout.exact;
     this.rows = new DataRows(layout, limit);
     const spellings = (field: number) =>
       ({ ...options, exact, decimal: options.cells?.withPoints.has(field) ? '.' : options.decimal }) as const;
