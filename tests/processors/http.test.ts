@@ -1,9 +1,11 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { request as secureRequest } from 'node:https';
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { runFlow, runProcessor } from '../flow/support.ts';
 import { project } from '../support/project.ts';
+import { certificate } from '../tasks/support.ts';
 import { errorOf, texts } from './record-support.ts';
 
 async function server(answer) {
@@ -17,7 +19,7 @@ async function server(answer) {
   return { url: `http://127.0.0.1:${listener.address().port}`, requests };
 }
 
-const addressIn = (log) => /Listening on (http:\/\/127\.0\.0\.1:\d+)/.exec(log)[1];
+const addressIn = (log) => /Listening on (https?:\/\/127\.0\.0\.1:\d+)/.exec(log)[1];
 
 describe('invoke_http', () => {
   test('posts the content, and keeps attributes in their places', async () => {
@@ -57,7 +59,7 @@ describe('invoke_http', () => {
     const options = {
       http_url: `${url}/\${to}`,
       socket_read_timeout: '1s',
-      connection_timeout: '1s',
+      connection_timeout: '1h',
       maximum_response_size: '1 KB',
     };
     const out = await runProcessor(
@@ -80,6 +82,12 @@ describe('invoke_http', () => {
     expect(texts((await runProcessor({ invoke_http: options })).Response)).toEqual(['there']);
     expect(first.requests[0].headers).toMatchObject({ authorization: 'Basic dTpw', 'x-key': 'k' });
     expect(Object.keys(other.requests[0].headers).filter((name) => /auth|key/.test(name))).toEqual([]);
+  });
+
+  test('a slow answer is not held to the time for connecting', async () => {
+    const { url } = await server((_, response) => setTimeout(() => response.end('late'), 1200));
+    const out = await runProcessor({ invoke_http: { http_url: url, connection_timeout: '1s' } }, ['', '']);
+    expect(texts(out.Response)).toEqual(['late', 'late']);
   });
 
   test('puts the body in an attribute', async () => {
@@ -137,6 +145,46 @@ describe('listen_http', () => {
     });
     expect(out.success[0].attributes.other).toBeUndefined();
     expect([out.success[2].attributes.filename, out.success[2].bytes.equals(large)]).toEqual(['big.bin', true]);
+  });
+
+  test('speaks HTTPS, asks for a certificate and a login, and keeps the login out of attributes', async () => {
+    const folder = project();
+    const { key, cert } = certificate(folder);
+    const files = { certificate: 'ca.pem', private_key: 'key.pem', client_ca: 'ca.pem' };
+    const logins = { token: 'open-up', username: 'u', password: 'p' };
+    const listen_http = { listening_port: 0, http_headers_for_attributes: '.*', ...files, ...logins };
+    const out = await runProcessor({ listen_http }, [], {
+      folder,
+      async watch({ log, ended }) {
+        const post = (options) =>
+          once(
+            secureRequest(`${addressIn(log.join())}/contentListener`, {
+              method: 'POST',
+              ca: cert,
+              agent: false,
+              key,
+              cert,
+              ...options,
+            }).end('in'),
+            'response',
+          ).then(
+            ([reply]) => reply.resume().statusCode,
+            () => 'refused',
+          );
+        const bearer = (token) => ({ headers: { Authorization: `Bearer ${token}` } });
+        const tries = [
+          {},
+          bearer('no'),
+          { auth: 'u:x' },
+          bearer('open-up'),
+          { auth: 'u:p' },
+          { auth: 'u:p', key: undefined, cert: undefined },
+        ];
+        expect(await Promise.all(tries.map(post))).toEqual([401, 401, 401, 200, 200, 'refused']);
+        await vi.waitFor(() => expect(ended['it.success']).toHaveLength(2), 10_000);
+      },
+    });
+    expect(JSON.stringify(out.success.map(({ attributes }) => attributes))).not.toMatch(/authorization/i);
   });
 
   test('what it has acknowledged survives a kill, and a full queue gives 503', async () => {

@@ -26,6 +26,8 @@ export interface HttpRequest {
   followRedirects?: boolean;
   /** How many milliseconds the server may stay silent, connecting included. It replaces the connection's. */
   timeout?: number;
+  /** How many milliseconds connecting may take, if not `timeout`. */
+  connectTimeout?: number;
   /** The most bytes to take of the reply, once it is decompressed. */
   mostBytes?: number;
 }
@@ -67,7 +69,12 @@ export async function sendRequest(
     const { host } = url;
     const fail = (error: unknown): unknown => (signal.aborted ? signal.reason : networkFailure(error, host));
     const timeout = request.timeout ?? options.timeout ?? 300_000;
-    const reply = await exchange(url, { method, headers, signal, timeout, ...trust }, body).catch((error: unknown) => {
+    const reply = await exchange(
+      url,
+      { method, headers, signal, timeout, ...trust },
+      body,
+      request.connectTimeout,
+    ).catch((error: unknown) => {
       throw fail(error);
     });
     const { statusCode: status = 0, statusMessage: statusText = '' } = reply;
@@ -134,16 +141,24 @@ function checkedHeaders(layers: (Record<string, string> | undefined)[]): Record<
   );
 }
 
-function exchange(url: URL, options: RequestOptions, body: HttpRequest['body']): Promise<IncomingMessage> {
+function exchange(
+  url: URL,
+  options: RequestOptions,
+  body: HttpRequest['body'],
+  connectTimeout = options.timeout,
+): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
     let reply: IncomingMessage | undefined;
     const send = url.protocol === 'https:' ? secureRequest : plainRequest;
-    const outgoing = send(shown(url) + url.search, options, (incoming) => {
+    const outgoing = send(shown(url) + url.search, { ...options, timeout: connectTimeout }, (incoming) => {
       reply = incoming;
       resolve(incoming);
     });
+    // This one holds from when the socket is connected.
+    outgoing.setTimeout(options.timeout ?? 0);
     outgoing.on('error', reject).on('timeout', () => {
-      const silence = `${url.host} was silent for ${formatDuration(options.timeout ?? 0)}.`;
+      const waited = outgoing.socket?.connecting ? connectTimeout : options.timeout;
+      const silence = `${url.host} was silent for ${formatDuration(waited ?? 0)}.`;
       (reply ?? outgoing).destroy(new Failure(silence, 'If it needs longer, raise "timeout" on its connection.'));
     });
     if (body) outgoing.setHeader('content-length', Buffer.isBuffer(body) ? body.length : body.size);

@@ -44,7 +44,8 @@ function requestFor(options: InvokeOptions, item: Item | undefined): HttpRequest
     body: content && { size: content.size, open: () => content.stream() },
     followRedirects: options.response_redirects_enabled,
     mostBytes: options.maximum_response_size,
-    timeout: Math.max(options.connection_timeout, options.socket_read_timeout),
+    timeout: options.socket_read_timeout,
+    connectTimeout: options.connection_timeout,
   };
 }
 

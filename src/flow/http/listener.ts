@@ -1,6 +1,6 @@
 // An HTTP server that takes in bodies. A body is whole before a step sees it, so a slow client holds up nothing.
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type Server, type ServerResponse, STATUS_CODES } from 'node:http';
+import { type IncomingMessage, type Server, type ServerResponse, STATUS_CODES } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { pipeline } from 'node:stream/promises';
 import { Busboy, type BusboyHeaders } from '@fastify/busboy';
@@ -9,6 +9,7 @@ import { type Scratch, withScratch } from '../../connectors/scratch.ts';
 import type { Content } from '../content.ts';
 import type { ProcessorContext, Worker } from '../processor.ts';
 import { Spool } from '../spool.ts';
+import { guardedServer } from './listener-guard.ts';
 import type { ListenerOptions } from './listener-options.ts';
 
 const MOST_PARTS = 1000;
@@ -100,7 +101,7 @@ export function httpListener(
     return [{ content: spool.finish(), mimeType, attributes: {} }];
   }
 
-  const server: Server = createServer((request, response) => {
+  const server: Server = guardedServer(options, context.root, (request, response) => {
     const [, path = '', query = ''] = /^([^?]*)\??(.*)$/s.exec(request.url ?? '') ?? [];
     withScratch((scratch) => handle({ request, response, path, query, parts: () => partsOf(request, scratch) })).catch(
       (error: unknown) => {
@@ -120,7 +121,9 @@ export function httpListener(
         const why = codeOf(error) === 'EADDRINUSE' ? 'it is in use' : messageOf(error);
         throw new Failure(`Cannot listen on ${hostname}:${port}: ${why}.`, 'Choose another "listening_port".');
       });
-      context.log(`Listening on http://${hostname}:${(server.address() as AddressInfo).port}`);
+      context.log(
+        `Listening on ${options.certificate ? 'https' : 'http'}://${hostname}:${(server.address() as AddressInfo).port}`,
+      );
     },
     async close() {
       if (!server.listening) return;

@@ -4,7 +4,7 @@ import { regex } from '../expressions.ts';
 import { whole } from '../fields.ts';
 import { headersOf } from '../http/headers.ts';
 import type { Exchange } from '../http/listener.ts';
-import { listenerOptions } from '../http/listener-options.ts';
+import { checkListener, listenerOptions } from '../http/listener-options.ts';
 import { contextMapRole, openRequests, USUAL_LIMITS } from '../http/open-requests.ts';
 import { defineProcessor } from '../processor.ts';
 import { keep } from '../spool.ts';
@@ -22,7 +22,7 @@ function factsOf({ request, path, query }: Exchange): Record<string, string | un
     ),
     'http.method': request.method,
     'http.request.uri': path,
-    'http.request.url': `http://${request.headers.host}${path}`,
+    'http.request.url': `${'encrypted' in socket ? 'https' : 'http'}://${request.headers.host}${path}`,
     'http.query.string': query || undefined,
     'http.protocol': `HTTP/${request.httpVersion}`,
     'http.remote.host': socket.remoteAddress,
@@ -53,6 +53,7 @@ export const handleHttpRequest = defineProcessor({
       .meta({ description: 'How many bodies may be arriving at once. More get 503.' }),
   }),
   services: { http_context_map: contextMapRole },
+  check: (options, checker) => checkListener(options, checker),
   input: 'listener',
   relationships: ['success'],
   async create(options, context) {

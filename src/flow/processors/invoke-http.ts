@@ -10,9 +10,7 @@ const options = z.strictObject({
     description: "A URL, or a path under `connection`. An expression's value is one piece of it, unless it starts it.",
   }),
   connection: text.optional().meta({ description: 'An http connection, for its base URL, login and certificates.' }),
-  connection_timeout: period
-    .prefault('5s')
-    .meta({ description: 'The longer of this and `socket_read_timeout` applies.' }),
+  connection_timeout: period.prefault('5s').meta({ description: 'How long connecting may take.' }),
   socket_read_timeout: period.prefault('15s').meta({ description: 'How long the server may stay silent.' }),
   request_content_type: expression.prefault('${mime.type}').meta({ description: 'The type of the body.' }),
   request_body_enabled: flag.default(true).meta({ description: 'Whether the content is sent.' }),

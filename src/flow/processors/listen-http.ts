@@ -3,7 +3,7 @@ import { text } from '../../definition/fields.ts';
 import { regex } from '../expressions.ts';
 import { whole } from '../fields.ts';
 import { headersOf } from '../http/headers.ts';
-import { listenerOptions } from '../http/listener-options.ts';
+import { checkListener, listenerOptions } from '../http/listener-options.ts';
 import { defineProcessor } from '../processor.ts';
 import { keep } from '../spool.ts';
 
@@ -20,6 +20,7 @@ export const listenHttp = defineProcessor({
       .meta({ description: 'The status of the answer.' }),
     http_headers_for_attributes: regex.optional().meta({ description: 'The headers that become attributes.' }),
   }),
+  check: (options, checker) => checkListener(options, checker),
   input: 'listener',
   relationships: ['success'],
   async create(options, context) {
