@@ -61,3 +61,6 @@ export function choice<const Value extends string>(
   // The exact values come first, so that editors and forms offer them.
   return z.union([z.enum(values), loose]);
 }
+
+/** One of NiFi's properties that tunes what Millrace works out for itself. */
+export const unneeded = text.optional().meta({ description: 'Accepted, and not needed.' });

@@ -153,6 +153,8 @@ interface Declaration<Options> {
   summary: string;
   /** A strict object. User-named properties are its `properties` key. */
   options: z.ZodType<Options>;
+  /** Names that other versions of NiFi show, each with the option that it stands for. */
+  aliases?: Record<string, string>;
   /** A body, as it is written under the kind's key. */
   example: unknown;
   /** The options that name a service, and the role that each needs. */

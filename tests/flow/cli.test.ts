@@ -225,3 +225,23 @@ test('a secret as a key of state or as the name of an attribute is not stored, a
   folder.write('.env', 'TOKEN=another-one');
   expect(await run()).toEqual({ duplicate: 1 });
 });
+
+test('options are taken as NiFi shows them, hyphens and all', async () => {
+  const pool = 'database_connection_pooling_service: "sqlite:a.db"';
+  const ends = (...names) => `routes: {${names.map((name) => `${name}: end`)}}`;
+  const folder = project({
+    'names.yaml': `
+      flow: names
+      services: {csv: {csv_reader: {}}}
+      processors:
+        table: {query_database_table: {${pool}, table_name: t, maximum-value_columns: id, database_type: Generic}, routes: {success: [sql, put, text, call, run, json]}}
+        sql: {execute_sql: {${pool}, sql_pre-query: a, sql_post-query: b, output_batch_size: 0, fetch_size: 9}, ${ends('success')}}
+        put: {put_database_record: {${pool}, record_reader: csv, statement_type: INSERT, table_name: t, database_name: d, maximum_batch_size: 9}, ${ends('success')}}
+        json: {convert_json_to_sql: {jdbc_connection_pool: "sqlite:a.db", statement_type: INSERT, table_name: t, catalog_name: d}, ${ends('sql', 'original')}}
+        text: {extract_text: {enable_named_groups: true, enable_case_insensitive_matching: true, properties: {a: (b)}}, ${ends('matched', 'unmatched')}}
+        call: {invoke_http: {http_url: /a, request_content-type: text/plain}, ${ends('Original', 'Response')}}
+        run: {execute_stream_command: {command_path: cat, command_arguments_strategy: Dynamic Property Arguments}, ${ends('output stream', 'original')}}`,
+  });
+  const { code, output } = await folder.millrace('validate');
+  expect(code, output).toBe(0);
+});

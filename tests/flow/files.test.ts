@@ -238,3 +238,17 @@ describe('tail_file', () => {
     expect((await tail()).sort()).toEqual(['a\n', 'b\n']);
   });
 });
+
+test('list_file with a record writer gives one item for a listing, and none when nothing is new', async () => {
+  const list = (options) =>
+    runProcessor(`list_file: {${IN}, record_writer: json}`, [], {
+      services: 'json: {json_record_set_writer: {}}',
+      ...options,
+    });
+  const { success, folder } = await list({ files: TREE });
+  expect(success.map(({ attributes }) => attributes['record.count'])).toEqual(['3']);
+  expect(JSON.parse(success[0].text)).toContainEqual(
+    expect.objectContaining({ filename: 'b.txt', path: folder.path('in/AAA'), directory: false, size: 2 }),
+  );
+  expect(await list({ folder })).toEqual({});
+});

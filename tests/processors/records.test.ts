@@ -41,6 +41,15 @@ describe('query_record', () => {
     ]);
   });
 
+  test('follows a RecordPath with a filter', async () => {
+    const sql = `SELECT RPATH_STRING(o, '/lines[*][./qty > 1]/sku') AS sku, RPATH_LONG(o, '/lines[-1]/qty') AS qty FROM FLOWFILE`;
+    const lines = '[{"sku":"a","qty":1},{"sku":"b","qty":9007199254740993}]';
+    const out = await query(sql, [`[{"o":{"lines":${lines}}},{"o":{"lines":[]}},{"o":null}]`], JSON_TO_JSON);
+    expect(texts(out.rows)).toEqual([
+      '[{"sku":"b","qty":9007199254740993},{"sku":null,"qty":null},{"sku":null,"qty":null}]',
+    ]);
+  });
+
   test('reaches nested fields', async () => {
     const sql =
       "SELECT who, RPATH_STRING(who, '/tags[1]') AS tag, [id, id] AS twice FROM FLOWFILE WHERE RPATH_INT(who, '/age') > 30";

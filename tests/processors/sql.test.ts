@@ -153,8 +153,37 @@ describe.each(DATABASES)('on %s', (kind) => {
       ['2', null, null],
       ['9007199254740993', "0?'1", '1.25'],
     ]);
-    expect(ended['put.success'][0].attributes['sql.generated.key']).toBe('9007199254740993');
+    expect(ended['put.success'][0].attributes['sql.generated.key']).toBe(
+      kind === 'mariadb' ? undefined : '9007199254740993',
+    );
     expect(errorOf(dead)).toContain('"1.005" does not fit the column "total"');
+  });
+
+  test('a required column with no field fails or warns, and the key that the database makes is given', async () => {
+    const id = {
+      postgres: 'id INT GENERATED ALWAYS AS IDENTITY',
+      mariadb: 'first INT, id INT AUTO_INCREMENT',
+      sqlite: 'id INTEGER NOT NULL',
+      duckdb: 'id INT DEFAULT 1',
+    }[kind];
+    const db = await store(kind, `CREATE TABLE t (${id} PRIMARY KEY, a INT NOT NULL, b INT NOT NULL DEFAULT 1)`);
+    const run = (unmatched_column_behavior, content) => {
+      const target = { jdbc_connection_pool: db.url, statement_type: 'INSERT', table_name: 't' };
+      const processors = {
+        convert: {
+          convert_json_to_sql: { ...target, unmatched_column_behavior },
+          routes: { sql: 'put', original: 'end' },
+        },
+        put: { put_sql: { jdbc_connection_pool: db.url, obtain_generated_keys: true }, routes: { success: 'end' } },
+      };
+      return runFlow(JSON.stringify({ flow: 'f', processors }), { feed: { convert: content } });
+    };
+    const { ended, dead } = await run(undefined, ['{"a":5}', '{"b":5}']);
+    expect(ended['put.success'].map(({ attributes }) => attributes['sql.generated.key'])).toEqual(['1']);
+    expect(dead.map(({ attributes }) => attributes['error.processor'])).toEqual(['convert']);
+    const warned = await run('Warn on Unmatched Columns', ['{"b":5}']);
+    expect(warned.log.join()).toContain('The column "a" of "t" needs a value');
+    expect(warned.dead.map(({ attributes }) => attributes['error.processor'])).toEqual(['put']);
   });
 
   test('put_database_record applies each item whole or not at all', async () => {

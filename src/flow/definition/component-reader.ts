@@ -1,4 +1,5 @@
 // Reads the kind and the options of a processor or a service, and checks the names in them.
+import * as z from 'zod';
 import { nearest, suggest } from '../../common/nearest.ts';
 import { connectionFault, type DeclaredConnection } from '../../definition/connections.ts';
 import { expectMap, parseNode } from '../../definition/parse-node.ts';
@@ -24,6 +25,21 @@ export interface Component<Declaration> {
   /** Undefined if they have problems, or values that only a run would have. */
   options: unknown;
   body: YamlNode;
+}
+
+/** NiFi's names have hyphens and slashes, as in "SQL Pre-Query", which may be written as they are or as underscores. */
+function withDeclaredNames(body: YamlNode, { options, aliases = {} }: Processor | Service): YamlNode {
+  if (body.kind !== 'map' || !(options instanceof z.ZodObject)) return body;
+  const plain = (name: string): string => name.replace(/[-/]/g, '_');
+  const declared = new Map([
+    ...Object.keys(options.shape).map((name) => [plain(name), name] as const),
+    ...Object.entries(aliases),
+  ]);
+  const entries = Array.from(body.entries, ([written, entry]) => {
+    const name = declared.get(plain(written)) ?? written;
+    return [body.entries.has(name) ? written : name, entry] as const;
+  });
+  return { ...body, entries: new Map(entries) };
 }
 
 export class ComponentReader {
@@ -57,7 +73,7 @@ export class ComponentReader {
 
     const written: YamlNode = isEmpty(first[1].node)
       ? { ...first[1].key, kind: 'map', entries: new Map() }
-      : first[1].node;
+      : withDeclaredNames(first[1].node, declaration);
     const { value: options, node: body } = this.filled(written, group, (filled, found) =>
       parseNode(declaration.options, filled, declaration.kind, found),
     );

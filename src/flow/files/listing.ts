@@ -68,11 +68,11 @@ export class Listing {
   }
 
   /** The next files, oldest first. */
-  next(most: number, step: Step): ListedFile[] {
+  next(most: number, step: Step, mostBytes = MOST_BATCH_BYTES): ListedFile[] {
     if (this.backlog.length === 0) this.list(step);
     const isStale = Date.now() - this.judgedAt > VERDICT_LIFE;
     const batch: ListedFile[] = [];
-    for (let bytes = 0; batch.length < most && bytes < MOST_BATCH_BYTES && this.backlog.length > 0; ) {
+    for (let bytes = 0; batch.length < most && bytes < mostBytes && this.backlog.length > 0; ) {
       const file = this.backlog.pop() as ListedFile;
       if (isStale && !isUnchanged(file.path, fingerprint(file.stats))) this.postpone(file);
       else batch.push(file);

@@ -19,6 +19,7 @@ export const convertJsonToSql = defineProcessor({
   example: { jdbc_connection_pool: 'shop', statement_type: 'INSERT', table_name: 'orders' },
   options,
   connections: { jdbc_connection_pool: 'sql' },
+  aliases: { catalog_name: 'database_name' },
   relationships: ['sql', 'original', 'failure'],
   create: async (settings, context) => (await import('../sql/json-to-sql.ts')).jsonToSql(settings, context),
 });

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { flag, text } from '../../definition/fields.ts';
 import { callOf, commandFields } from '../command-options.ts';
 import { expression } from '../expressions.ts';
-import { whole } from '../fields.ts';
+import { unneeded, whole } from '../fields.ts';
 import { firstText } from '../first-text.ts';
 import { defineProcessor } from '../processor.ts';
 import { type Exit, runProgram } from '../programs.ts';
@@ -15,6 +15,7 @@ export const executeStreamCommand = defineProcessor({
   options: z.strictObject({
     command_path: expression.meta({ description: "The program: a path, or a name on the system's PATH." }),
     ...commandFields(';'),
+    command_arguments_strategy: unneeded,
     ignore_stdin: flag.default(false).meta({ description: 'Whether the program is given no input.' }),
     output_destination_attribute: text
       .optional()

@@ -91,6 +91,7 @@ export const extractText = defineProcessor({
   summary: 'Sets attributes to what patterns find in the content.',
   example: { properties: { order: 'Order #(\\d+)' } },
   options,
+  aliases: { enable_named_groups: 'enable_named_group_support' },
   relationships: ['matched', 'unmatched'],
   check(given, checker) {
     for (const [name, written] of Object.entries(given.properties))

@@ -6,6 +6,7 @@ import { withFileFacts } from '../files/file-attributes.ts';
 import { Listing } from '../files/listing.ts';
 import { listingFields } from '../files/listing-options.ts';
 import { defineProcessor } from '../processor.ts';
+import { writerRole } from '../records/records.ts';
 
 const BATCH_SIZE = 1000;
 const UNUSED = { description: 'Accepted, and not needed: each file is tracked by itself.' };
@@ -27,14 +28,19 @@ export const listFile = defineProcessor({
     })
       .prefault('timestamps')
       .meta({ description: '"none" lists every file each time. The others list each version once.' }),
+    record_writer: text
+      .optional()
+      .meta({ description: 'Gives one item for a whole listing, with a record for each file.' }),
     input_directory_location: text.optional().meta(UNUSED),
     target_system_timestamp_precision: text.optional().meta(UNUSED),
   }),
   example: { input_directory: 'inbox' },
+  services: { record_writer: writerRole },
   input: 'none',
   relationships: ['success'],
   isSerial: true,
-  create(options, context) {
+  async create(options, context) {
+    const writer = options.record_writer && (await context.service(writerRole, options.record_writer));
     const tracks = options.listing_strategy !== 'none';
     const listing = new Listing(options, context, {
       filtersTop: true,
@@ -45,12 +51,16 @@ export const listFile = defineProcessor({
       },
     });
     return {
-      poll(step) {
-        for (const { name, within, folder, path, stats } of listing.next(Math.min(BATCH_SIZE, context.room()), step)) {
+      async poll(step) {
+        const files = listing.next(writer ? Infinity : Math.min(BATCH_SIZE, context.room()), step, Infinity);
+        if (writer && files.length > 0)
+          await (await import('../files/listing-records.ts')).sendListing(files, writer, step);
+        for (const { name, within, folder, path, stats } of files) {
+          if (tracks) step.state.set(path, printOf(stats));
+          if (writer) continue;
           const names = { filename: name, path: `${within || '.'}/`, 'absolute.path': folder };
           const facts = options.include_file_attributes && withFileFacts({ 'file.size': String(stats.size) }, stats);
           step.send(step.create(undefined, { ...names, ...facts }), 'success');
-          if (tracks) step.state.set(path, printOf(stats));
         }
         listing.askAgain(step);
       },

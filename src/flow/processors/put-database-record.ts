@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { choice } from '../fields.ts';
+import { choice, unneeded } from '../fields.ts';
 import { defineProcessor } from '../processor.ts';
 import { path } from '../records/path.ts';
 import { readerRole, recordReader } from '../records/records.ts';
@@ -20,6 +20,8 @@ const options = targetOptions.extend({
   statement_type_record_path: path.optional().meta({ description: "Where each record's statement type is." }),
   data_record_path: path.optional().meta({ description: 'The part of each record that is stored. By default all.' }),
   rollback_on_failure: rollbackOnFailure,
+  maximum_batch_size: unneeded,
+  database_type: unneeded,
 });
 
 export type PutRecordOptions = z.output<typeof options>;
@@ -37,6 +39,7 @@ export const putDatabaseRecord = defineProcessor({
   options,
   connections: poolConnections,
   services: { record_reader: readerRole },
+  aliases: { catalog_name: 'database_name' },
   relationships: ['success', 'retry', 'failure'],
   failures: ['failure', 'retry'],
   effects: true,

@@ -17,7 +17,10 @@ const options = z.strictObject({
   transaction_timeout: period.optional().meta({ description: 'How long fragments wait before they fail.' }),
   obtain_generated_keys: flag
     .default(false)
-    .meta({ description: "Whether `sql.generated.key` is set to the first column of an INSERT's row, by RETURNING." }),
+    .meta({
+      description:
+        "Whether `sql.generated.key` is set to the first column of an INSERT's row. On MySQL it is the AUTO_INCREMENT value.",
+    }),
   rollback_on_failure: rollbackOnFailure,
 });
 

@@ -7,6 +7,7 @@ import { createInstance } from '../../connectors/duckdb/instances.ts';
 import { DuckdbSession } from '../../connectors/duckdb/session.ts';
 import { quoteText } from '../../connectors/loading/sql-text.ts';
 import { nodesOf, type SyntaxNode, tablesRead } from '../../replicate/select/syntax.ts';
+import { RPATH, recordPathFunction } from './rpath.ts';
 
 export interface Sandbox {
   session: DuckdbSession;
@@ -18,29 +19,6 @@ const MEGABYTES_FOR_A_CORE = 256;
 
 const HARMLESS_TABLE_FUNCTIONS = /^(unnest|range|generate_series|json_each|json_tree)$/i;
 
-const RPATH_TYPES = {
-  string: 'VARCHAR',
-  int: 'INTEGER',
-  long: 'BIGINT',
-  float: 'FLOAT',
-  double: 'DOUBLE',
-  date: 'DATE',
-};
-
-// A RecordPath of children and indexes is a JSON pointer, but for its brackets.
-const RPATH = String.raw`
-  CREATE MACRO millrace_pointer(path) AS CASE
-    WHEN regexp_full_match(path, '(/[^/\[\]()*.][^/\[\]()]*|\[\d+\]|\[''[^''/]*''\])*')
-    THEN regexp_replace(replace(path, '~', '~0'), '\[''?([^\]'']*)''?\]', '/\1', 'g')
-    ELSE error('RPATH takes names and indexes, such as /lines[0]/sku, and not ' || path) END;
-  CREATE MACRO rpath(value, path) AS json_extract(value, millrace_pointer(path));
-  ${Object.entries(RPATH_TYPES)
-    .map(
-      ([name, type]) =>
-        `CREATE MACRO rpath_${name}(value, path) AS json_extract_string(value, millrace_pointer(path))::${type}`,
-    )
-    .join(';')}`;
-
 /** It can use these files, and those in the folder. */
 export async function openSandbox(context: WorkContext, files: string[], folder?: string): Promise<Sandbox> {
   const lease = await createInstance(':memory:');
@@ -50,6 +28,7 @@ export async function openSandbox(context: WorkContext, files: string[], folder?
     lease.release();
   };
   try {
+    session.connection.registerScalarFunction(recordPathFunction());
     await session.run(`
       SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET ieee_floating_point_ops = false; ${RPATH};
       SET allowed_directories = [${folder === undefined ? '' : quoteText(folder + sep)}];

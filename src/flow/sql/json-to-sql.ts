@@ -55,7 +55,7 @@ export function jsonToSql(options: JsonToSqlOptions, context: ProcessorContext):
 
   function convert(object: JsonObject, table: Table, earlier: string[]): [Content, Record<string, string | null>] {
     const values = [...object.values()];
-    const columns = targets.match([...object.keys()], table);
+    const columns = targets.match([...object.keys()], table, options.statement_type === 'INSERT');
     const given = columns.flatMap((column, index): Argument[] => (column ? [[column, values[index] as Json]] : []));
     const [sql, list] = statementOf(options.statement_type, table, given);
     const attributes: Record<string, string | null> = Object.fromEntries(earlier.map((name) => [name, null]));

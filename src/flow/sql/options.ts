@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { flag, text } from '../../definition/fields.ts';
 import { expression } from '../expressions.ts';
-import { choice, period, whole } from '../fields.ts';
+import { choice, period, unneeded, whole } from '../fields.ts';
 import { avroCompression } from '../services/avro-record-set-writer.ts';
 
 export const pool = text.meta({ description: "A connection's name or URL." });
@@ -11,6 +11,8 @@ export const poolConnections = { database_connection_pooling_service: 'sql' } as
 export const resultOptions = z.strictObject({
   database_connection_pooling_service: pool,
   max_rows_per_flowfile: whole.default(0).meta({ description: 'The most rows in one item, or 0 for all in one.' }),
+  output_batch_size: unneeded,
+  fetch_size: unneeded,
   max_wait_time: period.default(0).meta({ description: 'How long the query may run, or 0 for any time.' }),
   normalize_table_column_names: flag
     .default(false)
@@ -32,6 +34,7 @@ export const queryOptions = resultOptions.extend({
 
 export const selectionFields = {
   table_name: expression.meta({ description: 'The table.' }),
+  database_type: unneeded,
   columns_to_return: text.optional().meta({ description: 'Columns, with commas between them. By default all.' }),
   maximum_value_columns: text
     .optional()
@@ -54,6 +57,9 @@ export const tableOptions = resultOptions.extend({
 export const targetOptions = z.strictObject({
   table_name: expression.meta({ description: 'The table, which must exist.' }),
   schema_name: expression.optional().meta({ description: 'Its schema.' }),
+  database_name: expression
+    .optional()
+    .meta({ description: 'Its database, on MySQL. Elsewhere the connection says which.' }),
   update_keys: expression
     .optional()
     .meta({ description: 'The columns that identify a row, with commas between them. By default the primary key.' }),
@@ -73,7 +79,8 @@ export const targetOptions = z.strictObject({
   ])
     .prefault('Fail on Unmatched Columns')
     .meta({
-      description: 'A column with no field takes its default. If it needs a value, the database refuses the row.',
+      description:
+        'What an insert does about a NOT NULL column that has no default and no field. Unless it fails, the database decides.',
     }),
 });
 

@@ -6,6 +6,7 @@ import type { Column } from '../../connectors/types.ts';
 import type { SqlDialect } from '../../language/sql/dialect.ts';
 import { SourceTables } from '../../replicate/source-tables.ts';
 import type { ServiceContext } from '../processor.ts';
+import { requiredColumns } from './required-columns.ts';
 
 /** Short enough that no server or firewall has dropped the connection, and that a changed table is soon seen. */
 const IDLE_MS = 3000;
@@ -23,6 +24,8 @@ export interface Table {
   entry: TableEntry;
   columns: Column[];
   key: string[];
+  /** The columns for which an insert must give a value. */
+  required: string[];
   dialect: SqlDialect;
 }
 
@@ -40,7 +43,7 @@ export class Connection {
     if (known && known.until > Date.now()) return known.table;
     const entry = (await SourceTables.of(this.database, this.name)).get(name);
     const { columns, key } = await this.database.rowsOf(entry);
-    const table = { entry, columns, key, dialect: this.sql.dialect };
+    const table = { entry, columns, key, required: await requiredColumns(this.sql, entry), dialect: this.sql.dialect };
     this.tables.set(name, { table, until: Date.now() + IDLE_MS });
     return table;
   }

@@ -87,6 +87,7 @@ export function tableSink(
     const matched = targets.match(
       fields.map(({ name }) => name),
       table,
+      how.mode === 'insert',
     );
     const isKeyed = how.mode !== 'insert' && (how.mode !== 'changes' || table.key.length > 0);
     if (isKeyed) requireKey(table, matched);

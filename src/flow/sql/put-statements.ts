@@ -18,6 +18,13 @@ interface Waiting {
 
 const indexOf = (item: Item): number => Number(item.get('fragment.index'));
 
+function askingForKey(insert: string, dialect: SqlAccess['dialect']): string {
+  if (/\bRETURNING\b[^']*$/i.test(insert)) return insert;
+  if (!dialect.startsWith('mysql')) return `${insert}\nRETURNING *`;
+  // MySQL has no RETURNING, and an insert that makes no key leaves the last one standing.
+  return `SELECT LAST_INSERT_ID(0);\n${insert}\n;SELECT NULLIF(LAST_INSERT_ID(), 0)`;
+}
+
 export function statementPutter(options: PutSqlOptions, context: ProcessorContext): Worker {
   const pool = new Pool(options.jdbc_connection_pool, 'write', context);
   const refuse = refuser(options.rollback_on_failure, context);
@@ -31,8 +38,7 @@ export function statementPutter(options: PutSqlOptions, context: ProcessorContex
       await runScript(sql, statement, () => {});
       return item;
     }
-    const returning = /\bRETURNING\b[^']*$/i.test(statement) ? '' : '\nRETURNING *';
-    const [key] = await firstRow(sql, statement.replace(/[\s;]+$/, '') + returning);
+    const [key] = await firstRow(sql, askingForKey(statement.replace(/[\s;]+$/, ''), sql.dialect));
     return item.with({ 'sql.generated.key': key?.text });
   }
 

@@ -14,7 +14,7 @@ const REST_MS = 1000;
 const translated = (name: string): string => name.toLowerCase().replaceAll('_', '');
 
 export class Targets {
-  private readonly ignored = new Set<string>();
+  private readonly logged = new Set<string>();
 
   constructor(
     private readonly options: TargetOptions,
@@ -23,8 +23,9 @@ export class Targets {
 
   /** Its key is `update_keys`, if those are given. */
   async tableFor(item: Item, connection: Connection): Promise<Table> {
-    const { table_name, schema_name, update_keys } = this.options;
-    const schema = schema_name?.evaluate(item) || undefined;
+    const { table_name, schema_name, database_name, update_keys } = this.options;
+    const catalog = connection.sql.dialect.startsWith('mysql') ? database_name?.evaluate(item) : undefined;
+    const schema = schema_name?.evaluate(item) || catalog || undefined;
     const table = await connection.table(displayName({ schema, name: table_name.evaluate(item) }));
     const key = commaList(update_keys?.evaluate(item)).map((name) => {
       const column = this.find(name, table);
@@ -36,7 +37,7 @@ export class Targets {
   }
 
   /** For each field its column, or undefined for one that is ignored. */
-  match(fields: string[], table: Table): (Column | undefined)[] {
+  match(fields: string[], table: Table, inserts: boolean): (Column | undefined)[] {
     const { name } = table.entry;
     const names = table.columns.map((column) => column.name);
     const columns = fields.map((field) => this.find(field, table));
@@ -47,13 +48,30 @@ export class Targets {
       if (columns[index] && first < index)
         throw new Failure(`The fields "${fields[first]}" and "${field}" match one column of "${name}".`, 'Rename one.');
       const problem = `The field "${field}" has no column in "${name}".`;
-      if (columns[index] || this.ignored.has(problem)) continue;
+      if (columns[index]) continue;
       if (this.options.unmatched_field_behavior === 'Fail on Unmatched Fields')
         throw new Failure(problem, suggest(field, names));
-      if (this.ignored.size < 1000) this.ignored.add(problem);
-      this.context.log(`${problem} It is not stored.`);
+      this.logOnce(`${problem} It is not stored.`);
     }
+    if (inserts) this.checkRequired(columns, table);
     return columns;
+  }
+
+  private checkRequired(given: (Column | undefined)[], { entry, required }: Table): void {
+    const behavior = this.options.unmatched_column_behavior;
+    for (const name of behavior === 'Ignore Unmatched Columns' ? [] : required) {
+      if (given.some((column) => column?.name === name)) continue;
+      const problem = `The column "${name}" of "${entry.name}" needs a value, and no field matches it.`;
+      if (behavior === 'Fail on Unmatched Columns')
+        throw new Failure(problem, 'Add the field. If a trigger fills it, set "unmatched_column_behavior".');
+      this.logOnce(problem);
+    }
+  }
+
+  private logOnce(line: string): void {
+    if (this.logged.has(line)) return;
+    if (this.logged.size < 1000) this.logged.add(line);
+    this.context.log(line);
   }
 
   private find(field: string, { columns }: Table): Column | undefined {
