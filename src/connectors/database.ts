@@ -203,6 +203,11 @@ export interface Database {
   /** A source may use `since` to fetch less, and may still give older rows. */
   rowsOf(table: TableEntry, since?: Since): Promise<Rows>;
   /**
+   * A user's SELECT that changes nothing, read as fast and as exactly as a table. It means what it would in `sql`,
+   * and runs at each read. Absent where its result is best taken from `sql`.
+   */
+  rowsOfQuery?(select: string, label: string): Promise<Rows>;
+  /**
    * Commits when `work` resolves, and rolls back when it rejects. Files are put in place only then.
    * `only` promises that the work is that one load, which may allow a faster way.
    */

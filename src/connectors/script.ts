@@ -16,13 +16,21 @@ const OUTSIDE_TRANSACTIONS =
 const CONNECTION_SETTING = /^PRAGMA\s+(\w+\.)?(foreign_keys|journal_mode|synchronous)\b/i;
 
 const READS = /^(SELECT|VALUES|TABLE|FROM|SHOW|DESCRIBE|SUMMARIZE|EXPLAIN|WITH)$/;
+const CHANGES = /\b(INSERT|UPDATE|DELETE|MERGE|INTO|nextval)\b/i;
 const LONGEST_QUOTE = 80;
 const WITH_WHOLE_QUOTES = /^(?:[^'"]|'(?:[^']|'')*'(?!')|"(?:[^"]|"")*"(?!"))*/;
 
 /** Whether a script may change anything, as far as its words tell. */
 export function mayWrite(sql: string): boolean {
-  const changes = /\b(INSERT|UPDATE|DELETE|MERGE|INTO|nextval)\b/i;
-  return splitStatements(sql, 'duckdb').some(({ keyword, text }) => !READS.test(keyword) || changes.test(text));
+  return splitStatements(sql, 'duckdb').some(({ keyword, text }) => !READS.test(keyword) || CHANGES.test(text));
+}
+
+/** The script as the database takes it, if it is one query that changes nothing and may stand in parentheses. */
+export function loneQuery(sql: string, dialect: SqlDialect): string | undefined {
+  const [first, second] = splitStatements(quoteBrackets(sql, dialect), dialect);
+  const isQuery = first && !second && /^(SELECT|WITH|VALUES|TABLE|FROM)$/.test(first.keyword);
+  // Text in quotes changes nothing.
+  return isQuery && !CHANGES.test(first.text.replace(/'[^']*'/g, '')) ? first.text : undefined;
 }
 
 const ends = ({ text, isBlock }: Statement): boolean => !isBlock && ENDS.test(text);

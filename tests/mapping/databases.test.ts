@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { hasMariadb, mariadbDatabase } from '../support/mariadb.ts';
 import { hasPostgres, postgresDatabase, postgresTest } from '../support/postgres.ts';
 import { csv, mappingProject } from './support.ts';
 
@@ -7,9 +8,12 @@ const TABLES = `
   INSERT INTO items VALUES (1, 'bolt', 1.10, '2024-01-01'), (2, 'nut', 0.50, '2024-02-01'), (3, 'gear', 9.00, NULL);
   CREATE TABLE audit (note text)`;
 
-describe.each(['sqlite', 'duckdb', ...(hasPostgres ? ['postgres'] : [])])('on %s', (system) => {
+const SERVERS = [...(hasPostgres ? ['postgres'] : []), ...(hasMariadb ? ['mariadb'] : [])];
+
+describe.each(['sqlite', 'duckdb', ...SERVERS])('on %s', (system) => {
   async function prepared(body, files = {}) {
-    const url = system === 'postgres' ? (await postgresDatabase()).url : `${system}:test.db`;
+    const server = await { postgres: postgresDatabase, mariadb: mariadbDatabase }[system]?.();
+    const url = server?.url ?? `${system}:test.db`;
     const made = mappingProject(body, { ...files, 'millrace.yaml': `connections: {db: "${url}"}` });
     expect((await made.millrace('query', 'db', TABLES)).code).toBe(0);
     return made;
@@ -28,12 +32,12 @@ describe.each(['sqlite', 'duckdb', ...(hasPostgres ? ['postgres'] : [])])('on %s
             table: ITEMS
             columns: [id, name]
             pre_sql: INSERT INTO audit VALUES ('before')
-            post_sql: INSERT INTO audit SELECT 'after ' || count(*) FROM items
+            post_sql: INSERT INTO audit SELECT concat('after ', count(*)) FROM items
         copy: {from: marked, target: {file: out.csv}}
       max_errors: 0$ParamErrors`,
       { 'in.csv': csv('op,id,name', '0,4,cog', '1,1,screw', '2,2,', '3,5,no', '0,3,twin', '1,9,absent') },
     );
-    const state = 'SELECT id || name FROM items UNION ALL SELECT note FROM audit ORDER BY 1';
+    const state = 'SELECT concat(id, name) FROM items UNION ALL SELECT note FROM audit ORDER BY 1';
     expect((await made.attempt('--param', 'ParamErrors=0')).error).toMatch(/"items" rejected line 6 of in.csv/);
     expect(await made.query(state)).toEqual(['1bolt', '2nut', '3gear']);
     expect(made.has('out.csv')).toBe(false);
@@ -54,7 +58,7 @@ describe.each(['sqlite', 'duckdb', ...(hasPostgres ? ['postgres'] : [])])('on %s
         asked: {source: {connection: db, query: "SELECT id + 1, upper(name) FROM items WHERE id > 1", columns: {id: integer, name: string(3)}}}
         upserted: {from: asked, target: {connection: db, table: items, mode: upsert}}
         one: {source: {connection: db, query: "SELECT 1 AS id, 'x' AS name"}}
-        custom: {from: one, target: {connection: db, table: items, mode: update, update_sql: "UPDATE items SET name = name || :TU.name WHERE id = :TU.id"}}
+        custom: {from: one, target: {connection: db, table: items, mode: update, update_sql: "UPDATE items SET name = concat(name, :TU.name) WHERE id = :TU.id"}}
         none: {source: {connection: db, query: "SELECT id, price FROM items WHERE id > 9"}}
         cheap: {from: none, filter: price < 1}
         deleted: {from: cheap, target: {connection: db, table: items, mode: delete}}`);

@@ -37,6 +37,11 @@ export async function openDuckdb(opening: Opening): Promise<Database> {
     listTables: async () => (existsSync(path) ? reading(listTables) : []),
     listReferences: async () => (existsSync(path) ? reading(listReferences) : []),
     rowsOf,
+    async rowsOfQuery(query, label) {
+      const from = `(${query}\n)`;
+      const columns = await reading((session) => describeQuery(session, `SELECT * FROM ${from}`));
+      return relationRows({ label, columns, key: [], from, standsAlone: false, withSession: reading }, context);
+    },
     transaction: (work) => duckdbTransaction(path, context, work),
     sql: {
       dialect: 'duckdb',

@@ -18,6 +18,7 @@ import { executeMysql } from './execute.ts';
 import { insertRows, loadData } from './feed.ts';
 import { mysqlChangeLog } from './log/change-log.ts';
 import { mysqlTypes } from './new-types.ts';
+import { describeQuery } from './query.ts';
 import { readRows } from './read.ts';
 import { createStage, stagedStatements } from './staging.ts';
 import { type MysqlColumn, SYSTEM } from './types.ts';
@@ -127,6 +128,7 @@ async function sessionOn(connection: MysqlConnection): Promise<MysqlSession> {
       }
       return summaries.size > 1;
     },
+    describeQuery: (query) => describeQuery(connection, query),
     comparing: MYSQL_COMPARING,
     read: (select, columns) => readRows(connection, select, columns),
     async takeTurn({ schema = database ?? '', name }) {

@@ -45,6 +45,9 @@ export function listReferences(session: PostgresSession): Promise<[TableEntry, T
   );
 }
 
+const PORTABLE_TYPE = `
+  CASE WHEN t.oid < 10000 AND typsend <> 0 AND typname !~ '^_?(reg|pg_|aclitem)' THEN format_type(t.oid, modifier) END`;
+
 const DESCRIBE = `
   WITH RECURSIVE layers AS (
     SELECT attnum, atttypid AS type, atttypmod AS modifier FROM pg_attribute
@@ -66,8 +69,7 @@ const DESCRIBE = `
         'hasDefault', atthasdef OR attidentity <> '',
         'typeName', format_type(atttypid, atttypmod), 'oid', t.oid::int8, 'modifier', modifier,
         'unlimitedType', format_type(t.oid, -1),
-        'portableType', CASE WHEN t.oid < 10000 AND typsend <> 0 AND typname !~ '^_?(reg|pg_|aclitem)'
-                             THEN format_type(t.oid, modifier) END)
+        'portableType', ${PORTABLE_TYPE})
       FROM layers JOIN pg_type t ON t.oid = type AND typtype <> 'd'
         JOIN pg_attribute a ON attrelid = c.oid AND a.attnum = layers.attnum
       ORDER BY a.attnum)) AS json
@@ -90,4 +92,22 @@ export async function describeTable(session: PostgresSession, name: TableName): 
     };
   });
   return { ...table, columns, estimatedCount: (table.estimatedCount ?? 0) > 0 ? table.estimatedCount : undefined };
+}
+
+export type ReadColumn = Pick<PostgresColumn, 'name' | 'type' | 'nullable' | 'portableType'>;
+
+/** `from` is a subquery with its name. It is planned, and not run. */
+export async function describeQuery(session: PostgresSession, from: string): Promise<ReadColumn[]> {
+  const { fields } = await session.interruptibly(() => session.client.query(`SELECT * FROM ${from} LIMIT 0`));
+  const portable = await session.select<{ type: string | null }>(
+    `SELECT ${PORTABLE_TYPE} AS type FROM unnest($1::oid[], $2::int[]) WITH ORDINALITY f (id, modifier, place)
+     JOIN pg_type t ON t.oid = id ORDER BY place`,
+    [fields.map(({ dataTypeID }) => dataTypeID), fields.map(({ dataTypeModifier }) => dataTypeModifier)],
+  );
+  return fields.map(({ name, dataTypeID, dataTypeModifier }, index) => ({
+    name,
+    type: logicalType(dataTypeID, dataTypeModifier) ?? { kind: 'text' },
+    nullable: true,
+    portableType: portable[index]?.type ?? undefined,
+  }));
 }

@@ -5,7 +5,7 @@ import { rethrow } from './errors.ts';
 import { executePostgres } from './execute.ts';
 import { postgresChanges } from './log/change-log.ts';
 import { checkWritable } from './privileges.ts';
-import { postgresRows } from './read.ts';
+import { postgresQueryRows, postgresRows } from './read.ts';
 import { PostgresSession } from './session.ts';
 import { postgresTransaction } from './transaction.ts';
 
@@ -41,6 +41,13 @@ export async function openPostgres(opening: Opening<PostgresOptions>): Promise<D
   const another = async () => (await PostgresSession.open(opening)).prepareTransit();
   const rowsOf = (table: TableEntry) => postgresRows(forTransit, table, snapshot ? undefined : another);
 
+  /** A user's own SQL keeps the server's time zone. */
+  async function forQuery(): Promise<PostgresSession> {
+    await (await forTransit()).run('RESET TimeZone');
+    prepared = undefined;
+    return session;
+  }
+
   return {
     hasSchemas: true,
     ignoresCase: false,
@@ -49,6 +56,7 @@ export async function openPostgres(opening: Opening<PostgresOptions>): Promise<D
     rowsOf,
     changes: postgresChanges({ opening, connected: forTransit, rowsOf, inSnapshot }),
     checkWritable: (table) => checkWritable(session, table).catch(rethrow),
+    rowsOfQuery: (query, label) => postgresQueryRows(forQuery, query, label),
     transaction: async (work) => postgresTransaction(await forTransit(), work),
     sql: {
       dialect: 'postgres',

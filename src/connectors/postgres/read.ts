@@ -5,9 +5,9 @@ import type { ExistingTable } from '../loading/layout.ts';
 import { qualified } from '../loading/sql-text.ts';
 import { type Condition, type Selection, selectionSql } from '../selection.ts';
 import type { Column, RowBatch } from '../types.ts';
-import { describeTable, type PostgresColumn } from './catalog.ts';
+import { describeQuery, describeTable, type PostgresColumn, type ReadColumn } from './catalog.ts';
 import { copyOut } from './copy-out.ts';
-import { explain } from './errors.ts';
+import { explain, rethrow } from './errors.ts';
 import { readRanges } from './ranges.ts';
 import type { PostgresSession } from './session.ts';
 import { settledValue } from './settled.ts';
@@ -15,13 +15,13 @@ import { SYSTEM } from './types.ts';
 
 const BINARY_TRAILER_ROWS = 1;
 
-function toColumn({ name, type, nullable, portableType = 'text' }: PostgresColumn): Column {
+function toColumn({ name, type, nullable, portableType = 'text' }: ReadColumn): Column {
   // Only PostgreSQL has a scale below zero or above the precision.
   const odd = type.kind === 'decimal' && ((type.scale ?? 0) < 0 || (type.scale ?? 0) > (type.precision ?? 0));
   return { name, type: odd ? { kind: 'decimal' } : type, nullable, native: { system: SYSTEM, type: portableType } };
 }
 
-function expression({ name, portableType }: PostgresColumn, format: 'csv' | 'binary'): string {
+function expression({ name, portableType }: ReadColumn, format: 'csv' | 'binary'): string {
   if (portableType === undefined) return `${quoteName(name)}::text`;
   return portableType === 'money' && format === 'csv' ? `${quoteName(name)}::numeric` : quoteName(name);
 }
@@ -95,4 +95,24 @@ export async function postgresRows(
     settled,
   });
   return rowsWith(described);
+}
+
+export async function postgresQueryRows(
+  connected: () => Promise<PostgresSession>,
+  query: string,
+  label: string,
+): Promise<Rows> {
+  const from = `(${query}\n) AS query`;
+  const columns = await describeQuery(await connected(), from).catch(rethrow);
+  // A query may give one name twice.
+  const placed = columns.map((column, index) => ({ ...column, name: `c${index}` }));
+  const select = `SELECT ${placed.map((column) => expression(column, 'csv'))} FROM ${from} (${placed.map(({ name }) => name)})`;
+  async function* read(): AsyncIterable<RowBatch> {
+    try {
+      yield* copyOut(await connected(), `COPY (${select}) TO STDOUT (FORMAT csv)`);
+    } catch (error) {
+      rethrow(error);
+    }
+  }
+  return { label, columns: columns.map(toColumn), key: [], read };
 }

@@ -83,6 +83,7 @@ export async function openServer<Session extends ServerSession>(
     listTables: async () => (await connected()).listTables().catch(rethrow),
     listReferences: async () => (references = await (await connected()).listReferences().catch(rethrow)),
     rowsOf: (table) => reader.rowsOf(table).catch(rethrow),
+    rowsOfQuery: session.describeQuery && ((query, label) => reader.rowsOfQuery(query, label).catch(rethrow)),
     lossyChanges: () => reader.lossyChanges(),
     transaction: async (work, only) => serverTransaction(await connected(), isReferenced, work, only),
     sql: {

@@ -20,7 +20,7 @@ export class TableReader {
   /** By column and by the rows that were read, so that reading them again counts nothing twice. */
   private readonly losses = new Map<string, LossyChange>();
 
-  constructor(private readonly connected: () => Promise<ServerSession>) {}
+  constructor(private readonly connected: (purpose?: 'statements') => Promise<ServerSession>) {}
 
   lossyChanges(): LossyChange[] {
     const totals = new Map<string, LossyChange>();
@@ -42,15 +42,9 @@ export class TableReader {
     const session = await this.connected();
     const table = await session.describe(entry);
     if (!table) throw new Failure(`The table "${label}" was dropped before it could be read.`);
-    const toColumn = ({ name, type, nullable, losses, nativeType }: ServerColumn): Column => ({
-      name,
-      type: this.asText.has(nameList([label, name])) ? { kind: 'text' } : type,
-      nullable: nullable || losses !== undefined,
-      native: nativeType === undefined ? undefined : { system: session.traits.system, type: nativeType },
-    });
     const rowsWith = ({ columns, key }: ExistingTable<ServerColumn>, narrowed = ''): Rows => ({
       label,
-      columns: columns.map(toColumn),
+      columns: columns.map((column) => this.logical(label, column, session)),
       key,
       estimatedCount: narrowed.includes(' WHERE ') ? undefined : table.estimatedCount,
       read: () => this.read(label, columns, `${qualified(entry)} t${narrowed}`),
@@ -59,6 +53,27 @@ export class TableReader {
       pick: (names) => rowsWith(pickColumns({ columns, key }, names), narrowed),
     });
     return rowsWith(table);
+  }
+
+  async rowsOfQuery(query: string, label: string): Promise<Rows> {
+    const session = await this.connected('statements');
+    const { select = query, columns = [] } = (await session.describeQuery?.(query)) ?? {};
+    return {
+      label,
+      columns: columns.map((column) => this.logical(label, column, session)),
+      key: [],
+      read: () => this.stream(label, columns, select, 'statements'),
+    };
+  }
+
+  private logical(label: string, column: ServerColumn, { traits }: ServerSession): Column {
+    const { name, type, nullable, losses, nativeType } = column;
+    return {
+      name,
+      type: this.asText.has(nameList([label, name])) ? { kind: 'text' } : type,
+      nullable: nullable || losses !== undefined,
+      native: nativeType === undefined ? undefined : { system: traits.system, type: nativeType },
+    };
   }
 
   private async settled(entry: TableEntry, { columns, key }: ServerTable, name: string, from?: string) {
@@ -81,13 +96,17 @@ export class TableReader {
     return highest;
   }
 
-  private async *read(label: string, columns: ServerColumn[], from: string): AsyncIterable<RowBatch> {
+  private read(label: string, columns: ServerColumn[], from: string): AsyncIterable<RowBatch> {
     const list = columns.map(({ name, expression }) => expression ?? quoteName(name)).join(', ');
+    return this.stream(label, columns, `SELECT ${list} FROM ${from}`, undefined, from);
+  }
+
+  private async *stream(label: string, columns: ServerColumn[], select: string, purpose?: 'statements', from = select) {
     const watched = columns.map((column) => this.watched(label, column, from));
     try {
-      yield* (await this.connected()).read(`SELECT ${list} FROM ${from}`, watched);
+      yield* (await this.connected(purpose)).read(select, watched);
     } catch (error) {
-      throw explain(error, `Cannot read the table "${label}"`);
+      throw explain(error, purpose ? 'Cannot run the query' : `Cannot read the table "${label}"`);
     }
   }
 

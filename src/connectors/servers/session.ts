@@ -112,6 +112,8 @@ export interface ServerSession<Described extends ServerColumn = ServerColumn> {
   describe(table: TableName): Promise<ServerTable<Described> | undefined>;
   /** Whether some transaction has yet to commit a row, or these of its columns, among the rows `from` here. */
   hasUncommitted?(from: string, columns: string[]): Promise<boolean>;
+  /** The columns of a user's SELECT, and a statement that gives them as `read` takes them. */
+  describeQuery?(query: string): Promise<{ select: string; columns: Described[] }>;
   comparing: Comparing<Described>;
   read(select: string, columns: Described[]): AsyncIterable<RowBatch>;
 

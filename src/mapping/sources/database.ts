@@ -1,9 +1,10 @@
 import { Failure } from '../../common/failure.ts';
 import { withDatabase } from '../../connectors/connect.ts';
-import { type Database, type TableName, TypesRevised } from '../../connectors/database.ts';
-import { mayWrite, runScript } from '../../connectors/script.ts';
+import { type Database, pickColumns, type Rows, type TableName, TypesRevised } from '../../connectors/database.ts';
+import { loneQuery, mayWrite, runScript } from '../../connectors/script.ts';
 import { renderSql } from '../../language/sql/render.ts';
 import type { Template } from '../../language/template.ts';
+import { reportLosses } from '../../replicate/losses.ts';
 import { queryDatabase } from '../../replicate/query.ts';
 import { SourceTables } from '../../replicate/source-tables.ts';
 import type { Keeps, Live } from '../pipeline.ts';
@@ -28,6 +29,21 @@ export function runStatements({ sql }: Pick<Database, 'sql'>, script: Template, 
   return runScript(sql, renderSql(script, sql.dialect), () => {});
 }
 
+/** The rows of a table that meet a condition. `from` and `condition` are as a user would write them. */
+function filtered(table: Rows, from: string, condition: string, rowsOfQuery: (sql: string) => Promise<Rows>): Rows {
+  const { label, columns, key } = table;
+  const list = columns.map(({ name }) => bracketed({ name })).join(', ');
+  return {
+    label,
+    columns,
+    key,
+    pick: (names) => filtered({ ...table, ...pickColumns(table, names) }, from, condition, rowsOfQuery),
+    async *read() {
+      yield* (await rowsOfQuery(`SELECT ${list} FROM ${from} WHERE ${condition}`)).read();
+    },
+  };
+}
+
 async function read(
   database: Database,
   name: string,
@@ -37,30 +53,37 @@ async function read(
   live: Live,
 ): Promise<Relation> {
   const { query, where, table = '' } = options;
-  const rendered = (template: Template) => renderSql(template, database.sql?.dialect ?? 'duckdb');
+  const { rowsOfQuery } = database;
+  const dialect = database.sql?.dialect ?? 'duckdb';
+  /** Undefined if its result must be taken value by value. */
+  const inBulk = (sql: string, label: string) => {
+    const select = loneQuery(sql, dialect);
+    return select === undefined ? undefined : rowsOfQuery?.(select, label);
+  };
   async function select(sql: string): Promise<Results> {
     const results = new Results(step.pipeline);
     await queryDatabase(database, name, sql, (batch) => results.add(batch), live.surroundings);
     if (results.names?.length) return results;
     throw new Failure('Its "query" gives no columns.', 'End it with a SELECT.');
   }
-  if (query) return (await select(rendered(query))).load('the query', { keeps });
+  if (query) {
+    const sql = renderSql(query, dialect);
+    const rows = await inBulk(sql, 'the query');
+    return rows ? loadRows(rows, { keeps }, step.pipeline) : (await select(sql)).load('the query', { keeps });
+  }
 
   const tables = await SourceTables.of(database, name);
   const entry = tables.get(table);
-  for (let revisions = 0; ; revisions++) {
-    const rows = await tables.rowsOf(entry);
-    // A parameter that holds the filter may be empty.
-    if (where && rendered(where).trim() !== '') {
-      const from = bracketed(entry.inDefaultSchema ? { name: entry.name } : entry);
-      return (await select(`SELECT * FROM ${from} WHERE ${rendered(where)}`)).load(rows.label, { keeps }, rows);
-    }
-    try {
-      return await loadRows(rows, { keeps, isInferred: rows.locate !== undefined && !database.sql }, step.pipeline);
-    } catch (error) {
-      if (!(error instanceof TypesRevised) || revisions === MOST_REVISIONS) throw error;
-    }
-  }
+  const rows = await tables.rowsOf(entry);
+  // A parameter that holds the filter may be empty.
+  const condition = where ? renderSql(where, dialect).trim() : '';
+  if (condition === '')
+    return loadRows(rows, { keeps, isInferred: rows.locate !== undefined && !database.sql }, step.pipeline);
+  const from = bracketed(entry.inDefaultSchema ? { name: entry.name } : entry);
+  const sql = `SELECT * FROM ${from} WHERE ${condition}`;
+  if (!rowsOfQuery || !loneQuery(sql, dialect)) return (await select(sql)).load(rows.label, { keeps }, rows);
+  const matching = filtered(rows, from, condition, (each) => inBulk(each, rows.label) as Promise<Rows>);
+  return loadRows(matching, { keeps }, step.pipeline);
 }
 
 export async function readDatabase(options: SourceOptions, keeps: Keeps, step: Step, live: Live): Promise<Relation> {
@@ -79,7 +102,15 @@ export async function readDatabase(options: SourceOptions, keeps: Keeps, step: S
     );
   const writes = query !== undefined && mayWrite(renderSql(query, 'duckdb'));
   if (writes && !deliveries) throw new Failure('Its query may change the database, so a preview does not run it.');
-  return withDatabase(settings, writes ? 'write' : 'read', surroundings, (database) =>
-    read(database, settings.name, options, keeps, step, live),
-  );
+  return withDatabase(settings, writes ? 'write' : 'read', surroundings, async (database) => {
+    for (let revisions = 0; ; revisions++) {
+      try {
+        const relation = await read(database, settings.name, options, keeps, step, live);
+        reportLosses(database.lossyChanges?.() ?? [], surroundings);
+        return relation;
+      } catch (error) {
+        if (!(error instanceof TypesRevised) || revisions === MOST_REVISIONS) throw error;
+      }
+    }
+  });
 }
