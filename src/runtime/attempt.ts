@@ -4,6 +4,7 @@ import { type Progress, TAG_VARIABLE, type WorkContext } from '../connectors/con
 import type { Value } from '../language/value.ts';
 import { workTasks } from '../tasks/list.ts';
 import { ProcessFailure } from '../tasks/processes/run-process.ts';
+import type { SessionOptions } from '../tasks/session.ts';
 import { CountedFailure, type TaskContext } from '../tasks/task.ts';
 import { taskDocument } from '../workflow/document.ts';
 import type { Machine } from '../workflow/machine.ts';
@@ -83,6 +84,12 @@ export class Attempt {
     if (work.attempt > 1) secrets.forget();
 
     const binder = new Binder(() => scope, secrets, host.plan.connections);
+    const owner = scope.node.role === 'hook' ? scope.node.parent : undefined;
+    const ownFile = owner?.plan.kind === 'session' && (owner.plan.options as SessionOptions).parameter_file;
+    if (owner && ownFile) {
+      const { lendParameterFile } = await import('./session-ports.ts');
+      lendParameterFile(scope.node, owner, () => binder.options(ownFile) as string, host.workspace);
+    }
     const result = await task.run(binder.options(plan.options), this.context(scope, binder, state.checkpoint));
     return { ...result, outputs: result.outputs?.map(([name, value]) => [secrets.mask(name), secrets.conceal(value)]) };
   }

@@ -11,7 +11,7 @@ import { placeStep } from '../workflow/parameters.ts';
 import type { RunRequest } from '../workflow/state.ts';
 import type { Workspace } from './workspace.ts';
 
-type RecordedFile = NonNullable<RunRequest['parameterFile']>;
+export type RecordedFile = NonNullable<RunRequest['parameterFile']>;
 
 /** The path that a workflow names, which is needed before it has any variables. */
 export function declaredParameterFile({ parameterFile }: WorkflowPlan, workspace: Workspace): string | undefined {

@@ -1,14 +1,15 @@
 // What a session needs of its run: parameters, and the values that are kept between runs.
 import { resolve } from 'node:path';
+import { Failure } from '../common/failure.ts';
 import { valuesFor } from '../language/parameter-file.ts';
 import { isServiceVariable } from '../language/parameters.ts';
 import type { Value } from '../language/value.ts';
 import type { Memory } from '../mapping/surroundings.ts';
 import type { SessionPorts, TaskContext } from '../tasks/task.ts';
-import { fileValues, givenParam, givenValue, placeStep, tasksAbove } from '../workflow/parameters.ts';
+import type { Node } from '../workflow/node.ts';
+import { fileValues, givenParam, givenValue, lendFileValues, placeStep, tasksAbove } from '../workflow/parameters.ts';
 import type { Scope } from '../workflow/scope.ts';
-import type { RunRequest } from '../workflow/state.ts';
-import { readParameterFile } from './parameter-files.ts';
+import { type RecordedFile, readParameterFile } from './parameter-files.ts';
 import type { Workspace } from './workspace.ts';
 
 type FileValues = ReturnType<typeof valuesFor>;
@@ -16,21 +17,40 @@ type FileValues = ReturnType<typeof valuesFor>;
 /** No workflow can have this name, so resetting one's variables leaves the sequences alone. */
 export const SEQUENCES = ':sequences';
 
+function takesOwnFile(session: Node): boolean {
+  const runs = fileValues(session);
+  return !runs || /^true$/i.test(runs.get('$pmmergesessparamfile')?.value ?? '');
+}
+
+function valuesIn({ content }: RecordedFile, session: Node): FileValues {
+  const { name: workflow, folder } = session.run.plan;
+  return valuesFor(content, { workflow, folder, path: tasksAbove(session).map((task) => placeStep(task.plan)) });
+}
+
 /** A session's own file is read when it first starts, and a later attempt goes by what was read then. */
 async function ownValues(
   path: string | undefined,
-  scope: Scope,
+  { node }: Scope,
   workspace: Workspace,
   context: TaskContext,
 ): Promise<FileValues | undefined> {
-  const { node } = scope;
-  const runs = fileValues(node);
-  if (path === undefined || (runs && !/^true$/i.test(runs.get('$pmmergesessparamfile')?.value ?? ''))) return undefined;
-  const file =
-    (context.kept as RunRequest['parameterFile']) ?? readParameterFile(resolve(workspace.root, path), workspace);
+  if (path === undefined || !takesOwnFile(node)) return undefined;
+  const file = (context.kept as RecordedFile) ?? readParameterFile(resolve(workspace.root, path), workspace);
   await context.keep(file);
-  const { name: workflow, folder } = node.run.plan;
-  return valuesFor(file.content, { workflow, folder, path: tasksAbove(node).map((task) => placeStep(task.plan)) });
+  return valuesIn(file, node);
+}
+
+/** Until the session has read its file, a hook takes it as it is. It may be missing, as the hook may write it. */
+export function lendParameterFile(hook: Node, session: Node, path: () => string, workspace: Workspace): void {
+  if (!takesOwnFile(session)) return;
+  let file = session.state.checkpoint as RecordedFile | undefined;
+  try {
+    file ??= readParameterFile(resolve(workspace.root, path()), workspace);
+  } catch (error) {
+    // The session reports what is wrong with it, and its failure hook must still run.
+    if (!(error instanceof Failure)) throw error;
+  }
+  if (file) lendFileValues(hook, valuesIn(file, session));
 }
 
 /** `passed` holds the keys that `with` sets. A --param for a workflow variable of the same name reaches them through it. */

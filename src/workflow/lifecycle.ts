@@ -112,7 +112,9 @@ export function bodyEnded(node: Node, outcome: Outcome): void {
     fail(node, outcome);
     return;
   }
-  Object.assign(node.edit(), { bodyDone: true, phase: 'success', checkpoint: undefined, wakeAt: undefined });
+  // A session's note is its parameter file, which its hooks read too.
+  const checkpoint = node.plan.kind === 'session' && node.plan.hooks.success ? node.state.checkpoint : undefined;
+  Object.assign(node.edit(), { bodyDone: true, phase: 'success', checkpoint, wakeAt: undefined });
   if (node.plan.hooks.success?.length) proceed(node);
   else end(node, outcome);
 }

@@ -42,9 +42,15 @@ export function tasksAbove(node: Node): Node[] {
 
 const cached = new WeakMap<Node, FileValues>();
 
+/** Lets a session's hook read the session's own parameter file, wherever the run's is silent. */
+export function lendFileValues(hook: Node, values: FileValues): void {
+  cached.delete(hook);
+  cached.set(hook, new Map([...values, ...(fileValues(hook) ?? [])]));
+}
+
 export function fileValues(node: Node): FileValues | undefined {
   const { facts, plan } = node.run;
-  if (!facts.parameterFile) return undefined;
+  if (!facts.parameterFile) return cached.get(node);
   const path = tasksAbove(node).map((task) => placeStep(task.plan));
   const values =
     cached.get(node) ?? valuesFor(facts.parameterFile.content, { workflow: plan.name, folder: plan.folder, path });

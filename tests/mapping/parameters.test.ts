@@ -85,3 +85,26 @@ test('a sequence gives no number twice: not to processes at once, nor after a fa
   const rows = tasks.flatMap(({ run }) => made.lines(`out/${run.id}.csv`).slice(1)).sort();
   expect(rows).toEqual(['13,2', '14,3', '15,1', '16,2', '17,3', '18,1', '19,2', '20,3', '21,1']);
 });
+
+test("a session's own parameter file reaches its hooks, as the session read it", async () => {
+  const made = mappingProject(
+    'steps: {rows: {source: {file: $InputFile1}}, out: {from: rows, target: {file: out.csv}}}',
+    {
+      'a.csv': csv('id', '1'),
+      's.par': '[Global]\n$InputFile1=a.csv\n',
+      'workflows/w.yaml': `
+      workflow: w
+      tasks:
+        s:
+          session: {mapping: m, parameter_file: s.par}
+          hooks:
+            before: {command: echo before $InputFile1 >> seen}
+            success: [{command: rm s.par}, {command: echo success $InputFile1 >> seen}]
+            failure: {command: echo failure >> seen}`,
+    },
+  );
+  await made.run();
+  expect(made.lines('seen')).toEqual(['before a.csv', 'success a.csv']);
+  expect((await made.attempt()).status).toBe('FAILED');
+  expect(made.lines('seen').at(-1)).toBe('failure');
+});
