@@ -153,3 +153,30 @@ test('packed files and workbooks are written and read back', async () => {
   expect(gunzipSync(readFileSync(made.path('a.csv.gz'))).toString()).toBe(made.read('in.csv'));
   expect(made.read('out.csv')).toBe(made.read('in.csv'));
 });
+
+test('flat files as people save them give the same rows, or a message that names the cause', async () => {
+  const columns = 'columns: {a: string(3), b: string(4)}';
+  const readings = [
+    ['delimited: {header: true}', 'B,A\r\n  \r\nx, "y,z"\r\n"1\r\n2",3\r\n', '"y,z",x\n3,"1\r\n2"\n'],
+    ['delimited: {multiline: false}', 'a,"b\nc,d\n', 'a,b\nc,d\n'],
+    ['fixed_width: {}', 'abcdefg\r  \rhijklmn\r', 'abc,defg\nhij,klmn\n'],
+  ];
+  const steps = readings.map(
+    ([layout], n) =>
+      `s${n}: {source: {file: ${n}.txt, ${layout}, ${columns}}}, t${n}: {from: s${n}, target: {file: ${n}.csv}}`,
+  );
+  const made = mappingProject(`steps: {${steps}}`);
+  for (const [n, [, text]] of readings.entries()) made.write(`${n}.txt`, text);
+  await made.run();
+  for (const [n, [, , rows]] of readings.entries()) expect(made.read(`${n}.csv`)).toBe(`a,b\n${rows}`);
+
+  for (const [n, text, message] of [
+    [2, 'abcdefghijklmn', /as long as 2 records.*line_end: none/s],
+    [0, 'a,b\n1,"x\n2,"y\n', /0.txt, line 2: a quote is never closed/],
+    [0, 'a,b\n1,2\n3,"x\n', /0.txt, line 3: a quote is never closed/],
+    [0, 'a;b\n1;2\n', /0.txt, line 2: its fields are separated by ";"/],
+  ]) {
+    made.write(`${n}.txt`, text);
+    expect((await made.attempt()).error).toMatch(message);
+  }
+});

@@ -47,14 +47,17 @@ const recordWidth = (columns: PlacedColumn[]): number =>
 
 async function* recordsOf(path: string, length: number | undefined, signal: AbortSignal): AsyncGenerator<Buffer[]> {
   let rest: Buffer | undefined;
+  let mark: number | undefined;
   for await (const chunk of createReadStream(path, { highWaterMark: 1 << 19, signal }) as AsyncIterable<Buffer>) {
     const bytes: Buffer = rest
       ? Buffer.concat([rest, chunk])
       : chunk.subarray(BYTE_ORDER_MARK.equals(chunk.subarray(0, 3)) ? 3 : 0);
+    // Only where no line ends in LF is a lone CR a line end, since a packed number may hold that byte.
+    mark ??= bytes.includes(LF) || !bytes.subarray(0, -1).includes(CR) ? LF : CR;
     const records: Buffer[] = [];
     let start = 0;
     for (;;) {
-      const end = length ? start + length : bytes.indexOf(LF, start) + 1;
+      const end = length ? start + length : bytes.indexOf(mark, start) + 1;
       if (end === 0 || end > bytes.length) break;
       records.push(bytes.subarray(start, length ? end : end - (end - start > 1 && bytes[end - 2] === CR ? 2 : 1)));
       start = end;
@@ -84,6 +87,7 @@ export async function* readFixedWidth(
   const isNull = (field: string) =>
     blank && (repeat_null ? field.replaceAll(blank, '') === '' : field.trimEnd() === blank);
   let number = 0;
+  let last: Buffer | undefined;
   const fault = (problem: string, fix: string) =>
     new Failure(`${basename(path)}, ${length ? 'record' : 'line'} ${number}: ${problem}`, fix);
 
@@ -111,9 +115,17 @@ export async function* readFixedWidth(
       if (length && record.length < Math.min(width, length))
         throw fault(`the file ends after ${record.length} of its ${length} bytes.`, 'Check "record_length".');
       const ascii = isAscii(record) ? record.toString('latin1') : undefined;
+      if (record.length < width && !length && ascii?.trim() === '') continue;
+      last = record;
       records.push([number, readers.map((read) => read(record, ascii))]);
     }
     yield records;
+  }
+  if (!length && number === 1 && last && last.length > width && last.length % width === 0) {
+    throw fault(
+      `its only line is as long as ${last.length / width} records.`,
+      'If records have no line ends, set "line_end: none". Otherwise declare the rest of the line as a column.',
+    );
   }
 }
 
