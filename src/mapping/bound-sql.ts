@@ -1,8 +1,8 @@
 // SQL that runs on a connection once for each row, with that row's values in it.
 import { Failure } from '../common/failure.ts';
-import type { Database, ResultReceiver } from '../connectors/database.ts';
+import type { Database, ResultReceiver, SqlAccess } from '../connectors/database.ts';
 import { runScript } from '../connectors/script.ts';
-import { valueTypeOf } from '../language/expression/types.ts';
+import { type Native, valueTypeOf } from '../language/expression/types.ts';
 import { storedValue } from '../language/expression/values.ts';
 import { renderSql } from '../language/sql/render.ts';
 import type { Template } from '../language/template.ts';
@@ -26,15 +26,45 @@ export function boundParts({ parts }: Template, relation: Relation, step: Step):
   });
 }
 
+export function sqlOf({ sql }: Pick<Database, 'sql'>): SqlAccess {
+  if (!sql) throw new Failure('Its connection does not run SQL.', 'Name a database.');
+  return sql;
+}
+
+export function statementWith(
+  bound: ReturnType<typeof boundParts>,
+  read: (field: Field) => Native,
+  { dialect }: SqlAccess,
+): string {
+  const parts = bound.map((part) => {
+    if (typeof part === 'string' || !('id' in part)) return part;
+    const { type } = part.type;
+    const { text } = storedValue(read(part), type, 'UTC');
+    // A date is on the wall clock, with no zone, and one that had no time of day gets none.
+    const wall =
+      type === 'datetime'
+        ? text
+            ?.replace('T', ' ')
+            .replace(/Z$/, '')
+            .slice(0, part.stored?.type === 'DATE' ? 10 : undefined)
+        : undefined;
+    return {
+      source: part.name,
+      value: wall ? { type: 'string' as const, text: wall } : { type: valueTypeOf(type), text },
+    };
+  });
+  return renderSql({ $syntax: 'sql', parts }, dialect);
+}
+
 /** The relation is in a table. `each` gets a function that runs the statement, and the row's number from 0. */
 export async function forEachRow(
-  { sql }: Pick<Database, 'sql'>,
+  access: Pick<Database, 'sql'>,
   statement: Template,
   relation: Relation,
   step: Step,
   each: (run: (receive?: ResultReceiver) => Promise<number>, row: number) => Promise<void>,
 ): Promise<void> {
-  if (!sql) throw new Failure('Its connection does not run SQL.', 'Name a database.');
+  const sql = sqlOf(access);
   const { session } = step.pipeline.live as Live;
   const bound = boundParts(statement, relation, step);
   step.pipeline.problems.throwErrors();
@@ -43,28 +73,9 @@ export async function forEachRow(
   let done = 0;
   for await (const { size, columns } of batchesOf(session, relation, [...fields, origin])) {
     for (let row = 0; row < size; row++) {
-      const parts = bound.map((part) => {
-        if (typeof part === 'string' || !('id' in part)) return part;
-        const { type } = part.type;
-        const { text } = storedValue(columns[fields.indexOf(part)]?.[row] ?? null, type, 'UTC');
-        // A date is on the wall clock, with no zone, and one that had no time of day gets none.
-        const wall =
-          type === 'datetime'
-            ? text
-                ?.replace('T', ' ')
-                .replace(/Z$/, '')
-                .slice(0, part.stored?.type === 'DATE' ? 10 : undefined)
-            : undefined;
-        return {
-          source: part.name,
-          value: wall ? { type: 'string' as const, text: wall } : { type: valueTypeOf(type), text },
-        };
-      });
+      const text = statementWith(bound, (field) => columns[fields.indexOf(field)]?.[row] ?? null, sql);
       try {
-        await each(
-          (receive) => runScript(sql, renderSql({ $syntax: 'sql', parts }, sql.dialect), receive ?? (() => {})),
-          done++,
-        );
+        await each((receive) => runScript(sql, text, receive ?? (() => {})), done++);
       } catch (error) {
         if (!(error instanceof Failure)) throw error;
         const [where] = await step.pipeline.origins.describe([Number(columns.at(-1)?.[row])]);

@@ -12,6 +12,7 @@ import type { Routine } from './lookups/routine.ts';
 import { Origins } from './origins.ts';
 import type { Rejects } from './rejects.ts';
 import { type PendingError, placeOrder, type Relation, selectInOrder, UNREAD } from './relation.ts';
+import type { Procedure } from './rows/calls.ts';
 import type { Surroundings } from './surroundings.ts';
 import { Tally } from './tally.ts';
 import type { Deliveries } from './targets/deliveries.ts';
@@ -42,6 +43,7 @@ export class Pipeline {
   readonly origins = new Origins();
   /** The unconnected lookups, by name in lower case. */
   readonly routines = new Map<string, Routine>();
+  readonly procedures = new Map<string, Procedure>();
   readonly counts: Tally;
   readonly context: Context;
   private names = 0;

@@ -56,8 +56,8 @@ export function* textsOf(options: unknown): Generator<string> {
   }
 }
 
-/** The unconnected lookups that a step calls, by name in lower case. */
+/** The unconnected lookups and procedures that a step calls, by name in lower case. */
 export function calledBy({ options, prefix }: StepPlan): string[] {
-  const calls = [...textsOf(options)].flatMap((text) => [...text.matchAll(/:LKP\s*\.\s*([\p{L}\p{N}_]+)/giu)]);
+  const calls = [...textsOf(options)].flatMap((text) => [...text.matchAll(/:(?:LKP|SP)\s*\.\s*([\p{L}\p{N}_]+)/giu)]);
   return calls.map(([, name]) => `${prefix}${name}`.toLowerCase());
 }

@@ -13,6 +13,9 @@ import type { Port } from '../definition/fields.ts';
 import type { Routine } from '../lookups/routine.ts';
 import { type Field, type Relation, UNREAD } from '../relation.ts';
 import { findField, type Step } from '../step.ts';
+import type { Procedure } from './calls.ts';
+
+const RUNNING = /^(SET\w*VARIABLE|CUME|MOVING\w+|RAND)$/;
 
 export interface Constant {
   value: Native;
@@ -59,6 +62,10 @@ export class Names {
     return this.step.pipeline.routines.get(`${this.step.plan.prefix}${name}`.toLowerCase());
   }
 
+  procedure(name: string): Procedure | undefined {
+    return this.step.pipeline.procedures.get(`${this.step.plan.prefix}${name}`.toLowerCase());
+  }
+
   /** The port's expression, converted to its type. With `quietly`, problems are not reported. */
   check({ formula, type, isCondition, conversion }: Omit<Port, 'name'>, quietly = false): Checked {
     const { step } = this;
@@ -66,7 +73,8 @@ export class Names {
     const style = { lowPrecision: !high_precision, lenientNumbers: lenient_numbers && conversion !== 'read' };
     const bound = formula.$expression.references.map((reference) => this.bind(reference, formula));
     const reads = bound.filter((each) => 'id' in each);
-    const routine = (family: string, name: string) => (family === 'LKP' ? this.routine(name)?.signature : undefined);
+    const routine = (family: string, name: string) =>
+      (family === 'LKP' ? this.routine(name) : family === 'SP' ? this.procedure(name) : undefined)?.signature;
     // Reading a column is no computation, so a decimal that is only passed on or written stays exact.
     const isPlain = formula.$expression.root.kind === 'reference' && (!type || conversion === 'write');
     const offers = {
@@ -82,7 +90,7 @@ export class Names {
     let result = attempt(false);
     if (result.problems.length > 0 && reads.some(({ isLoose }) => isLoose)) result = attempt(true);
     let { tree } = result;
-    const problems = [...result.problems, ...this.unsettable(tree)];
+    const problems = [...result.problems, ...this.unsettable(tree), ...this.uncallable(tree)];
     try {
       if (type) tree = toPort(tree, type, offers);
       if (isCondition) tree = asCondition(tree, reads);
@@ -95,6 +103,16 @@ export class Names {
     const readsUnknown = bound.some((each) => typeOf(each, false) === ('null' as ValueType));
     const callsUnknown = [...nodesIn(tree)].some((node) => node.kind === 'routine' && node.type === 'null');
     return { tree, reads, isUnknown: problems.length > 0 || (!step.pipeline.live && (readsUnknown || callsUnknown)) };
+  }
+
+  /** A port that calls a procedure is evaluated more than once, so it must not count its rows. */
+  private *uncallable(tree: Typed): Generator<{ offset: number; problem: string; fix?: string }> {
+    const nodes = [...nodesIn(tree)];
+    if (!nodes.some((node) => node.kind === 'routine' && node.family === 'SP')) return;
+    const running = nodes.find((node) => node.kind === 'call' && RUNNING.test(node.operation.name));
+    if (!this.hasGroups && running?.kind !== 'call') return;
+    const beside = running?.kind === 'call' ? `beside ${running.operation.name}` : 'in an aggregate';
+    yield { offset: 0, problem: `:SP cannot be called ${beside}.`, fix: 'Call it in an earlier expression step.' };
   }
 
   private *unsettable(tree: Typed): Generator<{ offset: number; problem: string; fix?: string }> {

@@ -7,9 +7,11 @@ import { ABORT_MARK, Abort, compileExpression, sqlType } from '../../language/ex
 import type { Typed } from '../../language/expression/typed-tree.ts';
 import type { Native } from '../../language/expression/types.ts';
 import { storedValue } from '../../language/expression/values.ts';
+import { StepFailure } from '../failure.ts';
 import type { Live } from '../pipeline.ts';
 import type { Field, PendingError, Relation } from '../relation.ts';
 import type { Step } from '../step.ts';
+import { Calls, type Procedure } from './calls.ts';
 import { type Names, nodesIn } from './names.ts';
 import { batchesOf, encoderFor } from './vectors.ts';
 
@@ -17,9 +19,12 @@ export interface Cell {
   value: Native;
 }
 
+type EachRow = (() => void) | (() => Promise<void>);
+
 const ROW_TYPES: RowType[] = ['insert', 'update', 'delete', 'reject'];
 
 export class RowProgram {
+  readonly calls = new Calls();
   private readonly cells = new Map<string, Cell>();
   private readonly reads: Field[] = [];
   private readonly emitted: Field[] = [];
@@ -56,14 +61,17 @@ export class RowProgram {
     const { context, live } = this.step.pipeline;
     if (!live) return () => null;
     for (const node of nodesIn(tree)) {
-      const routine = node.kind === 'routine' && names.routine(node.name);
+      const routine = node.kind === 'routine' && node.family === 'LKP' && names.routine(node.name);
       if (routine) this.routines.set(node.name, await routine.load());
     }
     const mapping: MappingHooks = {
       aggregate: aggregate as MappingHooks['aggregate'],
       variable: (name) => live.values.cell(name),
       rowType: this.rowType(),
-      routine: (_, name) => this.routines.get(name) as (args: Native[]) => Native,
+      routine: (family, name) =>
+        family === 'SP'
+          ? this.calls.caller(names.procedure(name) as Procedure)
+          : (this.routines.get(name) as (args: Native[]) => Native),
     };
     return compileExpression(
       tree,
@@ -86,7 +94,7 @@ export class RowProgram {
   }
 
   /** Calls `each` for every good row of `input`, in order. A Failure that it throws rejects the row. */
-  async run(input: Relation, each: () => void, kind: PendingError['kind'] = 'step'): Promise<Relation> {
+  async run(input: Relation, each: EachRow, kind: PendingError['kind'] = 'step'): Promise<Relation> {
     const { step, reads, emitted } = this;
     const { pipeline } = step;
     const hidden = reads.map((field) => ({ ...field, name: '' }));
@@ -94,7 +102,9 @@ export class RowProgram {
     const stored = await pipeline.store({ ...input, fields: [...input.fields, ...hidden] }, keeps, true);
     const error = { step: step.name, id: pipeline.name(), kind, fields: stored.fields.slice(0, input.fields.length) };
     const [results, failures] = [pipeline.name(), pipeline.name()];
-    const hasFailed = await pipeline.whenLive((live) => this.fill(stored, results, failures, each, live));
+    const hasFailed = await pipeline.whenLive((live) =>
+      this.calls.connected(() => this.fill(stored, results, failures, each, live)),
+    );
     const columns = ['rows.*', ...emitted.map(({ id }) => id)];
     const from = `(SELECT ${columns} FROM ${stored.from} AS rows POSITIONAL JOIN ${results})`;
     const relation = { ...stored, fields: error.fields, from, table: undefined };
@@ -108,7 +118,7 @@ export class RowProgram {
     input: Relation,
     results: string,
     failures: string,
-    each: () => void,
+    each: EachRow,
     { session }: Live,
   ): Promise<boolean> {
     const { reads, emitted } = this;
@@ -131,13 +141,14 @@ export class RowProgram {
         for (let row = 0; row < size; row++) {
           for (let at = 0; at < inputs.length; at++) (inputs[at] as Cell).value = columns[at]?.[row] as Native;
           try {
-            each();
+            const waiting = each();
+            if (waiting) await waiting;
             for (let at = 0; at < outputs.length; at++) {
               const { value } = outputs[at] as Cell;
               if (value !== null) (written[at] as DuckDBValue[])[row] = encoders[at]?.(value) as DuckDBValue;
             }
           } catch (error) {
-            if (!(error instanceof Failure)) throw error;
+            if (!(error instanceof Failure) || error instanceof StepFailure) throw error;
             failed.appendBigInt(BigInt(done + row));
             failed.appendVarchar((error instanceof Abort ? ABORT_MARK : '') + error.message);
             failed.endRow();

@@ -107,6 +107,9 @@ export class ScriptBatch {
     const each = () => {
       for (const set of setters) set();
     };
-    return program.run(input, each, errorKind(first.port));
+    const calling = async () => {
+      for (const set of setters) await program.calls.answer(set);
+    };
+    return program.run(input, program.calls.procedures.size > 0 ? calling : each, errorKind(first.port));
   }
 }

@@ -19,7 +19,7 @@ export function newSelect(names: Names, group?: { keys: string[]; order: string 
       const binding = names.binding(reference);
       return 'id' in binding ? { sql: valueSql(binding), type: binding.type } : binding;
     },
-    routine: (_, name, args) => names.routine(name)?.sql?.(args),
+    routine: (family, name, args) => (family === 'LKP' ? names.routine(name)?.sql?.(args) : undefined),
     group,
   });
 }

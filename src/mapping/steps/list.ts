@@ -8,6 +8,7 @@ import { lookupStep } from './lookup.ts';
 import { mappletStep } from './mapplet.ts';
 import { normalizeStep } from './normalize.ts';
 import { outputStep } from './output.ts';
+import { procedureStep } from './procedure.ts';
 import { rankStep } from './rank.ts';
 import { routeStep } from './route.ts';
 import { selectStep } from './select.ts';
@@ -36,6 +37,7 @@ export const stepKinds: StepKind[] = [
   normalizeStep,
   updateStrategyStep,
   sqlStep,
+  procedureStep,
   mappletStep,
   inputStep,
   outputStep,
