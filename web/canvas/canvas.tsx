@@ -138,6 +138,8 @@ function Graph({
         deleteKeyCode={null}
         panActivationKeyCode={null}
         zoomOnDoubleClick={false}
+        elevateNodesOnSelect={false}
+        elevateEdgesOnSelect={false}
         minZoom={0.1}
         onlyRenderVisibleElements={isLarge}
         attributionPosition="bottom-right"
