@@ -23,7 +23,7 @@ function digitsOf(type: LogicalType): { whole: number; scale: number } | undefin
 }
 
 /** Undefined if `stored` is wide enough, or of another family. Then each value is checked as it comes. */
-export function widerType(stored: LogicalType, source: LogicalType): LogicalType | undefined {
+function widerType(stored: LogicalType, source: LogicalType): LogicalType | undefined {
   if (stored.kind === 'text') {
     if (source.kind !== 'text') return undefined;
     return (source.length ?? Infinity) > (stored.length ?? Infinity) ? source : undefined;

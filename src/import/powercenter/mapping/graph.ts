@@ -60,7 +60,7 @@ export const is = ({ element }: Port, role: string): boolean => element.get('POR
 export const expressionOf = ({ element }: Port): string => tidy(element.get('EXPRESSION'));
 
 /** A COBOL record's groups give way to the fields in them. */
-export function fieldsOf(holder: Element, tag: string): Element[] {
+function fieldsOf(holder: Element, tag: string): Element[] {
   return holder.all(tag).flatMap((field) => (field.get('FIELDTYPE') === 'GRPITEM' ? fieldsOf(field, tag) : field));
 }
 

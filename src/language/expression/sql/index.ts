@@ -3,6 +3,6 @@ export { compileExpression } from '../compile.ts';
 export { Abort, emptyValue } from '../functions/choice.ts';
 export { toPort } from '../port.ts';
 export type { ColumnType } from '../types.ts';
-export { ABORT_MARK, firstError } from './call.ts';
-export { type SqlColumn, type SqlExpression, type SqlResult, type SqlScope, SqlSelect } from './select.ts';
+export { ABORT_MARK } from './call.ts';
+export { type SqlColumn, SqlSelect } from './select.ts';
 export { sqlLiteral, sqlType } from './value.ts';
