@@ -72,21 +72,23 @@ const piecesFor = remembering((groupCount) =>
   ),
 );
 
+function filled(pieces: (string | number)[], groups: Match['groups']): string {
+  let text = '';
+  for (const piece of pieces) text += typeof piece === 'string' ? piece : (groups[piece] ?? '');
+  return text;
+}
+
 /** Only the author's text refers to groups: a `$1` or a backslash in an attribute's value stays as it is. */
 function filler(replacement: Expression, item: Item, groupCount: number): (match: Pick<Match, 'groups'>) => string {
   const piecesOf = piecesFor(String(groupCount));
+  const constant = replacement.constant === undefined ? undefined : piecesOf(replacement.constant);
   return ({ groups }) => {
-    const fill = (text: string): string =>
-      piecesOf(text).reduce<string>(
-        (sum, piece) => sum + (typeof piece === 'string' ? piece : (groups[piece] ?? '')),
-        '',
-      );
-    if (replacement.constant !== undefined) return fill(replacement.constant);
+    if (constant) return filled(constant, groups);
     const get = (name: string): string | undefined =>
       /^\$\d+$/.test(name) ? (groups[Number(name.slice(1))] ?? undefined) : undefined;
     return replacement
       .parts(item, { get })
-      .map((part) => (typeof part === 'string' ? fill(part) : part.value.text))
+      .map((part) => (typeof part === 'string' ? filled(piecesOf(part), groups) : part.value.text))
       .join('');
   };
 }

@@ -1,4 +1,4 @@
-// Java's regular expressions, in bounded time: on RE2's engine where it gives the same answer, else on our own.
+// Java's regular expressions, in bounded time: on JavaScript's engine or RE2's where that gives the same answer, else on our own.
 import { RE2JS, RE2JSSyntaxException } from 're2js';
 import { Failure } from '../../../common/failure.ts';
 import { quoted, remembering } from '../../expression/limits.ts';
@@ -6,6 +6,7 @@ import { parsed } from '../syntax.ts';
 import { parse } from './regex.generated.js';
 import { Backtracker } from './regex-backtrack.ts';
 import { type LinearForm, linearForm } from './regex-linear.ts';
+import { type NativeForm, nativeForm } from './regex-native.ts';
 import { compileProgram, type Program } from './regex-program.ts';
 import type { RegexTree } from './regex-tree.ts';
 
@@ -18,10 +19,28 @@ export interface Match {
 
 const LONGEST_PATTERN = 10_000;
 
+/** Where the search goes on after a match. */
+function after(text: string, start: number, end: number): number {
+  return end > start ? end : end + ((text.codePointAt(end) ?? 0) > 0xffff ? 2 : 1);
+}
+
+function nativeSearcher(expression: RegExp, text: string): () => Match | undefined {
+  let from = 0;
+  return () => {
+    expression.lastIndex = from;
+    const found = expression.exec(text);
+    if (!found) return undefined;
+    const end = expression.lastIndex;
+    from = after(text, found.index, end);
+    return { start: found.index, end, groups: found.map((group) => group ?? null) };
+  };
+}
+
 export class JavaPattern {
   readonly groupCount: number;
   readonly groupNames: ReadonlyMap<string, number>;
   private readonly program: Program;
+  private readonly native: NativeForm | undefined;
   private linear: LinearForm | undefined;
   private compiled: RE2JS | undefined;
 
@@ -37,6 +56,7 @@ export class JavaPattern {
     this.groupCount = tree.groups;
     this.groupNames = tree.names;
     this.program = compileProgram(tree);
+    this.native = nativeForm(tree.root);
     this.linear = linearForm(tree.root);
   }
 
@@ -54,6 +74,7 @@ export class JavaPattern {
 
   /** Whether the whole text matches. */
   matches(text: string): boolean {
+    if (text.length <= (this.native?.longest ?? -1)) return this.wholeMatch(text) !== undefined;
     return this.engineFor(text)?.testExact(text) ?? new Backtracker(this.program, text).search(0, true) !== undefined;
   }
 
@@ -67,6 +88,8 @@ export class JavaPattern {
 
   /** Each call of the result gives the next match. */
   searcher(text: string, whole = false): () => Match | undefined {
+    const { native } = this;
+    if (native && text.length <= native.longest) return nativeSearcher(whole ? native.whole : native.anywhere, text);
     const matcher = this.engineFor(text)?.matcher(text);
     if (matcher) {
       return () => {
@@ -82,7 +105,7 @@ export class JavaPattern {
       const slots = backtracker.search(from, whole);
       if (!slots) return undefined;
       const [start = 0, end = 0] = slots;
-      from = end > start ? end : end + ((text.codePointAt(end) ?? 0) > 0xffff ? 2 : 1);
+      from = after(text, start, end);
       const groups = [];
       for (let slot = 0; slot <= 2 * this.groupCount; slot += 2)
         groups.push((slots[slot + 1] as number) < 0 ? null : text.slice(slots[slot], slots[slot + 1]));

@@ -7,7 +7,7 @@ export interface LinearForm {
   suits(text: string): boolean;
 }
 
-class Inexpressible extends Error {}
+export class Inexpressible extends Error {}
 
 const ANCHORS: Partial<Record<Anchor['at'], string>> = {
   start: '\\A',
@@ -22,12 +22,12 @@ const ANCHORS: Partial<Record<Anchor['at'], string>> = {
 export const isLineEnd = (code: number): boolean =>
   code === 10 || code === 13 || code === 0x85 || (code | 1) === 0x2029;
 
-function refuse(): never {
+export function refuse(): never {
   throw new Inexpressible();
 }
 
 /** RE2 has no nested classes, so each becomes an alternative of its own. */
-function setSource(members: Members, unicode: boolean): string {
+export function setSource(members: Members, unicode: boolean): string {
   if (members.kind === 'intersection') refuse();
   if (members.kind === 'range' || members.kind === 'named')
     return classSource(members, unicode).replaceAll('\\u{', '\\x{');
@@ -37,7 +37,7 @@ function setSource(members: Members, unicode: boolean): string {
   return members.kind === 'not' ? refuse() : `(?:${items.join('|')})`;
 }
 
-function mayBeEmpty(node: RegexNode): boolean {
+export function mayBeEmpty(node: RegexNode): boolean {
   if (node.kind === 'sequence') return node.items.every(mayBeEmpty);
   if (node.kind === 'choice') return node.options.some(mayBeEmpty);
   if (node.kind === 'repeat') return node.least === 0 || mayBeEmpty(node.body);
