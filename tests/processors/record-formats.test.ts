@@ -273,3 +273,18 @@ describe('CSV as people save it', () => {
     expect(out.failure[0].attributes['error.message']).toContain('totals');
   });
 });
+
+test('rows written to Avro from their bytes read back the same, at the edges of each size', async () => {
+  const edges = [0, 7, 8, 15, 16, 23, 31, 32, 47, 49, 53, 60].flatMap((bits) => {
+    const power = 2n ** BigInt(bits);
+    return [power - 1n, power, -power, -power - 1n];
+  });
+  const cents = (units) => String(units).replace(/\d+/, (digits) => digits.padStart(3, '0').replace(/..$/, '.$&'));
+  const days = ['0001-01-01', '0100-03-01', '1969-12-31', '2024-02-29', '9999-12-31', ''];
+  const notes = ['é', '"a ""b"""', '""', ''];
+  const rows = edges.map(
+    (n, at) => `${n},${BigInt.asIntN(32, n)},${cents(n)},${days[at % 6]},${notes[at % 4]},${at % 3 === 0}\n`,
+  );
+  const csv = `long,int,money,day,note,flag\n${rows.join('')}`;
+  expect((await convert('avro', 'csv', (await convert('csv', 'avro', csv)).bytes)).text).toBe(csv);
+});

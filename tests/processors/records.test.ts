@@ -281,3 +281,21 @@ describe('a large CSV item gives what its rows give in a small one', () => {
     expect((out.success ?? out.rows)[1].attributes['record.count']).toBe(String(large.length));
   });
 });
+
+test('update_record changes a few columns of a long CSV as it does those of JSON', async () => {
+  const rows = Array.from({ length: 9000 }, (_, id) => ({
+    id,
+    n: id % 5 ? id : null,
+    note: `a, "${'b'.repeat(id % 99)}"`,
+  }));
+  const csv = rows.map(({ id, n, note }) => `${id},${n ?? ''},"${note.replaceAll('"', '""')}"\n`).join('');
+  const properties = { '/added': '${record.index}', '/n': "${field.value:equals('7'):ifElse('x,y', ${field.value})}" };
+  const update = async (record_reader, content) =>
+    texts(
+      (await withRecords({ update_record: { record_reader, record_writer: 'to_json', properties } }, [content]))
+        .success,
+    );
+  const [fromCsv] = await update('csv', `id,n,note\n${csv}`);
+  expect(JSON.parse(fromCsv)[7]).toEqual({ ...rows[7], n: 'x,y', added: '8' });
+  expect(fromCsv === (await update('json', JSON.stringify(rows)))[0]).toBe(true);
+});

@@ -15,12 +15,10 @@ const options = z.strictObject({
     .default(true)
     .meta({ description: 'Whether the fragments of one item wait for each other, and are committed together.' }),
   transaction_timeout: period.optional().meta({ description: 'How long fragments wait before they fail.' }),
-  obtain_generated_keys: flag
-    .default(false)
-    .meta({
-      description:
-        "Whether `sql.generated.key` is set to the first column of an INSERT's row. On MySQL it is the AUTO_INCREMENT value.",
-    }),
+  obtain_generated_keys: flag.default(false).meta({
+    description:
+      "Whether `sql.generated.key` is set to the first column of an INSERT's row. On MySQL it is the AUTO_INCREMENT value.",
+  }),
   rollback_on_failure: rollbackOnFailure,
 });
 

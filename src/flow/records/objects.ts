@@ -13,7 +13,7 @@ export const isNumeric = (kind: LogicalType['kind']): boolean =>
   kind === 'integer' || kind === 'decimal' || kind === 'float';
 
 /** NaN and the infinities, which JSON lacks, are strings. So are dates, and bytes as `\x` and hex. */
-function jsonOf(text: string | null, kind: LogicalType['kind']): Json {
+export function jsonOf(text: string | null, kind: LogicalType['kind']): Json {
   if (text === null || kind === 'text') return text;
   if (kind === 'boolean') return isTrue(text);
   if (kind === 'json') return parseJson(text);
@@ -27,13 +27,15 @@ export function objectsOf(records: Records): AsyncIterable<JsonObject[]> {
   return records.objects?.() ?? decodeObjects(records);
 }
 
-async function* decodeObjects(records: Records): AsyncIterable<JsonObject[]> {
+/** With `only`, the objects have just those fields. */
+export async function* decodeObjects(records: Records, only?: Set<string>): AsyncIterable<JsonObject[]> {
+  const columns = records.columns.map((column) => (only?.has(column.name) === false ? undefined : column));
   for await (const { bytes } of records.read()) {
     const objects: JsonObject[] = [];
     let object: JsonObject = new Map();
     const field = new WireScanner(bytes);
     for (let index = 0; field.next(); index = field.endsRow ? 0 : index + 1) {
-      const column = records.columns[index];
+      const column = columns[index];
       if (column) object.set(column.name, jsonOf(field.text(), column.type.kind));
       if (!field.endsRow) continue;
       objects.push(object);

@@ -10,7 +10,8 @@ import type { ProcessorContext, Worker } from '../processor.ts';
 import type { UpdateOptions } from '../processors/update-record.ts';
 import { RecordBuilder } from './builder.ts';
 import { explaining, recordTools } from './io.ts';
-import { isNumeric, objectsOf } from './objects.ts';
+import { decodeObjects, isNumeric, objectsOf } from './objects.ts';
+import { overlaid } from './overlay.ts';
 import type { Records } from './records.ts';
 
 function typeName(value: Json): string {
@@ -40,6 +41,9 @@ export async function recordUpdater(options: UpdateOptions, context: ProcessorCo
   const { read, write } = await recordTools(options, context);
   const updates = Object.entries(options.properties).map(([target, value]) => ({ target: recordPath(target), value }));
   const isPath = options.replacement_value_strategy === 'record-path-value';
+  const names = updates.flatMap(({ target }) => target.topField ?? []);
+  /** Set if no other field is read or changed, so that the rest of a row can stay bytes. */
+  const touched = !isPath && names.length > 0 && names.length === updates.length ? new Set(names) : undefined;
 
   function textFor(value: Expression, item: Item, field: Field, index: number): string {
     const get = (name: string) => {
@@ -69,10 +73,16 @@ export async function recordUpdater(options: UpdateOptions, context: ProcessorCo
   return explaining((item, step) =>
     withScratch(async (scratch) => {
       const records = await read(item);
-      const builder = new RecordBuilder(scratch, '/' in options.properties ? [] : records.columns);
-      for await (const batch of objectsOf(records))
+      const only = records.objects || records.columns.length === 0 ? undefined : touched;
+      const former = records.columns.filter(({ name }) => only?.has(name) ?? !('/' in options.properties));
+      const builder = new RecordBuilder(scratch, former);
+      for await (const batch of only ? decodeObjects(records, only) : objectsOf(records))
         for (const record of batch) builder.add(updated(record, builder.count + 1, item, records));
-      const { content, attributes } = await write(builder.finish(), item, step);
+      const { content, attributes } = await write(
+        only ? overlaid(records, builder.finish()) : builder.finish(),
+        item,
+        step,
+      );
       step.send(item.with(attributes, content), 'success');
     }),
   );

@@ -4,12 +4,14 @@ import { crc32, deflateRawSync, inflateRawSync } from 'node:zlib';
 import { compress, uncompress } from 'snappyjs';
 import { Failure, messageOf } from '../../../common/failure.ts';
 import { ByteSink } from '../../../connectors/formats/byte-sink.ts';
+import { WireScanner } from '../../../connectors/formats/wire.ts';
 import type { JsonObject } from '../../../language/nifi/json/value.ts';
 import type { Content } from '../../content.ts';
 import { conform } from '../coerce.ts';
 import { objectsOf, recordsOf } from '../objects.ts';
 import type { Records } from '../records.ts';
 import { AvroDecoder, damaged, writeBytes, writeLong, writeValue } from './binary.ts';
+import { rowWriter } from './from-wire.ts';
 import { schemaOf } from './infer.ts';
 import { parseSchema, type RecordSchema } from './schema.ts';
 
@@ -118,11 +120,22 @@ export async function* encodeAvro(records: Records, codec: AvroCodec | undefined
     writeLong(frame, 0);
     yield Buffer.concat([MAGIC, frame.take(), sync]);
   }
-  for await (const batch of objectsOf(conform(records, schema, {}))) {
-    for (const record of batch) {
-      writeValue(sink, record, type);
-      count++;
-      if (sink.size >= BLOCK_BYTES) yield block();
+  if (records.objects || records.schema) {
+    for await (const batch of objectsOf(conform(records, schema, {}))) {
+      for (const record of batch) {
+        writeValue(sink, record, type);
+        count++;
+        if (sink.size >= BLOCK_BYTES) yield block();
+      }
+    }
+  } else {
+    const writeRow = rowWriter(sink, records.columns, schema.fields);
+    for await (const { bytes } of records.read()) {
+      for (const scanner = new WireScanner(bytes); scanner.position < bytes.length; ) {
+        writeRow(scanner);
+        count++;
+        if (sink.size >= BLOCK_BYTES) yield block();
+      }
     }
   }
   if (count > 0) yield block();
