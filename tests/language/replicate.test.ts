@@ -66,6 +66,7 @@ describe('parseReplicate', () => {
     ).toEqual([
       {
         kind: 'tables',
+        options: [],
         line: 1,
         tables: [
           { table: { name: 'a' }, excludeColumns: [] },
@@ -74,6 +75,7 @@ describe('parseReplicate', () => {
       },
       {
         kind: 'all',
+        options: [],
         line: 3,
         excludeTables: [{ name: 'Log' }],
         excludeColumns: [
@@ -86,7 +88,7 @@ describe('parseReplicate', () => {
 
   test.each([
     [' -- nothing', /holds no statement/],
-    ['SELECT 1', /Line 1, column 1 .* expected REPLICATE, but found SELECT/],
+    ['SELECT 1', /Line 1, column 1 .* expected REPLICATE or CHECKCACHE, but found SELECT/],
     ['REPLICATE', /column 10 .* but the statement ends/],
     ['REPLICATE a;\n  REPLICATE b (id)', /Line 2, column 18 .* expected .*a type, but found \)/],
     ['REPLICATE [Orders', /column 11 .* name is never closed/],

@@ -75,6 +75,15 @@ describe.skipIf(!hasPostgres)('cdc', () => {
     },
   );
 
+  test("a row that someone has put in the destination gives way to the source's", async () => {
+    const [source, target] = [await logged(TABLE), await store('postgres')];
+    await replicate(source, target, cdc());
+    await target.rows("INSERT INTO t VALUES (1, 'stray')");
+    await source.rows("INSERT INTO t VALUES (1, 'a')");
+    await replicate(source, target, cdc());
+    expect(await target.rows('SELECT v FROM t')).toEqual([['a']]);
+  });
+
   test('skipped deletes leave the rows', async () => {
     const [source, target] = [await logged(`${TABLE} INSERT INTO t VALUES (1, 'a')`), await store('sqlite')];
     await replicate(source, target, 'REPLICATE t WITH Mode = cdc, SkipDeleted');

@@ -4,10 +4,10 @@ import { postgresTest } from '../support/postgres.ts';
 import { DATABASES, failureOf, files, replicate, store } from '../support/stores.ts';
 
 const orders = (values) =>
-  store('sqlite', `CREATE TABLE t (id integer PRIMARY KEY, v text, at timestamp); INSERT INTO t VALUES ${values}`);
+  store('sqlite', `CREATE TABLE t (id integer PRIMARY KEY, v text, seen timestamp); INSERT INTO t VALUES ${values}`);
 const day = (number) => `'2024-01-${String(number).padStart(2, '0')} 00:00:00'`;
 const as = (options) => ({ tables: { t: options } });
-const incremental = as({ mode: 'incremental', cursor: 'at' });
+const incremental = as({ mode: 'incremental', cursor: 'seen' });
 
 /** The rows of any store, each as one text. */
 async function contents(target, columns = 'id, v', order = columns) {
@@ -25,7 +25,7 @@ describe.each([...DATABASES, 'csv', 'parquet'])('into %s', (kind) => {
     expect((await replicate(source, target, incremental)).rowsWritten).toBe(3);
     expect((await replicate(source, target, incremental)).rowsWritten).toBe(0);
     await source.rows(
-      `INSERT INTO t VALUES (4, 'tie', ${day(3)}), (5, 'none', NULL); UPDATE t SET v = 'A', at = ${day(4)} WHERE id = 1`,
+      `INSERT INTO t VALUES (4, 'tie', ${day(3)}), (5, 'none', NULL); UPDATE t SET v = 'A', seen = ${day(4)} WHERE id = 1`,
     );
     expect(await replicate(source, target, incremental)).toEqual({ rowsRead: 3, rowsWritten: 3 });
     expect(await contents(target)).toEqual(['1 A', '2 b', '3 c', '4 tie', '5 none']);
@@ -35,14 +35,14 @@ describe.each([...DATABASES, 'csv', 'parquet'])('into %s', (kind) => {
     for (const key of ['PRIMARY KEY', '']) {
       const source = await store(
         'sqlite',
-        `CREATE TABLE t (id integer ${key}, v text, at timestamp);
+        `CREATE TABLE t (id integer ${key}, v text, seen timestamp);
         INSERT INTO t VALUES (1, 'a', ${day(1)}), (2, 'b', ${day(2)}), (3, 'c', NULL)`,
       );
-      const [target, append] = [await store(kind), as({ mode: 'append', cursor: 'at' })];
+      const [target, append] = [await store(kind), as({ mode: 'append', cursor: 'seen' })];
       await replicate(source, target, append);
       expect((await replicate(source, target, append)).rowsWritten).toBe(0);
       await source.rows(
-        `INSERT INTO t VALUES (${key ? 4 : 2}, 'b', ${day(2)}); UPDATE t SET v = 'A', at = ${day(5)} WHERE id = 1`,
+        `INSERT INTO t VALUES (${key ? 4 : 2}, 'b', ${day(2)}); UPDATE t SET v = 'A', seen = ${day(5)} WHERE id = 1`,
       );
       await replicate(source, target, append);
       expect((await replicate(source, target, append)).rowsWritten).toBe(0);
@@ -52,7 +52,7 @@ describe.each([...DATABASES, 'csv', 'parquet'])('into %s', (kind) => {
     }
   });
 
-  test.each([undefined, 'at'])(
+  test.each([undefined, 'seen'])(
     'history with the cursor %s keeps each version, and closes what has vanished',
     async (cursor) => {
       const [source, target] = [
@@ -61,7 +61,7 @@ describe.each([...DATABASES, 'csv', 'parquet'])('into %s', (kind) => {
       ];
       const history = as({ mode: 'history', cursor, deletes: cursor && 'hard' });
       await replicate(source, target, history);
-      await source.rows(`UPDATE t SET v = 'A', at = ${day(2)} WHERE id = 1; DELETE FROM t WHERE id = 2`);
+      await source.rows(`UPDATE t SET v = 'A', seen = ${day(2)} WHERE id = 1; DELETE FROM t WHERE id = 2`);
       await replicate(source, target, history);
       expect((await replicate(source, target, history)).rowsWritten).toBe(0);
       await source.rows(`INSERT INTO t VALUES (2, 'back', ${day(2)})`);
@@ -89,7 +89,7 @@ describe.each([...DATABASES, 'csv', 'parquet'])('into %s', (kind) => {
     ['full', 'skip', 'id', ['1', '2']],
   ])('%s with %s deletes', async (mode, deletes, columns, expected) => {
     const [source, target] = [await orders(`(1, 'a', ${day(1)}), (2, 'b', ${day(2)})`), await store(kind)];
-    const body = as({ mode, deletes, cursor: mode === 'full' ? undefined : 'at' });
+    const body = as({ mode, deletes, cursor: mode === 'full' ? undefined : 'seen' });
     await replicate(source, target, body);
     await source.rows('DELETE FROM t WHERE id = 2');
     await replicate(source, target, body);
@@ -103,12 +103,12 @@ describe.each(DATABASES)('from %s', (kind) => {
   test('the position keeps microseconds (pitfalls 11, 30) and every digit of a large integer (4)', async () => {
     const source = await store(
       kind,
-      `CREATE TABLE t (id bigint PRIMARY KEY, at ${stamp});
+      `CREATE TABLE t (id bigint PRIMARY KEY, seen ${stamp});
       INSERT INTO t VALUES (9007199254740992, '2024-01-01 13:28:27.031152'), (9007199254740993, '2024-01-01 13:28:27.031153')`,
     );
     for (const [cursor, mark] of [
       ['id', '9007199254740993'],
-      ['at', '2024-01-01 13:28:27.031153'],
+      ['seen', '2024-01-01 13:28:27.031153'],
     ]) {
       const [target, body] = [await store('sqlite'), as({ mode: 'append', cursor, lookback: '0' })];
       await replicate(source, target, body);
@@ -122,7 +122,7 @@ describe.each(DATABASES)('from %s', (kind) => {
   test('a look-back finds a row that was stamped early (pitfall 32), and rows before it are not read', async () => {
     const source = await store(
       kind,
-      `CREATE TABLE t (id int PRIMARY KEY, v varchar(9), at ${stamp});
+      `CREATE TABLE t (id int PRIMARY KEY, v varchar(9), seen ${stamp});
       INSERT INTO t VALUES (1, 'old', '2024-01-01 08:00:00'), (2, 'b', '2024-01-01 10:01:00')`,
     );
     const target = await store('sqlite');
@@ -137,7 +137,7 @@ describe.each(DATABASES)('from %s', (kind) => {
   test('a filter that is pushed to the source gives what DuckDB alone would', async () => {
     const source = await store(
       kind,
-      `CREATE TABLE t (id int PRIMARY KEY, v varchar(9), n decimal(6,2), at ${stamp});
+      `CREATE TABLE t (id int PRIMARY KEY, v varchar(9), n decimal(6,2), seen ${stamp});
       INSERT INTO t VALUES (1, 'a', 1.5, '2024-01-01 10:00:00'), (2, 'A', 2, '2024-01-02 00:00:00'), (3, NULL, NULL, NULL)`,
     );
     const cases = {
@@ -148,8 +148,8 @@ describe.each(DATABASES)('from %s', (kind) => {
       'id < 99999999999': '1,2,3',
       '2 <= id AND n = 2': '2',
       'n >= 1.505': '2',
-      "at BETWEEN '2024-01-01' AND DATE '2024-01-01 23:00:00'": '',
-      "at < '2024-01-02'": '1',
+      "seen BETWEEN '2024-01-01' AND DATE '2024-01-01 23:00:00'": '',
+      "seen < '2024-01-02'": '1',
       'id = 1 OR v IS NULL': '1,3',
     };
     const target = await store('sqlite');
@@ -186,18 +186,18 @@ postgresTest('a filter is applied by the source, which never computes the rows t
   expect(await contents(target)).toEqual(['1 7', '2 4']);
 });
 
-const series = (count, at) => `WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${count})
-  INSERT INTO t SELECT i, printf('%.100c', 'x'), ${at} FROM n`;
+const series = (count, seen) => `WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${count})
+  INSERT INTO t SELECT i, printf('%.100c', 'x'), ${seen} FROM n`;
 
-async function large(count, at) {
+async function large(count, seen) {
   const source = await orders("(0, 'first', '2020-01-01 00:00:00')");
-  await source.rows(series(count, at));
+  await source.rows(series(count, seen));
   return source;
 }
 
 test('the state stays small when very many rows share the top cursor (pitfall 29)', async () => {
   const [source, target] = [await large(30_000, day(1)), await store('sqlite')];
-  const append = { ...as({ mode: 'append', cursor: 'at' }), commit_every: 10_000 };
+  const append = { ...as({ mode: 'append', cursor: 'seen' }), commit_every: 10_000 };
   await replicate(source, target, append);
   await source.rows(`INSERT INTO t VALUES (-1, 'tie', ${day(1)})`);
   expect((await replicate(source, target, append)).rowsWritten).toBe(1);
@@ -211,7 +211,7 @@ test.each(DATABASES)('a load into %s that fails half-way goes on from its last c
   const source = await large(10_000, "datetime('2024-01-01', i || ' hours')");
   const target = await store(
     kind,
-    `CREATE TABLE t (id int PRIMARY KEY, v varchar(100), at ${kind === 'mariadb' ? 'datetime' : 'timestamp'}, CHECK (v <> 'bad'))`,
+    `CREATE TABLE t (id int PRIMARY KEY, v varchar(100), seen ${kind === 'mariadb' ? 'datetime' : 'timestamp'}, CHECK (v <> 'bad'))`,
   );
   await source.rows("UPDATE t SET v = 'bad' WHERE id = 9000");
   const body = { ...incremental, commit_every: 1000 };
@@ -247,11 +247,11 @@ postgresTest('a superseded attempt cannot commit', async () => {
 
 test('of rows that share a key, the highest cursor wins (pitfall 33)', async () => {
   const [source, target] = [
-    files({ 't.csv': 'id,v,at\n1,new,2024-01-02\n1,old,2024-01-01\n2,x,2024-01-01\n2,y,2024-01-01\n' }),
+    files({ 't.csv': 'id,v,seen\n1,new,2024-01-02\n1,old,2024-01-01\n2,x,2024-01-01\n2,y,2024-01-01\n' }),
     await store('sqlite'),
   ];
   for (const _ of [1, 2]) {
-    await replicate(source, target, as({ mode: 'incremental', cursor: 'at', key: 'id' }));
+    await replicate(source, target, as({ mode: 'incremental', cursor: 'seen', key: 'id' }));
     expect(await contents(target)).toEqual(['1 new', '2 y']);
   }
 });
@@ -275,7 +275,7 @@ test.each([
   const [source, target] = [await orders(`(1, 'a', ${day(1)}), (2, 'b', ${day(9)})`), await store('sqlite')];
   await replicate(source, target, incremental);
   await target.rows(sql);
-  await replicate(source, target, as({ mode: 'incremental', cursor: 'at', ...more }));
+  await replicate(source, target, as({ mode: 'incremental', cursor: 'seen', ...more }));
   expect(await contents(target)).toEqual(['1 a', '2 b']);
 });
 
@@ -295,9 +295,9 @@ test('append after a full load doubles nothing, and a pattern leaves the checkpo
 test.each([
   [{ mode: 'incremental' }, 'needs a cursor for "t"'],
   [{ mode: 'incremental', cursor: 'att' }, 'There is no column "att" in "t"'],
-  [{ mode: 'incremental', cursor: 'at', columns: ['v', 'at'] }, 'has no primary key'],
+  [{ mode: 'incremental', cursor: 'seen', columns: ['v', 'seen'] }, 'has no primary key'],
   [{ mode: 'append', cursor: 'id', lookback: '5m' }, 'does not suit the cursor "id"'],
-  [{ mode: 'append', cursor: 'at', start: 'soon' }, '"soon" is not a value of the cursor "at"'],
+  [{ mode: 'append', cursor: 'seen', start: 'soon' }, '"soon" is not a value of the cursor "seen"'],
   [{ mode: 'cdc' }, 'has no change log'],
 ])('%j is refused', async (options, message) => {
   expect(await failureOf(replicate(await orders(`(1, 'a', ${day(1)})`), await store('sqlite'), as(options)))).toContain(

@@ -2,24 +2,24 @@ import { describe, expect, test } from 'vitest';
 import { postgresTest } from '../support/postgres.ts';
 import { DATABASES, failureOf, files, replicate, store } from '../support/stores.ts';
 
-const ORDERS = `CREATE TABLE t (id integer PRIMARY KEY, v text, at timestamp);
+const ORDERS = `CREATE TABLE t (id integer PRIMARY KEY, v text, seen timestamp);
   INSERT INTO t VALUES (1, 'a', '2024-01-01 00:00:00'), (2, 'b', '2024-02-15 00:00:00'), (3, 'c', '2024-03-31 00:00:00')`;
 const ends = async () => [await store('sqlite', ORDERS), await store('sqlite')];
 const ids = async (target, table = 't') => (await target.rows(`SELECT id FROM ${table} ORDER BY 1`)).join();
 
 test("CData's functions", async () => {
   const cases = {
-    'DATEADD(DAY, -3, at)': '2024-02-12 00:00:00',
+    'DATEADD(DAY, -3, seen)': '2024-02-12 00:00:00',
     "DATEADD('mm', 1, '2024-01-31')": '2024-02-29 00:00:00',
-    "DATEDIFF('dd', '2024-02-01', at)": '14',
-    "DATENAME('yy', at) || DATENAME(month, at) || DATENAME('dw', at)": '2024FebruaryThursday',
-    "DATEPART(wk, '2024-01-07') * 10 + DATEPART('dw', at)": '25',
+    "DATEDIFF('dd', '2024-02-01', seen)": '14',
+    "DATENAME('yy', seen) || DATENAME(month, seen) || DATENAME('dw', seen)": '2024FebruaryThursday',
+    "DATEPART(wk, '2024-01-07') * 10 + DATEPART('dw', seen)": '25',
     'EOMONTH(DATEFROMPARTS(2024, 1, 5), 1)': '2024-02-29',
     "CONCAT(v, SPACE(2), NULL, LEN('abc'), LEFT('xy', 1), ISNULL(NULL, ','))": 'b  3x,',
     "CHARINDEX('a', 'banana', 3) * 10 + CHARINDEX('z', v)": '40',
     "MASK('1234567890', '*', 2, 3)": '12*****890',
     "lower(hex(HASHBYTES('MD5', v)))": '92eb5ffee6ae2fec3ad71c777531578f',
-    "FORMAT(at, 'dd/MM/yyyy HH:mm') || FORMAT(-1234567.891, 'N2') || FORMAT(2.5, '0.00')":
+    "FORMAT(seen, 'dd/MM/yyyy HH:mm') || FORMAT(-1234567.891, 'N2') || FORMAT(2.5, '0.00')":
       '15/02/2024 00:00-1,234,567.892.50',
     'JSON_EXTRACT(\'{"a": ["x"]}\', \'$.a[0]\')': 'x',
     'DATEDIFF(day, YESTERDAY(), TODAY()) + DATEDIFF(month, LAST_MONTH(), GETDATE()) + DATEDIFF(day, THIS_WEEK(), NEXT_N_WEEKS(2))':
@@ -33,10 +33,10 @@ test("CData's functions", async () => {
 });
 
 test.each([
-  ["REPLICATE t WITH IncrementalCheckColumns = 'modified, at'"],
-  ["REPLICATE ALL WITH ReplicateTimeCheckColumns = 'other=id,t=at', BatchSize = '5000'"],
-  ['REPLICATE t SELECT * FROM t WHERE at > REPLICATE_LASTMODTIME()'],
-  ['REPLICATE t WITH IncrementalCheckColumns = at SELECT v, id, at, GETDATE() AS loaded FROM t'],
+  ["REPLICATE t WITH IncrementalCheckColumns = 'modified, seen'"],
+  ["REPLICATE ALL WITH ReplicateTimeCheckColumns = 'other=id,t=seen', BatchSize = '5000'"],
+  ['REPLICATE t SELECT * FROM t WHERE seen > REPLICATE_LASTMODTIME()'],
+  ['REPLICATE t WITH IncrementalCheckColumns = seen SELECT v, id, seen, GETDATE() AS loaded FROM t'],
 ])('%s reads only what has changed', async (query) => {
   const [source, target] = await ends();
   await replicate(source, target, query);
@@ -47,7 +47,7 @@ test.each([
 
 test('with a check column and no key, a column that differs on each run doubles no row', async () => {
   const [source, target] = await ends();
-  const query = (run) => `REPLICATE t WITH IncrementalCheckColumns = at SELECT v, at, '${run}' AS run FROM t`;
+  const query = (run) => `REPLICATE t WITH IncrementalCheckColumns = seen SELECT v, seen, '${run}' AS run FROM t`;
   await replicate(source, target, query('first'));
   await source.rows("INSERT INTO t VALUES (4, 'tie', '2024-03-31 00:00:00')");
   await replicate(source, target, query('second'));
@@ -60,7 +60,7 @@ test('REPLICATE_NEXTINTERVAL() reads window by window, and goes on from the last
     end,
   ) => `REPLICATE t WITH ReplicateStartDate = '2024-02-01', ReplicateEndDate = '${end}', ReplicateInterval = 1,
     ReplicateIntervalUnit = 'months' SELECT v, REPLICATE_LASTMODTIME() AS began FROM t
-    WHERE at >= REPLICATE_LASTMODTIME() AND at < REPLICATE_NEXTINTERVAL()`;
+    WHERE seen >= REPLICATE_LASTMODTIME() AND seen < REPLICATE_NEXTINTERVAL()`;
   await replicate(source, target, query('2024-03-01'));
   await replicate(source, target, query('2024-06-01'));
   expect((await target.rows('SELECT * FROM t')).join()).toBe('b,2024-02-01 00:00:00,c,2024-03-01 00:00:00');
@@ -69,7 +69,7 @@ test('REPLICATE_NEXTINTERVAL() reads window by window, and goes on from the last
 test('a start, an end, a prefix and a schema; and DropTable starts again', async () => {
   const [source, target] = await ends();
   const query =
-    "REPLICATE t WITH IncrementalCheckColumns = at, ReplicateStartDate = '2024-02-01', TableNamePrefix = 'x_', CacheSchema = s";
+    "REPLICATE t WITH IncrementalCheckColumns = seen, ReplicateStartDate = '2024-02-01', TableNamePrefix = 'x_', CacheSchema = s";
   await replicate(source, target, `${query}, ReplicateEndDate = '2024-03-01'`);
   expect(await ids(target, 's_x_t')).toBe('2');
   await source.rows('DELETE FROM t WHERE id = 2');
@@ -122,7 +122,7 @@ describe('CHECKCACHE', () => {
     ["WITH REPAIR START '2024-02-01' END DATEFROMPARTS(2024, 3, 1)", 'a,B,c'],
   ])('%s', async (clauses, expected) => {
     const [source, target] = await ends();
-    await replicate(source, target, 'REPLICATE t WITH IncrementalCheckColumns = at');
+    await replicate(source, target, 'REPLICATE t WITH IncrementalCheckColumns = seen');
     await source.rows(DRIFT);
     await replicate(source, target, `CHECKCACHE t ${clauses}`);
     expect((await target.rows('SELECT v FROM t ORDER BY id')).join()).toBe(expected);

@@ -17,6 +17,8 @@ export interface PostgresColumn extends ExistingColumn {
 export interface PostgresTable extends ExistingTable<PostgresColumn> {
   estimatedCount?: number;
   isReferenced: boolean;
+  /** Whether other tables inherit from it, so that its key does not cover all its rows. */
+  hasChildren: boolean;
   uniqueIndexes: number;
 }
 
@@ -58,6 +60,7 @@ const DESCRIBE = `
   SELECT json_build_object(
     'estimatedCount', reltuples::int8,
     'isOwn', obj_description(c.oid, 'pg_class') = '${OWN_TABLE}',
+    'hasChildren', relhassubclass AND relkind = 'r',
     'isReferenced', EXISTS (SELECT FROM pg_constraint WHERE confrelid = c.oid),
     'uniqueIndexes', (SELECT count(*) FROM pg_index WHERE indrelid = c.oid AND (indisunique OR indisexclusion)),
     'key', ARRAY(

@@ -87,8 +87,11 @@ export function insertStage({ session, layout }: Feed, table: string, condition 
     SELECT ${names} FROM ${stageFor(layout).stage} s WHERE ${condition}`);
 }
 
-/** Updates, upserts or deletes. Gives the number of rows that were there. */
-export async function applyByKey(feed: Feed, table: string): Promise<number> {
+/**
+ * Updates, upserts or deletes. Gives the number of rows that were there. `staged` is given if each staged row can
+ * match one row at most.
+ */
+export async function applyByKey(feed: Feed, table: string, staged?: number): Promise<number> {
   const { session, layout } = feed;
   const { stage } = stageFor(layout);
   const matches = sameKey(layout.key, 's', 't');
@@ -99,7 +102,8 @@ export async function applyByKey(feed: Feed, table: string): Promise<number> {
       ? `UPDATE ${table} t SET ${assignments(others, 's')} FROM ${stage} s WHERE ${matches}`
       : `SELECT FROM ${table} t JOIN ${stage} s ON ${matches}`,
   );
-  if (layout.mode === 'upsert') await insertStage(feed, table, `NOT EXISTS (SELECT FROM ${table} t WHERE ${matches})`);
+  if (layout.mode === 'upsert' && matched !== staged)
+    await insertStage(feed, table, `NOT EXISTS (SELECT FROM ${table} t WHERE ${matches})`);
   return matched;
 }
 

@@ -68,7 +68,11 @@ export async function fillExistingTable(feed: Feed, table: string, existing: Pos
     const preparations = layout.mode === 'upsert' ? [...additions, lockOutWriters] : additions;
     if (preparations.length > 0) await session.run(preparations.join(';'));
     if (layout.mode === 'insert') return insertStage(feed, table);
-    const matched = await applyByKey(feed, table);
+    const matched = await applyByKey(
+      feed,
+      table,
+      sameNames(layout.key, existing.key) && !existing.hasChildren ? count : undefined,
+    );
     return layout.mode === 'upsert' ? count : matched;
   }
   if (!needsStage && !(await keyFor())) {

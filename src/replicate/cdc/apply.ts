@@ -1,4 +1,5 @@
 // Applies a stream of changes. Each commit holds whole source transactions, and the position after them.
+import { Failure } from '../../common/failure.ts';
 import { type ChangeLog, type ChangeReader, MustCopyAgain } from '../../connectors/changes.ts';
 import type { Transaction } from '../../connectors/database.ts';
 import type { Checkpoint } from '../checkpoints.ts';
@@ -27,10 +28,16 @@ async function applyFolds(tables: FollowedTable[], transaction: Transaction): Pr
   }
   for (const table of changed) {
     const { work, fold, deletes } = table;
-    const { writes, deletions } = await table.changeSteps();
+    const { writes, additions, deletions } = await table.changeSteps();
     // A deletion makes room in unique columns, but must wait for the rows that refer to its own.
     const deletesFirst = deletes === 'hard' && !work.job.isReferenced;
     await runSteps(work, transaction, deletesFirst ? [...deletions, ...writes] : writes);
+    await runSteps(work, transaction, additions).catch((error: unknown) => {
+      // The copy replaces a row that is in the way, and names any other fault better.
+      if (error instanceof Failure && !work.context.signal.aborted)
+        throw new MustCopyAgain([tables.indexOf(table)], 'its new rows were refused');
+      throw error;
+    });
     if (!deletesFirst) last.unshift(() => runSteps(work, transaction, deletions));
     work.tally.rowsRead += fold.events;
     showProgress(work, work.tally.rowsRead);

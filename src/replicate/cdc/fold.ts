@@ -12,6 +12,8 @@ export interface Outcome {
   /** The columns whose values the log left out. The destination has them, unless the row `isMoved` from another key. */
   unchanged?: number[];
   isMoved?: boolean;
+  /** Whether no row had its key before these changes. */
+  isNew?: boolean;
 }
 
 /** `row`, with the values that it lacks taken from the version before it. */
@@ -59,7 +61,8 @@ export class Fold {
       );
     }
     if (!after || now === undefined) return;
-    const outcome: Outcome = { row: after, isWritten: true, isDeleted: false };
+    const isNew = earlier ? earlier.isNew && (was ?? now) === now : kind === 'insert';
+    const outcome: Outcome = { row: after, isWritten: true, isDeleted: false, isNew };
     if (unchanged) {
       const left = earlier?.isWritten ? unchanged.filter((index) => earlier.unchanged?.includes(index)) : unchanged;
       if (earlier?.isWritten) outcome.row = completed(after, unchanged, earlier.row);

@@ -18,8 +18,10 @@ import { Fold, type Outcome } from './fold.ts';
 const ROWS_PER_BATCH = 2000;
 
 /** What a table's changes come to. Deletions are apart, as other tables may have to go between. */
-export interface ChangeSteps {
+interface ChangeSteps {
   writes: Step[];
+  /** They fail if someone else has put a row with such a key in the destination. */
+  additions: Step[];
   deletions: Step[];
 }
 
@@ -87,14 +89,16 @@ export class FollowedTable {
   async changeSteps(): Promise<ChangeSteps> {
     const { work, source, deletes } = this;
     const isComputed = typeof work.job.source === 'string' || work.job.plan.where !== undefined;
-    const [whole, lacking, gone]: [Outcome[], Outcome[], Outcome[]] = [[], [], []];
+    const [whole, added, lacking, gone]: [Outcome[], Outcome[], Outcome[], Outcome[]] = [[], [], [], []];
+    // A plain insert is faster than a merge, where the destination cannot have kept an earlier row with the key.
+    const inserts = deletes === 'hard' && !isComputed && !!work.destination.database.sql && !work.job.isReferenced;
     const partial = new Map<string, Outcome[]>();
     for (const outcome of this.fold.outcomes.values()) {
       const { isWritten, isDeleted, unchanged, isMoved } = outcome;
       if (isDeleted) gone.push(outcome);
       if (!isWritten) continue;
       if (this.logged.logsPartly || (unchanged && (isMoved || isComputed))) lacking.push(outcome);
-      else if (!unchanged) whole.push(outcome);
+      else if (!unchanged) (inserts && outcome.isNew ? added : whole).push(outcome);
       else if (!partial.get(unchanged.join())?.push(outcome)) partial.set(unchanged.join(), [outcome]);
     }
 
@@ -109,7 +113,10 @@ export class FollowedTable {
       if (isComputed && this.hasKey) deletions.push(...(await this.filteredOut(written.as(source), rows)));
     }
     for (const outcomes of partial.values()) writes.push(await this.partialUpdate(outcomes));
-    return { writes, deletions };
+    const additions: Step[] = [];
+    if (added.length > 0)
+      additions.push({ rows: (await jobRows(work, { given: this.spoolOf(added).as(source) })).rows, mode: 'insert' });
+    return { writes, additions, deletions };
   }
 
   private spoolOf(outcomes: Outcome[]): Spool {

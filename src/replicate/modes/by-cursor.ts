@@ -122,8 +122,8 @@ async function loadRows(
     const { fresh, overlap, nulls } = sieve;
     const next = nextFrom();
     const digests = {
-      overlap: await sieve.digest([overlap]),
-      nulls: isLast ? await sieve.digest([nulls]) : saved.known?.nulls,
+      overlap: await sieve.digest([overlap.read()]),
+      nulls: isLast ? await sieve.digest([nulls.read()]) : saved.known?.nulls,
     };
     const doubtful = (['nulls', 'overlap'] as const).flatMap((pile) =>
       digests[pile] === saved.known?.[pile] ? [] : sieve[pile],
@@ -147,7 +147,7 @@ async function loadRows(
     });
     const known = {
       nulls: digests.nulls,
-      overlap: isLast && saving ? await sieve.digest([overlap, fresh], next) : undefined,
+      overlap: isLast && saving ? await sieve.digestFrom(next) : undefined,
     };
     const mark = higher(scale.point(saved.mark), sieve.highest)?.text;
     const checkpoint = {

@@ -12,6 +12,8 @@ export interface Bounds {
   mark?: Point | 'all';
 }
 
+const MOST_RECENT = 32;
+
 type Pile = 'fresh' | 'overlap' | 'nulls';
 
 export class Sieve implements Record<Pile, Spool> {
@@ -22,6 +24,8 @@ export class Sieve implements Record<Pile, Spool> {
   highest?: Point;
   highestPast?: Point;
   isAscending = true;
+  /** The latest new rows, each batch with a cursor that none of its rows exceeds. */
+  private recent: { batch: RowBatch; top: Rank }[] = [];
 
   /** @param compared For each column, whether it counts in a digest. */
   constructor(
@@ -40,7 +44,10 @@ export class Sieve implements Record<Pile, Spool> {
       if (!run.pile) return;
       const part = bytes.subarray(run.start, end);
       // A few rows must not keep their whole batch in memory.
-      this[run.pile].add({ bytes: part.length * 2 < bytes.length ? Buffer.from(part) : part, rows: run.rows });
+      const batch = { bytes: part.length * 2 < bytes.length ? Buffer.from(part) : part, rows: run.rows };
+      this[run.pile].add(batch);
+      if (run.pile === 'fresh' && this.highest && this.recent.push({ batch, top: this.highest.rank }) > MOST_RECENT)
+        this.recent.shift();
     };
     this.eachRow(bytes, (text, start) => {
       const pile = this.pileOf(text);
@@ -53,12 +60,18 @@ export class Sieve implements Record<Pile, Spool> {
     endRun(bytes.length);
   }
 
+  /** Of the rows that a reading from `from` would meet again. Where it misses some, they are only compared once more. */
+  digestFrom(from: Point | undefined): Promise<string> {
+    const recent = this.recent.flatMap(({ batch, top }) => (from && top < from.rank ? [] : batch));
+    return this.digest([this.overlap.read(), recent], from);
+  }
+
   /** The same for the same rows in any order, and small however many they are. */
-  async digest(spools: Spool[], from?: Point): Promise<string> {
+  async digest(sources: (AsyncIterable<RowBatch> | RowBatch[])[], from?: Point): Promise<string> {
     const isWhole = this.compared.every(Boolean);
     let [sum, count] = [0n, 0];
-    for (const spool of spools) {
-      for await (const { bytes } of spool.read()) {
+    for (const batches of sources) {
+      for await (const { bytes } of batches) {
         this.eachRow(bytes, (text, start, end) => {
           if (from && (this.scale.rank(text) as Rank) < from.rank) return;
           const row = bytes.subarray(start, end);
