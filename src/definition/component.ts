@@ -48,6 +48,8 @@ export interface TaskSpec<Options = unknown> {
   example: unknown;
   /** Whether it can give outputs whose names are known only when it runs. */
   givesOutputs?: boolean;
+  /** The same, where only some of its bodies can. */
+  givesOutputsWith?(options: Options): boolean;
   /** Whether running it again after a crash can neither lose nor double anything. */
   isRepeatable?: boolean;
   /** Whether it may take much memory or time on this thread, so that a server gives its run a process. */

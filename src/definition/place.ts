@@ -25,7 +25,8 @@ export interface Visitor {
 export function givesOutputs(task: TaskPlan, reader: TaskReader): boolean {
   const body = reader.tasks.get(task)?.body;
   // A task that could not be read is given the benefit of the doubt.
-  return body ? body.spec.givesOutputs === true : task.graph === undefined;
+  if (!body) return task.graph === undefined;
+  return body.spec.givesOutputs === true || body.spec.givesOutputsWith?.(task.options) === true;
 }
 
 /** Visits every task and hook of a workflow. */

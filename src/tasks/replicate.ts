@@ -110,6 +110,7 @@ export const replicateTask = defineTask({
   options: replicateOptions,
   isRepeatable: true,
   movesData: true,
+  givesOutputsWith: (all) => /CHECKCACHE|AutoTruncateStrings/i.test(JSON.stringify(all?.query) ?? ''),
   example: { from: 'shop', to: 'warehouse', tables: ['customers', 'orders'] },
   check,
   movements,

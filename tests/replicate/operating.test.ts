@@ -128,3 +128,16 @@ test.each(['sqlite', 'duckdb'])(
     expect(readdirSync(folder.root)).not.toContain('new');
   },
 );
+
+test('a link can read what CHECKCACHE found', async () => {
+  const folder = project({
+    'in/t.csv': 'id\n1\n2\n',
+    'out/t.csv': 'id\n1\n',
+    'w.yaml': `
+      workflow: w
+      tasks:
+        check: {replicate: {from: "file:in", to: "file:out", query: CHECKCACHE t}}
+        alarm: {after: {check: $check.rows_missing = 1}, timer: 1ms}`,
+  });
+  expect((await folder.millrace('run', 'w.yaml', '--json')).json().tasks.alarm.status).toBe('SUCCEEDED');
+});

@@ -1,7 +1,8 @@
 // Applies a stream of changes. Each commit holds whole source transactions, and the position after them.
-import { Failure } from '../../common/failure.ts';
+import { messageOf } from '../../common/failure.ts';
 import { type ChangeLog, type ChangeReader, MustCopyAgain } from '../../connectors/changes.ts';
 import type { Transaction } from '../../connectors/database.ts';
+import { RowFailure } from '../../connectors/loading/fit.ts';
 import type { Checkpoint } from '../checkpoints.ts';
 import { COMMIT_ROWS } from '../modes/by-cursor.ts';
 import { runSteps, showProgress } from '../work.ts';
@@ -34,7 +35,7 @@ async function applyFolds(tables: FollowedTable[], transaction: Transaction): Pr
     await runSteps(work, transaction, deletesFirst ? [...deletions, ...writes] : writes);
     await runSteps(work, transaction, additions).catch((error: unknown) => {
       // The copy replaces a row that is in the way, and names any other fault better.
-      if (error instanceof Failure && !work.context.signal.aborted)
+      if (error instanceof RowFailure || /constraint|duplicate/i.test(messageOf(error)))
         throw new MustCopyAgain([tables.indexOf(table)], 'its new rows were refused');
       throw error;
     });

@@ -1,18 +1,16 @@
 // Reads the rows from a cursor's position on, and commits them a part at a time, each with the position that it reached.
-import type { Rows } from '../../connectors/database.ts';
-import type { Checkpoint } from '../checkpoints.ts';
-import { isEmpty, type Step } from '../destination.ts';
+import type { Step } from '../destination.ts';
 import { type JobRows, jobRows } from '../job-rows.ts';
 import { fitted } from '../select/pushdown.ts';
 import { columnNamed } from '../shape.ts';
-import { type Claim, checkpointBase, claimTable, commit, keyOf, needsKey, showProgress, type Work } from '../work.ts';
+import { commit, keyOf, needsKey, showProgress, type Work } from '../work.ts';
 import { appendDelivery } from './append.ts';
 import { CursorScale, higher, lower, type Point } from './cursor-scale.ts';
 import { vanished } from './deletes.ts';
-import type { Deliver, Delivery } from './delivery.ts';
+import type { Deliver } from './delivery.ts';
 import { closeVanished, historyDelivery } from './history.ts';
 import { mergeDelivery } from './incremental.ts';
-import { positionInFile, selectFrom, settingsOf } from './position.ts';
+import { findStart, reasonToRestart, type Start, selectFrom } from './position.ts';
 import { Sieve } from './sieve.ts';
 
 export const COMMIT_ROWS = 100_000;
@@ -23,44 +21,9 @@ const DELIVERIES: Record<string, Deliver> = {
   history: historyDelivery,
 };
 
-interface Start {
-  cursor: string;
-  /** Absent in a file. */
-  saving?: Claim['saving'];
-  latest?: Checkpoint;
-  base: Checkpoint;
-  saved: Partial<Checkpoint>;
-  stored?: Rows;
-  holds: Delivery['holds'];
-  replaces: boolean;
-}
-
 interface Reading extends JobRows {
   /** Where the source can commit out of order: the cursor below which it has finished, if there is one. */
   settled?: { value?: string };
-}
-
-async function findStart(work: Work, cursor: string): Promise<Start> {
-  const { job, destination } = work;
-  const { found, saving } = await claimTable(work);
-  const base = checkpointBase(work, job.plan.mode, settingsOf(work, cursor));
-  const stored = await destination.stored();
-  const reloads = job.plan.reloads || found?.reloads;
-  const isBare = !stored || (await isEmpty(stored));
-  const replaces = !!reloads && !isBare && job.plan.mode !== 'history';
-  const start = {
-    cursor,
-    saving,
-    base,
-    stored,
-    replaces,
-    holds: isBare || replaces ? 'nothing' : 'anything',
-  } as const;
-  if (reloads || !stored) return { ...start, saved: {} };
-  if (!saving) return { ...start, saved: await positionInFile(work, stored, cursor) };
-  // A table that rows are appended to may be emptied by whoever consumes them.
-  const isValid = found?.settings === base.settings && (!isBare || found.mode === 'append');
-  return { ...start, saved: isValid ? found : {} };
 }
 
 async function startReading(work: Work, { cursor, saved }: Start): Promise<Reading> {
@@ -181,17 +144,6 @@ async function loadRows(
   }
   await commitPart(true);
   return scale;
-}
-
-/** Why the saved position does not hold for these rows. */
-function reasonToRestart(work: Work, { saved, cursor }: Start, rows: Rows, mode: string): string | undefined {
-  if (saved.family && saved.family !== new CursorScale(columnNamed(rows, cursor)).family)
-    return 'its cursor has another type';
-  if (saved.settings && saved.mode !== mode) return 'its key has changed';
-  const added = rows.columns.find(({ name }) => saved.columns && !saved.columns.includes(name));
-  return added && mode === 'incremental' && work.tables.database.sql
-    ? `it has the new column "${added.name}"`
-    : undefined;
 }
 
 export async function loadByCursor(work: Work, cursor: string): Promise<void> {

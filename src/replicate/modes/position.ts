@@ -6,11 +6,12 @@ import { quoteText } from '../../connectors/loading/sql-text.ts';
 import { usesMark, withMarks } from '../../language/replicate/marks.ts';
 import { filterText } from '../../language/replicate/select.ts';
 import type { Checkpoint } from '../checkpoints.ts';
-import { alignedWith, storedColumn } from '../destination.ts';
+import { alignedWith, isEmpty, storedColumn } from '../destination.ts';
 import { isMoment, isNumber } from '../rows/values.ts';
-import { findColumn } from '../shape.ts';
-import { sourceName, type Work } from '../work.ts';
+import { columnNamed, findColumn } from '../shape.ts';
+import { type Claim, checkpointBase, claimTable, sourceName, type Work } from '../work.ts';
 import { CursorScale, higher, type Point } from './cursor-scale.ts';
+import type { Delivery } from './delivery.ts';
 
 /** What decides which rows a position has covered. When any of it changes, the table is read from its start. */
 export function settingsOf({ job: { plan, source } }: Work, cursor?: string): unknown {
@@ -19,7 +20,7 @@ export function settingsOf({ job: { plan, source } }: Work, cursor?: string): un
 }
 
 /** A file keeps no checkpoint, as none could commit with it. Its own rows say how far it has come. */
-export async function positionInFile(work: Work, stored: Rows, cursor: string): Promise<Partial<Checkpoint>> {
+async function positionInFile(work: Work, stored: Rows, cursor: string): Promise<Partial<Checkpoint>> {
   const { sql, takesOneWriter } = work.tables.database;
   const column = storedColumn(stored, cursor);
   // Nor can it say whether a transaction was still open, so a server is read whole, as the file is anyway.
@@ -54,4 +55,50 @@ export async function selectFrom(work: Work, cursor: string, from: string | unde
     source,
     `${type.kind === 'timestamptz' ? 'TIMESTAMPTZ' : 'TIMESTAMP'} ${quoteText(from ?? '0001-01-01')}`,
   );
+}
+
+export interface Start {
+  cursor: string;
+  /** Absent in a file. */
+  saving?: Claim['saving'];
+  latest?: Checkpoint;
+  base: Checkpoint;
+  saved: Partial<Checkpoint>;
+  stored?: Rows;
+  holds: Delivery['holds'];
+  replaces: boolean;
+}
+
+export async function findStart(work: Work, cursor: string): Promise<Start> {
+  const { job, destination } = work;
+  const { found, saving } = await claimTable(work);
+  const base = checkpointBase(work, job.plan.mode, settingsOf(work, cursor));
+  const stored = await destination.stored();
+  const reloads = job.plan.reloads || found?.reloads;
+  const isBare = !stored || (await isEmpty(stored));
+  const replaces = !!reloads && !isBare && job.plan.mode !== 'history';
+  const start = {
+    cursor,
+    saving,
+    base,
+    stored,
+    replaces,
+    holds: isBare || replaces ? 'nothing' : 'anything',
+  } as const;
+  if (reloads || !stored) return { ...start, saved: {} };
+  if (!saving) return { ...start, saved: await positionInFile(work, stored, cursor) };
+  // A table that rows are appended to may be emptied by whoever consumes them.
+  const isValid = found?.settings === base.settings && (!isBare || found.mode === 'append');
+  return { ...start, saved: isValid ? found : {} };
+}
+
+/** Why the saved position does not hold for these rows. */
+export function reasonToRestart(work: Work, { saved, cursor }: Start, rows: Rows, mode: string): string | undefined {
+  if (saved.family && saved.family !== new CursorScale(columnNamed(rows, cursor)).family)
+    return 'its cursor has another type';
+  if (saved.settings && saved.mode !== mode) return 'its key has changed';
+  const added = rows.columns.find(({ name }) => saved.columns && !saved.columns.includes(name));
+  return added && mode === 'incremental' && work.tables.database.sql
+    ? `it has the new column "${added.name}"`
+    : undefined;
 }
