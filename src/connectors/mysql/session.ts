@@ -128,7 +128,8 @@ async function sessionOn(connection: MysqlConnection): Promise<MysqlSession> {
       }
       return summaries.size > 1;
     },
-    describeQuery: (query) => describeQuery(connection, query),
+    // It needs WITH, which MySQL 5 lacks.
+    describeQuery: isMariadb || !version?.startsWith('5.') ? (query) => describeQuery(connection, query) : undefined,
     comparing: MYSQL_COMPARING,
     read: (select, columns) => readRows(connection, select, columns),
     async takeTurn({ schema = database ?? '', name }) {
