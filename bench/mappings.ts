@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { postgresPrograms, queryPostgres, startPostgres } from '../tests/support/postgres-server.ts';
 import { medians, millrace, report, timeProcess } from './measure.ts';
 
 const scale = Number(process.env.BENCH_SCALE ?? 1);
@@ -92,6 +93,39 @@ function wideSteps(): string {
   return Array.from({ length: 38 }, (_, n) => `\n  ${name(n + 1)}: {from: ${name(n)}, ${bodies[n % 4](n)}}`).join('');
 }
 
+/** A SQL override on PostgreSQL, an expression, and a table of the same server. */
+async function betweenTables(cwd: string): Promise<void> {
+  const { url, stop } = await startPostgres();
+  try {
+    const rows = ROWS / 5;
+    await queryPostgres(
+      url,
+      `CREATE TABLE orders AS SELECT i AS id, (i % 100000 / 100.0)::numeric(10,2) AS amount, 'name ' || i AS name,
+         md5(i::text) AS code, DATE '2020-01-01' + i % 1500 AS day FROM generate_series(1, ${rows}) i;
+       CREATE TABLE loaded (LIKE orders)`,
+    );
+    const steps = `
+  orders: {source: {connection: "${url}", query: SELECT * FROM orders WHERE id > 0}}
+  named: {from: orders, expression: {name: UPPER(name)}}
+  out: {from: named, target: {connection: "${url}", table: loaded}}`;
+    writeFileSync(join(cwd, 'm.yaml'), `mapping: m\nsteps:${steps}\n`);
+    writeFileSync(join(cwd, 'w.yaml'), 'workflow: w\ntasks: {s: {session: m}}\n');
+    const psql = `"${join(postgresPrograms(), 'psql')}" -Xq -v ON_ERROR_STOP=1 ${url} -c`;
+    const pipe = `${psql} "COPY (SELECT id, amount, upper(name), code, day FROM orders WHERE id > 0) TO STDOUT" | ${psql} "COPY loaded FROM STDIN"`;
+    const loading = (command: string[]) => async () => {
+      await queryPostgres(url, 'TRUNCATE loaded');
+      const { seconds } = await timeProcess(command, { cwd });
+      const [{ count }] = await queryPostgres(url, "SELECT count(*) FROM loaded WHERE name = 'NAME ' || id");
+      if (Number(count) !== rows) throw new Error(`Only ${count} rows arrived.`);
+      return seconds;
+    };
+    const [ours, theirs] = await medians(3, [loading([...millrace, 'run', 'w.yaml']), loading(['sh', '-c', pipe])]);
+    report({ work: `Mapping: PostgreSQL query to table, ${rows / 1e6}M rows`, ours, beside: 'psql pipe', theirs });
+  } finally {
+    stop();
+  }
+}
+
 export default async function mappings(): Promise<void> {
   const cwd = mkdtempSync(join(tmpdir(), 'millrace-bench-'));
   const seconds = (command: string[]) => async () => (await timeProcess(command, { cwd })).seconds;
@@ -115,6 +149,8 @@ export default async function mappings(): Promise<void> {
         throw new Error(`The results of ${work} differ.`);
       report({ work: `Mapping: ${work}, ${ROWS / 1e6}M rows`, ours, beside, theirs, target });
     }
+
+    if (isChosen('postgres')) await betweenTables(cwd);
 
     if (isChosen('wide')) {
       const row = (number: (n: number) => unknown, text: (n: number) => string) =>
