@@ -48,21 +48,22 @@ function withPipeline<Result>(
   );
 }
 
-export interface SessionCall {
+export interface SessionCall<Result> {
   /** What `with` sets. */
   passed: Map<string, Value>;
   /** For when the settings name none. */
   rejectFile: string;
   /** Kept up to date, so that it tells of a failed session too. */
   tally: Tally;
+  /** Gets each parameter and variable as the session leaves it, by name in lower case. If it throws, nothing commits. */
+  conclude(values: Map<string, Value>): Result;
 }
 
-/** Gives each parameter and variable as the session leaves it, by name in lower case. */
-export async function runMapping(
+export async function runMapping<Result>(
   mapping: Mapping,
-  { passed, rejectFile, tally }: SessionCall,
+  { passed, rejectFile, tally, conclude }: SessionCall<Result>,
   surroundings: Surroundings,
-): Promise<Map<string, Value>> {
+): Promise<Result> {
   const { memory, log } = surroundings;
   const variables = [...mapping.declarations].filter(([, { persistent }]) => persistent).map(([key]) => key);
   const values = new MappingValues(
@@ -76,18 +77,24 @@ export async function runMapping(
   const rejects = new Rejects(settings.reject_file ?? rejectFile, errorLimit(settings.max_errors), tally, surroundings);
   const deliveries = new Deliveries(surroundings);
   try {
-    await withPipeline(settings, { surroundings, values, rejects, deliveries }, async (pipeline) => {
-      if (settings.reject_file !== undefined) await rejects.start();
-      await buildSteps(mapping, pipeline);
-      pipeline.problems.throwErrors();
-      await deliveries.commit();
-    });
-    const final = values.final();
+    const { final, result } = await withPipeline(
+      settings,
+      { surroundings, values, rejects, deliveries },
+      async (pipeline) => {
+        if (settings.reject_file !== undefined) await rejects.start();
+        await buildSteps(mapping, pipeline);
+        pipeline.problems.throwErrors();
+        const final = values.final();
+        const result = conclude(final);
+        await deliveries.commit();
+        return { final, result };
+      },
+    );
     if (variables.length > 0)
       await memory.saveVariables(new Map([...final].filter(([key]) => variables.includes(key))));
     log(`Rows: ${tally.read} read, ${tally.written} written, ${tally.filtered} filtered, ${tally.rejected} rejected.`);
     if (tally.rejected > 0) log(`The rejected rows are in ${rejects.file}.`);
-    return final;
+    return result;
   } finally {
     deliveries.discard();
   }

@@ -73,14 +73,14 @@ export async function runSession(options: SessionOptions, context: TaskContext):
   const passed = new Map(formulas.map(([key, formula]) => [key, passedValue(key, formula, mapping, ports, context)]));
   const rejectFile = `rejects/${context.path.replace(/[^\p{L}\p{N}_.-]+/gu, '_')}-${context.run.id}.csv`;
   const tally = new Tally();
+  function conclude(values: Map<string, Value>): TaskResult['returned'] {
+    const read = (name: string): Value => values.get(name.toLowerCase()) ?? ports.read({ kind: 'variable', name });
+    return Object.entries(returns).map(([name, formula]) => [name, context.evaluate(formula, read)]);
+  }
   try {
     const configured = { ...mapping, settings: { ...mapping.settings, ...settings } };
-    const values = await runMapping(configured, { passed, rejectFile, tally }, { ...context, ...ports });
-    const read = (name: string): Value => values.get(name.toLowerCase()) ?? ports.read({ kind: 'variable', name });
-    return {
-      ...countsOf(tally),
-      returned: Object.entries(returns).map(([name, formula]) => [name, context.evaluate(formula, read)]),
-    };
+    const returned = await runMapping(configured, { passed, rejectFile, tally, conclude }, { ...context, ...ports });
+    return { ...countsOf(tally), returned };
   } catch (error) {
     throw error instanceof Failure ? new CountedFailure(error.message, { ...countsOf(tally), rowsWritten: 0 }) : error;
   }

@@ -27,6 +27,10 @@ const ENDINGS = {
   'a time-out': undefined,
 };
 
+const isAsleep = async (query) =>
+  (await query("SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()")).length >
+  0;
+
 postgresTest.for(Object.keys(ENDINGS))('%s', async (ending) => {
   const { url, query } = await postgresDatabase('CREATE TABLE t (id int); INSERT INTO t VALUES (0)');
   const made = mappingProject(MAPPING, {
@@ -42,15 +46,12 @@ postgresTest.for(Object.keys(ENDINGS))('%s', async (ending) => {
     ...readdirSync(made.path('tmp')),
     ...readdirSync(made.path('out')).filter((name) => name[0] === '.'),
   ];
-  const isAsleep = async () =>
-    (await query("SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()")).length >
-    0;
 
   const end = ENDINGS[ending];
   const running = made.start(['run', end ? 'w' : 'brief'], options);
-  if (end) await eventually(isAsleep).then(() => end(running, made));
+  if (end) await eventually(() => isAsleep(query)).then(() => end(running, made));
   expect((await running.ended).code).toBe(ending === 'kill -9' ? null : 1);
-  await eventually(async () => !(await isAsleep()));
+  await eventually(async () => !(await isAsleep(query)));
   for (const [name, text] of Object.entries(BEFORE)) expect(made.read(name)).toBe(text);
   expect(await query('SELECT id FROM t')).toEqual([{ id: '0' }]);
   expect(await made.query('FROM t', 'duckdb:test.duckdb')).toEqual(['0']);
@@ -60,4 +61,23 @@ postgresTest.for(Object.keys(ENDINGS))('%s', async (ending) => {
   expect((await made.start(['run', 'w', '--param', 'seconds=0'], options).ended).code).toBe(0);
   expect(made.lines('out/appended.csv')).toEqual(['id,n', '0,0', '1,1', '2,2']);
   expect(leftovers()).toEqual([]);
+});
+
+postgresTest('a stop during the first commit lets the others follow', async () => {
+  const { url, query } = await postgresDatabase();
+  // A cursor that outlives its transaction is filled by the COMMIT.
+  const slowCommit = 'DECLARE slow CURSOR WITH HOLD FOR SELECT pg_sleep(2)';
+  const made = mappingProject(MAPPING.replace('SELECT pg_sleep($$seconds)', slowCommit), {
+    ...BEFORE,
+    'in.csv': csv('id', '1'),
+    'millrace.yaml': `connections: {pg: "${url}"}`,
+  });
+  const running = made.start(['run', 'w', '--json']);
+  await eventually(() => isAsleep(query));
+  running.child.kill('SIGINT');
+  expect((await running.ended).json().tasks.s.status).toBe('SUCCEEDED');
+  expect(await query('SELECT id FROM t')).toEqual([{ id: '1' }]);
+  expect(await made.query('FROM t', 'duckdb:test.duckdb')).toEqual(['1']);
+  expect(made.lines('out/appended.csv')).toEqual(['id,n', '0,0', '1,1']);
+  expect(made.lines('out/replaced.csv')).toEqual(['id', '1']);
 });

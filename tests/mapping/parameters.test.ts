@@ -108,3 +108,18 @@ test("a session's own parameter file reaches its hooks, as the session read it",
   expect((await made.attempt()).status).toBe('FAILED');
   expect(made.lines('seen').at(-1)).toBe('failure');
 });
+
+test('a session whose "returns" cannot be evaluated writes nothing', async () => {
+  const made = mappingProject(
+    `
+    parameters: {parts: {type: integer, default: 0}}
+    steps: {rows: {source: {file: in.csv}}, out: {from: rows, target: {file: out.csv}}}`,
+    {
+      'in.csv': csv('id', '1'),
+      'workflows/w.yaml':
+        'workflow: w\nvariables: {share: 0}\ntasks: {s: {session: {mapping: m, returns: {share: 1 / $$parts}}}}\n',
+    },
+  );
+  expect((await made.attempt()).error).toContain('divides by zero');
+  expect(made.has('out.csv')).toBe(false);
+});

@@ -28,7 +28,13 @@ export class Deliveries {
   private readonly folders = new Map<string, Scratch>();
   private readonly drafts = new Map<string, { draft: string; step: string; basis?: string }>();
 
-  constructor(private readonly surroundings: Surroundings) {}
+  /** Follows the session's cancellation until the first commit. After that, stopping would leave the targets apart. */
+  private readonly cancelled = new AbortController();
+  private readonly follow = (): void => this.cancelled.abort(this.surroundings.signal.reason);
+
+  constructor(private readonly surroundings: Surroundings) {
+    surroundings.signal.addEventListener('abort', this.follow);
+  }
 
   /** Connections that lead to one place share a transaction. */
   add(settings: ConnectionSettings, step: string, delivery: Delivery, when?: 'last'): void {
@@ -59,6 +65,7 @@ export class Deliveries {
   }
 
   async commit(): Promise<void> {
+    this.surroundings.signal.throwIfAborted();
     const sorted = [...this.destinations].sort(([one], [other]) => (one < other ? -1 : 1));
     await this.commitFrom(
       sorted.map(([, destination]) => destination),
@@ -73,6 +80,7 @@ export class Deliveries {
   }
 
   discard(): void {
+    this.surroundings.signal.removeEventListener('abort', this.follow);
     for (const scratch of this.folders.values()) scratch.remove();
   }
 
@@ -80,10 +88,12 @@ export class Deliveries {
     if (!destination) {
       for (const transaction of open) await transaction.check();
       for (const [path, { basis }] of this.drafts) if (!isUnchanged(path, basis)) throw changedMeanwhile(path);
+      this.surroundings.signal.removeEventListener('abort', this.follow);
       return this.surroundings.signal.throwIfAborted();
     }
     const parts = destination.parts.toSorted((one, other) => Number(one.isLast) - Number(other.isLast));
-    await withDatabase(destination.settings, 'write', this.surroundings, async (database) => {
+    const context = { ...this.surroundings, signal: this.cancelled.signal };
+    await withDatabase(destination.settings, 'write', context, async (database) => {
       for (const { step, delivery } of parts) await inStep(step, async () => delivery.prepare?.(database));
       await database.transaction(async (transaction) => {
         for (const { step, delivery } of parts) await inStep(step, () => delivery.write(transaction));
