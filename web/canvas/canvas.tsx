@@ -138,8 +138,6 @@ function Graph({
         deleteKeyCode={null}
         panActivationKeyCode={null}
         zoomOnDoubleClick={false}
-        elevateNodesOnSelect={false}
-        elevateEdgesOnSelect={false}
         minZoom={0.1}
         onlyRenderVisibleElements={isLarge}
         attributionPosition="bottom-right"

@@ -14,11 +14,9 @@ export const flatOptions = {
     .optional()
     .meta({ description: 'Reading: how many rows at the top are not data.' }),
   decimal: z.enum(['.', ',']).optional().meta({ description: 'The decimal mark. Default the point.' }),
-  thousands: text
-    .optional()
-    .meta({
-      description: 'The mark between groups of digits. A fixed-width target leaves it out where the field has no room.',
-    }),
+  thousands: text.optional().meta({
+    description: 'The mark between groups of digits. A fixed-width target leaves it out where the field has no room.',
+  }),
   date_format: text.optional().meta({ description: 'The format of dates whose column gives none.' }),
   header: flag.optional().meta({ description: 'True if the first row holds the column names.' }),
   header_prefix: text.optional().meta({ description: 'Writing: what stands before the names. PowerCenter writes #.' }),
