@@ -56,7 +56,9 @@ export const replicateOptions = z.strictObject({
   }),
   commit_every: count
     .optional()
-    .meta({ description: 'About how many rows a cursor or a log commits at once. Default 100,000.' }),
+    .meta({
+      description: 'About how many rows a cursor or a log commits at once. Default 100,000, and 25,000 for a log.',
+    }),
   watch: flag
     .optional()
     .meta({ description: 'Goes on following the change log until it is stopped, as `--watch` does.' }),

@@ -84,6 +84,18 @@ describe.skipIf(!hasPostgres)('cdc', () => {
     expect(await target.rows('SELECT v FROM t')).toEqual([['a']]);
   });
 
+  test('a source transaction that is too large to hold commits as one', async () => {
+    const [source, target] = [await logged(TABLE), await store('postgres')];
+    await replicate(source, target, cdc());
+    await source.rows(
+      "INSERT INTO t SELECT i, repeat('v', 20) FROM generate_series(1, 70000) i; DELETE FROM t WHERE id % 7 = 0",
+    );
+    await replicate(source, target, cdc());
+    expect(await target.rows('SELECT count(*) AS rows, count(DISTINCT xmin::text) AS commits FROM t')).toEqual([
+      ['60000', '1'],
+    ]);
+  });
+
   test('skipped deletes leave the rows', async () => {
     const [source, target] = [await logged(`${TABLE} INSERT INTO t VALUES (1, 'a')`), await store('sqlite')];
     await replicate(source, target, 'REPLICATE t WITH Mode = cdc, SkipDeleted');

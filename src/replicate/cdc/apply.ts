@@ -1,19 +1,28 @@
 // Applies a stream of changes. Each commit holds whole source transactions, and the position after them.
-import { messageOf } from '../../common/failure.ts';
-import { type ChangeLog, type ChangeReader, MustCopyAgain } from '../../connectors/changes.ts';
+import { Failure, messageOf } from '../../common/failure.ts';
+import { type ChangeBatch, type ChangeLog, type ChangeReader, MustCopyAgain } from '../../connectors/changes.ts';
 import type { Transaction } from '../../connectors/database.ts';
 import { RowFailure } from '../../connectors/loading/fit.ts';
 import type { Checkpoint } from '../checkpoints.ts';
-import { COMMIT_ROWS } from '../modes/by-cursor.ts';
 import { runSteps, showProgress } from '../work.ts';
+import type { Fold } from './fold.ts';
 import type { FollowedTable } from './followed-table.ts';
 import type { Positions } from './positions.ts';
 
-const COMMIT_BYTES = 16 * 1024 * 1024;
+const COMMIT_EVENTS = 25_000;
+const COMMIT_BYTES = 8 * 1024 * 1024;
 /** How often an idle reader moves its position on, so that the source can discard its log. */
 const IDLE_COMMIT_MS = 10_000;
 
-export interface Applying {
+interface Part {
+  folds: Fold[];
+  events: number;
+  /** Absent if a source transaction is too large to hold, and goes on in the next part. */
+  position?: string;
+  isLast: boolean;
+}
+
+interface Applying {
   tables: FollowedTable[];
   log: ChangeLog;
   reader: ChangeReader;
@@ -42,7 +51,6 @@ async function applyFolds(tables: FollowedTable[], transaction: Transaction): Pr
     if (!deletesFirst) last.unshift(() => runSteps(work, transaction, deletions));
     work.tally.rowsRead += fold.events;
     showProgress(work, work.tally.rowsRead);
-    fold.clear();
   }
   for (const run of last) await run();
 }
@@ -55,59 +63,68 @@ function refuseUnrepeatable(tables: FollowedTable[]): void {
   if (unfit.length > 0) throw new MustCopyAgain(unfit, 'a file cannot take that change by key');
 }
 
-export async function applyChanges({ tables, log, reader, positions, watches }: Applying): Promise<void> {
-  const { destination, job } = (tables[0] as FollowedTable).work;
-  const batches = reader[Symbol.asyncIterator]();
-  const mostEvents = job.plan.commitEvery ?? COMMIT_ROWS;
-  let committedAt = performance.now();
-  let position: string | undefined;
-  let hasEnded = false;
-
-  /** Folds changes until they are due. `position` is then absent if a source transaction is too large to hold. */
-  async function gather(endsAtFirstChance: boolean): Promise<number> {
-    let [events, bytes] = [0, 0];
-    for (;;) {
-      const { done, value: batch } = await batches.next();
-      hasEnded = done === true;
-      if (done) return events;
-      for (const event of batch.events) {
-        tables[event.table]?.fold.add(event);
-        bytes += (event.after?.length ?? 0) + (event.before?.length ?? 0);
-      }
-      events += batch.events.length;
-      position = batch.position;
-      const isFull = events >= mostEvents || bytes >= COMMIT_BYTES;
-      const isIdle = watches && batch.isIdle && (events > 0 || performance.now() - committedAt > IDLE_COMMIT_MS);
-      if (
-        position === undefined ? events >= COMMIT_ROWS || bytes >= COMMIT_BYTES : isFull || isIdle || endsAtFirstChance
-      )
-        return events;
+/** Folds changes until they are due, or with `endsSoon` until the source transaction that is under way ends. */
+async function gather(
+  { tables, watches }: Applying,
+  batches: AsyncIterator<ChangeBatch>,
+  endsSoon: boolean,
+): Promise<Part> {
+  const part: Part = { folds: tables.map((table) => table.newFold()), events: 0, isLast: false };
+  const mostEvents = tables[0]?.work.job.plan.commitEvery ?? COMMIT_EVENTS;
+  const started = performance.now();
+  for (let bytes = 0; ; ) {
+    const { done, value: batch } = await batches.next();
+    if (done) return { ...part, isLast: true };
+    for (const event of batch.events) {
+      part.folds[event.table]?.add(event);
+      bytes += (event.after?.length ?? 0) + (event.before?.length ?? 0);
     }
+    part.events += batch.events.length;
+    part.position = batch.position;
+    const isIdle = watches && batch.isIdle && (part.events > 0 || performance.now() - started > IDLE_COMMIT_MS);
+    const isDue =
+      batch.position === undefined ? part.events >= COMMIT_EVENTS : part.events >= mostEvents || isIdle || endsSoon;
+    if (isDue || bytes >= COMMIT_BYTES) return part;
+  }
+}
+
+export async function applyChanges(applying: Applying): Promise<void> {
+  const { tables, log, reader, positions, watches } = applying;
+  const { database } = (tables[0] as FollowedTable).work.destination;
+  const batches = reader[Symbol.asyncIterator]();
+  let coming = gather(applying, batches, false);
+
+  /** The part after it is folded while the destination writes this one. */
+  async function take(): Promise<Part> {
+    const part = await coming;
+    coming = gather(applying, batches, part.position === undefined);
+    coming.catch(() => {});
+    for (const [index, table] of tables.entries()) table.fold = part.folds[index] as Fold;
+    return part;
   }
 
-  while (!hasEnded) {
-    const reached = position;
-    const events = await gather(false);
-    if (hasEnded && events === 0 && position === reached) return;
+  for (;;) {
+    let part = await take();
+    if (part.isLast && part.position === undefined) return;
     const changed = new Map<string, Checkpoint>();
-    await destination.database.transaction(async (transaction) => {
+    await database.transaction(async (transaction) => {
       for (;;) {
         if (!transaction.sql) refuseUnrepeatable(tables);
         await applyFolds(tables, transaction);
-        if (position !== undefined) break;
-        await gather(true);
+        if (part.position !== undefined) break;
+        if (part.isLast) throw new Failure('The change log ended within a transaction.', 'Run again.');
+        part = await take();
       }
       for (const { work } of tables) {
         const saved = positions.saved.get(work.job.id) as Checkpoint;
-        changed.set(work.job.id, { ...saved, position: log.later(saved.position as string, position) });
+        changed.set(work.job.id, { ...saved, position: log.later(saved.position as string, part.position) });
       }
       await positions.save(transaction, changed);
     });
     positions.note(changed);
-    reader.confirm(position as string);
-    committedAt = performance.now();
+    reader.confirm(part.position as string);
     // A table that is altered or made anew says nothing in the log until its next change, or ever.
-    for (const [index, { entry, logged }] of watches && events === 0 ? tables.entries() : []) {
+    for (const [index, { entry, logged }] of watches && part.events === 0 ? tables.entries() : []) {
       if ((await log.describe(entry)).version !== logged.version)
         throw new MustCopyAgain([index], 'it has been altered');
     }

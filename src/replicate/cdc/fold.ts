@@ -1,5 +1,6 @@
 // Folds a table's changes into the one outcome for each key.
 import { type ChangeEvent, MustCopyAgain } from '../../connectors/changes.ts';
+import { COMMA, LF } from '../../connectors/formats/bytes.ts';
 import { decodeRows, WireScanner, WireWriter } from '../../connectors/formats/wire.ts';
 import type { Deletes } from '../plan.ts';
 import { canonical, type Field } from '../rows/values.ts';
@@ -23,6 +24,18 @@ function completed(row: Buffer, unchanged: number[], earlier: Buffer): Buffer {
   for (const [index, value] of values.entries()) writer.text(unchanged.includes(index) ? (old[index] ?? null) : value);
   writer.endRow();
   return Buffer.from(writer.take().bytes);
+}
+
+/** The usual key, which needs no string: a first field of at most fifteen digits. */
+function leadingNumber(row: Buffer): number | undefined {
+  let number = 0;
+  for (let at = 0; at <= 15; at++) {
+    const byte = row[at] as number;
+    if (byte === COMMA || byte === LF) return at > 0 ? number : undefined;
+    if (byte < 0x30 || byte > 0x39) return undefined;
+    number = number * 10 + byte - 0x30;
+  }
+  return undefined;
 }
 
 export class Fold {
@@ -51,12 +64,13 @@ export class Fold {
       this.outcomes.set(this.events, { row: after as Buffer, isWritten: true, isDeleted: false });
       return;
     }
-    const [was, now] = [before && this.identityOf(before), after && this.identityOf(after)];
-    const earlier = this.outcomes.get((was ?? now) as string);
+    const was = before && this.identityOf(before);
+    const now = after && this.identityOf(after);
+    const earlier = this.outcomes.get((was ?? now) as string | number);
     if (before && was !== now) {
       const keeps = earlier?.isWritten && this.deletes !== 'hard';
       this.outcomes.set(
-        was as string,
+        was as string | number,
         keeps ? { ...earlier, isDeleted: true } : { row: before, isWritten: false, isDeleted: true },
       );
     }
@@ -72,11 +86,6 @@ export class Fold {
     this.outcomes.set(now, outcome);
   }
 
-  clear(): void {
-    this.outcomes.clear();
-    [this.isTruncated, this.events] = [false, 0];
-  }
-
   private truncate(): void {
     if (this.deletes === 'skip') return;
     this.isTruncated = true;
@@ -84,7 +93,9 @@ export class Fold {
     for (const outcome of this.outcomes.values()) outcome.isDeleted = true;
   }
 
-  private identityOf(row: Buffer): string {
+  private identityOf(row: Buffer): string | number {
+    const number = this.kinds.length === 1 && this.kinds[0]?.type.kind === 'integer' ? leadingNumber(row) : undefined;
+    if (number !== undefined) return number;
     const field = new WireScanner(row);
     let identity = '';
     for (let index = 0; index < this.kinds.length && field.next(); index++) {

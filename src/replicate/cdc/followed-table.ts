@@ -26,7 +26,8 @@ interface ChangeSteps {
 }
 
 export class FollowedTable {
-  readonly fold: Fold;
+  /** The changes that are being applied. */
+  fold: Fold;
   readonly deletes: Deletes;
 
   /** @param result The columns and the key that the destination gets. */
@@ -38,7 +39,11 @@ export class FollowedTable {
     readonly result: Rows,
   ) {
     this.deletes = work.job.plan.deletes ?? 'hard';
-    this.fold = new Fold(fieldsOf(source.columns, source.key), this.deletes);
+    this.fold = this.newFold();
+  }
+
+  newFold(): Fold {
+    return new Fold(fieldsOf(this.source.columns, this.source.key), this.deletes);
   }
 
   static async of(work: Work, entry: TableEntry, logged: LoggedTable): Promise<FollowedTable> {

@@ -13,7 +13,7 @@ import { mergeDelivery } from './incremental.ts';
 import { findStart, reasonToRestart, type Start, selectFrom } from './position.ts';
 import { Sieve } from './sieve.ts';
 
-export const COMMIT_ROWS = 100_000;
+const COMMIT_ROWS = 100_000;
 const COMMIT_BYTES = 20 * 1024 * 1024;
 const DELIVERIES: Record<string, Deliver> = {
   incremental: mergeDelivery,
