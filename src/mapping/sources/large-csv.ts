@@ -1,6 +1,5 @@
 // A large CSV file, read by DuckDB on every core. Types are guessed from its two ends, and each value that is read
 // must prove the guess. At the first surprise the file is left to the CSV format, which looks at every row.
-import { createReadStream } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { Failure } from '../../common/failure.ts';
@@ -21,6 +20,7 @@ import { storedField, tableRelation, widened } from './tables.ts';
 
 const LARGE_BYTES = 2 << 20;
 const END_BYTES = 64 << 10;
+const SCAN_BYTES = 2 << 20;
 const PLAIN_OPTIONS = ['delimiter', 'header', 'types', 'exact'];
 
 /** The one spelling that needs no thought. */
@@ -80,15 +80,21 @@ async function surveyEnds(path: string, size: number, options: object): Promise<
 
 /** DuckDB takes a quote after a blank to open a field, where it is part of the value. */
 async function hasSpacedQuote(path: string, delimiter: number, signal: AbortSignal): Promise<boolean> {
-  let [last, beforeLast] = [0, 0];
-  for await (const chunk of createReadStream(path, { highWaterMark: 4 << 20, signal }) as AsyncIterable<Buffer>) {
-    const byteAt = (at: number) => chunk[at] ?? (at === -1 ? last : beforeLast);
-    for (let at = chunk.indexOf(QUOTE); at >= 0; at = chunk.indexOf(QUOTE, at + 1)) {
-      if (byteAt(at - 1) === SPACE && [delimiter, LF, SPACE].includes(byteAt(at - 2))) return true;
+  // One buffer serves every read. Its first two bytes are the last two of the read before.
+  const [file, buffer] = [await open(path), Buffer.alloc(2 + SCAN_BYTES)];
+  try {
+    for (let size = 1; size > 0; buffer.copyWithin(0, size, size + 2)) {
+      signal.throwIfAborted();
+      size = (await file.read(buffer, 2, SCAN_BYTES)).bytesRead;
+      const chunk = buffer.subarray(0, 2 + size);
+      for (let at = chunk.indexOf(QUOTE, 2); at >= 0; at = chunk.indexOf(QUOTE, at + 1)) {
+        if (chunk[at - 1] === SPACE && [delimiter, LF, SPACE].includes(chunk[at - 2] as number)) return true;
+      }
     }
-    [last, beforeLast] = [byteAt(chunk.length - 1), byteAt(chunk.length - 2)];
+    return false;
+  } finally {
+    await file.close();
   }
-  return false;
 }
 
 /** Undefined if the file is small, or is not plain enough. */

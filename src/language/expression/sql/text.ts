@@ -44,7 +44,9 @@ export function trimmingSql(name: 'ltrim' | 'rtrim', test: 'starts_with' | 'ends
   return (sql, given, set?: Sql) => {
     if (set) return `${name}(${given}, ${set})`;
     const text = sql.share(given);
-    return `CASE WHEN ${test}(${text}, ' ') THEN ${name}(${text}, ' ') ELSE ${text} END`;
+    // ASCII has only one kind of space.
+    const inAscii = `WHEN strlen(${text}) = length(${text}) THEN ${name}(${text})`;
+    return `CASE WHEN NOT ${test}(${text}, ' ') THEN ${text} ${inAscii} ELSE ${name}(${text}, ' ') END`;
   };
 }
 
