@@ -147,3 +147,62 @@ test('an interrupted run is found by the status that it shows', async () => {
     [],
   ]);
 });
+
+test('a run that the command line started and the API resumed is taken up after a crash', async () => {
+  const first = await serve({
+    'workflows/wf.yaml':
+      'workflow: wf\ntasks: {a: {command: test -e mended}, b: {after: a, wait: {file: ready, settle: 10ms}}}',
+  });
+  const { id } = (await first.folder.millrace('run', 'wf', '--json')).json();
+  first.folder.write('mended', '');
+  await first.call('POST', `runs/${id}/resume`);
+  await eventually(async () => (await first.get(`runs/${id}`)).tasks.b.status === 'STARTED');
+  await first.kill();
+  first.folder.write('ready', '');
+  const second = await serve(first.folder);
+  expect((await second.ended(id)).status).toBe('SUCCEEDED');
+});
+
+test('a queued resume outlasts a crash, unless it was stopped', async () => {
+  const tasks = (command) =>
+    `workflow: wf\nvariables: {gate: millrace.yaml}\ntasks: {a: {wait: {file: "{pipeline:gate}", settle: 10ms}}, b: {after: a, command: "${command}"}}`;
+  const first = await serve({ 'workflows/wf.yaml': tasks('exit 1') });
+  const [kept, stopped] = [await first.run('wf'), await first.run('wf')];
+  await first.ended(stopped);
+  await first.run('wf', { params: { gate: 'open' } });
+  first.folder.write('workflows/wf.yaml', tasks('true'));
+  for (const id of [stopped, kept]) await first.call('POST', `runs/${id}/resume`, { corrected: true });
+  await first.call('POST', `runs/${stopped}/stop`);
+  await first.kill();
+  first.folder.write('open', '');
+  const second = await serve(first.folder);
+  await eventually(async () => (await second.runs()).every(({ live }) => !live));
+  expect(await Promise.all([kept, stopped].map((id) => second.get(`runs/${id}`)))).toMatchObject([
+    { status: 'SUCCEEDED', tasks: { b: { attempts: 2 } } },
+    { status: 'FAILED', tasks: { b: { attempts: 1 } } },
+  ]);
+});
+
+test.each([
+  ['in the server', ''],
+  ['in a process of its own', ', rows: {after: b, sql: {connection: "sqlite:x.db", query: SELECT 1}}'],
+])("a resume %s that is stopped behind another process's run stays stopped", async (_, more) => {
+  const first = await serve({
+    'workflows/wf.yaml': `
+      workflow: wf
+      variables: {gate: millrace.yaml}
+      tasks: {a: {wait: {file: "{pipeline:gate}", settle: 10ms}}, b: {after: a, command: exit 1}${more}}`,
+  });
+  const { id } = await first.ended(await first.run('wf'));
+  const blocker = first.folder.start(['run', 'wf', '--param', 'gate=open']);
+  await eventually(async () => (await first.runs('status=STARTED')).length === 1);
+  await first.call('POST', `runs/${id}/resume`);
+  await eventually(async () => (await first.call('GET', `runs/${id}/log.txt`)).text.includes('Waiting for the run'));
+  await first.call('POST', `runs/${id}/stop`);
+  await first.kill('SIGTERM');
+  first.folder.write('open', '');
+  await blocker.ended;
+  const second = await serve(first.folder);
+  await eventually(async () => (await second.runs()).every(({ live }) => !live));
+  expect((await second.get(`runs/${id}`)).tasks.b.attempts).toBe(1);
+});

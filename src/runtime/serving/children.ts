@@ -4,13 +4,13 @@ import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { Failure, messageOf } from '../../common/failure.ts';
 import type { Progress } from '../../connectors/connector.ts';
-import { Departure } from '../embedded/host.ts';
+import { Departure, Refusal } from '../embedded/host.ts';
 import type { Interruptions } from '../observer.ts';
 import { type Resumption, resumeRun } from '../runs.ts';
 import type { Workspace } from '../workspace.ts';
 
 type Leaving = 'leaveSoon' | 'leaveNow';
-type News = { path: string; progress: Progress } | { failure: string };
+type News = { path: string; progress: Progress } | { failure: string; isRefusal: boolean };
 
 const LEAVINGS = ['leaveSoon', 'leaveNow'] as const;
 
@@ -38,13 +38,13 @@ export async function hostInChild(
   for (const name of LEAVINGS) {
     leaving[name].addEventListener('abort', () => child.send(name, () => undefined), { signal: listening.signal });
   }
-  let failure: string | undefined;
+  let failure: Failure | undefined;
   child.on('message', (news: News) => {
-    if ('failure' in news) failure = news.failure;
+    if ('failure' in news) failure = new (news.isRefusal ? Refusal : Failure)(news.failure);
     else onProgress(news.path, news.progress);
   });
   const [code, signal] = await once(child, 'close').finally(() => listening.abort());
-  if (failure || code !== 0) throw new Failure(failure ?? `Its process ended with ${signal ?? `the status ${code}`}.`);
+  if (failure || code !== 0) throw failure ?? new Failure(`Its process ended with ${signal ?? `the status ${code}`}.`);
 }
 
 /** The child's side. */
@@ -59,7 +59,7 @@ export async function hostForServer(workspace: Workspace, id: string, resumption
       interruptions: { leaveSoon: controllers.leaveSoon.signal, leaveNow: controllers.leaveNow.signal },
     });
   } catch (error) {
-    if (!(error instanceof Departure)) await tell({ failure: messageOf(error) });
+    if (!(error instanceof Departure)) await tell({ failure: messageOf(error), isRefusal: error instanceof Refusal });
   } finally {
     if (process.connected) process.disconnect();
   }

@@ -6,7 +6,7 @@ import { hooksOf, type TaskPlan, type WorkflowPlan } from '../../definition/plan
 import type { RunSummary, Store } from '../../store/store.ts';
 import type { RunFacts } from '../../workflow/state.ts';
 import { components } from '../components.ts';
-import { Departure } from '../embedded/host.ts';
+import { Departure, Refusal } from '../embedded/host.ts';
 import { type Loaded, loadRecorded } from '../load.ts';
 import type { Request } from '../observer.ts';
 import { newRunId } from '../run-id.ts';
@@ -14,6 +14,7 @@ import { hostNewRun, type Resumption, recordRun, resumeRun } from '../runs.ts';
 import type { Workspace } from '../workspace.ts';
 import { hostInChild } from './children.ts';
 import type { Notices } from './notices.ts';
+import { Resumes } from './resumes.ts';
 
 const MOST_WAITING = 100_000;
 const MOST_IN_THIS_PROCESS = 10_000;
@@ -52,6 +53,7 @@ export class Dispatcher {
   private readonly free: Record<Place, number>;
   private readonly heavy = new WeakMap<WorkflowPlan, boolean>();
   private readonly failures = new Map<string, number>();
+  private readonly resumes: Resumes;
 
   constructor(
     private readonly workspace: Workspace,
@@ -61,7 +63,12 @@ export class Dispatcher {
     private readonly log: (line: string) => void,
   ) {
     this.free = { processes: maxProcesses, here: MOST_IN_THIS_PROCESS };
+    this.resumes = new Resumes(store);
     setMaxListeners(0, this.leave.soon.signal, this.leave.now.signal);
+  }
+
+  open(): Promise<void> {
+    return this.resumes.open();
   }
 
   get counts(): { running: number; waiting: number } {
@@ -109,12 +116,15 @@ export class Dispatcher {
     }
   }
 
-  async resume({ id, trigger, status }: RunSummary, resumption: Resumption): Promise<void> {
+  /** Resolves once the request is on disk. */
+  async resume(run: RunSummary, resumption: Resumption): Promise<void> {
+    const { id, trigger, status } = run;
     if (status === 'SUCCEEDED') throw new Conflict(`The run ${id} has succeeded, so there is nothing to resume.`);
     if (!(await this.store.claimRun(id))) throw new Conflict(`The run ${id} is still running.`);
     try {
       const { definition, facts } = await this.store.readStart<RunFacts>(id);
       const loaded = loadRecorded(this.workspace, definition, facts, resumption.corrected === true);
+      if (!resumption.unattended) await this.resumes.add(run, resumption);
       this.hold({ id, loaded, trigger, resumption });
     } catch (error) {
       await this.store.releaseRun(id);
@@ -122,19 +132,17 @@ export class Dispatcher {
     }
   }
 
-  /** Takes up the runs that a server started and whose process has died, the oldest first. */
+  /** Takes up the runs that a server started or resumed and whose process has died: begun ones first, by age. */
   async adoptInterrupted(): Promise<void> {
-    for (const status of ['STARTED', 'NOTSTARTED']) {
+    const resumed = await this.resumes.orphans();
+    const interrupted = async (status: string): Promise<[RunSummary, Resumption][]> => {
       const runs = await this.store.listRuns({ limit: Number.MAX_SAFE_INTEGER, status, notHeldBy: this.store.owner });
-      const orphaned = runs.filter(
-        ({ id, interrupted, trigger }) => interrupted && trigger && (this.failures.get(id) ?? 0) < MOST_FAILURES,
-      );
-      const resume = (run: RunSummary): Promise<void> =>
-        this.resume(run, { unattended: true }).catch((error: unknown) =>
-          this.afterFailure(run.id, run.workflow, error),
-        );
-      await Promise.all(orphaned.reverse().map(resume));
-    }
+      const orphaned = runs.filter((run) => run.interrupted && run.trigger && !resumed.has(run.id));
+      return orphaned.reverse().map((run) => [run, { unattended: true }]);
+    };
+    await this.adopt(await interrupted('STARTED'));
+    await this.adopt([...resumed.values()]);
+    await this.adopt(await interrupted('NOTSTARTED'));
   }
 
   /** Lets working tasks end and starts no others, until `deadline`. What is left is taken up by the next server. */
@@ -143,6 +151,15 @@ export class Dispatcher {
     deadline.addEventListener('abort', () => this.leave.now.abort());
     await Promise.all(this.running);
     for (const { waiting } of this.lanes.values()) for (const held of waiting) held.unwatch?.();
+  }
+
+  private async adopt(orphans: [RunSummary, Resumption][]): Promise<void> {
+    const adoptions = orphans
+      .filter(([{ id }]) => (this.failures.get(id) ?? 0) < MOST_FAILURES)
+      .map(([run, resumption]) =>
+        this.resume(run, resumption).catch((error: unknown) => this.afterFailure(run.id, run.workflow, error)),
+      );
+    await Promise.all(adoptions);
   }
 
   private lane(workflow: string): Lane {
@@ -198,6 +215,8 @@ export class Dispatcher {
     const progress = (path: string, latest: Progress): void =>
       void this.progress.set(id, (this.progress.get(id) ?? new Map()).set(path, latest));
     const interruptions = { leaveSoon: this.leave.soon.signal, leaveNow: this.leave.now.signal };
+    // Before the run is let go, so that a crash after the stop has been answered cannot bring it back.
+    if (resumption?.halt) await this.resumes.forget(id);
     const handedOver = { ...resumption, from: this.store.owner };
     if (place === 'processes') await hostInChild(workspace, id, handedOver, interruptions, progress);
     else if (resumption) await resumeRun(workspace, id, handedOver, { observer: { progress }, interruptions });
@@ -206,6 +225,8 @@ export class Dispatcher {
 
   private async afterFailure(id: string, workflow: string, error: unknown): Promise<void> {
     if (error instanceof Departure || error instanceof Conflict) return;
+    // A resume that was stopped before its turn has changed nothing, and would look as if it still waited.
+    if (error instanceof Refusal) return this.resumes.forget(id).catch(() => undefined);
     const failures = (this.failures.get(id) ?? 0) + 1;
     this.failures.set(id, failures);
     this.log(`The run ${id} cannot go on${failures < MOST_FAILURES ? ' for now' : ''}: ${messageOf(error)}`);

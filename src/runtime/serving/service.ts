@@ -65,6 +65,7 @@ export class Service {
       throw new BadCall('Another server is serving this project and environment.', 'Stop that one first.');
     }
     await this.starter.open();
+    await this.dispatcher.open();
     this.definitions.on('changed', () => this.logNewErrors());
     await this.definitions.reload();
     await this.flows.open();

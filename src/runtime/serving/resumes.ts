@@ -1,0 +1,56 @@
+// The resumes that a server has accepted. The history cannot tell of them: a run keeps its first trigger, and its old
+// status until its turn comes.
+import type { RunSummary, Store } from '../../store/store.ts';
+import type { TaskState } from '../../workflow/state.ts';
+import type { Resumption } from '../runs.ts';
+
+const NOTE = 'resumes';
+
+interface Asked {
+  corrected?: boolean;
+  /** While the run's mark is still this, the resume has not begun. */
+  mark: string;
+}
+
+export class Resumes {
+  private asked = new Map<string, Asked>();
+
+  constructor(private readonly store: Store) {}
+
+  async open(): Promise<void> {
+    this.asked = new Map(await this.store.readNote<[string, Asked][]>(NOTE));
+  }
+
+  async add(run: RunSummary, { corrected }: Resumption): Promise<void> {
+    this.asked.set(run.id, { corrected, mark: await this.markOf(run) });
+    await this.save();
+  }
+
+  async forget(id: string): Promise<void> {
+    if (this.asked.delete(id)) await this.save();
+  }
+
+  /** Those that no process holds, in the order asked, each with how it goes on. Those that have ended are forgotten. */
+  async orphans(): Promise<Map<string, [RunSummary, Resumption]>> {
+    const orphans = new Map<string, [RunSummary, Resumption]>();
+    for (const [id, asked] of [...this.asked]) {
+      const [run] = await this.store.listRuns({ limit: 1, id });
+      if (run?.live) continue;
+      if (run && (await this.markOf(run)) === asked.mark) orphans.set(id, [run, { corrected: asked.corrected }]);
+      else if (run?.interrupted) orphans.set(id, [run, { unattended: true }]);
+      else if (this.asked.get(id) === asked) await this.forget(id);
+    }
+    return orphans;
+  }
+
+  /** An interrupted run goes on with no change of status, but whatever it repeats is a new attempt. */
+  private async markOf({ id, changed }: RunSummary): Promise<string> {
+    const states = await this.store.readStates<TaskState>(id);
+    const latest = states.reduce((at, { attempts }) => Math.max(at, attempts.at(-1)?.startedAt ?? 0), 0);
+    return `${changed} ${latest}`;
+  }
+
+  private save(): Promise<void> {
+    return this.store.writeNote(NOTE, [...this.asked]);
+  }
+}
