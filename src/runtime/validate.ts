@@ -6,6 +6,7 @@ import type { WorkflowPlan } from '../definition/plan.ts';
 import { DefinitionError, type Problem, Problems, type SourceFile } from '../definition/problems.ts';
 import { connectionsOf, type Project, readProject } from '../definition/project.ts';
 import { PROJECT_FILE, sourcesOnDisk } from '../definition/sources.ts';
+import { warnOfTriggerCycles } from '../definition/trigger-cycles.ts';
 import { child } from '../definition/yaml-node.ts';
 import { components } from './components.ts';
 import { findDefinition, givenNames } from './load.ts';
@@ -70,6 +71,7 @@ export async function validateFile(
     await sessions?.checkSessions(compiled, false, problems);
     return;
   }
+  warnOfTriggerCycles(definition, project, problems);
   const path = paramFile ?? existingParameterFile(plan, workspace);
   const parameterFile = path === undefined ? undefined : readParameterFile(path, workspace);
   check(compiled, givenNames({ params: [], parameterFile }, plan), true, problems);

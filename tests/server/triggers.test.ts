@@ -145,3 +145,18 @@ test('a bad range or body is a bad call', async () => {
   ];
   expect((await Promise.all(replies)).map(({ status }) => status)).toEqual([400, 400, 400, 400]);
 });
+
+test('validate warns of the triggers that form a cycle, and of no others', async () => {
+  const after = (name, upstream) => `workflow: ${name}\ntriggers: {workflow: ${upstream}}\ntasks: {t: {timer: 1ms}}`;
+  const { code, output } = await project({
+    'workflows/a.yaml': after('a', 'c'),
+    'workflows/b.yaml': after('b', '{name: a, status: FAILED}'),
+    'workflows/c.yaml': after('c', '[own, b]'),
+    'workflows/own.yaml': after('own', 'own'),
+    'workflows/tail.yaml': after('tail', '[a, b]'),
+  }).millrace('validate');
+  expect([code, output.match(/(?<=never stop: )[^.]+/g)]).toEqual([
+    0,
+    ['a starts b starts c starts a', 'b starts c starts a starts b', 'c starts a starts b starts c', 'own starts own'],
+  ]);
+});
