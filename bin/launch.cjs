@@ -8,7 +8,7 @@ const { runInThisContext, Script } = require('node:vm');
 const filename = join(__dirname, '../dist/millrace.cjs');
 const cacheFile = `${filename}.cache`;
 
-function launch() {
+function launch(entry = 'main') {
   const cachedData = existsSync(cacheFile) ? readFileSync(cacheFile) : undefined;
   const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData });
   const packed = script.runInThisContext();
@@ -27,7 +27,7 @@ function launch() {
     return loaded.get(name);
   }
 
-  load('./main.js');
+  load(`./${entry}.js`);
   return script;
 }
 

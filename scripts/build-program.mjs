@@ -27,7 +27,8 @@ export async function buildChildProcesses(files) {
 export async function buildProgram() {
   // esbuild splits only ES modules, and Node 20 has no code cache for those.
   const options = { ...bundled, ...compact, format: 'esm', splitting: true, write: false };
-  const { outputFiles, metafile } = await build({ ...options, entryPoints: [STARTS[0]], outdir: 'dist/chunks' });
+  const entryPoints = { main: STARTS[0], pmcmd: 'src/cli/pmcmd/main.ts' };
+  const { outputFiles, metafile } = await build({ ...options, entryPoints, outdir: 'dist/chunks' });
   const { outputs } = metafile;
   const packed = new Set(Object.keys(outputs).filter((path) => STARTS.includes(outputs[path].entryPoint)));
   for (const path of packed) {

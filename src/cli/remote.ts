@@ -1,12 +1,9 @@
 // The commands that can address a server, as calls to its API.
-import { once } from 'node:events';
-import { type IncomingMessage, request as requestPlainly } from 'node:http';
-import { request as requestSecurely } from 'node:https';
-import { json as readJson } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import { BadCall, Failure, messageOf } from '../common/failure.ts';
-import type { Answer, RouteId } from '../server/routes/list.ts';
+import { BadCall } from '../common/failure.ts';
+import type { Answer } from '../server/routes/list.ts';
 import type { RunDocument } from '../workflow/document.ts';
+import { ApiClient, at } from './api-client.ts';
 import { printRuns, ROWS_BY_DEFAULT } from './history.ts';
 import { printInventory } from './inspecting.ts';
 import { print, printAll, printJson, table, write } from './output.ts';
@@ -23,31 +20,32 @@ type Options = RunOptions & {
   to?: string;
 };
 
-const at = (texts: TemplateStringsArray, ...values: (string | number)[]): string =>
-  String.raw({ raw: texts }, ...values.map(encodeURIComponent));
-
 class Remote {
-  constructor(private readonly options: Options) {}
+  private readonly api: ApiClient;
+
+  constructor(private readonly options: Options) {
+    this.api = new ApiClient(options.server, process.env.MILLRACE_TOKEN);
+  }
 
   async run(workflow: string): Promise<void> {
     const { task, from, paramFile, dryRun, watch } = this.options;
     if (watch) throw new BadCall('--watch does not apply to a server, which runs its flows by itself.');
     const call = { params: this.params, task, from, paramFile, for: this.options.for };
-    if (!dryRun) return this.follow((await this.call<'startRun'>('POST', at`workflows/${workflow}/runs`, call)).id);
-    const plan = await this.call<'planRun'>('POST', at`workflows/${workflow}/dry-run`, call);
+    if (!dryRun) return this.follow((await this.api.call<'startRun'>('POST', at`workflows/${workflow}/runs`, call)).id);
+    const plan = await this.api.call<'planRun'>('POST', at`workflows/${workflow}/dry-run`, call);
     const values = plan.values.map(({ name, value, origin }) => [name, JSON.stringify(value) ?? '', origin]);
     this.show(plan, [...plan.tasks.map(({ path, kind }) => [path, kind]), ...values]);
   }
 
   async resume(id: string): Promise<void> {
     await this.follow(
-      (await this.call<'resumeRun'>('POST', at`runs/${id}/resume`, { corrected: this.options.corrected })).id,
+      (await this.api.call<'resumeRun'>('POST', at`runs/${id}/resume`, { corrected: this.options.corrected })).id,
     );
   }
 
   async backfill(workflow: string): Promise<void> {
     const { from, to } = this.options;
-    const { runs } = await this.call<'backfill'>('POST', at`workflows/${workflow}/backfill`, {
+    const { runs } = await this.api.call<'backfill'>('POST', at`workflows/${workflow}/backfill`, {
       from,
       to,
       params: this.params,
@@ -64,8 +62,8 @@ class Remote {
     for (let page: string | undefined = ''; page !== undefined && documents.length < limit; ) {
       const filter =
         at`limit=${Math.min(limit - documents.length, 1000)}` + (workflow ? at`&workflow=${workflow}` : '');
-      const { runs, next }: Answer<'listRuns'> = await this.call<'listRuns'>('GET', `runs?${filter}${page}`);
-      for (const { id } of runs) documents.push(await this.call<'getRun'>('GET', at`runs/${id}`));
+      const { runs, next }: Answer<'listRuns'> = await this.api.call<'listRuns'>('GET', `runs?${filter}${page}`);
+      for (const { id } of runs) documents.push(await this.api.call<'getRun'>('GET', at`runs/${id}`));
       page = next === null ? undefined : at`&cursor=${next}`;
     }
     if (json) printJson(documents);
@@ -80,21 +78,21 @@ class Remote {
   abort = (id: string): Promise<void> => this.halt(id, 'abort');
 
   async raise(id: string, event: string): Promise<void> {
-    await this.call('POST', at`runs/${id}/events/${event}`);
+    await this.api.call('POST', at`runs/${id}/events/${event}`);
     print(`Raised "${event}".`);
   }
 
   async list(): Promise<void> {
-    const { definitions } = await this.call<'listDefinitions'>('GET', 'definitions');
+    const { definitions } = await this.api.call<'listDefinitions'>('GET', 'definitions');
     if (this.options.json) printJson(definitions);
     else printInventory(definitions);
   }
 
   async variables(workflow: string, names: string[]): Promise<void> {
     const path = at`workflows/${workflow}/variables`;
-    const saved = Object.entries(await this.call<'getSavedVariables'>('GET', path));
+    const saved = Object.entries(await this.api.call<'getSavedVariables'>('GET', path));
     const chosen = saved.filter(([name]) => names.length === 0 || names.some((each) => each.toLowerCase() === name));
-    for (const [name] of this.options.reset ? chosen : []) await this.call('DELETE', path + at`?variable=${name}`);
+    for (const [name] of this.options.reset ? chosen : []) await this.api.call('DELETE', path + at`?variable=${name}`);
     this.show(
       Object.fromEntries(chosen),
       chosen.map(([name, value]) => [name, String(value ?? 'NULL')]),
@@ -111,7 +109,7 @@ class Remote {
   }
 
   private async halt(id: string, verb: string): Promise<void> {
-    print(verdict(await this.call<'stopRun'>('POST', at`runs/${id}/${verb}`)));
+    print(verdict(await this.api.call<'stopRun'>('POST', at`runs/${id}/${verb}`)));
   }
 
   private async follow(id: string): Promise<void> {
@@ -120,56 +118,22 @@ class Remote {
     write(stream, `Following the run ${id} on ${server}\n`);
     await withInterruptions(async (signals) => {
       for (const [verb, signal] of Object.entries(signals)) {
-        signal.addEventListener('abort', () => this.call('POST', at`runs/${id}/${verb}`).catch(() => undefined));
+        signal.addEventListener('abort', () => this.api.call('POST', at`runs/${id}/${verb}`).catch(() => undefined));
       }
       for await (const text of await this.log(id, true)) write(stream, text);
     });
-    const run = await this.call<'getRun'>('GET', at`runs/${id}`);
+    const run = await this.api.call<'getRun'>('GET', at`runs/${id}`);
     write(stream, `${[verdict(run), ...aftermath(run, ` --server ${server}`)].join('\n')}\n`);
     if (json) printJson(run);
     if (run.status !== 'SUCCEEDED') process.exitCode = 1;
   }
 
   private async log(id: string, follow: boolean, task?: string): Promise<AsyncIterable<string>> {
-    const reply = await this.send(
+    const reply = await this.api.send(
       'GET',
       at`runs/${id}/log.txt?follow=${String(follow)}` + (task ? at`&task=${task}` : ''),
     );
     return reply.setEncoding('utf8');
-  }
-
-  private async call<Id extends RouteId>(method: string, path: string, body?: object): Promise<Answer<Id>> {
-    const reply = await this.send(method, path, body);
-    return (reply.statusCode === 204 ? reply.resume() : readJson(reply)) as Promise<Answer<Id>>;
-  }
-
-  /** Not `fetch`, which gives up on a log that is silent for five minutes. */
-  private async send(method: string, path: string, body?: object): Promise<IncomingMessage> {
-    const { server } = this.options;
-    if (!/^https?:\/\/./.test(server))
-      throw new BadCall(`"${server}" is not a server's URL.`, 'Write http://host:port.');
-    const token = process.env.MILLRACE_TOKEN;
-    if (!token)
-      throw new BadCall('MILLRACE_TOKEN is not set.', 'Make a token with "millrace tokens add" where the server runs.');
-    const request = (server.startsWith('https') ? requestSecurely : requestPlainly)(
-      `${server.replace(/\/$/, '')}/api/v1/${path}`,
-      {
-        method,
-        headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
-      },
-    );
-    const [reply] = (await once(request.end(JSON.stringify(body)), 'response').catch((error: unknown) => {
-      throw new BadCall(
-        `${server} cannot be reached: ${messageOf(error)}.`,
-        'Check the URL, and that the server runs.',
-      );
-    })) as [IncomingMessage];
-    const { statusCode = 0 } = reply;
-    if (statusCode < 300) return reply;
-    const { error = `${server} answered ${statusCode}.` } = (await readJson(reply).catch(() => ({}))) as {
-      error?: string;
-    };
-    throw new (statusCode < 500 ? BadCall : Failure)(error);
   }
 }
 

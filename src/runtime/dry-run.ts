@@ -3,7 +3,7 @@ import type { Problem } from '../definition/problems.ts';
 import { valuesFor } from '../language/parameter-file.ts';
 import { plainValue } from '../workflow/document.ts';
 import { Machine } from '../workflow/machine.ts';
-import { paramKey, placeStep } from '../workflow/parameters.ts';
+import { paramKey, placeStep, workflowPlace } from '../workflow/parameters.ts';
 import type { VariableState } from '../workflow/state.ts';
 import type { Loaded } from './load.ts';
 import { newRunId } from './run-id.ts';
@@ -50,7 +50,7 @@ function fileValues({ plan, request }: Loaded): PlannedValue[] {
   if (!parameterFile) return [];
   const given = new Set(params.map(([name]) => paramKey(name)));
   return [[], ...tasksWithin(plan.root)].flatMap((chain) => {
-    const place = { workflow: plan.name, folder: plan.folder, path: chain.map(placeStep) };
+    const place = { ...workflowPlace(plan, request), path: chain.map(placeStep) };
     const ownVariables = new Set(chain.at(-1)?.graph?.variables.map(({ name }) => `$$${name.toLowerCase()}`));
     return [...valuesFor(parameterFile.content, place)]
       .filter(([key, { depth }]) =>

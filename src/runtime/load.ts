@@ -15,7 +15,7 @@ import { valuesFor } from '../language/parameter-file.ts';
 import { readOnlyVariable } from '../language/parameters.ts';
 import { isSpliced } from '../language/value.ts';
 import type { StoredDefinition } from '../store/store.ts';
-import { paramKey } from '../workflow/parameters.ts';
+import { paramKey, workflowPlace } from '../workflow/parameters.ts';
 import type { RunRequest } from '../workflow/state.ts';
 import { declaredParameterFile, readParameterFile, warnOfSlips } from './parameter-files.ts';
 import type { SessionPlans } from './sessions.ts';
@@ -25,6 +25,8 @@ export interface Call extends Omit<RunRequest, 'parameterFile'> {
   /** A workflow's or a reusable task's name, or the path of its file from the project's root. */
   target: { name: string } | { file: string };
   paramFile?: string;
+  /** The content of a `paramFile` that is on another machine. */
+  paramFileText?: string;
 }
 
 export interface Loaded {
@@ -58,11 +60,9 @@ export function refuseFlow({ kind, name }: Definition): void {
 }
 
 /** The variables that a request gives values, whether or not they are declared. */
-export function givenNames(
-  { params, passed = [], parameterFile }: RunRequest,
-  { name, folder }: WorkflowPlan,
-): Set<string> {
-  const inFile = parameterFile ? valuesFor(parameterFile.content, { workflow: name, folder, path: [] }).keys() : [];
+export function givenNames(request: RunRequest, plan: WorkflowPlan): Set<string> {
+  const { params, passed = [], parameterFile } = request;
+  const inFile = parameterFile ? valuesFor(parameterFile.content, workflowPlace(plan, request)).keys() : [];
   const keys = [...params.map(([key]) => paramKey(key)), ...passed.map(([key]) => `$$${key.toLowerCase()}`), ...inFile];
   return new Set(keys.filter((key) => key.startsWith('$$')).map((key) => key.slice(2)));
 }
@@ -114,12 +114,16 @@ function loadWith(
   return { plan, request, definition: { hash, files }, warnings: problems.list(), checkSessions };
 }
 
-function requestOf(workspace: Workspace, { target: _, paramFile, ...asked }: Call, plan: WorkflowPlan): RunRequest {
+function requestOf(
+  workspace: Workspace,
+  { target: _, paramFile, paramFileText, ...asked }: Call,
+  plan: WorkflowPlan,
+): RunRequest {
   const path = paramFile === undefined ? declaredParameterFile(plan, workspace) : resolve(paramFile);
   for (const [, text] of asked.params) workspace.secrets.watch(text);
   return {
     ...asked,
-    parameterFile: path === undefined ? undefined : readParameterFile(path, workspace),
+    parameterFile: path === undefined ? undefined : readParameterFile(path, workspace, paramFileText),
     params: asked.params.map(([name, text]) => [name, workspace.secrets.mask(text)]),
     passed: asked.passed?.map(([name, value]) => [name, workspace.secrets.conceal(value)]),
     scheduledFor: asked.scheduledFor && slotOf(asked.scheduledFor, plan.timeZone),

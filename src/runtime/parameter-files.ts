@@ -30,8 +30,15 @@ export function declaredParameterFile({ parameterFile }: WorkflowPlan, workspace
   return resolve(workspace.root, parts.join(''));
 }
 
-export function readParameterFile(path: string, { root, secrets }: Workspace): RecordedFile {
-  const text = readText(path, `The parameter file ${relative('.', path)}`);
+export function parameterText(path: string): string {
+  return readText(path, `The parameter file ${relative('.', path)}`);
+}
+
+export function readParameterFile(
+  path: string,
+  { root, secrets }: Workspace,
+  text = parameterText(path),
+): RecordedFile {
   secrets.watch(text);
   const content = parseParameterFile(text);
   for (const entry of content.sections.flatMap(({ entries }) => entries)) entry.value &&= secrets.mask(entry.value);

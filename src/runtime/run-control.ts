@@ -1,4 +1,5 @@
 // Reaches a run from outside the process that holds it.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { BadCall, Conflict } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
 import type { RunSummary, Store } from '../store/store.ts';
@@ -23,6 +24,25 @@ export async function haltRun(
   const latest = await untilLetGo(store, run);
   if (!latest.interrupted) return readDocument(store, latest);
   return resumeRun(workspace, run.id, { halt }, { observer: {}, interruptions: {} });
+}
+
+/** Stops or aborts one running task, and waits until it has ended. The rest of the run goes on. */
+export async function haltTask(
+  store: Store,
+  run: RunSummary,
+  path: string,
+  status: 'STOPPED' | 'ABORTED',
+): Promise<RunDocument> {
+  const isRunning = ({ tasks }: RunDocument): boolean => tasks[path]?.status === 'STARTED';
+  let document = await readDocument(store, run);
+  if (!isRunning(document)) throw new Conflict(`The task "${path}" is not running in the run ${run.id}.`);
+  await store.postRequest(run.id, { type: 'haltTask', path, status } satisfies Request, false);
+  while (isRunning(document)) {
+    await sleep(50);
+    const [latest = run] = await store.listRuns({ limit: 1, id: run.id });
+    document = await readDocument(store, latest);
+  }
+  return document;
 }
 
 export async function raiseEvent(workspace: Workspace, store: Store, run: RunSummary, event: string): Promise<void> {

@@ -7,7 +7,15 @@ import type { Value } from '../language/value.ts';
 import type { Memory } from '../mapping/surroundings.ts';
 import type { SessionPorts, TaskContext } from '../tasks/task.ts';
 import type { Node } from '../workflow/node.ts';
-import { fileValues, givenParam, givenValue, lendFileValues, placeStep, tasksAbove } from '../workflow/parameters.ts';
+import {
+  fileValues,
+  givenParam,
+  givenValue,
+  lendFileValues,
+  placeStep,
+  tasksAbove,
+  workflowPlace,
+} from '../workflow/parameters.ts';
 import type { Scope } from '../workflow/scope.ts';
 import { type RecordedFile, readParameterFile } from './parameter-files.ts';
 import type { Workspace } from './workspace.ts';
@@ -23,8 +31,8 @@ function takesOwnFile(session: Node): boolean {
 }
 
 function valuesIn({ content }: RecordedFile, session: Node): FileValues {
-  const { name: workflow, folder } = session.run.plan;
-  return valuesFor(content, { workflow, folder, path: tasksAbove(session).map((task) => placeStep(task.plan)) });
+  const place = workflowPlace(session.run.plan, session.run.facts);
+  return valuesFor(content, { ...place, path: tasksAbove(session).map((task) => placeStep(task.plan)) });
 }
 
 /** A session's own file is read when it first starts, and a later attempt goes by what was read then. */

@@ -106,7 +106,11 @@ export class Machine {
 function applyToTask(node: Node, event: Extract<RunEvent, { path: string }>): void {
   if (event.type === 'granted') poolGranted(node);
   else if (event.type === 'alarm') ring(node);
-  else if (node.waiting !== 'work') return;
+  else if (event.type === 'haltTask') {
+    // As when a control task ends it, its "on_error" and failure hooks apply.
+    const error = `It was ${event.status.toLowerCase()} on request.`;
+    if (node.live) halt(node, { status: event.status, error, by: 'control' });
+  } else if (node.waiting !== 'work') return;
   else if (event.type === 'checkpoint') node.edit().checkpoint = event.checkpoint;
   else if (event.type === 'failed') {
     Object.assign(node.edit(), { working: undefined, rows: event.rows });

@@ -35,6 +35,10 @@ export function placeStep({ name, use, kind, graph }: Node['plan']): Place['path
   return { kind: kind === 'worklet' || graph ? 'worklet' : 'task', names };
 }
 
+export function workflowPlace({ name, folder }: Node['run']['plan'], request: RunRequest): Place {
+  return { workflow: name, folder: folder ?? request.folder, service: request.service, path: [] };
+}
+
 /** The tasks from the workflow down to this node. */
 export function tasksAbove(node: Node): Node[] {
   return [...node.lineage()].filter(({ role }) => role === 'task').reverse();
@@ -52,8 +56,7 @@ export function fileValues(node: Node): FileValues | undefined {
   const { facts, plan } = node.run;
   if (!facts.parameterFile) return cached.get(node);
   const path = tasksAbove(node).map((task) => placeStep(task.plan));
-  const values =
-    cached.get(node) ?? valuesFor(facts.parameterFile.content, { workflow: plan.name, folder: plan.folder, path });
+  const values = cached.get(node) ?? valuesFor(facts.parameterFile.content, { ...workflowPlace(plan, facts), path });
   cached.set(node, values);
   return values;
 }
@@ -108,9 +111,9 @@ function readOnlyValues(node: Node): Record<ReadOnlyVariable, string> {
     PMWorkflowName: plan.name,
     PMWorkflowRunId: facts.id,
     PMWorkflowRunInstanceName: '',
-    PMFolderName: plan.folder ?? '',
+    PMFolderName: plan.folder ?? facts.folder ?? '',
     PMSessionName: tasksAbove(node).at(-1)?.name ?? '',
     PMRepositoryServiceName: 'millrace',
-    PMIntegrationServiceName: 'millrace',
+    PMIntegrationServiceName: facts.service ?? 'millrace',
   };
 }

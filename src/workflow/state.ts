@@ -103,6 +103,9 @@ export interface RunRequest {
   passed?: [name: string, value: Value][];
   scheduledFor?: string;
   selection?: { mode: 'only' | 'from'; path: string };
+  /** These pick among a parameter file's headings. A folder that the workflow declares comes first. */
+  folder?: string;
+  service?: string;
 }
 
 /** Fixed when the run starts. */
@@ -119,6 +122,7 @@ export type RunEvent = { at: number } & (
   /** The host is about to leave, so no more tasks start. */
   | { type: 'drain' }
   | { type: 'halt'; status: 'STOPPED' | 'ABORTED'; reason: string }
+  | { type: 'haltTask'; path: string; status: 'STOPPED' | 'ABORTED' }
   | { type: 'raise'; event: string }
   | { type: 'succeeded'; path: string; result: WorkResult }
   | { type: 'failed'; path: string; error: string; errorCode?: number; rows?: RowCounts }

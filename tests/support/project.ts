@@ -29,8 +29,8 @@ export function project(files = {}) {
   }
   for (const [name, content] of Object.entries(files)) write(name, content);
 
-  function start(args, { env = {}, cwd = '.' } = {}) {
-    const child = spawn(process.execPath, [join(repository, 'bin/millrace.cjs'), ...args], {
+  function start(args, { env = {}, cwd = '.', program = 'millrace' } = {}) {
+    const child = spawn(process.execPath, [join(repository, `bin/${program}.cjs`), ...args], {
       cwd: path(cwd),
       env: { ...process.env, ...env },
       stdio: ['ignore', 'pipe', 'pipe'],

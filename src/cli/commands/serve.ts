@@ -67,12 +67,15 @@ export function serveCommands(): Command[] {
   ];
 }
 
-/** How a server gives a run or a flow a process of its own. */
+/** How a server or pmcmd gives a run or a flow a process of its own. */
 export function hostCommands(): Command[] {
   return [
     new Command('host')
       .arguments('<id> <resumption>')
       .action(async (id: string, resumption: string) => (await serving()).host(id, JSON.parse(resumption))),
+    new Command('host-detached')
+      .arguments('<order>')
+      .action(async (order: string) => (await import('../pmcmd/detached.ts')).hostDetached(JSON.parse(order))),
     new Command('host-flow').action(async () => (await serving()).hostFlow()),
   ];
 }

@@ -151,7 +151,7 @@ export class EmbeddedHost implements AttemptHost {
   }
 
   private take(request: Request): void {
-    if (request.type === 'raise') {
+    if (request.type !== 'halt') {
       this.send(request);
       return;
     }

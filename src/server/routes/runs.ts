@@ -4,7 +4,7 @@ import { NotFound } from '../../common/failure.ts';
 import { originOf } from '../../runtime/dry-run.ts';
 import { logLines, readDocument } from '../../runtime/history.ts';
 import { loadRecorded } from '../../runtime/load.ts';
-import { haltRun, raiseEvent } from '../../runtime/run-control.ts';
+import { haltRun, haltTask, raiseEvent } from '../../runtime/run-control.ts';
 import type { Service } from '../../runtime/serving/service.ts';
 import type { LogFilter, RunSummary } from '../../store/store.ts';
 import { plainValue } from '../../workflow/document.ts';
@@ -46,14 +46,15 @@ const halting = <Verb extends 'stop' | 'abort'>(verb: Verb, summary: string) =>
     path: `/runs/:id/${verb}` as '/runs/:id/stop',
     summary,
     role: 'operator',
+    query: z.object({ task: z.string().optional().meta({ description: 'Ends only this running task.' }) }),
     answer: runDocument,
-    handle: async ({ service, params }) =>
-      haltRun(
-        service.workspace,
-        service.store,
-        await runOf(service, params.id),
-        verb === 'stop' ? 'STOPPED' : 'ABORTED',
-      ),
+    async handle({ service, params, query: { task } }) {
+      const run = await runOf(service, params.id);
+      const ending = verb === 'stop' ? 'STOPPED' : 'ABORTED';
+      return task === undefined
+        ? haltRun(service.workspace, service.store, run, ending)
+        : haltTask(service.store, run, task, ending);
+    },
   });
 
 export const runRoutes = [
@@ -64,6 +65,7 @@ export const runRoutes = [
     summary: 'Runs, the newest first.',
     role: 'viewer',
     query: z.object({
+      id: z.string().optional(),
       workflow: z.string().optional(),
       status: status.optional(),
       since: moment,

@@ -24,6 +24,12 @@ const params = z
     description: 'Variables by name. Session parameters, and variables of the types sql and shell, need an editor.',
   });
 
+/** It can be read in SQL and paths, so it is a single word. */
+const label = z
+  .string()
+  .regex(/^[\p{L}\p{N}_]+(-[\p{L}\p{N}_]+)*$/u, 'Send a plain name')
+  .optional();
+
 const call = z.strictObject({
   params,
   task: z.string().optional().meta({ description: 'Runs only this task.' }),
@@ -33,6 +39,12 @@ const call = z.strictObject({
     .string()
     .optional()
     .meta({ description: "A parameter file on the server, from the project's root. It needs an editor." }),
+  paramFileText: z
+    .string()
+    .optional()
+    .meta({ description: "The content of paramFile, if it is on the caller's machine." }),
+  folder: label.meta({ description: "Picks a parameter file's headings, if the workflow declares no folder." }),
+  service: label.meta({ description: "Picks a parameter file's [Service:name] headings." }),
 });
 
 const started = z.object({ id: z.string() });
@@ -48,11 +60,16 @@ function askedBy(caller: Caller, plan: WorkflowPlan, given: Partial<z.output<typ
   const guarded = code[0]?.[0] ?? (given.paramFile && 'paramFile');
   if (guarded && !isAtLeast(caller, 'editor')) throw new Denied(403, `Setting "${guarded}" needs the role editor.`);
   if (given.task !== undefined && given.from !== undefined) throw new BadCall('Give either "task" or "from".');
+  if (given.paramFileText !== undefined && !given.paramFile)
+    throw new BadCall('"paramFileText" needs a name in "paramFile".');
   const path = given.task ?? given.from;
   return {
     params: code,
     passed: entries.filter(isData).map(([name, text]) => [name.replace(/^\$\$/, ''), { type: 'untyped', text }]),
     paramFile: given.paramFile,
+    paramFileText: given.paramFileText,
+    folder: given.folder,
+    service: given.service,
     scheduledFor: given.for,
     selection: path === undefined ? undefined : { mode: given.task === undefined ? 'from' : 'only', path },
   };

@@ -15,6 +15,7 @@ const SHOWN = 20;
 const workflowSummary = z.object({
   name: z.string(),
   file: z.string(),
+  folder: z.string().nullable(),
   description: z.string().nullable(),
   timeZone: z.string(),
   schedule: z.string().nullable().meta({ description: 'In a few words.' }),
@@ -35,6 +36,7 @@ async function summarise(
   return {
     name,
     file,
+    folder: plan.folder ?? null,
     description: plan.root.description ?? null,
     timeZone,
     schedule: schedule ? describeSchedule(schedule) : null,
