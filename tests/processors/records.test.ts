@@ -50,6 +50,11 @@ describe('query_record', () => {
     ]);
   });
 
+  test('says why a column with decimal commas cannot be summed', async () => {
+    const out = await query('SELECT sum(amount) FROM FLOWFILE', ['id;amount\n1;1,50\n2;10,25\n']);
+    expect(out.failure[0].attributes['error.message']).toContain('set "decimal"');
+  });
+
   test('reaches nested fields', async () => {
     const sql =
       "SELECT who, RPATH_STRING(who, '/tags[1]') AS tag, [id, id] AS twice FROM FLOWFILE WHERE RPATH_INT(who, '/age') > 30";

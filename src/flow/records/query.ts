@@ -1,6 +1,7 @@
 // Runs SELECTs over one item's records. A result lasts until the next query.
 import { rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { Failure } from '../../common/failure.ts';
 import type { WorkContext } from '../../connectors/connector.ts';
 import { exportQuery, wireExpression } from '../../connectors/duckdb/export.ts';
 import { type Import, importRows, optimistically, typedQuery } from '../../connectors/duckdb/import.ts';
@@ -49,6 +50,15 @@ async function inlined(records: Records): Promise<string | undefined> {
     rows.push(decodeRows(batch));
   }
   return JSON.stringify(rows.flat());
+}
+
+/** DuckDB says only that a VARCHAR does not fit, where the cause is mostly how the item spells its values. */
+function explainText(error: unknown): never {
+  if (!(error instanceof DuckdbError && /^Binder Error.*VARCHAR/.test(error.message))) throw error;
+  throw new Failure(
+    error.problem,
+    'A column is text unless every value is a plain number or an ISO date. For 1,50 or 31/01/2024, set "decimal" or "date_format" on the reader.',
+  );
 }
 
 export class RecordQueries {
@@ -107,7 +117,7 @@ export class RecordQueries {
       const quick = json === undefined ? undefined : await this.prepared(sql, columns, json).catch(giveUp);
       if (quick) return quick;
       imported ??= await importRows({ label: 'FLOWFILE', columns, key: [], read }, this.input);
-      return optimistically((careful) => this.spooled(sql, imported as Import, careful));
+      return optimistically((careful) => this.spooled(sql, imported as Import, careful)).catch(explainText);
     };
   }
 
