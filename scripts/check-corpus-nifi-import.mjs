@@ -23,7 +23,7 @@ const SAMPLE = 'store_name,item,quantity\nNorth,bolt,3\nSouth,nut,4\n';
 const scratch = mkdtempSync(join(tmpdir(), 'millrace-corpus-'));
 const program = resolve(import.meta.dirname, '../bin/millrace.cjs');
 const millrace = (...args) =>
-  spawnSync(process.execPath, [program, ...args], { cwd: scratch, encoding: 'utf8', timeout: 120_000 });
+  spawnSync(process.execPath, [program, ...args], { cwd: scratch, encoding: 'utf8', timeout: 20_000 });
 
 function fail(message) {
   console.error(message);
@@ -77,13 +77,17 @@ for (const row of rows) {
   }
   writeFileSync(path, stringify(flow));
   const run = millrace('run', path, '--json');
-  if (run.status !== 0) {
+  // A flow may loop on purpose. The time-out then stops it, and it must stop cleanly.
+  const isEndless = run.error?.code === 'ETIMEDOUT' && /"status":\s*"STOPPED"/.test(run.stdout);
+  if (run.status !== 0 && !isEndless) {
     fail(`${file} ended with ${run.status}: ${run.stderr.slice(-600)}`);
     continue;
   }
   const { processors, queued } = JSON.parse(run.stdout);
   const steps = Object.values(processors).reduce((sum, processor) => sum + processor.in, 0);
-  console.log(`ran         ${file}: ${steps} items taken, ${queued} queued`);
+  console.log(
+    `ran         ${file}: ${steps} items taken, ${queued} queued${isEndless ? '; it loops, and was stopped' : ''}`,
+  );
   counts.ran++;
 }
 console.log(`${counts.converted} of ${counts.exports} converted; ${counts.ran} of ${counts.local} local flows ran`);

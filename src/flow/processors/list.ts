@@ -2,18 +2,22 @@ import type { Processor } from '../processor.ts';
 import { attributesToCsv } from './attributes-to-csv.ts';
 import { attributesToJson } from './attributes-to-json.ts';
 import { compressContent } from './compress-content.ts';
+import { consumeImap, consumePop3 } from './consume-mail.ts';
 import { controlRate } from './control-rate.ts';
 import { convertAvroToJson } from './convert-avro-to-json.ts';
+import { convertExcelToCsv } from './convert-excel-to-csv.ts';
 import { convertJsonToSql } from './convert-json-to-sql.ts';
 import { convertRecord } from './convert-record.ts';
 import { cryptographicHashContent } from './cryptographic-hash-content.ts';
 import { detectDuplicate } from './detect-duplicate.ts';
+import { distributeLoad } from './distribute-load.ts';
 import { evaluateJsonPath } from './evaluate-json-path.ts';
 import { evaluateXpath } from './evaluate-xpath.ts';
 import { executeProcess } from './execute-process.ts';
 import { executeSql } from './execute-sql.ts';
 import { executeSqlRecord } from './execute-sql-record.ts';
 import { executeStreamCommand } from './execute-stream-command.ts';
+import { extractEmailAttachments, extractEmailHeaders } from './extract-email.ts';
 import { extractText } from './extract-text.ts';
 import { fetchFile } from './fetch-file.ts';
 import { fetchS3Object } from './fetch-s3-object.ts';
@@ -35,8 +39,10 @@ import { listenHttp } from './listen-http.ts';
 import { logAttribute } from './log-attribute.ts';
 import { logMessage } from './log-message.ts';
 import { lookupRecord } from './lookup-record.ts';
+import { fetchDistributedMapCache, putDistributedMapCache } from './map-cache.ts';
 import { mergeContent } from './merge-content.ts';
 import { mergeRecord } from './merge-record.ts';
+import { consumeMqtt, publishMqtt } from './mqtt.ts';
 import { notify } from './notify.ts';
 import { funnel, inputPort, outputPort } from './ports.ts';
 import { putDatabaseRecord } from './put-database-record.ts';
@@ -141,4 +147,14 @@ export const processors: Processor[] = [
   compressContent,
   unpackContent,
   putRecord,
+  distributeLoad,
+  putDistributedMapCache,
+  fetchDistributedMapCache,
+  convertExcelToCsv,
+  extractEmailHeaders,
+  extractEmailAttachments,
+  consumePop3,
+  consumeImap,
+  consumeMqtt,
+  publishMqtt,
 ];

@@ -45,6 +45,11 @@ function numberedArguments(options: Yaml, { component: { properties } }: Placed)
   };
 }
 
+/** ConsumePOP3 has no property for TLS, so its users set JavaMail's. */
+function asksForTls({ component: { properties } }: Placed): boolean {
+  return Boolean(properties['mail.pop3.socketFactory.class'] ?? properties['mail.pop3.ssl.enable']);
+}
+
 /** A reader that infers always reads a header, and a preset overrides the characters. */
 function csvChanges(options: Yaml): Yaml {
   const hasSchema = /^schema-(name|text)/.test(String(options.schema_access_strategy));
@@ -76,9 +81,11 @@ export function adjusted(kind: string, options: Yaml, at: Placed, around: Surrou
   const note = (text: string) => around.flow.notes.add(`${placeOf(at)}: ${text}`);
   if (options.hostname === '0.0.0.0') note('as in NiFi, it listens on every interface, with no login.');
   if (options.strict_host_key_checking === false) note("as in NiFi, it does not check the server's key.");
+  if (kind.includes('excel')) note('its CSV has ISO 8601 dates, and quotes where a value needs them.');
   const all = {
     ...options,
     ...schemaChanges(options, kind),
+    ...(kind === 'consume_pop3' && asksForTls(at) && { use_ssl: undefined }),
     ...(kind === 'update_attribute' && rulesOf(at, around)),
     ...(kind === 'execute_stream_command' && numberedArguments(options, at)),
     ...(/^csv_(reader|record_set_writer)$/.test(kind) && csvChanges(options)),

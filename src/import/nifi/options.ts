@@ -15,6 +15,7 @@ const SQL_OPTION = /^(sql_(\w+_)?query|sql_statement|custom_query|additional_whe
 const PLACE_OPTION = /directory|path$|file$|files_to|hostname|bucket|username|url$/;
 const PASSWORD_OF: Record<string, string> = {
   username: 'password',
+  user_name: 'password',
   request_username: 'request_password',
   smtp_username: 'smtp_password',
   access_key_id: 'secret_access_key',
