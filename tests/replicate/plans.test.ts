@@ -149,7 +149,7 @@ describe('validation', () => {
     [{ tables: { 't*': { as: 'u' } } }, /"as" names one table/],
     [{ tables: ['sales.t'], prefix: 'x_' }, /tables.0: the table "x_t" of "b"/],
     [{ query: "REPLICATE [t] SELEC '{pipeline:x}'" }, /query: Line 1/],
-    [{ query: "REPLICATE t WITH IncrementalCheckColumn = 'at'" }, /Did you mean "IncrementalCheckColumns"/],
+    [{ query: "REPLICATE t WITH IncrementalCheckColumn = 'at'" }, /There is no option IncrementalCheckColumn\./],
     [{ query: 'REPLICATE t (a VARCHR)' }, /unknown type VARCHR/],
     [{ query: "REPLICATE {pipeline:table} SELECT $$columns, '$$x' FROM t" }, /^$/],
     [{ query: "REPLICATE [{pipeline:t}] WITH TruncateTable = '{pipeline:fresh}'" }, /^$/],
