@@ -1,5 +1,5 @@
 // Rewrites a pattern for RE2's engine, which takes time in step with the text.
-import { type Anchor, classSource, type Members, type RegexNode } from './regex-tree.ts';
+import { type Anchor, type CharacterSet, classSource, type Members, type RegexNode } from './regex-tree.ts';
 
 export interface LinearForm {
   source: string;
@@ -44,32 +44,49 @@ export function mayBeEmpty(node: RegexNode): boolean {
   return node.kind === 'group' ? mayBeEmpty(node.body) : node.kind !== 'set';
 }
 
+/** What differs between the engines that a pattern can be rewritten for. */
+export interface Dialect {
+  set(node: CharacterSet): string;
+  anchor(node: Anchor): string;
+  /** Whether it repeats this as Java does. */
+  repeats(body: RegexNode, most: number): boolean;
+}
+
+export function sourceOf(node: RegexNode, dialect: Dialect): string {
+  const write = (inner: RegexNode): string => sourceOf(inner, dialect);
+  switch (node.kind) {
+    case 'set':
+      return dialect.set(node);
+    case 'anchor':
+      return dialect.anchor(node);
+    case 'sequence':
+      return node.items.map(write).join('');
+    case 'choice':
+      return `(?:${node.options.map(write).join('|')})`;
+    case 'group':
+      return `(${write(node.body)})`;
+    case 'repeat':
+      if (!dialect.repeats(node.body, node.most)) refuse();
+      return `(?:${write(node.body)}){${node.least},${node.most === Infinity ? '' : node.most}}${node.lazy ? '?' : ''}`;
+    default:
+      return refuse();
+  }
+}
+
 /** Undefined if the pattern needs backtracking. */
 export function linearForm(root: RegexNode): LinearForm | undefined {
   const anchors = new Set<Anchor['at']>();
-  function write(node: RegexNode): string {
-    switch (node.kind) {
-      case 'set':
-        return `(?${node.folds ? 'i' : ''}:${setSource(node.members, node.unicode)})`;
-      case 'anchor':
-        anchors.add(node.at);
-        return ANCHORS[node.at] ?? refuse();
-      case 'sequence':
-        return node.items.map(write).join('');
-      case 'choice':
-        return `(?:${node.options.map(write).join('|')})`;
-      case 'group':
-        return `(${write(node.body)})`;
-      case 'repeat':
-        // The two engines part ways on a round that takes nothing.
-        if (node.most > 1 && mayBeEmpty(node.body)) refuse();
-        return `(?:${write(node.body)}){${node.least},${node.most === Infinity ? '' : node.most}}${node.lazy ? '?' : ''}`;
-      default:
-        return refuse();
-    }
-  }
+  const dialect: Dialect = {
+    set: ({ folds, members, unicode }) => `(?${folds ? 'i' : ''}:${setSource(members, unicode)})`,
+    anchor({ at }) {
+      anchors.add(at);
+      return ANCHORS[at] ?? refuse();
+    },
+    // The two engines part ways on a round that takes nothing.
+    repeats: (body, most) => most <= 1 || !mayBeEmpty(body),
+  };
   try {
-    const source = write(root);
+    const source = sourceOf(root, dialect);
     const mindsLast = anchors.has('lastLineEnd') || anchors.has('lineStart');
     const mindsLines = anchors.has('lineStart') || anchors.has('lineEnd');
     const mindsWords = anchors.has('boundary') || anchors.has('noBoundary');

@@ -1,5 +1,5 @@
 // Rewrites a simple pattern for JavaScript's own engine, which is far the fastest, and finds how long a text it is safe on.
-import { Inexpressible, mayBeEmpty, refuse, setSource } from './regex-linear.ts';
+import { type Dialect, Inexpressible, mayBeEmpty, refuse, setSource, sourceOf } from './regex-linear.ts';
 import type { Anchor, RegexNode } from './regex-tree.ts';
 
 /** The most ways that backtracking may have to try from one place in a text. */
@@ -18,28 +18,15 @@ export interface NativeForm {
   longest: number;
 }
 
-function write(node: RegexNode): string {
-  switch (node.kind) {
-    case 'set': {
-      const source = node.folds ? refuse() : setSource(node.members, node.unicode);
-      return source.startsWith('[') ? source.replaceAll('\\x{', '\\u{') : refuse();
-    }
-    case 'anchor':
-      return node.unix ? refuse() : (ANCHORS[node.at] ?? refuse());
-    case 'sequence':
-      return node.items.map(write).join('');
-    case 'choice':
-      return `(?:${node.options.map(write).join('|')})`;
-    case 'group':
-      return `(${write(node.body)})`;
-    case 'repeat':
-      // JavaScript forgets a group at each round, and refuses a round that takes nothing.
-      if ((node.most > 1 && node.body.kind !== 'set') || mayBeEmpty(node.body)) refuse();
-      return `(?:${write(node.body)}){${node.least},${node.most === Infinity ? '' : node.most}}${node.lazy ? '?' : ''}`;
-    default:
-      return refuse();
-  }
-}
+const JAVASCRIPT: Dialect = {
+  set({ folds, members, unicode }) {
+    const source = folds ? refuse() : setSource(members, unicode);
+    return source.startsWith('[') ? source.replaceAll('\\x{', '\\u{') : refuse();
+  },
+  anchor: ({ at, unix }) => (unix ? refuse() : (ANCHORS[at] ?? refuse())),
+  // It forgets a group at each round, and refuses a round that takes nothing.
+  repeats: (body, most) => (most <= 1 || body.kind === 'set') && !mayBeEmpty(body),
+};
 
 function waysOf(node: RegexNode, length: number): number {
   if (node.kind === 'sequence') return node.items.reduce((ways, item) => ways * waysOf(item, length), 1);
@@ -51,7 +38,7 @@ function waysOf(node: RegexNode, length: number): number {
 
 export function nativeForm(root: RegexNode): NativeForm | undefined {
   try {
-    const source = write(root);
+    const source = sourceOf(root, JAVASCRIPT);
     let longest = LONGEST_TEXT;
     while (longest > 0 && waysOf(root, longest) > MOST_WAYS) longest = Math.floor(longest * 0.8);
     if (longest === 0) return undefined;
