@@ -1,4 +1,4 @@
-// Mail and MQTT against real servers, and the processors that deal, cache and convert.
+// Mail, MQTT and MongoDB against real servers, and the processors that deal, cache and convert.
 import { spawn, spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
@@ -9,14 +9,17 @@ import { eventually } from '../support/processes.ts';
 import { project } from '../support/project.ts';
 import { runFlow, runProcessor } from './support.ts';
 
+const pathOf = (name) =>
+  [...process.env.PATH.split(':'), '/usr/sbin'].map((folder) => `${folder}/${name}`).find(existsSync);
+
 function withProgram(name) {
-  const isThere = existsSync(`/usr/sbin/${name}`);
+  const isThere = pathOf(name) !== undefined;
   if (!isThere && !process.env.CI) console.warn(`SKIPPING the tests that need ${name}: it is not installed.`);
   return test.runIf(isThere || process.env.CI);
 }
 
 async function serve(name, args, port) {
-  const server = spawn(`/usr/sbin/${name}`, args, { stdio: ['ignore', 'ignore', 'inherit'] });
+  const server = spawn(pathOf(name) ?? name, args, { stdio: ['ignore', 'ignore', 'inherit'] });
   const ended = new Promise((resolve) => server.on('exit', resolve));
   onTestFinished(async () => void (server.kill() && (await ended)));
   await eventually(
@@ -118,6 +121,43 @@ withProgram('mosquitto')('MQTT messages that were published while the consumer w
     'x',
   ]);
   expect(away.failure[0].attributes['error.message']).toContain('ECONNREFUSED');
+});
+
+withProgram('mongod')('MongoDB keeps every digit, and an attribute in a query stays a value', async () => {
+  const [home, port] = [project(), await freePort()];
+  await serve(
+    'mongod',
+    ['--dbpath', home.root, '--bind_ip', '127.0.0.1', '--port', String(port), '--nounixsocket'],
+    port,
+  );
+  const services = {
+    mongo: { mongo_db_controller_service: { mongo_uri: `mongodb://127.0.0.1:${port}` } },
+    in: { csv_reader: {} },
+    out: { csv_record_set_writer: {} },
+  };
+  const run = (kind, options, items = []) =>
+    runProcessor(
+      { [kind]: { client_service: 'mongo', mongo_database_name: 'shop', mongo_collection_name: 'orders', ...options } },
+      items,
+      { services },
+    );
+  const order =
+    '{"_id":1,"big":9007199254740993,"price":0.1,"long":1234567890123456.789,"at":{"$date":"2024-03-01T10:00:00Z"},"name":"a"}';
+  expect((await run('put_mongo', {}, [order, order, '[1]'])).failure).toHaveLength(2);
+  await run('put_mongo', { mode: 'update', update_mode: 'operators' }, ['{"_id":1,"$set":{"name":"b"}}']);
+  const asked = ['b', '","name":{"$ne":""},"x":"'].map((name) => ({ attributes: { name } }));
+  const { success, original } = await run('get_mongo', { query: '{"name": "${name}"}' }, asked);
+  expect(original).toHaveLength(2);
+  expect(success.map(({ text }) => text)).toEqual([
+    order.replace('"a"', '"b"').replace('1234567890123456.789', '{"$$numberDecimal":"$&"}'),
+  ]);
+  await run('put_mongo_record', { record_reader: 'in', update_key_fields: '_id' }, ['_id,name\n1,c\n2,007\n']);
+  const records = await run('get_mongo_record', {
+    record_writer: 'out',
+    projection: '{"name":1,"long":1}',
+    sort: '{"_id":-1}',
+  });
+  expect(records.success[0].text).toBe('_id,name,long\n2,007,\n1,c,1234567890123456.789\n');
 });
 
 test("a message's headers and attachments are extracted", async () => {

@@ -245,6 +245,49 @@ test('retired processors run as their successors', async () => {
   expect(posted).toEqual(['Obj']);
 });
 
+test('mail, MQTT and MongoDB processors are imported by their old keys', async () => {
+  const tls = { 'mail.pop3.socketFactory.class': 'javax.net.ssl.SSLSocketFactory' };
+  const store = {
+    'Mongo URI': 'mongodb://me:hunter2@localhost',
+    'Mongo Database Name': 'a',
+    'Mongo Collection Name': 'b',
+    'Write Concern': 'ACKNOWLEDGED',
+  };
+  const { flow, reasons, text } = await imported(
+    definition({
+      processors: [
+        part(
+          'Mail',
+          'ConsumePOP3',
+          { host: 'localhost', port: '995', user: 'me', folder: 'INBOX', 'delete.messages': 'true', ...tls },
+          ends('success'),
+        ),
+        part(
+          'Feed',
+          'ConsumeMQTT',
+          {
+            'Broker URI': 'tcp://localhost:1883',
+            'Topic Filter': '#',
+            'Quality of Service(QoS)': '0',
+            'MQTT Specification Version': '0',
+          },
+          ends('Message'),
+        ),
+        part('Store', 'PutMongo', store, ends('success')),
+      ],
+    }),
+  );
+  expect(reasons).toEqual([]);
+  expect(flow.processors.Mail.consume_pop3).toEqual({
+    host_name: 'localhost',
+    port: 995,
+    user_name: 'me',
+    password: '{secret:DEMO_MAIL_PASSWORD}',
+    delete_messages: true,
+  });
+  expect(text).not.toContain('hunter2');
+});
+
 test('what does not carry over is named, and the flow refuses to run', async () => {
   const { home, reasons, text } = await imported(
     definition({

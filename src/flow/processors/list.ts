@@ -25,6 +25,7 @@ import { fetchSftp } from './fetch-sftp.ts';
 import { generateFlowFile } from './generate-flow-file.ts';
 import { generateTableFetch } from './generate-table-fetch.ts';
 import { getFile } from './get-file.ts';
+import { getMongo, getMongoRecord } from './get-mongo.ts';
 import { getSftp } from './get-sftp.ts';
 import { handleHttpRequest } from './handle-http-request.ts';
 import { handleHttpResponse } from './handle-http-response.ts';
@@ -48,6 +49,7 @@ import { funnel, inputPort, outputPort } from './ports.ts';
 import { putDatabaseRecord } from './put-database-record.ts';
 import { putEmail } from './put-email.ts';
 import { putFile } from './put-file.ts';
+import { putMongo, putMongoRecord } from './put-mongo.ts';
 import { putRecord } from './put-record.ts';
 import { putS3Object } from './put-s3-object.ts';
 import { putSftp } from './put-sftp.ts';
@@ -157,4 +159,8 @@ export const processors: Processor[] = [
   consumeImap,
   consumeMqtt,
   publishMqtt,
+  getMongo,
+  getMongoRecord,
+  putMongo,
+  putMongoRecord,
 ];

@@ -11,6 +11,7 @@ import { databaseRecordSink } from './database-record-sink.ts';
 import { jsonRecordSetWriter } from './json-record-set-writer.ts';
 import { jsonTreeReader } from './json-tree-reader.ts';
 import { loggingRecordSink } from './logging-record-sink.ts';
+import { mongoDbControllerService } from './mongo-db-controller-service.ts';
 import { simpleKeyValueLookupService } from './simple-key-value-lookup-service.ts';
 import { standardHttpContextMap } from './standard-http-context-map.ts';
 
@@ -31,4 +32,5 @@ export const services: Service[] = [
   standardHttpContextMap,
   databaseRecordSink,
   loggingRecordSink,
+  mongoDbControllerService,
 ];

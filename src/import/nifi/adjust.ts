@@ -82,6 +82,7 @@ export function adjusted(kind: string, options: Yaml, at: Placed, around: Surrou
   if (options.hostname === '0.0.0.0') note('as in NiFi, it listens on every interface, with no login.');
   if (options.strict_host_key_checking === false) note("as in NiFi, it does not check the server's key.");
   if (kind.includes('excel')) note('its CSV has ISO 8601 dates, and quotes where a value needs them.');
+  if (kind === 'put_mongo_record') note('it stores dates as ISO text.');
   const all = {
     ...options,
     ...schemaChanges(options, kind),

@@ -136,7 +136,19 @@ function replace(old: Component, group: Group, note: (text: string) => void): vo
   });
 }
 
+/** NiFi 1.x let a MongoDB processor name its server itself. */
+function moveMongoUri(processor: Component, group: Group): void {
+  const { 'Mongo URI': uri, ...others } = processor.properties;
+  if (!uri) return;
+  const identifier = `mongo/${uri}`;
+  const service = { identifier, name: 'mongo', type: 'MongoDBControllerService', properties: { 'Mongo URI': uri } };
+  if (!group.controllerServices.some((each) => each.identifier === identifier))
+    group.controllerServices.push(component.parse(service));
+  processor.properties = { ...others, 'mongo-client-service': others['mongo-client-service'] ?? identifier };
+}
+
 /** Changes the group in place. */
 export function replaceRetired(group: Group, note: (text: string) => void): void {
   for (const old of group.processors.filter(({ type }) => Object.hasOwn(SUCCESSORS, type))) replace(old, group, note);
+  for (const each of group.processors) moveMongoUri(each, group);
 }

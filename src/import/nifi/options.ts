@@ -16,6 +16,7 @@ const PLACE_OPTION = /directory|path$|file$|files_to|hostname|bucket|username|ur
 const PASSWORD_OF: Record<string, string> = {
   username: 'password',
   user_name: 'password',
+  database_user: 'password',
   request_username: 'request_password',
   smtp_username: 'smtp_password',
   access_key_id: 'secret_access_key',

@@ -108,7 +108,7 @@ export class Services implements Surroundings {
   }
 
   private find(id: string, user: Placed): Placed | undefined {
-    const found = this.known.get(this.values.resolved(id, user));
+    const found = this.known.get(id) ?? this.known.get(this.values.resolved(id, user));
     if (found) this.used.add(found);
     return found;
   }
