@@ -1,9 +1,11 @@
 // Checks the importer against a folder of real exports: node scripts/check-corpus-nifi-import.mjs <folder>
 // Its INDEX.tsv marks the flows that need no network, database or command. Only those run, on scratch folders.
-import { spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { parse, stringify } from 'yaml';
 
 const [folder] = process.argv.slice(2);
@@ -22,8 +24,12 @@ const IN_MEMORY =
 const SAMPLE = 'store_name,item,quantity\nNorth,bolt,3\nSouth,nut,4\n';
 const scratch = mkdtempSync(join(tmpdir(), 'millrace-corpus-'));
 const program = resolve(import.meta.dirname, '../bin/millrace.cjs');
-const millrace = (...args) =>
-  spawnSync(process.execPath, [program, ...args], { cwd: scratch, encoding: 'utf8', timeout: 20_000 });
+
+async function millrace(...args) {
+  const child = spawn(process.execPath, [program, ...args], { cwd: scratch, timeout: 20_000 });
+  const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')]);
+  return { stdout, stderr, status, isTimedOut: child.killed };
+}
 
 function fail(message) {
   console.error(message);
@@ -54,7 +60,7 @@ for (const row of rows) {
   const isLocal = row[header.indexOf('local_only')] === 'yes';
   const out = join(scratch, file);
   counts.local += isLocal;
-  const imported = millrace('import', 'nifi', resolve(folder, file), '--out', out, '--json');
+  const imported = await millrace('import', 'nifi', resolve(folder, file), '--out', out, '--json');
   if (!imported.stdout.startsWith('{')) {
     fail(`${file} was not imported: ${imported.stderr}`);
     continue;
@@ -76,9 +82,9 @@ for (const row of rows) {
     continue;
   }
   writeFileSync(path, stringify(flow));
-  const run = millrace('run', path, '--json');
+  const run = await millrace('run', path, '--json');
   // A flow may loop on purpose. The time-out then stops it, and it must stop cleanly.
-  const isEndless = run.error?.code === 'ETIMEDOUT' && /"status":\s*"STOPPED"/.test(run.stdout);
+  const isEndless = run.isTimedOut && /"status":\s*"STOPPED"/.test(run.stdout);
   if (run.status !== 0 && !isEndless) {
     fail(`${file} ended with ${run.status}: ${run.stderr.slice(-600)}`);
     continue;
