@@ -54,11 +54,9 @@ export const replicateOptions = z.strictObject({
   parallel: count.max(64).optional().meta({
     description: 'How many tables, or key ranges of one large table, are read at once. Default 4.',
   }),
-  commit_every: count
-    .optional()
-    .meta({
-      description: 'About how many rows a cursor or a log commits at once. Default 100,000, and 25,000 for a log.',
-    }),
+  commit_every: count.optional().meta({
+    description: 'About how many rows a cursor or a log commits at once. Default 100,000, and 25,000 for a log.',
+  }),
   watch: flag
     .optional()
     .meta({ description: 'Goes on following the change log until it is stopped, as `--watch` does.' }),

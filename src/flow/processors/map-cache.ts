@@ -51,11 +51,9 @@ export const fetchDistributedMapCache = defineProcessor({
   summary: 'Gives an item what put_distributed_map_cache kept, as its content or in an attribute.',
   example: { cache_entry_identifier: '${customer}', put_cache_value_in_attribute: 'address' },
   options: entry.extend({
-    put_cache_value_in_attribute: expression
-      .optional()
-      .meta({
-        description: 'An attribute for the value, as UTF-8. Several keys, apart by commas, give `attribute.key`.',
-      }),
+    put_cache_value_in_attribute: expression.optional().meta({
+      description: 'An attribute for the value, as UTF-8. Several keys, apart by commas, give `attribute.key`.',
+    }),
     max_length_to_put_in_attribute: whole
       .optional()
       .meta({ description: 'Cuts the value. By default it stays whole.' }),

@@ -34,8 +34,8 @@ export const consumeMqtt = defineProcessor({
     let isClosed = false;
     let arrive = (): void => undefined;
     const arrived = new Promise<void>((resolve) => {
- arrive = resolve;
-});
+      arrive = resolve;
+    });
     async function take({ topic, payload, qos, dup, retain }: IPublishPacket): Promise<void> {
       arrive();
       while (context.isFull() && !isClosed) await sleep(FULL_REST);
