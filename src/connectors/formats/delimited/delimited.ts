@@ -114,9 +114,10 @@ export async function* readDelimited(
       'Mend it, or set "quote: none", or "multiline: false" to end each row at its line.',
     );
 
-  function checkDelimiter([only = '', second]: string[]): void {
-    if (second !== undefined || columns.length === 1) return;
-    const other = USUAL_DELIMITERS.find((each) => only.split(each).length >= columns.length);
+  function checkDelimiter(line: string, found: number): void {
+    if (found >= columns.length) return;
+    const others = USUAL_DELIMITERS.filter((each) => !(options.delimiter ?? [',']).includes(each));
+    const other = others.find((each) => line.split(each).length === columns.length);
     if (other) throw fault(`its fields are separated by ${excerpt(other)}.`, 'Give that as "delimiter".');
   }
 
@@ -132,7 +133,7 @@ export async function* readDelimited(
       if (fields === null || number - first > MOST_LINES_IN_A_ROW) throw unclosed();
       open = fields ? '' : line + pieces[at + 1];
       if (!fields || (fields.length === 1 && columns.length > 1 && line.trim() === '')) continue;
-      if (isFirstRow) checkDelimiter(fields);
+      if (isFirstRow) checkDelimiter(line, fields.length);
       isFirstRow = false;
       records.push([first, readers.map((read, index) => read(fields[places[index] as number] ?? ''))]);
     }
