@@ -38,6 +38,7 @@ function delimitedOptions(layout: Element, reads: boolean): Yaml {
     delimiter: delimiters.length > 1 ? delimiters : only(delimiters[0] !== ',', delimiters[0]),
     quote: only(quote !== 'double', quote),
     quote_text: only(!reads && quote !== 'none', true),
+    multiline: only(reads && quote !== 'none', false),
     merge_delimiters: only(reads && isYes(layout.get('CONSECDELIMITERSASONE')), true),
     escape: only(reads, unescaped(layout.get('ESCAPE_CHARACTER')) || undefined),
     keep_escape: only(reads && isYes(layout.get('KEEPESCAPECHAR')), true),
