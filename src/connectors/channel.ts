@@ -3,6 +3,8 @@ export class Channel<T> implements AsyncIterable<T> {
   private readonly items: T[] = [];
   private outcome?: { error?: unknown };
   private wake?: () => void;
+  /** Whether the work given to `endWith` is still going. */
+  isFed = false;
 
   /** @param onHunger Called when the consumer has taken everything, so that a paused producer can go on. */
   constructor(private readonly onHunger?: () => void) {}
@@ -16,6 +18,17 @@ export class Channel<T> implements AsyncIterable<T> {
   end(error?: unknown): void {
     this.outcome ??= { error };
     this.wake?.();
+  }
+
+  /** Ends as the work that feeds it does. The promise settles then too, and never rejects. */
+  endWith(work: Promise<unknown>): Promise<void> {
+    this.isFed = true;
+    return work
+      .catch((error: unknown) => this.end(error))
+      .then(() => {
+        this.isFed = false;
+        this.end();
+      });
   }
 
   get waiting(): number {

@@ -69,6 +69,11 @@ export class Draft {
     return name;
   }
 
+  /** No export names its mail server. */
+  mailConnection(): string {
+    return this.connection('mail', 'smtp://host.invalid:25');
+  }
+
   /** The reference that takes a password's place. */
   secret(...words: string[]): string {
     return `{secret:${words.join('_').replace(/\W+/g, '_').toUpperCase()}}`;

@@ -5,6 +5,7 @@ import { parseEnv } from 'node:util';
 import { Failure } from '../common/failure.ts';
 import { escapeMarkup } from '../common/markup.ts';
 import { readText } from '../definition/sources.ts';
+import { escapeQuotes } from '../language/sql/literal.ts';
 import type { Value } from '../language/value.ts';
 import type { Vault } from '../store/vault.ts';
 
@@ -25,7 +26,7 @@ function spellingsOf(value: string): [suffix: string, text: string][] {
   const encoded: [string, string][] = [
     [':url', encodeURIComponent(value)],
     [':json', JSON.stringify(value).slice(1, -1)],
-    [':sql', value.replaceAll("'", "''")],
+    [':sql', escapeQuotes(value)],
     [':sqlname', value.replaceAll('"', '""')],
     [':backslash', value.replace(/['"\\]/g, '\\$&')],
     [':shell', value.replaceAll("'", "'\\''")],

@@ -1,6 +1,7 @@
 // One connection to the server: logging in, running batches, and ending them.
 import type * as Tedious from 'tedious';
 import { codeOf, messageOf } from '../../common/failure.ts';
+import { escapeQuotes } from '../../language/sql/literal.ts';
 import { Channel } from '../channel.ts';
 import type { WorkContext } from '../connector.ts';
 import type { Opening } from '../database.ts';
@@ -44,7 +45,7 @@ function fromDriver(reported: Error): ServerError {
 }
 
 /** Text of any characters, in a statement. */
-export const national = (text: string): string => `N'${text.replaceAll("'", "''")}'`;
+export const national = (text: string): string => `N'${escapeQuotes(text)}'`;
 
 export class MssqlConnection {
   isLost = false;
@@ -129,20 +130,16 @@ export class MssqlConnection {
       flush();
       request.pause();
     });
-    let running = true;
-    const ended = this.settled((callback) => {
-      settle = callback;
-      this.driver.execSqlBatch(request);
-    })
-      .catch((error: unknown) => pieces.end(error))
-      .then(() => {
-        running = false;
-        pieces.end();
-      });
+    const ended = pieces.endWith(
+      this.settled((callback) => {
+        settle = callback;
+        this.driver.execSqlBatch(request);
+      }),
+    );
     try {
       yield* pieces;
     } finally {
-      if (running) this.driver.cancel();
+      if (pieces.isFed) this.driver.cancel();
       request.resume();
       await ended;
     }

@@ -91,14 +91,7 @@ export async function* streamResult<Batch>(connection: MysqlConnection, sql: str
       };
       query.on('fields', (fields?: FieldPacket[]) => fields && gatherer.begin?.(fields));
     });
-  let running = true;
-  const ended = connection
-    .interruptibly(run)
-    .catch((error: unknown) => batches.end(error))
-    .then(() => {
-      running = false;
-      batches.end();
-    });
+  const ended = batches.endWith(connection.interruptibly(run));
 
   try {
     for await (const batch of batches) {
@@ -106,7 +99,7 @@ export async function* streamResult<Batch>(connection: MysqlConnection, sql: str
       yield batch;
     }
   } finally {
-    const isAbandoned = running;
+    const isAbandoned = batches.isFed;
     failed = true;
     if (isAbandoned) connection.cancel();
     driver.stream.resume();

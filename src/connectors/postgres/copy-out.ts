@@ -85,14 +85,7 @@ export async function* copyOut(session: PostgresSession, statement: string): Asy
         handleError: reject,
       } as never);
     });
-  let running = true;
-  const ended = session
-    .interruptibly(copy)
-    .catch((error: unknown) => batches.end(error))
-    .then(() => {
-      running = false;
-      batches.end();
-    });
+  const ended = batches.endWith(session.interruptibly(copy));
 
   try {
     for await (const batch of batches) {
@@ -102,7 +95,7 @@ export async function* copyOut(session: PostgresSession, statement: string): Asy
   } finally {
     wanted = false;
     // A cancel request could arrive late and hit the next statement, so an abandoned copy takes its session along.
-    if (running) {
+    if (batches.isFed) {
       session.cancel();
       socket.destroy();
     }

@@ -99,7 +99,7 @@ class CDataImport {
       entity.flag('EmailErrorOnly'),
     ];
     if (!entity.flag('SendEmailNotification') || !to) return {};
-    const connection = this.draft.connection('mail', 'smtp://host.invalid:25');
+    const connection = this.draft.mailConnection();
     const telling = (outcome: string): Yaml => ({
       on_error: 'continue',
       email: { connection, to, subject: subject || `${name} ${outcome}`, body: `The run {pipeline:runid} ${outcome}.` },

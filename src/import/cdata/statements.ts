@@ -1,6 +1,7 @@
 // A job's statements, each with the job's options written into its WITH.
 import { REPLICATE_RULES } from '../../language/replicate/select.ts';
 import { tokenize } from '../../language/sql/lexer.ts';
+import { escapeQuotes } from '../../language/sql/literal.ts';
 import { lexStatements } from '../../language/sql/split.ts';
 import { isSignificant, nameOf, spelling, type Token } from '../../language/sql/token.ts';
 
@@ -45,7 +46,7 @@ function withOptions(text: string, tokens: Token[], options: Map<string, string>
   const own = hasOwn ? tokens.slice(at, select < 0 ? undefined : select).map((each) => optionKey(spelling(each))) : [];
   const added = [...options]
     .filter(([name]) => !own.includes(optionKey(name)))
-    .map(([name, value]) => `${name} = '${value.replaceAll("'", "''")}'`)
+    .map(([name, value]) => `${name} = '${escapeQuotes(value)}'`)
     .join(', ');
   if (added === '') return text;
   const offset = tokens[hasOwn ? at + 1 : at]?.start ?? text.length;

@@ -52,7 +52,7 @@ function email(layers: Element[], { draft, remarks }: Converting): Yaml {
     (name) => setting(name, ...layers) || undefined,
   );
   if (!to) remarks.notes.add(`${layers[0]?.place}: a mail has no recipient, so nothing is sent.`);
-  const connection = to && draft.connection('mail', 'smtp://host.invalid:25');
+  const connection = to && draft.mailConnection();
   return to ? { email: { connection, to, subject, body: body && draft.moved(body, remarks) } } : NOTHING;
 }
 

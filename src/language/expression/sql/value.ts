@@ -1,4 +1,5 @@
 // A piece of DuckDB SQL, with what is known of its value.
+import { escapeQuotes } from '../../sql/literal.ts';
 import { writeBytes } from '../bytes.ts';
 import { writeDate } from '../date-text.ts';
 import { type Decimal, PRECISION, QUOTIENT_SCALE } from '../decimal.ts';
@@ -86,7 +87,7 @@ export function truthOf(test: string): Sql {
 }
 
 export function quoteText(text: string): string {
-  const literal = `'${text.replaceAll("'", "''")}'`;
+  const literal = `'${escapeQuotes(text)}'`;
   // A NUL would end the statement.
   return text.includes('\0') ? `(${literal.replaceAll('\0', "' || chr(0) || '")})` : literal;
 }
