@@ -33,6 +33,8 @@ export class Workspace {
   readonly watches: boolean;
   readonly secrets: Secrets;
   readonly ports: Ports;
+  /** The URL of the PostgreSQL database that holds the history, if it is shared. */
+  readonly storeUrl: string | undefined = process.env.MILLRACE_STORE || undefined;
   private opened: Promise<Store> | undefined;
 
   /** A `target` that is a path decides the project. */
@@ -66,16 +68,21 @@ export class Workspace {
   }
 
   store(): Promise<Store> {
-    this.opened ??= openSqliteStore(this.stateFolder);
+    this.opened ??= this.storeUrl ? this.openShared(this.storeUrl) : openSqliteStore(this.stateFolder);
     return this.opened;
   }
 
   /** Looking at a project does not create its history. */
   async existingStore(): Promise<Store | undefined> {
-    return this.opened || existsSync(join(this.stateFolder, STORE_FILE)) ? this.store() : undefined;
+    return this.opened || this.storeUrl || existsSync(join(this.stateFolder, STORE_FILE)) ? this.store() : undefined;
   }
 
   async close(): Promise<void> {
     await (await this.opened?.catch(() => undefined))?.close();
+  }
+
+  private async openShared(url: string): Promise<Store> {
+    const { openPostgresStore } = await import('../store/postgres/postgres-store.ts');
+    return openPostgresStore(url, this.environment);
   }
 }

@@ -30,19 +30,19 @@ export const HISTORY_MIGRATIONS: string[] = [
      number INTEGER PRIMARY KEY AUTOINCREMENT, resource TEXT NOT NULL, run TEXT NOT NULL, owner TEXT NOT NULL);
    CREATE TABLE saved (
      workflow TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (workflow, name)) WITHOUT ROWID;`,
+  'ALTER TABLE runs ADD COLUMN sequence INTEGER',
 ];
+
+export function newerFormat(what: string, version: number): Failure {
+  return new Failure(`${what} was written by a newer Millrace (format ${version}).`, 'Upgrade Millrace.');
+}
 
 export function migrate(database: Database.Database, migrations: string[]): void {
   const version = (): number => Number(database.pragma('user_version', { simple: true }));
   if (version() === migrations.length) return;
   database
     .transaction(() => {
-      if (version() > migrations.length) {
-        throw new Failure(
-          `${database.name} was written by a newer Millrace (format ${version()}).`,
-          'Upgrade Millrace.',
-        );
-      }
+      if (version() > migrations.length) throw newerFormat(database.name, version());
       for (const migration of migrations.slice(version())) database.exec(migration);
       database.pragma(`user_version = ${migrations.length}`);
     })

@@ -1,70 +1,52 @@
 // Finds runs and logs, and prunes them. Every query here follows an index, whatever the size of the history.
 import type { Owners } from './owners.ts';
+import {
+  isUnfinished,
+  LOG_PAGE,
+  LOG_PAGE_CHARACTERS,
+  PRUNABLE,
+  type RunRow,
+  runsWhere,
+  SUMMARY,
+} from './run-queries.ts';
 import type { Sql } from './statements.ts';
 import type { LogFilter, NumberedLogEntry, RunFilter, RunSummary } from './store.ts';
 
 export const RUN = '(SELECT number FROM runs WHERE id = ?)';
-const LOG_PAGE = 200;
-const LOG_PAGE_CHARACTERS = 512 * 1024;
 const PRUNE_BATCH = 200;
 const PRUNE_LOG_BATCH = 500;
-
-const SUMMARY = `number, id, workflow, status, trigger, created_at AS createdAt, started_at AS startedAt,
-  ended_at AS endedAt, error, changed, owner`;
-type Row = Omit<RunSummary, 'live' | 'interrupted'> & { owner: string | null };
-
-const firstFrom = 'SELECT number FROM runs WHERE created_at >= ? ORDER BY created_at LIMIT 1';
-const lastBefore = 'SELECT number FROM runs WHERE created_at < ? ORDER BY created_at DESC LIMIT 1';
 
 export function ownerOf(sql: Sql, id: string): string | null {
   return sql<{ owner: string | null }>('SELECT owner FROM runs WHERE id = ?').get(id)?.owner ?? null;
 }
 
-function summaries(sql: Sql, owners: Owners, rows: Row[]): RunSummary[] {
+function summaries(sql: Sql, owners: Owners, rows: RunRow[]): RunSummary[] {
   const living = new Set(
-    [...new Set(rows.map(({ owner }) => owner))].filter((owner) => owner && owners.isAlive(owner)),
+    [...new Set(rows.map(({ holder }) => holder))].filter((holder) => holder && owners.isAlive(holder)),
   );
-  return rows.map(({ owner, ...run }) => {
-    const live = living.has(owner);
-    const isUnfinished = run.status === 'STARTED' || run.status === 'NOTSTARTED';
-    // Its owner may have finished it and left since the row was read.
-    return { ...run, live, interrupted: !live && isUnfinished && ownerOf(sql, run.id) === owner };
+  return rows.map((run) => {
+    const live = living.has(run.holder);
+    // Its holder may have finished it and left since the row was read.
+    return { ...run, live, interrupted: !live && isUnfinished(run) && ownerOf(sql, run.id) === run.holder };
   });
 }
 
-function select<Found>(sql: Sql, query: (rows: string) => string, filter: RunFilter): Found[] {
-  const used = Object.entries({
-    'id = ?': filter.id,
-    'instr(id, ?)': filter.idPart,
-    'key = ?': filter.key,
-    'workflow = ?': filter.workflow,
-    'status = ?': filter.status,
-    'owner IS NOT ?': filter.notHeldBy,
-    'number < ?': filter.before,
-    [`number >= (${firstFrom})`]: filter.since,
-    [`number <= (${lastBefore})`]: filter.until,
-  }).filter(([, value]) => value !== undefined);
-  const conditions = ['true', ...used.map(([condition]) => condition)].join(' AND ');
-  const statement = sql<Found>(query(`FROM runs WHERE ${conditions} ORDER BY number DESC LIMIT ?`));
-  return statement.all(...used.map(([, value]) => value), filter.limit);
-}
-
 export function listRuns(sql: Sql, owners: Owners, filter: RunFilter): RunSummary[] {
-  return summaries(
-    sql,
-    owners,
-    select(sql, (rows) => `SELECT ${SUMMARY} ${rows}`, filter),
-  );
+  const { rows, values } = runsWhere(filter);
+  return summaries(sql, owners, sql<RunRow>(`SELECT ${SUMMARY} ${rows}`).all(...values));
 }
 
 export function countRuns(sql: Sql, filter: RunFilter): number {
-  return (
-    select<{ count: number }>(sql, (rows) => `SELECT count(*) AS count FROM (SELECT 1 ${rows})`, filter)[0]?.count ?? 0
+  const { rows, values } = runsWhere(filter);
+  return Number(
+    sql(`SELECT count(*) FROM (SELECT 1 ${rows})`)
+      .pluck()
+      .get(...values),
   );
 }
 
 export function changedRuns(sql: Sql, owners: Owners, after: number, limit: number): RunSummary[] {
-  const query = sql<Row>(`SELECT ${SUMMARY} FROM runs WHERE changed > ? ORDER BY changed LIMIT ?`);
+  const query = sql<RunRow>(`SELECT ${SUMMARY} FROM runs WHERE changed > ? ORDER BY changed LIMIT ?`);
   return summaries(sql, owners, query.all(after, limit));
 }
 
@@ -99,8 +81,7 @@ export function pruneSome(sql: Sql, { endedBefore, mostBytes }: { endedBefore: n
     'SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size';
   const isTooBig = (): boolean => Number(sql(size).pluck().get()) > mostBytes;
   const oldest = sql<{ number: number; ended_at: number }>(
-    `SELECT number, ended_at FROM runs WHERE status NOT IN ('NOTSTARTED', 'STARTED', 'SUSPENDED') AND owner IS NULL
-     ORDER BY number LIMIT ${PRUNE_BATCH}`,
+    `SELECT number, ended_at FROM runs WHERE ${PRUNABLE} ORDER BY number LIMIT ${PRUNE_BATCH}`,
   ).all();
   let pruned = false;
   for (const { number, ended_at } of oldest) {

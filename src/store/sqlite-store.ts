@@ -7,10 +7,13 @@ import { GroupCommit } from './group-commit.ts';
 import { HISTORY_MIGRATIONS, migrate } from './migrations.ts';
 import { openSqlite } from './open-sqlite.ts';
 import { Owners } from './owners.ts';
+import { type PostedRequest, RequestWatchers } from './request-watchers.ts';
+import { missingRun, parsedByName, REQUESTS } from './run-queries.ts';
 import { changedRuns, countRuns, deleteRun, listRuns, ownerOf, pruneSome, RUN, readLogs } from './sqlite-history.ts';
 import { type Sql, statementsOf } from './statements.ts';
 import type {
   Commit,
+  LogEntry,
   LogFilter,
   NewRun,
   NumberedLogEntry,
@@ -22,9 +25,11 @@ import type {
 } from './store.ts';
 
 export const STORE_FILE = 'store.db';
-const REQUEST_POLL = 100;
 const MOST_WAL_BYTES = 16 * 1024 * 1024;
 const NEXT_CHANGE = "max(CAST(unixepoch('subsec') * 1e6 AS INTEGER), coalesce((SELECT max(changed) FROM runs), 0) + 1)";
+
+type Named = { name: string; value: string };
+type Found = { number: number; workflow: string; status: string; sequence: number | null };
 
 export async function openSqliteStore(folder: string): Promise<Store> {
   try {
@@ -62,8 +67,7 @@ async function enterWalMode(database: Database.Database): Promise<void> {
 class SqliteStore implements Store {
   private readonly sql: Sql;
   private readonly commits: GroupCommit;
-  private readonly watchers = new Map<string, (request: never, number: number) => void>();
-  private poll: NodeJS.Timeout | undefined;
+  private readonly watchers = new RequestWatchers(async () => this.sql<PostedRequest>(REQUESTS).all());
 
   constructor(
     private readonly database: Database.Database,
@@ -86,8 +90,8 @@ class SqliteStore implements Store {
     this.sql('INSERT INTO definitions VALUES (?, ?)').run(hash, JSON.stringify(files));
   }
 
-  async createRun({ id, workflow, createdAt, definition, facts, trigger, key }: NewRun): Promise<string> {
-    const { owner } = this;
+  async createRun({ id, workflow, createdAt, definition, facts, trigger, key, heldBy }: NewRun): Promise<string> {
+    const owner = heldBy ?? this.owner;
     return this.write(() => {
       const earlier = key && this.sql<{ id: string }>('SELECT id FROM runs WHERE key = ?').get(key);
       if (earlier) return earlier.id;
@@ -100,12 +104,12 @@ class SqliteStore implements Store {
     });
   }
 
-  async claimRun(id: string, from?: string): Promise<boolean> {
+  async claimRun(id: string, from?: string, to?: string): Promise<boolean> {
     return this.write(() => {
       const owner = ownerOf(this.sql, id);
       const isHeld = owner !== null && this.owners.isAlive(owner);
       if (isHeld && owner !== from) return false;
-      this.sql('UPDATE runs SET owner = ? WHERE id = ?').run(this.owner, id);
+      this.sql('UPDATE runs SET owner = ?, sequence = NULL WHERE id = ?').run(to ?? this.owner, id);
       if (isHeld) return true;
       if (owner !== null) this.owners.forget(owner);
       this.sql(`DELETE FROM requests WHERE run = ${RUN} AND NOT lasting`).run(id);
@@ -113,8 +117,8 @@ class SqliteStore implements Store {
     });
   }
 
-  async releaseRun(id: string): Promise<void> {
-    await this.write(() => this.sql('UPDATE runs SET owner = NULL WHERE id = ? AND owner = ?').run(id, this.owner));
+  async releaseRun(id: string, holder = this.owner): Promise<void> {
+    await this.write(() => this.sql('UPDATE runs SET owner = NULL WHERE id = ? AND owner = ?').run(id, holder));
   }
 
   async deleteUnstartedRun(id: string): Promise<void> {
@@ -128,21 +132,18 @@ class SqliteStore implements Store {
     });
   }
 
-  async commit({ run: id, summary, states, logs, processes, answered, finish }: Commit): Promise<void> {
+  async commit({ run: id, summary, states, logs, processes, answered, finish, sequence }: Commit): Promise<void> {
     // The machine goes on changing its states while this waits for its group.
     const texts = states.map((state) => [state.path, JSON.stringify(state)]);
     await this.write(() => {
-      const run = this.sql<{ number: number; workflow: string; status: string }>(
-        'SELECT number, workflow, status FROM runs WHERE id = ?',
-      ).get(id);
-      if (!run)
-        throw new Failure(`The run ${id} is no longer in the history.`, 'Leave .millrace alone while a run is live.');
+      const run = this.find(id);
+      if (sequence !== undefined) {
+        if (run.sequence !== null && sequence <= run.sequence) return;
+        this.sql('UPDATE runs SET sequence = ? WHERE number = ?').run(sequence, run.number);
+      }
       const putState = this.sql('INSERT INTO states VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET state = excluded.state');
       for (const [path, text] of texts) putState.run(run.number, path, text);
-      const putLog = this.sql('INSERT INTO logs VALUES (NULL, ?, ?, ?, ?, ?)');
-      for (const { task, attempt, at, text } of logs) putLog.run(run.number, task, attempt, at, text);
-      for (const { tag, pid, at } of processes)
-        this.sql('REPLACE INTO processes VALUES (?, ?, ?, ?)').run(run.number, tag, pid, at);
+      this.append(run.number, logs, processes);
       for (const number of answered) this.sql('DELETE FROM requests WHERE number = ?').run(number);
       if (summary.status !== run.status || finish) {
         this.sql(
@@ -159,6 +160,23 @@ class SqliteStore implements Store {
     });
   }
 
+  appendLogs(id: string, entries: LogEntry[], processes: StartedProcess[] = []): Promise<void> {
+    return this.write(() => this.append(this.find(id).number, entries, processes));
+  }
+
+  private find(id: string): Found {
+    const run = this.sql<Found>('SELECT number, workflow, status, sequence FROM runs WHERE id = ?').get(id);
+    if (!run) throw missingRun(id);
+    return run;
+  }
+
+  private append(run: number, logs: LogEntry[], processes: StartedProcess[]): void {
+    const putLog = this.sql('INSERT INTO logs VALUES (NULL, ?, ?, ?, ?, ?)');
+    for (const { task, attempt, at, text } of logs) putLog.run(run, task, attempt, at, text);
+    for (const { tag, pid, at } of processes)
+      this.sql('REPLACE INTO processes VALUES (?, ?, ?, ?)').run(run, tag, pid, at);
+  }
+
   async listRuns(filter: RunFilter): Promise<RunSummary[]> {
     return listRuns(this.sql, this.owners, filter);
   }
@@ -171,8 +189,10 @@ class SqliteStore implements Store {
     return changedRuns(this.sql, this.owners, after, limit);
   }
 
-  async readStates<State>(id: string): Promise<State[]> {
-    const rows = this.sql<{ state: string }>(`SELECT state FROM states WHERE run = ${RUN} ORDER BY rowid`).all(id);
+  async readStates<State>(id: string, paths?: string[]): Promise<State[]> {
+    const only = paths ? 'AND path IN (SELECT value FROM json_each(?))' : '';
+    const select = this.sql<{ state: string }>(`SELECT state FROM states WHERE run = ${RUN} ${only} ORDER BY rowid`);
+    const rows = paths ? select.all(id, JSON.stringify(paths)) : select.all(id);
     return rows.map(({ state }) => JSON.parse(state));
   }
 
@@ -205,26 +225,10 @@ class SqliteStore implements Store {
   }
 
   watchRequests<Request>(id: string, take: (request: Request, number: number) => void): () => void {
-    this.watchers.set(id, take);
-    this.poll ??= setInterval(() => this.deliverRequests(), REQUEST_POLL);
-    return () => {
-      if (this.watchers.get(id) === take) this.watchers.delete(id);
-    };
+    return this.watchers.add(id, take);
   }
 
-  private deliverRequests(): void {
-    if (this.watchers.size === 0) {
-      clearInterval(this.poll);
-      this.poll = undefined;
-    }
-    const rows = this.sql<{ id: string; number: number; request: string }>(
-      'SELECT id, requests.number, request FROM requests CROSS JOIN runs ON runs.number = run ORDER BY requests.number',
-    ).all();
-    for (const { id, number, request } of rows) this.watchers.get(id)?.(JSON.parse(request) as never, number);
-  }
-
-  async takeTicket(resource: string, run: string): Promise<number> {
-    const { owner } = this;
+  async takeTicket(resource: string, run: string, owner = this.owner): Promise<number> {
     return this.write(() =>
       Number(this.sql('INSERT INTO tickets VALUES (NULL, ?, ?, ?)').run(resource, run, owner).lastInsertRowid),
     );
@@ -249,10 +253,7 @@ class SqliteStore implements Store {
   }
 
   async readSaved<Value>(workflow: string): Promise<Record<string, Value>> {
-    const rows = this.sql<{ name: string; value: string }>('SELECT name, value FROM saved WHERE workflow = ?').all(
-      workflow,
-    );
-    return Object.fromEntries(rows.map(({ name, value }) => [name, JSON.parse(value)]));
+    return parsedByName(this.sql<Named>('SELECT name, value FROM saved WHERE workflow = ?').all(workflow));
   }
 
   writeSaved(workflow: string, values: Record<string, unknown>): Promise<void> {
@@ -282,13 +283,32 @@ class SqliteStore implements Store {
     return row && JSON.parse(row.value);
   }
 
+  async readNotes<Note>(prefix: string): Promise<Record<string, Note>> {
+    return parsedByName(
+      this.sql<Named>('SELECT name, value FROM notes WHERE name >= ? AND instr(name, ?) = 1').all(prefix, prefix),
+    );
+  }
+
   async writeNote(name: string, note: unknown): Promise<void> {
     const text = JSON.stringify(note);
     await this.write(() => this.sql('REPLACE INTO notes VALUES (?, ?)').run(name, text));
   }
 
+  swapNote(name: string, expected: unknown, note: unknown): Promise<boolean> {
+    const [before, text] = [JSON.stringify(expected), JSON.stringify(note)];
+    return this.write(() => {
+      if (this.sql<Named>('SELECT value FROM notes WHERE name = ?').get(name)?.value !== before) return false;
+      this.sql('REPLACE INTO notes VALUES (?, ?)').run(name, text);
+      return true;
+    });
+  }
+
+  async deleteNote(name: string): Promise<void> {
+    await this.write(() => this.sql('DELETE FROM notes WHERE name = ?').run(name));
+  }
+
   async close(): Promise<void> {
-    clearInterval(this.poll);
+    this.watchers.close();
     this.commits.flush();
     this.database.close();
     this.owners.close();

@@ -1,5 +1,8 @@
 // What Millrace keeps between runs. States and values are JSON that the store does not look into.
 
+/** A holder of runs and tickets that always counts as alive, since Temporal answers for it. */
+export const CLUSTER = 'cluster';
+
 export interface NewRun {
   id: string;
   workflow: string;
@@ -10,6 +13,8 @@ export interface NewRun {
   trigger?: string;
   /** Of the runs with one key, only the first is created. */
   key?: string;
+  /** Default: this process. */
+  heldBy?: string;
 }
 
 /** The files that a run was compiled from. Their format is the users' contract, so it needs no migration. */
@@ -32,6 +37,7 @@ export interface RunSummary {
   error: string | null;
   /** Rises with each change of any run's status, and is never below that time in microseconds. */
   changed: number;
+  holder: string | null;
   /** Whether a living process is running it. */
   live: boolean;
   /** Whether the process that was running it has died. */
@@ -87,6 +93,8 @@ export interface Commit {
   answered: number[];
   /** Ends the run's hold, and saves these persistent values. */
   finish?: { saved: Record<string, unknown> };
+  /** With this, any process may commit. One that is not above the last since the run was claimed changes nothing. */
+  sequence?: number;
 }
 
 export interface Store {
@@ -94,13 +102,15 @@ export interface Store {
   readonly owner: string;
   /** Gives the run that has the key. If that is the new one, this process holds it. */
   createRun(run: NewRun): Promise<string>;
-  /** Takes hold of a run, unless a living process other than `from` has it. */
-  claimRun(id: string, from?: string): Promise<boolean>;
+  /** Takes hold of a run, unless a living process other than `from` has it. `to` is this process by default. */
+  claimRun(id: string, from?: string, to?: string): Promise<boolean>;
   /** Lets go of a run that was claimed and not changed. */
-  releaseRun(id: string): Promise<void>;
+  releaseRun(id: string, holder?: string): Promise<void>;
   deleteUnstartedRun(id: string): Promise<void>;
   replaceDefinition(id: string, definition: StoredDefinition): Promise<void>;
   commit(commit: Commit): Promise<void>;
+  /** From any process, whoever holds the run. */
+  appendLogs(run: string, entries: LogEntry[], processes?: StartedProcess[]): Promise<void>;
 
   /** Newest first. */
   listRuns(filter: RunFilter): Promise<RunSummary[]>;
@@ -108,7 +118,7 @@ export interface Store {
   countRuns(filter: RunFilter): Promise<number>;
   /** In the order of their latest changes. */
   changedRuns(after: number, limit: number): Promise<RunSummary[]>;
-  readStates<State>(id: string): Promise<State[]>;
+  readStates<State>(id: string, paths?: string[]): Promise<State[]>;
   readStart<Facts>(id: string): Promise<{ definition: StoredDefinition; facts: Facts }>;
   readProcesses(id: string): Promise<StartedProcess[]>;
   /** Up to a page of entries. */
@@ -122,7 +132,7 @@ export interface Store {
   watchRequests<Request>(id: string, take: (request: Request, number: number) => void): () => void;
 
   /** Joins the line for something that only a few may have at once. */
-  takeTicket(resource: string, run: string): Promise<number>;
+  takeTicket(resource: string, run: string, holder?: string): Promise<number>;
   /** The runs whose tickets are ahead of this one. Those of dead processes are dropped, and listed once. */
   ticketsAhead(ticket: number): Promise<{ living: string[]; dead: string[] }>;
   returnTicket(ticket: number): Promise<void>;
@@ -136,7 +146,12 @@ export interface Store {
 
   /** The server's own state, such as how far each schedule has come. */
   readNote<Note>(name: string): Promise<Note | undefined>;
+  /** By their whole names. */
+  readNotes<Note>(prefix: string): Promise<Record<string, Note>>;
   writeNote(name: string, note: unknown): Promise<void>;
+  /** Writes a note, unless it is no longer `expected`, which is undefined for one that must not exist. */
+  swapNote(name: string, expected: unknown, note: unknown): Promise<boolean>;
+  deleteNote(name: string): Promise<void>;
 
   close(): Promise<void>;
 }

@@ -51,6 +51,12 @@ export async function startPostgres(settings = {}) {
   run('pg_ctl', 'start', '-w', '-l', 'log', '-o', options.join(' '));
   return {
     url: `postgres://millrace:${password}@127.0.0.1:${port}/postgres`,
+    /** As a crash would. `meanwhile` runs while it is down. */
+    async restart(meanwhile = () => undefined) {
+      run('pg_ctl', 'stop', '-w', '-m', 'immediate');
+      await meanwhile();
+      run('pg_ctl', 'start', '-w', '-l', 'log', '-o', options.join(' '));
+    },
     stop() {
       run('pg_ctl', 'stop', '-w', '-m', 'immediate');
       rmSync(folder, { recursive: true, force: true });
