@@ -4,6 +4,7 @@ import { BadCall } from '../common/failure.ts';
 import type { Problems } from '../definition/problems.ts';
 import { type Project, readProject } from '../definition/project.ts';
 import { findRoot, type Sources, sourcesOnDisk } from '../definition/sources.ts';
+import type { PostgresStore } from '../store/postgres/postgres-store.ts';
 import { openSqliteStore, STORE_FILE } from '../store/sqlite-store.ts';
 import type { Store } from '../store/store.ts';
 import { Vault } from '../store/vault.ts';
@@ -35,6 +36,7 @@ export class Workspace {
   readonly ports: Ports;
   /** The URL of the PostgreSQL database that holds the history, if it is shared. */
   readonly storeUrl: string | undefined = process.env.MILLRACE_STORE || undefined;
+  private shared: Promise<PostgresStore> | undefined;
   private opened: Promise<Store> | undefined;
 
   /** A `target` that is a path decides the project. */
@@ -68,8 +70,14 @@ export class Workspace {
   }
 
   store(): Promise<Store> {
-    this.opened ??= this.storeUrl ? this.openShared(this.storeUrl) : openSqliteStore(this.stateFolder);
+    this.opened ??= this.sharedStore() ?? openSqliteStore(this.stateFolder);
     return this.opened;
+  }
+
+  /** The same store, if it is shared, with the database under it. */
+  sharedStore(): Promise<PostgresStore> | undefined {
+    if (this.storeUrl) this.shared ??= this.openShared(this.storeUrl);
+    return this.shared;
   }
 
   /** Looking at a project does not create its history. */
@@ -78,10 +86,10 @@ export class Workspace {
   }
 
   async close(): Promise<void> {
-    await (await this.opened?.catch(() => undefined))?.close();
+    await (await (this.opened ?? this.shared)?.catch(() => undefined))?.close();
   }
 
-  private async openShared(url: string): Promise<Store> {
+  private async openShared(url: string): Promise<PostgresStore> {
     const { openPostgresStore } = await import('../store/postgres/postgres-store.ts');
     return openPostgresStore(url, this.environment);
   }

@@ -23,13 +23,14 @@ import type {
   Store,
   StoredDefinition,
 } from './store.ts';
+import { CLUSTER } from './store.ts';
 
 export const STORE_FILE = 'store.db';
 const MOST_WAL_BYTES = 16 * 1024 * 1024;
 const NEXT_CHANGE = "max(CAST(unixepoch('subsec') * 1e6 AS INTEGER), coalesce((SELECT max(changed) FROM runs), 0) + 1)";
 
 type Named = { name: string; value: string };
-type Found = { number: number; workflow: string; status: string; sequence: number | null };
+type Found = { number: number; workflow: string; status: string; owner: string | null; sequence: number | null };
 
 export async function openSqliteStore(folder: string): Promise<Store> {
   try {
@@ -109,7 +110,7 @@ class SqliteStore implements Store {
       const owner = ownerOf(this.sql, id);
       const isHeld = owner !== null && this.owners.isAlive(owner);
       if (isHeld && owner !== from) return false;
-      this.sql('UPDATE runs SET owner = ?, sequence = NULL WHERE id = ?').run(to ?? this.owner, id);
+      this.sql('UPDATE runs SET owner = ? WHERE id = ?').run(to ?? this.owner, id);
       if (isHeld) return true;
       if (owner !== null) this.owners.forget(owner);
       this.sql(`DELETE FROM requests WHERE run = ${RUN} AND NOT lasting`).run(id);
@@ -138,7 +139,7 @@ class SqliteStore implements Store {
     await this.write(() => {
       const run = this.find(id);
       if (sequence !== undefined) {
-        if (run.sequence !== null && sequence <= run.sequence) return;
+        if (run.owner !== CLUSTER || sequence <= (run.sequence ?? -1)) return;
         this.sql('UPDATE runs SET sequence = ? WHERE number = ?').run(sequence, run.number);
       }
       const putState = this.sql('INSERT INTO states VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET state = excluded.state');
@@ -165,7 +166,7 @@ class SqliteStore implements Store {
   }
 
   private find(id: string): Found {
-    const run = this.sql<Found>('SELECT number, workflow, status, sequence FROM runs WHERE id = ?').get(id);
+    const run = this.sql<Found>('SELECT number, workflow, status, owner, sequence FROM runs WHERE id = ?').get(id);
     if (!run) throw missingRun(id);
     return run;
   }

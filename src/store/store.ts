@@ -93,7 +93,7 @@ export interface Commit {
   answered: number[];
   /** Ends the run's hold, and saves these persistent values. */
   finish?: { saved: Record<string, unknown> };
-  /** With this, any process may commit. One that is not above the last since the run was claimed changes nothing. */
+  /** With this, any process may commit. It changes nothing unless CLUSTER holds the run and it is the highest so far. */
   sequence?: number;
 }
 

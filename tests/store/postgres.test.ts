@@ -99,7 +99,9 @@ test('a history in the first SQLite format is carried forward', async () => {
   const folder = project();
   const old = openSqlite(folder.path('store.db'));
   migrate(old, HISTORY_MIGRATIONS.slice(0, 1));
-  old.exec("INSERT INTO runs VALUES (1, 'a', 'w', 'FAILED', NULL, NULL, 1, 1, 2, NULL, 1, NULL, 'h', '{}')").close();
+  old
+    .exec("INSERT INTO runs VALUES (1, 'a', 'w', 'FAILED', NULL, NULL, 1, 1, 2, NULL, 1, 'cluster', 'h', '{}')")
+    .close();
   const store = await openSqliteStore(folder.root);
   await store.commit(change('a', { sequence: 1 }));
   expect(await store.listRuns({ limit: 1 })).toMatchObject([{ id: 'a', status: 'STARTED' }]);

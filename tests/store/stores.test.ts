@@ -118,9 +118,11 @@ describe.each(hasPostgres ? Object.keys(places) : ['SQLite'])('%s', (kind) => {
     await Promise.all([commit(store, 0), commit(other, 0)]);
     for (const sequence of [2, 1, 2]) await commit(other, sequence);
     expect([await texts(store, 'a'), await store.readStates('a')]).toEqual([['0', '2'], [{ path: '', sequence: 2 }]]);
-    await store.claimRun('a', CLUSTER, CLUSTER);
-    await commit(other, 1);
-    expect(await texts(store, 'a')).toEqual(['0', '2', '1']);
+    await store.claimRun('a', CLUSTER);
+    await commit(other, 3);
+    await store.claimRun('a', store.owner, CLUSTER);
+    for (const sequence of [1, 4]) await commit(other, sequence);
+    expect(await texts(store, 'a')).toEqual(['0', '2', '4']);
   });
 
   test('logs are paged, and picked by task', async () => {

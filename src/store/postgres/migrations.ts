@@ -23,7 +23,9 @@ const MIGRATIONS: string[] = [
    CREATE TABLE receipts (id uuid PRIMARY KEY, result bigint, at timestamptz NOT NULL DEFAULT now());
    CREATE INDEX ON receipts (at);
    CREATE TABLE notes (name text COLLATE "C" PRIMARY KEY, value text NOT NULL);
-   CREATE TABLE states (run bigint, path text, state text NOT NULL, number bigserial, PRIMARY KEY (run, path));
+   CREATE TABLE states (
+     run bigint, path text, state text NOT NULL, sequence bigint, number bigserial, PRIMARY KEY (run, path));
+   CREATE INDEX ON states (run, sequence);
    CREATE TABLE logs (
      run bigint, task text NOT NULL, attempt integer NOT NULL, at float8 NOT NULL, text text NOT NULL, number bigserial,
      PRIMARY KEY (run, number));

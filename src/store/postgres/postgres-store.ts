@@ -19,15 +19,15 @@ import { changedRuns, countRuns, deleteRuns, listRuns, prune, RUN, readLogs } fr
 import { isAlive, Presence } from './presence.ts';
 import { appendLogs, claimRun, commit, createRun, namesAndTexts, postRequest, replaceDefinition } from './writes.ts';
 
-export async function openPostgresStore(url: string, environment: string | undefined): Promise<Store> {
+export async function openPostgresStore(url: string, environment: string | undefined): Promise<PostgresStore> {
   return new PostgresStore(await SharedDatabase.open(url, environment));
 }
 
-class PostgresStore implements Store {
+export class PostgresStore implements Store {
   private readonly presence: Presence;
   private readonly watchers = new RequestWatchers(() => this.database.rows<PostedRequest>(REQUESTS));
 
-  constructor(private readonly database: SharedDatabase) {
+  constructor(readonly database: SharedDatabase) {
     this.presence = new Presence(database);
   }
 

@@ -4,7 +4,14 @@
 import { createHash } from 'node:crypto';
 import { Failure } from '../../common/failure.ts';
 import { missingRun } from '../run-queries.ts';
-import type { Commit, LogEntry, NewRun, StartedProcess, StoredDefinition } from '../store.ts';
+import {
+  CLUSTER,
+  type Commit,
+  type LogEntry,
+  type NewRun,
+  type StartedProcess,
+  type StoredDefinition,
+} from '../store.ts';
 import type { SharedDatabase } from './database.ts';
 import { isAlive } from './presence.ts';
 
@@ -50,17 +57,17 @@ export async function appendLogs(
 const COMMIT = `
   found AS (${LOCKED_RUN}),
   run AS (SELECT *, status <> $14 OR $18 AS changes FROM found
-    WHERE CASE WHEN $12::bigint IS NULL THEN owner = $13 ELSE sequence IS NULL OR sequence < $12 END),
+    WHERE CASE WHEN $12::bigint IS NULL THEN owner = $13 ELSE owner = '${CLUSTER}' AND coalesce(sequence, -1) < $12 END),
   ${APPEND},
-  put AS (INSERT INTO states SELECT run.number, each.* FROM run, unnest($9::text[], $10::text[]) each
-    ON CONFLICT (run, path) DO UPDATE SET state = excluded.state),
+  put AS (INSERT INTO states SELECT run.number, each.*, $12 FROM run, unnest($9::text[], $10::text[]) each
+    ON CONFLICT (run, path) DO UPDATE SET state = excluded.state, sequence = $12),
   answered AS (DELETE FROM requests USING run WHERE run = run.number AND (requests.number = ANY ($11) OR $18 AND NOT lasting)),
   untracked AS (DELETE FROM processes USING run WHERE $18 AND run = run.number),
   kept AS (INSERT INTO saved SELECT run.workflow, each.* FROM run, unnest($19::text[], $20::text[]) each
     ON CONFLICT (workflow, name) DO UPDATE SET value = excluded.value),
   tick AS (${TICK} FROM run WHERE changes RETURNING changed),
   summary AS (UPDATE runs SET status = $14, started_at = $15, ended_at = $16, error = $17, changed = tick.changed,
-    owner = CASE WHEN NOT $18 THEN runs.owner END, sequence = $12, bytes = NULL FROM run, tick WHERE runs.number = run.number),
+    owner = CASE WHEN NOT $18 THEN runs.owner END, sequence = coalesce($12, runs.sequence), bytes = NULL FROM run, tick WHERE runs.number = run.number),
   counted AS (UPDATE runs SET sequence = $12 FROM run WHERE runs.number = run.number AND NOT changes AND $12 IS NOT NULL)`;
 
 /** A process that lost its connection for long may have lost its run too, and must then write no more. */
@@ -115,7 +122,7 @@ export async function claimRun(
   const refused = await database.once(
     `found AS (${LOCKED_RUN}),
      run AS (SELECT number, owner, ${isAlive('owner')} AS held FROM found),
-     claimed AS (UPDATE runs SET owner = $3, sequence = NULL FROM run WHERE runs.number = run.number AND (NOT held OR run.owner = $2)),
+     claimed AS (UPDATE runs SET owner = $3 FROM run WHERE runs.number = run.number AND (NOT held OR run.owner = $2)),
      dropped AS (DELETE FROM requests USING run WHERE run = run.number AND NOT held AND NOT lasting)`,
     'SELECT count(*) FROM run WHERE held AND owner IS DISTINCT FROM $2',
     [id, from, to],
