@@ -9,12 +9,14 @@ import type { ServerOptions } from '../servers/options.ts';
 import type { TextRow } from '../servers/session.ts';
 import { shortHash } from '../servers/transaction.ts';
 import { sessionNames } from '../session-names.ts';
+import { KEEP_ALIVE_MS, type StallWatch } from '../stalls.ts';
 import { interruptible, unlessAborted } from '../turns.ts';
 import { fromDriver } from './errors.ts';
+import { SERVER_NAME, type Thread, watchDriver } from './watch.ts';
 
 export type MysqlOpening = Opening<ServerOptions>;
 /** With what `mysql2` has and its type declarations leave out. */
-export type Driver = Connection & { stream: Socket };
+export type Driver = Connection & { stream: Socket; _command: unknown };
 
 const DEFAULT_PORT = 3306;
 const MOST_SESSIONS_OF_A_TASK = 64;
@@ -30,6 +32,7 @@ async function connectDriver(opening: MysqlOpening): Promise<Driver> {
     // Without TLS, MySQL's usual login needs the server's key, which could be swapped on its way over a network.
     allowPublicKeyRetrieval: address.isLocal,
     connectTimeout: timeoutMs,
+    keepAliveInitialDelay: KEEP_ALIVE_MS,
     charset: 'UTF8MB4_GENERAL_CI',
     flags: ['-IGNORE_SPACE'],
     ...{ typeCast: false, rowsAsArray: true, disableEval: true },
@@ -53,6 +56,10 @@ async function connectDriver(opening: MysqlOpening): Promise<Driver> {
 /** Its statements end when the work is cancelled. */
 export class MysqlConnection {
   readonly context: WorkContext;
+  readonly watch: StallWatch;
+  /** Set by one who has taken the socket over from the driver. */
+  awaitsLog = false;
+  private thread: Thread | undefined;
   private cancelling?: Promise<unknown>;
   readonly drop = (): void => void this.driver.stream.destroy();
 
@@ -62,6 +69,11 @@ export class MysqlConnection {
   ) {
     this.context = opening.context;
     this.context.kill.addEventListener('abort', this.drop, { once: true });
+    this.watch = watchDriver({
+      ...{ driver, opening, thread: () => this.thread },
+      hasRequest: () => this.awaitsLog || Boolean(driver._command),
+      connect: (signal) => MysqlConnection.open({ ...opening, context: { ...this.context, signal, kill: signal } }),
+    });
   }
 
   static async open(opening: MysqlOpening): Promise<MysqlConnection> {
@@ -116,6 +128,8 @@ export class MysqlConnection {
   async close(): Promise<void> {
     await this.cancelling;
     if (!this.isLost) await new Promise((resolve) => this.driver.end(resolve));
+    // On a stalled line the server's own hanging up never comes.
+    this.driver.stream.destroySoon();
     this.context.kill.removeEventListener('abort', this.drop);
   }
 
@@ -129,7 +143,10 @@ export class MysqlConnection {
     const places = Array.from({ length: MOST_SESSIONS_OF_A_TASK }, (_, place) => `'millrace ${task} ${place}'`);
     const ours = (id: string) => `CONCAT('millrace ${processMark} ', ${id})`;
     const firstFree = places.map((place) => `WHEN GET_LOCK(${place}, 0) THEN 0`).join(' ');
-    await this.run(`DO GET_LOCK(${ours('CONNECTION_ID()')}, 0), CASE ${firstFree} END`);
+    const [[id, server] = []] = await this.select(
+      `SELECT CONNECTION_ID(), ${SERVER_NAME}, GET_LOCK(${ours('CONNECTION_ID()')}, 0), CASE ${firstFree} END LIMIT 1`,
+    );
+    this.thread = { id: String(id), server: String(server), lock: ours(String(id)) };
     const holders = places.map((place) => `SELECT IS_USED_LOCK(${place}) AS id`).join(' UNION ALL ');
     while (this.context.followsCrash) {
       const orphans = await this.select(`SELECT id FROM (${holders}) holders`);

@@ -103,7 +103,7 @@ export async function loadData(connection: MysqlConnection, feed: Feed<MysqlColu
   async function* packets(): AsyncIterable<Buffer> {
     const sink = new ByteSink();
     try {
-      for await (const batch of batches) {
+      for await (const batch of connection.watch.feeding(batches)) {
         connection.context.signal.throwIfAborted();
         const lines = toLines(batch.bytes, fields, sent, sink);
         sent += batch.rows;

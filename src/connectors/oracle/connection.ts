@@ -10,6 +10,7 @@ import type { ServerOptions } from '../servers/options.ts';
 import type { TextRow } from '../servers/session.ts';
 import { type DriverValue, textOf } from '../servers/text-rows.ts';
 import { sessionNames } from '../session-names.ts';
+import { KEEP_ALIVE_MS } from '../stalls.ts';
 import { interruptible, unlessAborted } from '../turns.ts';
 
 export type OracleOpening = Opening<ServerOptions>;
@@ -53,6 +54,7 @@ function connectionAttributes({ host, port, database, user, password, tls, timeo
   const address = `(ADDRESS=(PROTOCOL=${tls ? 'tcps' : 'tcp'})(HOST=${host})(PORT=${port}))`;
   return {
     ...{ user, password, sslServerDNMatch: true, connectTimeout: Math.ceil(timeoutMs / 1000) },
+    expireTime: KEEP_ALIVE_MS / 60_000,
     connectString: `(DESCRIPTION=${address}(CONNECT_DATA=(${sid ? `SID=${sid}` : `SERVICE_NAME=${database}`})))`,
     walletContent: tls?.ca?.toString(),
     walletPassword: parameters.get('wallet_password') ?? undefined,

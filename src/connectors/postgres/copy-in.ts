@@ -30,7 +30,7 @@ export function copyIn(session: PostgresSession, statement: string, batches: Asy
 
     async function feed(connection: CopyConnection): Promise<{ error: unknown } | undefined> {
       try {
-        for await (const { bytes } of batches) {
+        for await (const { bytes } of session.watch.feeding(batches)) {
           if (refused) return undefined;
           await send(connection.stream, bytes);
         }

@@ -11,15 +11,31 @@ const FIXES: [code: RegExp, fix: string][] = [
 ];
 /** Bad data, a broken constraint, a trigger's refusal, or a value too large for an index. */
 const IN_A_ROW = /^(2[23]|44|P0001|54000)/;
-const LOST = /^(ECONNRESET|ETIMEDOUT|EHOSTUNREACH|57P0\d|08\w{3})$|^Connection terminated|not queryable/;
+const LOST =
+  /^(ECONNRESET|EPIPE|ENETUNREACH|ETIMEDOUT|EHOSTUNREACH|57P0\d|08\w{3})$|^Connection terminated|not queryable/;
 
 const sentence = (text: string): string => (/[.?!]$/.test(text) ? text : `${text}.`);
 
+export const isLost = (error: unknown): boolean => LOST.test(codeOf(error) ?? messageOf(error));
+
+const LOST_FIX = 'Check the server, then run again.';
+
+/** For wherever nothing more telling is put in front. */
+export class ConnectionLost extends Failure {
+  constructor(
+    name: string,
+    override readonly cause: unknown,
+  ) {
+    super(`Cannot use "${name}": the connection was lost (${messageOf(cause)}).`, LOST_FIX);
+  }
+}
+
 /** A server's or a socket's error as a Failure that starts with `where`. Any other error stays as it is. */
 export function explain(error: unknown, where: string, column?: string): unknown {
+  if (error instanceof ConnectionLost) return explain(error.cause, where);
   if (error instanceof Failure) return error;
-  if (LOST.test(codeOf(error) ?? messageOf(error))) {
-    return new Failure(`${where}: the connection was lost (${messageOf(error)}).`, 'Check the server, then run again.');
+  if (isLost(error)) {
+    return new Failure(`${where}: the connection was lost (${messageOf(error)}).`, LOST_FIX);
   }
   if (!(error instanceof DatabaseError)) return error;
   const problem = [`${where}: ${error.message}`, error.detail].flatMap((part) => (part ? sentence(part) : []));

@@ -3,10 +3,14 @@ import { type Client, Connection } from 'pg';
 import { Failure } from '../../common/failure.ts';
 import type { WorkContext } from '../connector.ts';
 import type { Opening } from '../database.ts';
+import { commitInDoubt } from '../servers/errors.ts';
 import { sessionNames } from '../session-names.ts';
+import type { StallWatch } from '../stalls.ts';
 import { interruptible } from '../turns.ts';
-import { connectClient } from './connecting.ts';
+import { closeClient, connectClient } from './connecting.ts';
 import type { PostgresOptions } from './connector.ts';
+import { ConnectionLost, isLost } from './errors.ts';
+import { type Backend, WHO_ANSWERS, watchClient } from './watch.ts';
 
 /** Whatever the server's defaults are, values are spelt exactly, and SQL is read as it was escaped. */
 const EXACT_TEXT = `
@@ -14,6 +18,9 @@ const EXACT_TEXT = `
   SET standard_conforming_strings = on;
   SELECT set_config(name, '1000', false) FROM pg_settings WHERE name = 'client_connection_check_interval'
     AND version() NOT ILIKE ALL (ARRAY['%visual c%', '%mingw%', '%msvc%'])`;
+
+/** The server would keep the locks of a client that the network has lost for two hours. */
+const NOTICES_LOSS = `SET tcp_keepalives_idle = 60; SET tcp_keepalives_interval = 10`;
 
 /** A user's own SQL keeps the server's time zone. Rows in transit are spelt the same on every server. */
 export const TRANSIT_SETTINGS = {
@@ -43,17 +50,26 @@ interface CancelConnection {
 export class PostgresSession {
   private readonly drop = (): void => void this.client.connection.stream.destroy();
 
+  readonly context: WorkContext;
+  readonly watch: StallWatch;
+  private backend: Backend | undefined;
+
   private constructor(
     readonly client: Client,
-    readonly context: WorkContext,
+    private readonly opening: Opening<PostgresOptions>,
   ) {
-    context.kill.addEventListener('abort', this.drop, { once: true });
+    this.context = opening.context;
+    this.context.kill.addEventListener('abort', this.drop, { once: true });
+    this.watch = watchClient(client, opening, () => this.backend);
   }
 
   static async open(opening: Opening<PostgresOptions>, replicates = false): Promise<PostgresSession> {
-    const session = new PostgresSession(await connectClient(opening, replicates), opening.context);
+    const session = new PostgresSession(await connectClient(opening, replicates), opening);
     try {
-      await session.run(EXACT_TEXT);
+      const results = await session.interruptibly(() =>
+        session.client.query(`${EXACT_TEXT}; ${NOTICES_LOSS}; ${WHO_ANSWERS}`),
+      );
+      session.backend = [results].flat().at(-1)?.rows[0];
       if (replicates) await session.prepareTransit();
       else if (opening.context.followsCrash) await session.endOrphans();
       return session;
@@ -89,7 +105,9 @@ export class PostgresSession {
   }
 
   interruptibly<T>(work: () => Promise<T>): Promise<T> {
-    return interruptible(this.context.signal, () => this.cancel(), work);
+    return interruptible(this.context.signal, () => this.cancel(), work).catch((error: unknown) => {
+      throw isLost(error) ? new ConnectionLost(this.opening.settings.name, error) : error;
+    });
   }
 
   /** Asks the server, on a connection of its own, to interrupt what this one is doing. */
@@ -105,7 +123,10 @@ export class PostgresSession {
   /** It is not interrupted, since a cancelled COMMIT would leave its outcome unknown. */
   async commit(): Promise<void> {
     this.context.signal.throwIfAborted();
-    const { command } = await this.client.query('COMMIT');
+    const wasOpen = !this.client.connection.stream.destroyed;
+    const { command } = await this.client.query('COMMIT').catch((error: unknown) => {
+      throw isLost(error) && wasOpen ? commitInDoubt('PostgreSQL', error) : error;
+    });
     if (command === 'ROLLBACK') throw new Failure('The transaction was rolled back, as a statement in it had failed.');
   }
 
@@ -115,7 +136,7 @@ export class PostgresSession {
   }
 
   async close(): Promise<void> {
-    await this.client.end();
+    await closeClient(this.client);
     this.context.kill.removeEventListener('abort', this.drop);
   }
 

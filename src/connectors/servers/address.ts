@@ -74,11 +74,12 @@ const CONNECTING_FIXES: [said: RegExp, fix: string][] = [
 export function cannotConnect(error: unknown, { settings, context }: Opening, { host, port, tls }: Address): unknown {
   if (context.signal.aborted) return context.signal.reason;
   const said = (messageOf(error) || (codeOf(error) ?? '')).replace(/\s+/g, ' ').replace(/\.$/, '');
-  return new Failure(
+  const failure = new Failure(
     `Cannot connect to "${settings.name}" at ${host}:${port}: ${said}.`,
     CONNECTING_FIXES.find(([pattern]) => pattern.test(said))?.[1] ??
       `Check that the server is running, and that the host and the port are right.${tls ? ' If it has no TLS, write tls=false in the URL.' : ''}`,
   );
+  return Object.assign(failure, { cause: error });
 }
 
 /** The same opening for work that must go on after a cancellation. */

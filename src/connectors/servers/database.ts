@@ -7,7 +7,7 @@ import { qualified } from '../loading/sql-text.ts';
 import { explain } from './errors.ts';
 import { TableReader } from './read.ts';
 import type { ServerColumn, ServerSession } from './session.ts';
-import { serverTransaction } from './transaction.ts';
+import { commit, serverTransaction } from './transaction.ts';
 
 /** Makes a session of a new connection, or closes it. */
 export async function startSession<Connection extends { close(): Promise<void> }, Session>(
@@ -95,7 +95,7 @@ export async function openServer<Session extends ServerSession>(
           return await work({
             begin: () => session.begin().catch(rethrow),
             execute: (statement, receive) => session.execute(statement, receive).catch(rethrow),
-            commit: () => session.commit().catch(rethrow),
+            commit: () => commit(session),
           });
         } finally {
           await session.rollBack();

@@ -1,4 +1,4 @@
-import { Failure } from '../../common/failure.ts';
+import { Failure, messageOf } from '../../common/failure.ts';
 import { RowFailure } from '../loading/fit.ts';
 
 const FIXES = {
@@ -17,12 +17,21 @@ export class ServerError extends Error {
   row?: number;
 
   constructor(
-    message: string,
+    readonly said: string,
     readonly kind?: Cause,
     readonly code?: number,
   ) {
-    super(kind === 'lost' ? `the connection was lost (${message})` : message.replace(/\.$/, ''));
+    super(kind === 'lost' ? `the connection was lost (${said})` : said.replace(/\.$/, ''));
   }
+}
+
+/** For a connection that was lost between the request to commit and its answer. */
+export function commitInDoubt(product: string, error: unknown): Failure {
+  const said = error instanceof ServerError ? error.said : messageOf(error);
+  return new Failure(
+    `The connection was lost while ${product} was committing (${said}), so the commit may have taken effect.`,
+    'A replication or a session finds that out when it is tried again or resumed. For other work, look before you repeat it.',
+  );
 }
 
 /** A server's error as a Failure that starts with `where`. Any other error stays as it is. */

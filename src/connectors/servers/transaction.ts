@@ -5,7 +5,7 @@ import { applyLoad } from '../loading/apply.ts';
 import { storedName } from '../loading/layout.ts';
 import { joinedSql } from '../script.ts';
 import { Definitions } from './definitions.ts';
-import { explain } from './errors.ts';
+import { commitInDoubt, explain, ServerError } from './errors.ts';
 import { OWN_TABLES, type ServerSession } from './session.ts';
 import { type Surroundings, TableWriter } from './table-writer.ts';
 
@@ -13,6 +13,14 @@ const COMMITS =
   /^((CREATE|DROP)(?!\s+(PRIVATE\s+)?TEMPORARY)|ALTER(?!\s+SESSION)|TRUNCATE|RENAME|GRANT|REVOKE|ANALYZE|OPTIMIZE)\b/i;
 
 export const shortHash = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
+
+export async function commit(session: ServerSession): Promise<void> {
+  const [{ product }, wasOpen] = [session.traits, !session.isLost];
+  await session.commit().catch((error: unknown) => {
+    const isInDoubt = wasOpen && error instanceof ServerError && error.kind === 'lost';
+    throw isInDoubt ? commitInDoubt(product, error) : explain(error, `${product} says`);
+  });
+}
 
 export async function serverTransaction<T>(
   session: ServerSession,
@@ -68,7 +76,7 @@ export async function serverTransaction<T>(
   try {
     await session.begin().catch(rethrow);
     const result = await work({ load, sql, check: async () => session.checkConstraints?.().catch(rethrow) });
-    await session.commit().catch(rethrow);
+    await commit(session);
     if (renaming) await session.run(renaming).catch(rethrow);
     committed = true;
     return result;

@@ -71,6 +71,7 @@ export async function* dumpLog(
         net_write_timeout = 86400`);
     socket.removeAllListeners('data').pause();
     socket.write(dumpCommand(file, offset, waits));
+    connection.awaitsLog = true;
     const cutter = new PacketCutter();
     for await (const chunk of socket as AsyncIterable<Buffer>) {
       const payloads = cutter.cut(chunk);

@@ -47,6 +47,8 @@ export class PostgresLogReader implements ChangeReader {
     this.socket = session.client.connection.stream;
     [this.driver] = this.socket.listeners('data') as [(bytes: Buffer) => void];
     session.context.signal.addEventListener('abort', this.onAbort, { once: true });
+    // The server is asked for a sign of life only while no batch waits.
+    session.watch.isExcused = () => this.batches.waiting > 0;
     const options = `proto_version '1', publication_names '${stream}'`;
     session.client.query({
       submit: (connection: Connection) => {

@@ -1,0 +1,28 @@
+import { hasMariadb } from '../support/mariadb.ts';
+import { hasPostgres } from '../support/postgres.ts';
+
+export const SERVERS = [...(hasPostgres ? ['postgres'] : []), ...(hasMariadb ? ['mariadb'] : [])];
+
+/** MILLRACE_FAULTS=20 tries twenty times as many moments, and MILLRACE_SEED other ones. */
+export const EFFORT = Number(process.env.MILLRACE_FAULTS ?? 1);
+
+/** Distinct numbers from 1 to `most`, one from each equal stretch, the same at every run. */
+export function moments(count, most) {
+  let state = Number(process.env.MILLRACE_SEED ?? 1) * 7919;
+  const stretches = Math.min(count * EFFORT, most);
+  return Array.from({ length: stretches }, (_, index) => {
+    state = (state * 48_271) % 2_147_483_647;
+    const [from, to] = [index, index + 1].map((edge) => Math.floor((edge * most) / stretches));
+    return from + 1 + (state % (to - from));
+  });
+}
+
+export const onPort = (url, port) => Object.assign(new URL(url), { port }).href;
+
+/** A table `t` of this many rows, on any server. */
+export const rowsSql = (kind, count) => `
+  CREATE TABLE t (id int PRIMARY KEY, v varchar(100));
+  INSERT INTO t SELECT seq, repeat('x', 100) FROM ${kind === 'mariadb' ? `seq_1_to_${count}` : `generate_series(1, ${count}) s (seq)`}`;
+
+export const TALLY = 'SELECT count(*) AS n, count(DISTINCT id) AS ids FROM t';
+export const eachOnce = (count) => [[String(count), String(count)]];
