@@ -1,12 +1,13 @@
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { Failure } from '../common/failure.ts';
 import type { Opening } from './database.ts';
+import { dataPath } from './local/project-path.ts';
 
 /** The path after the scheme of `sqlite:shop.db`, `sqlite:/data/shop.db` or `sqlite:///data/shop.db`. */
 export function localPath({ settings, context }: Pick<Opening, 'settings' | 'context'>): string {
   const path = settings.url.replace(/^\w+:(\/\/)?/, '').replace(/^\/([a-z]:)/i, '$1');
-  return resolve(context.root, path);
+  return dataPath(context.root, path);
 }
 
 export function missingPath({ settings }: Pick<Opening, 'settings'>, path: string): Failure {

@@ -1,8 +1,9 @@
 // What connections to servers share: whom they trust, and how their faults read.
+
 import { readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { codeOf, Failure, messageOf } from '../common/failure.ts';
 import { flag, text } from '../definition/fields.ts';
+import { codePath } from './local/project-path.ts';
 
 export const trustFields = {
   ca: text.optional().meta({ description: 'A PEM file of the authorities to trust, in place of the public ones.' }),
@@ -17,7 +18,7 @@ export function trustOptions(
 ): { ca?: Buffer; rejectUnauthorized: boolean } {
   try {
     return {
-      ca: ca === undefined ? undefined : readFileSync(resolve(root, ca)),
+      ca: ca === undefined ? undefined : readFileSync(codePath(root, ca)),
       rejectUnauthorized: verify_certificate,
     };
   } catch (error) {

@@ -1,9 +1,11 @@
 // Runs a user's SQL: several statements as one transaction.
+
 import { Failure } from '../common/failure.ts';
 import type { SqlDialect } from '../language/sql/dialect.ts';
 import { quoteBrackets } from '../language/sql/quote-brackets.ts';
 import { type Statement, splitStatements } from '../language/sql/split.ts';
 import type { ResultReceiver, SqlAccess, SqlSession } from './database.ts';
+import { confinedTo } from './local/project-path.ts';
 
 const BEGINS = /^(BEGIN|START)$/;
 const ENDS = /^(COMMIT|END|ABORT|ROLLBACK(?!(\s+\w+)?\s+TO\b))\b(?!(\s+\w+)?\s+AND\s+CHAIN)/i;
@@ -14,6 +16,10 @@ const OUTSIDE_TRANSACTIONS =
 
 /** SQLite ignores these inside a transaction. */
 const CONNECTION_SETTING = /^PRAGMA\s+(\w+\.)?(foreign_keys|journal_mode|synchronous)\b/i;
+
+/** SQLite opens another file, and not by a plain path that leads down from the current folder. */
+const OPENS_FAR_FILE =
+  /^(ATTACH(\s+DATABASE)?|VACUUM\b.*\bINTO)\b(?!\s*(DATABASE\s*)?'(:memory:|(\w[\w. -]*\/)*[\w. -]*)'\s*(AS\b|$))/is;
 
 const READS = /^(SELECT|VALUES|TABLE|FROM|SHOW|DESCRIBE|SUMMARIZE|EXPLAIN|WITH)$/;
 const CHANGES = /\b(INSERT|UPDATE|DELETE|MERGE|INTO|nextval)\b/i;
@@ -87,5 +93,8 @@ export function joinedSql(dialect: SqlDialect, execute: SqlSession['execute']): 
 /** Gives the number of rows changed. `receive` is given the result of the final statement. */
 export function runScript(access: SqlAccess, sql: string, receive: ResultReceiver): Promise<number> {
   const statements = splitStatements(quoteBrackets(sql, access.dialect), access.dialect);
+  if (confinedTo() && access.dialect === 'sqlite' && statements.some(({ text }) => OPENS_FAR_FILE.test(text))) {
+    throw new Failure("In a test, SQLite opens only files of the test's folder.", 'Write a relative path in quotes.');
+  }
   return access.withSession((session) => runStatements(session, statements, receive));
 }

@@ -28,7 +28,7 @@ export const host: Host = {
     timeZone ??= new Intl.DateTimeFormat().resolvedOptions().timeZone ?? 'UTC';
     return timeZone;
   },
-  now: Date.now,
+  now: () => Date.now(),
   random: Math.random,
   uuid: () => randomUUID(),
   nextInt: () => counter++,

@@ -1,7 +1,8 @@
 // Reading and writing an item's content as text, in bounded memory.
+
 import { readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { codeOf, Failure } from '../common/failure.ts';
+import { codePath } from '../connectors/local/project-path.ts';
 import { parseJson } from '../language/nifi/json/parse.ts';
 import { type Json, textOfJson } from '../language/nifi/json/value.ts';
 import { Charset } from './charset.ts';
@@ -94,7 +95,7 @@ export const isInlineJson = (written: string): boolean => /^\s*([[{]|\/[/*])/.te
 /** An option that holds JSON text, or the path of a file that does. */
 export function jsonOrFile(written: string, root: string): string {
   try {
-    return isInlineJson(written) ? written : readFileSync(resolve(root, written.trim()), 'utf8');
+    return isInlineJson(written) ? written : readFileSync(codePath(root, written.trim()), 'utf8');
   } catch (error) {
     throw new Failure(
       `"${written}" is neither JSON nor a file that can be read (${codeOf(error)}).`,

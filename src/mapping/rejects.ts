@@ -1,7 +1,9 @@
 // The reject file, and the limit on rejected rows.
+
 import { appendFile, mkdir, writeFile } from 'node:fs/promises';
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import { WireWriter } from '../connectors/formats/wire.ts';
+import { dataPath } from '../connectors/local/project-path.ts';
 import { StepFailure } from './failure.ts';
 import type { PendingError } from './relation.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -59,7 +61,7 @@ export class Rejects {
   async start(): Promise<void> {
     if (this.isStarted || this.file === undefined) return;
     this.isStarted = true;
-    const path = resolve(this.surroundings.root, this.file);
+    const path = dataPath(this.surroundings.root, this.file);
     await mkdir(dirname(path), { recursive: true });
     await writeFile(path, REJECTS_HEADER);
   }
@@ -68,6 +70,6 @@ export class Rejects {
     if (this.file === undefined || bytes.length === 0) return;
     await this.start();
     this.tally.rejectFile = this.surroundings.mask(this.file);
-    await appendFile(resolve(this.surroundings.root, this.file), bytes);
+    await appendFile(dataPath(this.surroundings.root, this.file), bytes);
   }
 }

@@ -75,7 +75,7 @@ export class Attempt {
 
   private async run(): Promise<WorkResult> {
     const { host, work } = this;
-    const { secrets } = host.workspace;
+    const { secrets, rehearsal } = host.workspace;
     const { plan, state, scope } = host.machine.task(work.path);
     const task = workTasks.find(({ kind }) => kind === plan.kind);
     if (!task) throw new BadCall(`A "${plan.kind}" task cannot run here.`);
@@ -83,14 +83,15 @@ export class Attempt {
     // A password may have been mended since the attempt before.
     if (work.attempt > 1) secrets.forget();
 
-    const binder = new Binder(() => scope, secrets, host.plan.connections);
+    const binder = new Binder(() => scope, host.workspace, host.plan.connections);
     const owner = scope.node.role === 'hook' ? scope.node.parent : undefined;
     const ownFile = owner?.plan.kind === 'session' && (owner.plan.options as SessionOptions).parameter_file;
     if (owner && ownFile) {
       const { lendParameterFile } = await import('./session-ports.ts');
       lendParameterFile(scope.node, owner, () => binder.options(ownFile) as string, host.workspace);
     }
-    const result = await task.run(binder.options(plan.options), this.context(scope, binder, state.checkpoint));
+    const [options, context] = [binder.options(plan.options), this.context(scope, binder, state.checkpoint)];
+    const result = await (rehearsal ? rehearsal.perform(task, options, context) : task.run(options, context));
     return { ...result, outputs: result.outputs?.map(([name, value]) => [secrets.mask(name), secrets.conceal(value)]) };
   }
 

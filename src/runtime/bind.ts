@@ -9,13 +9,13 @@ import { mayHoldPlaceholders } from '../language/placeholders.ts';
 import { renderText, renderUrl } from '../language/render.ts';
 import type { Syntax, Template } from '../language/template.ts';
 import type { Scope } from '../workflow/scope.ts';
-import type { Secrets } from './secrets.ts';
+import type { Workspace } from './workspace.ts';
 
 export class Binder {
   /** `scope` is asked for only when a text has placeholders. */
   constructor(
     private readonly scope: () => Pick<Scope, 'template'>,
-    private readonly secrets: Secrets,
+    private readonly workspace: Pick<Workspace, 'secrets' | 'rehearsal'>,
     private readonly connections: Record<string, ConnectionPlan>,
   ) {}
 
@@ -23,7 +23,9 @@ export class Binder {
     if (!mayHoldPlaceholders(text)) return { $syntax: syntax, parts: [text] };
     const parts = this.scope()
       .template(text, syntax)
-      .parts.map((part) => (typeof part === 'string' ? part : { ...part, value: this.secrets.reveal(part.value) }));
+      .parts.map((part) =>
+        typeof part === 'string' ? part : { ...part, value: this.workspace.secrets.reveal(part.value) },
+      );
     return { $syntax: syntax, parts };
   };
 
@@ -38,18 +40,23 @@ export class Binder {
 
   /** `name` has had its own placeholders filled in. */
   connection = (name: string): ConnectionSettings => {
+    const settings = this.settingsOf(name);
+    return this.workspace.rehearsal?.connection(settings) ?? settings;
+  };
+
+  private settingsOf(name: string): ConnectionSettings {
     const declared = Object.hasOwn(this.connections, name) ? this.connections[name] : undefined;
     if (declared) {
       const options = this.options(declared.options) as Record<string, unknown>;
       return { name, url: renderUrl(this.template(declared.url, 'url')), options };
     }
-    if (schemeOf(name)) return { name: this.secrets.mask(withoutPassword(name)), url: name, options: {} };
+    if (schemeOf(name)) return { name: this.workspace.secrets.mask(withoutPassword(name)), url: name, options: {} };
     const known = Object.keys(this.connections);
     throw new BadCall(
       `There is no connection "${name}".`,
       known.length > 0 ? suggest(name, known) : 'Give a URL, or add it to millrace.yaml.',
     );
-  };
+  }
 }
 
 export function withoutPassword(url: string): string {

@@ -71,14 +71,14 @@ export function startFlow(
 ): Promise<FlowDocument> {
   const { root, secrets } = workspace;
   const runChild = childRunner(workspace, callers);
-  return runFlow(plan, {
+  return (workspace.rehearsal ?? { runFlow }).runFlow(plan, {
     ...driver,
     id: newRunId(),
     root,
     folder: flowFolder(workspace, plan.name),
     vault: secrets.longest > 0 ? secrets : undefined,
     mask: (text) => secrets.mask(text),
-    connection: new Binder(() => plan.parameters, secrets, plan.connections).connection,
+    connection: new Binder(() => plan.parameters, workspace, plan.connections).connection,
     newRunId,
     async runWorkflow({ name, params, id }, context) {
       const passed = params.map(([key, text]): [string, Value] => [key, secrets.conceal({ type: 'untyped', text })]);

@@ -1,5 +1,6 @@
-import { relative, resolve } from 'node:path';
+import { relative } from 'node:path';
 import { BadCall } from '../common/failure.ts';
+import { codePath } from '../connectors/local/project-path.ts';
 import { SYSTEM_VARIABLES, tasksWithin, type WorkflowPlan } from '../definition/plan.ts';
 import type { Problems } from '../definition/problems.ts';
 import type { Project } from '../definition/project.ts';
@@ -27,7 +28,7 @@ export function declaredParameterFile({ parameterFile }: WorkflowPlan, workspace
       'Use $PMRootDir, or {env:NAME} with NAME set.',
     );
   });
-  return resolve(workspace.root, parts.join(''));
+  return codePath(workspace.root, parts.join(''));
 }
 
 export function parameterText(path: string): string {

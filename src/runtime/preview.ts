@@ -85,7 +85,7 @@ export async function preview(
   const machine = new Machine(plan, { id, root, params }, [], ports);
   machine.previewVariables(Date.now(), {});
   const { scope } = machine.task('');
-  const { template, connection } = new Binder(() => scope, secrets, plan.connections);
+  const { template, connection } = new Binder(() => scope, workspace, plan.connections);
   const outside = outsideOf(
     scope,
     workspace,

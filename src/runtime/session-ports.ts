@@ -1,6 +1,7 @@
 // What a session needs of its run: parameters, and the values that are kept between runs.
-import { resolve } from 'node:path';
+
 import { Failure } from '../common/failure.ts';
+import { codePath } from '../connectors/local/project-path.ts';
 import { valuesFor } from '../language/parameter-file.ts';
 import { isServiceVariable } from '../language/parameters.ts';
 import type { Value } from '../language/value.ts';
@@ -43,7 +44,7 @@ async function ownValues(
   context: TaskContext,
 ): Promise<FileValues | undefined> {
   if (path === undefined || !takesOwnFile(node)) return undefined;
-  const file = (context.kept as RecordedFile) ?? readParameterFile(resolve(workspace.root, path), workspace);
+  const file = (context.kept as RecordedFile) ?? readParameterFile(codePath(workspace.root, path), workspace);
   await context.keep(file);
   return valuesIn(file, node);
 }
@@ -53,7 +54,7 @@ export function lendParameterFile(hook: Node, session: Node, path: () => string,
   if (!takesOwnFile(session)) return;
   let file = session.state.checkpoint as RecordedFile | undefined;
   try {
-    file ??= readParameterFile(resolve(workspace.root, path()), workspace);
+    file ??= readParameterFile(codePath(workspace.root, path()), workspace);
   } catch (error) {
     // The session reports what is wrong with it, and its failure hook must still run.
     if (!(error instanceof Failure)) throw error;

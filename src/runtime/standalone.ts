@@ -17,7 +17,8 @@ export interface Reporter {
 }
 
 /** Fills in text from a plan's declared variables, outside any run. */
-export function projectBinder({ root, secrets, ports }: Workspace, plan: WorkflowPlan): Binder {
+export function projectBinder(workspace: Workspace, plan: WorkflowPlan): Binder {
+  const { root, ports } = workspace;
   const scope = (): Scope => {
     // Nobody can give a required variable here, and only a text that uses one should mind.
     const variables = plan.root.graph.variables.map((variable) => ({ ...variable, required: false }));
@@ -26,7 +27,7 @@ export function projectBinder({ root, secrets, ports }: Workspace, plan: Workflo
     machine.previewVariables(Date.now(), {});
     return machine.task('').scope;
   };
-  return new Binder(scope, secrets, plan.connections);
+  return new Binder(scope, workspace, plan.connections);
 }
 
 /** Does work on a project's connections outside any run. Nothing is recorded. */

@@ -10,6 +10,7 @@ import type { Store } from '../store/store.ts';
 import { Vault } from '../store/vault.ts';
 import type { Ports } from '../workflow/run.ts';
 import { components } from './components.ts';
+import type { Rehearsal } from './rehearsal.ts';
 import { ownText, Secrets } from './secrets.ts';
 
 export interface WorkspaceOptions {
@@ -37,6 +38,7 @@ export class Workspace {
   /** The URL of the PostgreSQL database that holds the history, if it is shared. */
   readonly storeUrl: string | undefined = process.env.MILLRACE_STORE || undefined;
   private shared: Promise<PostgresStore> | undefined;
+  rehearsal: Rehearsal | undefined;
   private opened: Promise<Store> | undefined;
 
   /** A `target` that is a path decides the project. */

@@ -1,10 +1,11 @@
 // What a request sends, with each value escaped for the language that it stands in.
+
 import { createReadStream } from 'node:fs';
-import { resolve } from 'node:path';
 import { Failure } from '../common/failure.ts';
 import { escapeMarkup } from '../common/markup.ts';
 import type { HttpRequest } from '../connectors/http/client.ts';
 import { statIfThere } from '../connectors/local/complete-files.ts';
+import { dataPath } from '../connectors/local/project-path.ts';
 import { render, renderText } from '../language/render.ts';
 import type { Template } from '../language/template.ts';
 import type { HttpOptions } from './http.ts';
@@ -51,7 +52,7 @@ export function bodyOf(
     return { type, content: Buffer.from(renderBody(body, type)) };
   }
   if (body_file === undefined) return undefined;
-  const path = resolve(root, body_file);
+  const path = dataPath(root, body_file);
   const stats = statIfThere(path);
   if (!stats?.isFile()) throw new Failure(`There is no file ${body_file} to send.`, 'Correct "body_file".');
   const content = { size: stats.size, open: () => createReadStream(path) };

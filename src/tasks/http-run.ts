@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { Failure } from '../common/failure.ts';
 import { isWebUrl } from '../connectors/http/address.ts';
 import { type HttpReply, ReplyTooLarge, sendRequest } from '../connectors/http/client.ts';
+import { dataPath } from '../connectors/local/project-path.ts';
 import { writeWhole } from '../connectors/local/write-whole.ts';
 import { bareName } from '../definition/language-fields.ts';
 import { renderUrl } from '../language/render.ts';
@@ -62,7 +62,7 @@ async function outputsOf(
   { root, signal }: TaskContext,
 ): Promise<[string, Value][]> {
   const given = new Map<string, Value>([['status_code', { type: 'integer', text: String(reply.status) }]]);
-  const file = save_to === undefined ? undefined : resolve(root, save_to);
+  const file = save_to === undefined ? undefined : dataPath(root, save_to);
   let text: string | undefined;
   if (file === undefined) {
     text = textOf(await buffer(reply.body), reply);

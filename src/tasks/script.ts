@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { Failure } from '../common/failure.ts';
+import { codePath } from '../connectors/local/project-path.ts';
 import { text } from '../definition/fields.ts';
 import { plainValue } from '../workflow/document.ts';
 import { ProcessFailure, runProcess } from './processes/run-process.ts';
@@ -21,7 +22,7 @@ type Options = z.output<typeof longForm>;
 
 function callOf(options: Options, reportFile: string, context: TaskContext): ScriptCall {
   const { root, run, path, attempt } = context;
-  const file = resolve(root, options.file);
+  const file = codePath(root, options.file);
   if (!existsSync(file)) {
     throw new Failure(`There is no script ${options.file}.`, "Give a module's path, from the project's folder.");
   }

@@ -1,13 +1,13 @@
 import { readFile } from 'node:fs/promises';
-import { resolve } from 'node:path';
 import * as z from 'zod';
 import { Failure, messageOf } from '../common/failure.ts';
+import { codePath } from '../connectors/local/project-path.ts';
 import { template, text } from '../definition/fields.ts';
 import { sqlMovements, writtenText } from './movements.ts';
 import { defineTask } from './task.ts';
 
 function readScript(root: string, file: string): Promise<string> {
-  return readFile(resolve(root, file))
+  return readFile(codePath(root, file))
     .then((bytes) => new TextDecoder('utf-8', { fatal: true }).decode(bytes))
     .catch((error: unknown) => {
       const fix = 'It must be UTF-8 text, and a relative path starts at the project root.';

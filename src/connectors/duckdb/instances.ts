@@ -1,9 +1,12 @@
 // DuckDB lets one process have a file, and does not guard it against a second instance in that process.
 // So each file has one instance here, which its users share, and which closes when the last of them leaves.
+
 import { setTimeout as delay } from 'node:timers/promises';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { Failure, messageOf } from '../../common/failure.ts';
+import { escapeQuotes } from '../../language/sql/literal.ts';
 import type { WorkContext } from '../connector.ts';
+import { confinedTo } from '../local/project-path.ts';
 import { Scratch } from '../scratch.ts';
 import { takeTurn } from '../turns.ts';
 
@@ -23,6 +26,15 @@ const QUIET_RETRIES = 25;
 
 const shared = new Map<string, Shared>();
 
+/** In a pipeline test, SQL must not read or write real files either. */
+async function confine(instance: DuckDBInstance): Promise<void> {
+  const folder = confinedTo();
+  if (folder === undefined) return;
+  const connection = await instance.connect();
+  await connection.run(`SET allowed_directories = ['${escapeQuotes(folder)}']; SET enable_external_access = false`);
+  connection.closeSync();
+}
+
 /** `:memory:` gives an instance of its own each time. */
 export async function createInstance(path: string, writable = true): Promise<Lease> {
   const spill = new Scratch();
@@ -32,6 +44,7 @@ export async function createInstance(path: string, writable = true): Promise<Lea
       autoinstall_known_extensions: 'false',
       temp_directory: spill.newPath(),
     });
+    await confine(instance);
     return {
       instance,
       release() {

@@ -1,7 +1,8 @@
 import { type Dirent, readdirSync } from 'node:fs';
-import { dirname, join, resolve, sep } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import picomatch from 'picomatch';
 import { codeOf, Failure } from '../../common/failure.ts';
+import { dataPath } from './project-path.ts';
 
 const WILDCARD = /[*?[{]/;
 
@@ -16,8 +17,8 @@ export class FilePattern {
   constructor(root: string, pattern: string) {
     const steps = pattern.replaceAll(sep, '/').split('/');
     const first = steps.findIndex((step) => WILDCARD.test(step));
-    this.literal = resolve(root, pattern);
-    this.base = first < 0 ? dirname(this.literal) : resolve(root, [...steps.slice(0, first), '.'].join('/'));
+    this.literal = dataPath(root, pattern);
+    this.base = first < 0 ? dirname(this.literal) : dataPath(root, [...steps.slice(0, first), '.'].join('/'));
     if (first < 0) return;
     const rest = steps.slice(first);
     this.depth = rest.includes('**') ? Number.POSITIVE_INFINITY : rest.length - 1;

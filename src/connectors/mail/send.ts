@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { accessSync, constants, statSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { basename, resolve } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { createTransport, type SendMailOptions } from 'nodemailer';
 import { codeOf, Failure } from '../../common/failure.ts';
 import { schemeOf } from '../../definition/connections.ts';
 import type { ConnectionSettings } from '../connector.ts';
+import { dataPath } from '../local/project-path.ts';
 import { writeWhole } from '../local/write-whole.ts';
 import { mailboxes } from './addresses.ts';
 import { type MailContext, sendBySmtp } from './smtp.ts';
@@ -30,7 +31,7 @@ export interface Mail {
 }
 
 export function fileAttachment(root: string, file: string): Attachment {
-  const path = resolve(root, file);
+  const path = dataPath(root, file);
   try {
     accessSync(path, constants.R_OK);
   } catch (error) {
@@ -75,6 +76,6 @@ export async function sendMail(settings: ConnectionSettings, mail: Mail, context
   const { message, messageId } = await transport.sendMail(compose(mail, undefined));
   const name = `${new Date().toISOString().replace(/[-:.]/g, '')}-${randomUUID().slice(0, 8)}.eml`;
   const folder = settings.url.replace(/^file:(\/\/)?/i, '');
-  await writeWhole(resolve(context.root, folder, name), message as Readable, context.signal);
+  await writeWhole(join(dataPath(context.root, folder), name), message as Readable, context.signal);
   return messageId;
 }

@@ -126,7 +126,8 @@ class Engine implements Surroundings {
         if (!nodes.some((node) => node.drain())) return;
       }
       const due = committer.isPaused ? [] : [housekeeping.dueAt, ...nodes.map((node) => node.nextDue(now, false))];
-      await this.alarm.until(hasStarted ? 0 : Math.min(committer.dueAt, ...due));
+      const next = hasStarted ? 0 : Math.min(committer.dueAt, ...due);
+      await (isQuiet && host.skipTo && next > now ? host.skipTo(next) : this.alarm.until(next));
     }
   }
 

@@ -22,6 +22,8 @@ export interface FlowHost {
     call: Parameters<ProcessorContext['runWorkflow']>[0],
     context: ProcessorContext,
   ): Promise<Map<string, string>>;
+  /** Where time is simulated: waits until then, in place of a sleep during which no step runs. */
+  skipTo?(time: number): Promise<void>;
   /** Called once all processors have started. `now` gives the counts so far. */
   started?(now: () => FlowDocument): void;
 }

@@ -1,6 +1,7 @@
 // Keeps attributes, which come from outside, from steering a path.
-import { resolve } from 'node:path';
+
 import { Failure } from '../../common/failure.ts';
+import { dataPath } from '../../connectors/local/project-path.ts';
 import type { Expression } from '../expressions.ts';
 import type { Item } from '../item.ts';
 
@@ -26,5 +27,5 @@ export function writtenPath(written: Expression, item: Item | undefined): string
 
 /** The same, as an absolute path on this machine. */
 export function pathFrom(written: Expression, item: Item | undefined, root: string): string {
-  return resolve(root, writtenPath(written, item));
+  return dataPath(root, writtenPath(written, item));
 }

@@ -1,7 +1,8 @@
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { createJiti } from 'jiti';
 import * as z from 'zod';
 import { Failure, messageOf } from '../../common/failure.ts';
+import { codePath } from '../../connectors/local/project-path.ts';
 import { oneOrMore, text } from '../../definition/fields.ts';
 import { Content } from '../content.ts';
 import { expression } from '../expressions.ts';
@@ -49,7 +50,7 @@ export const script = defineProcessor({
   example: { file: 'scripts/classify.ts', relationships: ['urgent'] },
   relationships: { of: ({ relationships }) => ['success', 'failure', ...relationships] },
   async create({ file, export: name, properties }, { root, log, signal }) {
-    const path = resolve(root, file);
+    const path = codePath(root, file);
     const jiti = createJiti(path, { fsCache: join(root, '.millrace', 'cache', 'scripts'), moduleCache: false });
     const module = await jiti.import<Record<string, unknown>>(path).catch((error: unknown) => {
       throw new Failure(`${file} cannot be loaded: ${messageOf(error).replace(/\nRequire stack:.*/s, '')}`);

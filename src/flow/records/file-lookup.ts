@@ -1,9 +1,10 @@
 // A CSV file as a lookup. It is read again when it changes.
+
 import { statSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { Failure } from '../../common/failure.ts';
 import { suggest } from '../../common/nearest.ts';
 import { inspectCsv } from '../../connectors/formats/csv/read.ts';
+import { dataPath } from '../../connectors/local/project-path.ts';
 import type { Json } from '../../language/nifi/json/value.ts';
 import type { ServiceContext } from '../processor.ts';
 import type { CsvLookupOptions } from '../services/csv-lookup-services.ts';
@@ -16,7 +17,7 @@ export function fileLookup(
   context: ServiceContext,
 ): Lookup {
   const { csv_file: name, lookup_key_column: keyColumn } = options;
-  const path = resolve(context.root, name);
+  const path = dataPath(context.root, name);
   let loaded: { version: string; values: Promise<Map<string, Json>> } | undefined;
 
   async function load(): Promise<Map<string, Json>> {

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
-import { basename, dirname, join, parse, relative, resolve } from 'node:path';
+import { basename, dirname, join, parse, relative } from 'node:path';
 import picomatch from 'picomatch';
 import { Failure } from '../../common/failure.ts';
 import type { Rows } from '../../connectors/database.ts';
@@ -9,6 +9,7 @@ import { readDelimited } from '../../connectors/formats/delimited/delimited.ts';
 import { readFixedWidth } from '../../connectors/formats/fixed-width/fixed-width.ts';
 import { WireWriter } from '../../connectors/formats/wire.ts';
 import { quoteText } from '../../connectors/loading/sql-text.ts';
+import { dataPath } from '../../connectors/local/project-path.ts';
 import type { Column } from '../../connectors/types.ts';
 import { readText } from '../../definition/sources.ts';
 import { formatOptions, placed } from '../definition/file-fields.ts';
@@ -26,7 +27,7 @@ const MOST_SEARCHES = 50;
 const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
 
 /** Paths from Windows work everywhere. */
-export const pathFrom = (folder: string, written: string): string => resolve(folder, written.replaceAll('\\', '/'));
+export const pathFrom = (folder: string, written: string): string => dataPath(folder, written.replaceAll('\\', '/'));
 
 /** The file's name, with the extension that says how to read or write it. */
 export function formatName(path: string, format: string | undefined): string {
@@ -39,7 +40,7 @@ function matching(root: string, written: string): string[] {
   const path = pathFrom(root, written);
   if (isFile(path)) return [path];
   const { isGlob, base, glob } = picomatch.scan(written.replaceAll('\\', '/'));
-  const folder = resolve(root, base);
+  const folder = dataPath(root, base);
   const entries =
     isGlob && existsSync(folder) ? readdirSync(folder, { recursive: /\/|\*\*/.test(glob), encoding: 'utf8' }) : [];
   const found = entries.filter((entry) => picomatch.isMatch(entry, glob) && isFile(join(folder, entry)));

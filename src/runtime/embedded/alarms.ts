@@ -1,20 +1,34 @@
+import type { Rehearsal } from '../rehearsal.ts';
+
 /** Timers count time awake, not the clock's. Looking again this often follows a sleep or a change of the clock. */
 const LONGEST_SLEEP = 60_000;
 
-export class Alarms {
-  private readonly timers = new Map<string, NodeJS.Timeout>();
+function setAlarm(at: number, ring: () => void): () => void {
+  const sleep = (): NodeJS.Timeout => setTimeout(check, Math.max(0, Math.min(at - Date.now(), LONGEST_SLEEP)));
+  function check(): void {
+    if (Date.now() < at) timer = sleep();
+    else ring();
+  }
+  let timer = sleep();
+  return () => clearTimeout(timer);
+}
 
-  constructor(private readonly ring: (path: string) => void) {}
+export class Alarms {
+  private readonly cancels = new Map<string, () => void>();
+
+  constructor(
+    private readonly ring: (path: string) => void,
+    private readonly clock: Pick<Rehearsal, 'setAlarm'> = { setAlarm },
+  ) {}
 
   set(path: string, at: number | undefined): void {
-    clearTimeout(this.timers.get(path));
-    this.timers.delete(path);
-    if (at === undefined) return;
-    const check = (): void => (Date.now() < at ? this.set(path, at) : this.ring(path));
-    this.timers.set(path, setTimeout(check, Math.max(0, Math.min(at - Date.now(), LONGEST_SLEEP))));
+    this.cancels.get(path)?.();
+    const ring = (): void => this.ring(path);
+    if (at === undefined) this.cancels.delete(path);
+    else this.cancels.set(path, this.clock.setAlarm(at, ring));
   }
 
   close(): void {
-    for (const timer of this.timers.values()) clearTimeout(timer);
+    for (const cancel of this.cancels.values()) cancel();
   }
 }

@@ -46,7 +46,7 @@ export class EmbeddedHost implements AttemptHost {
 
   private readonly root: TaskState;
   private readonly journal: Journal;
-  private readonly alarms = new Alarms((path) => this.send({ type: 'alarm', path }));
+  private readonly alarms: Alarms;
   private readonly attempts = new Map<string, Attempt>();
   private readonly lines = new Map<string, Line>();
   private readonly turns = new Map<string, Turn>();
@@ -68,6 +68,7 @@ export class EmbeddedHost implements AttemptHost {
       machine: this.machine,
       runFlow: this.runFlow,
     } = hosted);
+    this.alarms = new Alarms((path) => this.send({ type: 'alarm', path }), this.workspace.rehearsal);
     this.root = this.machine.task('').state;
     this.journal = new Journal(hosted.store, this.id, this.root, (committed) => this.carryOut(committed), this.crash);
   }
