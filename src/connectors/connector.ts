@@ -15,6 +15,16 @@ export interface Progress {
   fraction?: number;
 }
 
+/** A way to have parts of the work carried out on other machines. Parts and their results are small, plain JSON. */
+export interface Spread {
+  /** How many parts are worth running at once. */
+  slots: number;
+  /** A part whose worker is lost is run again. After `signal` fires, it settles only when the part has ended. */
+  run(part: unknown, signal: AbortSignal): Promise<unknown>;
+  /** Rejects if this attempt, or the attempt that it is a part of, has been handed to another worker. */
+  confirm?(): Promise<void>;
+}
+
 /** The surroundings of one attempt at a piece of work. */
 export interface WorkContext {
   /** Relative paths start here. */
@@ -26,10 +36,13 @@ export interface WorkContext {
   /**
    * The same short text for every attempt at one task of one run. Child processes carry it in the environment
    * variable `TAG_VARIABLE`, and database sessions in their name, so that a later attempt can find their orphans.
+   * A part of the task adds a word to it.
    */
   tag: string;
   /** Whether a crash cut off the attempt before this one. The engine has ended its processes, but not its sessions. */
   followsCrash: boolean;
+  /** Present on a cluster. */
+  spread?: Spread;
   log(line: string): void;
   progress(progress: Progress): void;
 }

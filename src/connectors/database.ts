@@ -3,6 +3,8 @@ import type { ConnectorSpec } from '../definition/component.ts';
 import type { SqlDialect } from '../language/sql/dialect.ts';
 import type { ChangeLog } from './changes.ts';
 import type { ConnectionSettings, WorkContext } from './connector.ts';
+import type { DraftStep, Drafts } from './drafts.ts';
+import type { KeyRanges } from './key-ranges.ts';
 import type { Selection } from './selection.ts';
 import type { Column, LogicalType, RowBatch } from './types.ts';
 
@@ -67,6 +69,7 @@ export interface Rows {
   read(): AsyncIterable<RowBatch>;
   /** The same rows in forms that some destinations take as they are. */
   shortcuts?: {
+    /** Only the rows of a binary COPY, with neither its header nor its closing mark. */
     postgresBinary?(): AsyncIterable<RowBatch>;
     /** A SELECT that any DuckDB session can run. */
     duckdbQuery?: string;
@@ -80,8 +83,8 @@ export interface Rows {
    * Undefined if there is none, or if a writer is taking long. Values below `from` are of no interest.
    */
   settled?(column: string, from?: string): Promise<string | undefined>;
-  /** The same rows in no fixed order, read in this many key ranges at once, from one snapshot. */
-  inRanges?(count: number): Rows;
+  /** Present where several sessions can read the table from one snapshot. */
+  ranges?: KeyRanges;
   /** Where a row, counted from 1, is found, if its number is not the best way to say so. */
   locate?(row: number): Promise<string>;
 }
@@ -131,6 +134,8 @@ export interface Load {
    * It may throw, to fail the load. Without it, the first such row does.
    */
   onReject?(rejection: Rejection): void | Promise<void>;
+  /** Only while `Drafts.holding` the table, or for a part of the work that does. */
+  draft?: DraftStep;
 }
 
 /**
@@ -214,6 +219,7 @@ export interface Database {
   transaction<T>(work: (transaction: Transaction) => Promise<T>, only?: Load): Promise<T>;
   sql?: SqlAccess;
   changes?: ChangeLog;
+  drafts?: Drafts;
   /** Writes nothing. Fails, with the remedy, if the connection's user could not create or load the table. */
   checkWritable?(table: TableName): Promise<void>;
   close(): Promise<void>;

@@ -40,7 +40,7 @@ const COLUMNS: Column[] = [
   { name: 'state', type: { kind: 'text' }, nullable: true },
 ];
 
-function stateRows(rows: Row[], width = COLUMNS.length): Rows {
+export function stateRows(rows: Row[], width = COLUMNS.length): Rows {
   async function* read() {
     const writer = new WireWriter();
     for (const row of rows) {

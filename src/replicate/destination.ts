@@ -14,7 +14,7 @@ import { rewritten } from './rows/rewrite.ts';
 import { keepColumns } from './shape.ts';
 
 /** One load of a commit. */
-export interface Step extends Pick<Load, 'rows' | 'mode' | 'declaredKey'> {
+export interface Step extends Pick<Load, 'rows' | 'mode' | 'declaredKey' | 'draft'> {
   /** Whether it only annotates rows that another step counts. */
   isAside?: boolean;
   /** Whether it is an update that marks rows as gone. */
@@ -38,6 +38,13 @@ export const storedColumn = ({ columns }: Rows, name: string): Column | undefine
 export class Listing {
   private entries?: Promise<TableEntry[]>;
   private readonly loaded = new Set<string>();
+  private readonly own = new Map<string | undefined, Promise<string[]>>();
+
+  /** Drafts and their ledgers, as they were when the schema was first asked about. */
+  ownTables({ drafts }: Database, schema: string | undefined): Promise<string[]> {
+    if (!this.own.has(schema)) this.own.set(schema, drafts?.list(schema) ?? Promise.resolve([]));
+    return this.own.get(schema) as Promise<string[]>;
+  }
 
   noteLoad(table: TableName): void {
     this.loaded.add(displayName(table));
@@ -81,11 +88,11 @@ export class Destination {
   }
 
   /** The load that carries out a step. */
-  load({ rows, mode, declaredKey }: Step): Load {
+  load({ rows, mode, declaredKey, draft }: Step): Load {
     const { altersSchema } = this.plan;
     this.listing.noteLoad(this.table);
     const widens = altersSchema === undefined ? 'own' : altersSchema ? 'any' : undefined;
-    return { table: this.table, rows, mode, declaredKey, widens };
+    return { table: this.table, rows, mode, declaredKey, widens, draft };
   }
 }
 

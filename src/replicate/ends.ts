@@ -20,8 +20,24 @@ export function withEnds<T>(
   );
 }
 
+const pathOf = (url: string): string | undefined => /^(?:file|sqlite|duckdb):(?:\/\/)?(.*)$/is.exec(url)?.[1];
+
+export const isOnThisMachine = ({ url }: ConnectionSettings): boolean => pathOf(url) !== undefined;
+
+/**
+ * Ends the sessions that an earlier attempt has left, which opening a connection does. On a cluster that must happen
+ * once, before the parts start, or theirs would be taken for such sessions.
+ */
+export async function afterOrphans(from: ConnectionSettings, to: ConnectionSettings, context: WorkContext) {
+  if (context.followsCrash) {
+    await context.spread?.confirm?.();
+    await withEnds(from, to, context, async () => {});
+  }
+  return { ...context, followsCrash: false };
+}
+
 /** Where a connection leads, whoever logs in and however. */
 export function placeOf({ url }: ConnectionSettings, { root }: WorkContext): string {
-  const path = /^(?:file|sqlite|duckdb):(?:\/\/)?(.*)$/s.exec(url)?.[1];
+  const path = pathOf(url);
   return path === undefined ? url.replace(/^[^/]*\/\/(.*@)?/s, '').replace(/\?.*/s, '') : resolve(root, path);
 }

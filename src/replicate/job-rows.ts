@@ -11,8 +11,6 @@ import type { TableFinder } from './select/workspace.ts';
 import { chooseColumns, columnNamed, declareTypes, dropColumns, findColumn, keepColumns } from './shape.ts';
 import type { Work } from './work.ts';
 
-const LARGE_TABLE_ROWS = 100_000;
-
 interface Asking {
   /** The rows are wanted in the order of this column of theirs. */
   cursor?: string;
@@ -24,7 +22,8 @@ interface Asking {
   sql?: string;
   /** In place of the source table's rows. */
   given?: Rows;
-  ranges?: number;
+  /** Gives the source table as it is to be read, if it is read whole. */
+  divide?(table: Rows): Promise<Rows>;
 }
 
 export interface JobRows {
@@ -76,10 +75,7 @@ async function sourceRows(work: Work, asking: Asking): Promise<JobRows> {
       table,
     );
   }
-  if (asking.ranges && table.inRanges && (table.estimatedCount ?? 0) >= LARGE_TABLE_ROWS) {
-    work.isReadInRanges = true;
-    return { ...plain, rows: table.inRanges(asking.ranges) };
-  }
+  if (asking.divide) return { ...plain, rows: await asking.divide(table) };
   if (!cursor) return plain;
   const column = columnNamed(table, cursor);
   const where = (await asking.narrow?.(table, column)) ?? [];

@@ -13,6 +13,8 @@ export interface Job {
   destination: TableName;
   /** Names its checkpoint. It is the same on every run that loads this source table into this destination. */
   id: string;
+  /** The place of its plan among the task's. */
+  planned: number;
   /** The jobs that must end before it starts. */
   after: Job[];
   /** Whether other tables of the destination refer to its rows. */
@@ -121,13 +123,13 @@ export async function planJobs(
     replication.tables.flatMap(({ source }) => (source.kind === 'table' ? tables.get(source.name) : [])),
   );
   const counts = new Map<string, number>();
-  const jobs = replication.tables.flatMap((plan) =>
+  const jobs = replication.tables.flatMap((plan, planned) =>
     sourcesOf(plan, tables, named).map((source): Job => {
       const destination = destinationOf(wantedName(plan, source, target), plan, target);
       const pair = hashOf([place, sourceName({ source }), destination.name]);
       const repeats = plan.comparison ? -1 : (counts.get(pair) ?? 0);
       if (!plan.comparison) counts.set(pair, repeats + 1);
-      return { plan, source, destination, id: `t${pair}_${repeats}`, after: [] };
+      return { plan, source, destination, id: `t${pair}_${repeats}`, planned, after: [] };
     }),
   );
   refuseClashes(jobs, target);

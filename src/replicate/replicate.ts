@@ -1,49 +1,30 @@
 // Carries out a plan: tables side by side, and then those that follow the source's change log.
 import { formatDuration } from '../common/duration.ts';
 import { Failure, messageOf } from '../common/failure.ts';
-import type { ConnectionSettings, WorkContext } from '../connectors/connector.ts';
+import type { ConnectionSettings, Spread, WorkContext } from '../connectors/connector.ts';
 import type { LossyChange } from '../connectors/database.ts';
 import { withScratch } from '../connectors/scratch.ts';
-import type { Value } from '../language/value.ts';
 import { Destination, Listing } from './destination.ts';
-import { type Ends, placeOf, withEnds } from './ends.ts';
+import { loadRange } from './drafts/spread-ranges.ts';
+import { afterOrphans, type Ends, isOnThisMachine, placeOf, withEnds } from './ends.ts';
+import { jobRows } from './job-rows.ts';
 import { type Job, planJobs } from './jobs.ts';
 import { loadInMode, withSettledTypes } from './load-table.ts';
-import { reportLosses } from './losses.ts';
+import { plainStep } from './modes/whole.ts';
+import { type Outcome, outcomeOf, summary, sumOf } from './outcome.ts';
+import { type Bundle, bundlesOf, keyOfJob, type Part, tagOfPart } from './parts.ts';
 import type { ReplicationPlan } from './plan.ts';
 import { runSideBySide } from './side-by-side.ts';
 import { SourceTables } from './source-tables.ts';
-import { newTally, type Tally, type Work } from './work.ts';
-
-export interface Outcome {
-  rowsRead: number;
-  rowsWritten: number;
-  outputs?: [string, Value][];
-}
+import { newTally, type Sharing, type Tally, type Work } from './work.ts';
 
 const USUAL_WORKERS = 4;
-
-const number = (count: number) => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
-
-function summary({ job, tally }: Pick<Work, 'job' | 'tally'>, milliseconds: number): string {
-  const { rowsRead, rowsWritten, rowsDeleted, differences } = tally;
-  const time = formatDuration(milliseconds);
-  if (differences) {
-    const found = Object.entries(differences).map(([kind, count]) => `${number(count)} ${kind}`);
-    return `${number(rowsRead)} checked in ${time}: ${found.join(', ')}${rowsWritten > 0 ? '; repaired' : ''}`;
-  }
-  const written = rowsWritten - rowsDeleted;
-  const superseded = /^(full|merge)$/.test(job.plan.mode) && rowsRead > written;
-  return (
-    `${number(written)} ${written === 1 ? 'row' : 'rows'} in ${time}` +
-    (rowsDeleted > 0 ? `, and ${number(rowsDeleted)} deleted` : '') +
-    (superseded ? ` (${number(rowsRead - written)} more gave way to a later row with the same key)` : '')
-  );
-}
+/** Parts of one task at once, unless it sets `parallel`. Each opens several sessions on both servers. */
+const USUAL_PARTS = 8;
 
 class Replication {
   private readonly listing = new Listing();
-  private readonly tallies = new Map<Job, Tally>();
+  private readonly tallies: Tally[] = [];
   private readonly shown = new Map<Job, { rows: number; fraction?: number }>();
   private readonly losses: LossyChange[] = [];
   private readonly sum = { rows: 0, fraction: 0 };
@@ -57,26 +38,56 @@ class Replication {
     private readonly jobs: Job[],
   ) {}
 
-  async run(ends: Ends): Promise<Outcome> {
+  /** `isPart` keeps the tables here, and lets only their ranges go further. */
+  async run(ends: Ends, isPart = false): Promise<Tally[]> {
     const { from, to, plan, context } = this;
     const followed = this.jobs.filter((job) => job.plan.mode === 'cdc');
     const loaded = this.jobs.filter((job) => job.plan.mode !== 'cdc');
     // Within one database, a statement may read what the one before it wrote.
     const takesTurns = ends.target.takesOneWriter || placeOf(from, context) === placeOf(to, context);
-    const workers = Math.min(takesTurns ? 1 : (plan.parallel ?? USUAL_WORKERS), loaded.length);
-    const sharing = { workers, parallel: plan.parallel };
-    const failures = await runSideBySide(
-      loaded,
-      (job) => this.load(job, ends, sharing),
-      workers - 1,
-      (use) => this.withOwnEnds(context, (own) => use((job) => this.load(job, own, sharing))),
-    );
+    const most = takesTurns ? 1 : (plan.parallel ?? USUAL_WORKERS);
+    const maySpread = !!context.spread && !isOnThisMachine(from) && !isOnThisMachine(to);
+    const bundles = maySpread && most > 1 && !isPart && loaded.length > 1 ? await bundlesOf(loaded, this.tables) : [];
+    const sharing = { workers: Math.min(most, loaded.length), parallel: plan.parallel, maySpread };
+    const failures = await (bundles.length > 1 ? this.sendAway(bundles) : this.loadHere(loaded, ends, sharing));
     context.signal.throwIfAborted();
     if (failures.length > 1)
       throw new Failure(`${failures.length} tables failed.\n${failures.map(messageOf).join('\n')}`);
     if (failures.length > 0) throw failures[0];
     if (followed.length > 0) await this.follow(followed, ends);
-    return this.outcome(ends);
+    const losses = [...(ends.source.lossyChanges?.() ?? []), ...this.losses];
+    return [{ ...newTally(), losses }, ...this.tallies];
+  }
+
+  async runRange(ends: Ends, ticket: string): Promise<number> {
+    return withScratch((scratch) => {
+      const work = { ...this.workOn(this.jobs[0] as Job, ends), scratch };
+      return loadRange(work, ticket, async (divide) => plainStep(work, (await jobRows(work, { divide })).rows));
+    });
+  }
+
+  private loadHere(jobs: Job[], ends: Ends, sharing: Sharing): Promise<unknown[]> {
+    return runSideBySide(
+      jobs,
+      (job) => this.load(job, ends, sharing),
+      sharing.workers - 1,
+      (use) => this.withOwnEnds(this.context, (own) => use((job) => this.load(job, own, sharing))),
+    );
+  }
+
+  private sendAway(bundles: Bundle[]): Promise<unknown[]> {
+    const { context, plan } = this;
+    const spread = context.spread as Spread;
+    const send = async ({ jobs }: Bundle) => {
+      const keys = jobs.map(keyOfJob);
+      const part: Part = { kind: 'tables', tag: tagOfPart(context, keys), jobs: keys };
+      const tally = (await spread.run(part, context.signal)) as Tally;
+      this.tallies.push(tally);
+      for (const [index, job] of jobs.entries())
+        this.show(job, job.destination.name, { rows: index === 0 ? tally.rowsRead : 0, fraction: 1 });
+    };
+    const atOnce = Math.min(plan.parallel ?? Math.min(spread.slots, USUAL_PARTS), bundles.length);
+    return runSideBySide(bundles, send, atOnce - 1, (use) => use(send));
   }
 
   private withOwnEnds(context: WorkContext, work: (ends: Ends) => Promise<void>): Promise<void> {
@@ -98,7 +109,7 @@ class Replication {
 
   private workOn(job: Job, { source, target }: Ends, onProgress = () => {}): Omit<Work, 'scratch'> {
     const tally = newTally();
-    this.tallies.set(job, tally);
+    this.tallies.push(tally);
     const progress: WorkContext['progress'] = ({ label, ...now }) => {
       onProgress();
       this.show(job, label, now);
@@ -107,7 +118,7 @@ class Replication {
     return { job, tables: this.tables.on(source), destination, context: { ...this.context, progress }, tally };
   }
 
-  private async load(job: Job, ends: Ends, sharing: Work['sharing']): Promise<void> {
+  private async load(job: Job, ends: Ends, sharing: Sharing): Promise<void> {
     const { timeout } = job.plan;
     if (!timeout) return this.loadOn(this.workOn(job, ends), sharing);
     const stalled = new AbortController();
@@ -120,10 +131,11 @@ class Replication {
     }).finally(() => clearTimeout(timer));
   }
 
-  private async loadOn(work: Omit<Work, 'scratch'>, sharing: Work['sharing']): Promise<void> {
+  private async loadOn(work: Omit<Work, 'scratch'>, sharing: Sharing): Promise<void> {
     const started = performance.now();
     const { job, destination, tally, context } = work;
     context.progress({ label: destination.label, rows: 0 });
+    await context.spread?.confirm?.();
     await withSettledTypes(() => withScratch((scratch) => loadInMode({ ...work, scratch, sharing })));
     this.show(job, destination.label, { rows: tally.rowsRead, fraction: 1 });
     context.log(`${destination.label}: ${summary(work, performance.now() - started)}`);
@@ -140,35 +152,50 @@ class Replication {
         this.context.log(`${work.destination.label}: ${summary(work, performance.now() - started)}`);
     });
   }
-
-  private outcome({ source }: Ends): Outcome {
-    const tallies = [...this.tallies.values()];
-    const total = (count: (tally: Tally) => number) => tallies.reduce((sum, tally) => sum + count(tally), 0);
-    const losses = [...(source.lossyChanges?.() ?? []), ...this.losses, ...tallies.flatMap((tally) => tally.losses)];
-    const { outputs = [] } = reportLosses(losses, this.context);
-    for (const kind of tallies.some((tally) => tally.differences) ? (['missing', 'different', 'extra'] as const) : []) {
-      outputs.push([
-        `rows_${kind}`,
-        { type: 'bigint', text: String(total((tally) => tally.differences?.[kind] ?? 0)) },
-      ]);
-    }
-    const counts = {
-      rowsRead: total(({ rowsRead }) => rowsRead),
-      rowsWritten: total(({ rowsWritten }) => rowsWritten),
-    };
-    return outputs.length > 0 ? { ...counts, outputs } : counts;
-  }
 }
 
-export function replicate(
+/** With `chosen`, only the jobs that have these keys. */
+async function withReplication<T>(
+  [from, to]: [ConnectionSettings, ConnectionSettings],
+  plan: ReplicationPlan,
+  given: WorkContext,
+  chosen: string[] | undefined,
+  work: (replication: Replication, ends: Ends) => Promise<T>,
+): Promise<T> {
+  const context = given.spread ? await afterOrphans(from, to, given) : given;
+  return withEnds(from, to, context, async (ends) => {
+    const tables = await SourceTables.of(ends.source, from.name);
+    const all = await planJobs(plan, tables, ends.target, placeOf(from, context));
+    const jobs = chosen ? all.filter((job) => chosen.includes(keyOfJob(job))) : all;
+    if (chosen && jobs.length !== chosen.length) {
+      throw new Failure(
+        `This worker finds other tables in "${from.name}" than the one that began the task.`,
+        'Give every worker the same URL for it, or run again if a table was dropped.',
+      );
+    }
+    return work(new Replication(from, to, plan, context, tables, jobs), ends);
+  });
+}
+
+export async function replicate(
   from: ConnectionSettings,
   to: ConnectionSettings,
   plan: ReplicationPlan,
   context: WorkContext,
 ): Promise<Outcome> {
-  return withEnds(from, to, context, async (ends) => {
-    const tables = await SourceTables.of(ends.source, from.name);
-    const jobs = await planJobs(plan, tables, ends.target, placeOf(from, context));
-    return new Replication(from, to, plan, context, tables, jobs).run(ends);
-  });
+  const tallies = await withReplication([from, to], plan, context, undefined, (whole, ends) => whole.run(ends));
+  return outcomeOf(tallies, context);
+}
+
+export async function replicatePart(
+  from: ConnectionSettings,
+  to: ConnectionSettings,
+  plan: ReplicationPlan,
+  part: Part,
+  given: WorkContext,
+): Promise<Tally | number> {
+  const context = { ...given, tag: part.tag };
+  if (part.kind === 'range')
+    return withReplication([from, to], plan, context, [part.job], (one, ends) => one.runRange(ends, part.ticket));
+  return sumOf(await withReplication([from, to], plan, context, part.jobs, (some, ends) => some.run(ends, true)));
 }

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { Failure } from '../common/failure.ts';
 import type { WorkContext } from '../connectors/connector.ts';
 import { type LossyChange, type Rows, sourceLabel, type Transaction } from '../connectors/database.ts';
+import type { KeyRanges } from '../connectors/key-ranges.ts';
 import type { Scratch } from '../connectors/scratch.ts';
 import type { RowBatch } from '../connectors/types.ts';
 import { mainTable } from '../language/replicate/select.ts';
@@ -23,6 +24,15 @@ export interface Tally {
 
 export const newTally = (): Tally => ({ rowsRead: 0, rowsWritten: 0, rowsDeleted: 0, losses: [] });
 
+export interface Sharing {
+  /** How many tables are loaded at once. */
+  workers: number;
+  /** How many readers the user allows in all. */
+  parallel?: number;
+  /** Whether other machines can reach both ends. */
+  maySpread: boolean;
+}
+
 export interface Work {
   job: Job;
   tables: SourceTables;
@@ -30,12 +40,19 @@ export interface Work {
   scratch: Scratch;
   context: WorkContext;
   tally: Tally;
-  /** How many tables are loaded at once, and how many readers the user allows in all. */
-  sharing?: { workers: number; parallel?: number };
-  isReadInRanges?: boolean;
+  sharing?: Sharing;
+  /** Set once the table is read in key ranges: here between these bounds, or on other machines. */
+  division?: { ranges: KeyRanges; bounds: string[]; isSpread: boolean };
   /** Kept, since the destination cannot be asked while a transaction is open. */
   storedAtStart?: { rows?: Rows };
 }
+
+const LARGE_TABLE_ROWS = 100_000;
+
+export const isLarge = ({ estimatedCount = 0 }: Pick<Rows, 'estimatedCount'>): boolean =>
+  estimatedCount >= LARGE_TABLE_ROWS;
+
+export const numberText = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 
 export const hashOf = (value: unknown): string =>
   createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 24);
@@ -49,10 +66,13 @@ export function checkpointsOf({ destination: { database, listing, table } }: Pic
   return new Checkpoints(database, listing, table.schema);
 }
 
+/** The last thing that a transaction does. */
+export type Finish = (transaction: Transaction) => Promise<void>;
+
 export interface Claim {
   found?: Checkpoint;
   /** The end of a transaction: it fails if another attempt has taken the table over. Absent for a file. */
-  saving?(checkpoint: Checkpoint): (transaction: Transaction) => Promise<void>;
+  saving?(checkpoint: Checkpoint): Finish;
 }
 
 /** Takes the table over from any earlier attempt, and gives where that stopped. */
@@ -124,12 +144,13 @@ export async function runSteps({ destination, tally }: Work, transaction: Transa
 }
 
 /** One transaction. `finish` is given it after the steps. */
-export function commit(work: Work, steps: Step[], finish?: (transaction: Transaction) => Promise<void>): Promise<void> {
+export function commit(work: Work, steps: Step[], finish?: Finish): Promise<void> {
   const [only] = steps;
   return work.destination.database.transaction(
     async (transaction) => {
       await runSteps(work, transaction, steps);
       await finish?.(transaction);
+      await work.context.spread?.confirm?.();
     },
     only && steps.length === 1 && !finish ? work.destination.load(only) : undefined,
   );

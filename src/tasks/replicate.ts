@@ -6,6 +6,7 @@ import { tokenize } from '../language/sql/lexer.ts';
 import { hidePlaceholders, tablesIn } from '../language/sql/tables.ts';
 import type { Template } from '../language/template.ts';
 import { LOOKBACK_FIX, modeFault, parseLookback } from '../replicate/mode-options.ts';
+import type { Part } from '../replicate/parts.ts';
 import { sourceNamed, type TablePlan } from '../replicate/plan.ts';
 import { compileStatements } from '../replicate/statements.ts';
 import { type Movement, writtenText } from './movements.ts';
@@ -118,5 +119,10 @@ export const replicateTask = defineTask({
     const plan = { ...replicationPlan(all), watches: all.watch || context.watches };
     const { replicate } = await import('../replicate/replicate.ts');
     return replicate(context.connection(all.from), context.connection(all.to), plan, context);
+  },
+  async runPart(all, part, context) {
+    const { replicatePart } = await import('../replicate/replicate.ts');
+    const [from, to] = [context.connection(all.from), context.connection(all.to)];
+    return replicatePart(from, to, replicationPlan(all), part as Part, context);
   },
 });

@@ -71,6 +71,8 @@ export type TaskResult = WorkResult;
 export interface WorkTask<Options = unknown> extends TaskSpec<Options> {
   /** Returns or throws. After `context.signal` fires, it settles only when its work has really ended. */
   run(options: Options, context: TaskContext): Promise<TaskResult>;
+  /** Carries out, on any worker, a part that `run` or another part gave to `context.spread`. */
+  runPart?(options: Options, part: unknown, context: TaskContext): Promise<unknown>;
   /** For lineage. It sees the options as written, with their placeholders unresolved. */
   movements?(options: Options, where: Whereabouts): Movement[] | Promise<Movement[]>;
 }

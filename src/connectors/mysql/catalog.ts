@@ -1,7 +1,8 @@
 import type { TableEntry, TableName } from '../database.ts';
+import { OWN_TABLES } from '../drafts.ts';
 import { quoteText } from '../loading/sql-text.ts';
 import { OWN_TABLE } from '../loading/widening.ts';
-import { OWN_TABLES, type ServerTable } from '../servers/session.ts';
+import type { ServerTable } from '../servers/session.ts';
 import type { MysqlConnection } from './connection.ts';
 import { type MysqlColumn, mysqlColumn } from './types.ts';
 
@@ -31,6 +32,13 @@ export class MysqlCatalog {
     return rows
       .map(([schema, name, type]) => ({ ...this.entry(schema, name), derived: !/TABLE|VERSIONED/.test(type ?? '') }))
       .filter(({ name }) => !name.startsWith(OWN_TABLES));
+  }
+
+  async listOwnTables(schema: string | undefined): Promise<string[]> {
+    const rows = await this.connection.select(`
+      SELECT table_name FROM information_schema.tables
+      WHERE table_schema = ${schemaOf({ schema, name: '' })} AND table_name LIKE '${OWN_TABLES}%'`);
+    return rows.map(([name]) => name as string);
   }
 
   async listReferences(): Promise<[TableEntry, TableEntry][]> {

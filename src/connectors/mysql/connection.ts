@@ -134,19 +134,25 @@ export class MysqlConnection {
   }
 
   /**
-   * Sessions have no names here, so each holds two named locks: one of its task's, and one that says which process
-   * it belongs to. A killed attempt's statement may still be running, and must not commit beside this one.
+   * Sessions have no names here, so each holds named locks: one of its task's, one of each part's that it works for,
+   * and one that says which process it belongs to. A killed attempt's statement may still be running, and must not
+   * commit beside this one.
    */
   async register(): Promise<void> {
-    const names = sessionNames(this.context.tag);
-    const [task, processMark] = [shortHash(names.ofTask), shortHash(names.ours)];
-    const places = Array.from({ length: MOST_SESSIONS_OF_A_TASK }, (_, place) => `'millrace ${task} ${place}'`);
+    const words = this.context.tag.split(' ');
+    const placesOfOwners = words.map((_, last) => {
+      const owner = shortHash(sessionNames(words.slice(0, last + 1).join(' ')).ofTask);
+      return Array.from({ length: MOST_SESSIONS_OF_A_TASK }, (_, place) => `'millrace ${owner} ${place}'`);
+    });
+    const processMark = shortHash(sessionNames(this.context.tag).ours);
     const ours = (id: string) => `CONCAT('millrace ${processMark} ', ${id})`;
-    const firstFree = places.map((place) => `WHEN GET_LOCK(${place}, 0) THEN 0`).join(' ');
+    const firstFree = (all: string[]) =>
+      `CASE ${all.map((place) => `WHEN GET_LOCK(${place}, 0) THEN 0`).join(' ')} END`;
     const [[id, server] = []] = await this.select(
-      `SELECT CONNECTION_ID(), ${SERVER_NAME}, GET_LOCK(${ours('CONNECTION_ID()')}, 0), CASE ${firstFree} END LIMIT 1`,
+      `SELECT CONNECTION_ID(), ${SERVER_NAME}, GET_LOCK(${ours('CONNECTION_ID()')}, 0), ${placesOfOwners.map(firstFree)} LIMIT 1`,
     );
     this.thread = { id: String(id), server: String(server), lock: ours(String(id)) };
+    const places = placesOfOwners.at(-1) ?? [];
     const holders = places.map((place) => `SELECT IS_USED_LOCK(${place}) AS id`).join(' UNION ALL ');
     while (this.context.followsCrash) {
       const orphans = await this.select(`SELECT id FROM (${holders}) holders`);

@@ -154,7 +154,10 @@ async function sessionOn(connection: MysqlConnection): Promise<MysqlSession> {
     createTable: (create) => [`${create} COMMENT ${quoteText(OWN_TABLE)}`],
     alterColumn: (table, alteration) => modifyColumn(connection, table, alteration),
     addColumn: (table, definition) => `ALTER TABLE ${table} ADD COLUMN ${definition}`,
-    rename: (from, to) => `RENAME TABLE ${qualified(from)} TO ${qualified(to)}`,
+    drafting: {
+      rename: (from, to) => `RENAME TABLE ${qualified(from)} TO ${qualified(to)}`,
+      list: (schema) => catalog.listOwnTables(schema),
+    },
   };
 }
 

@@ -1,10 +1,12 @@
 // The temporary table that holds a load's rows, and the statements that apply them.
+
 import { quoteName } from '../../language/sql/token.ts';
 import type { TableName } from '../database.ts';
+import { OWN_TABLES } from '../drafts.ts';
 import type { Layout } from '../loading/layout.ts';
 import { nameList, qualified, sameKey } from '../loading/sql-text.ts';
 import { stagedNames } from '../servers/fields.ts';
-import { ORDINAL, OWN_TABLES, type ServerSession } from '../servers/session.ts';
+import { ORDINAL, type ServerSession } from '../servers/session.ts';
 import type { MysqlConnection } from './connection.ts';
 import type { MysqlColumn } from './types.ts';
 

@@ -1,8 +1,9 @@
 import type { TableEntry, TableName } from '../database.ts';
+import { OWN_TABLES } from '../drafts.ts';
 import type { Converter } from '../loading/conversion.ts';
 import { quoteText } from '../loading/sql-text.ts';
 import { OWN_TABLE } from '../loading/widening.ts';
-import { OWN_TABLES, type ServerTable, type TextRow } from '../servers/session.ts';
+import type { ServerTable, TextRow } from '../servers/session.ts';
 import type { OracleConnection } from './connection.ts';
 import { type OracleColumn, oracleColumn } from './types.ts';
 

@@ -1,11 +1,13 @@
 // Rows go in by array binds, and wait in a global temporary table where they must be merged.
+
 import type Oracledb from 'oracledb';
 import type { TableName } from '../database.ts';
+import { OWN_TABLES } from '../drafts.ts';
 import type { Layout } from '../loading/layout.ts';
 import { assignments, nameList, qualified, sameKey } from '../loading/sql-text.ts';
 import { ServerError } from '../servers/errors.ts';
 import { stagedNames, storedRows } from '../servers/fields.ts';
-import { type Definer, type Feed, ORDINAL, OWN_TABLES, type ServerSession, type TextRow } from '../servers/session.ts';
+import { type Definer, type Feed, ORDINAL, type ServerSession, type TextRow } from '../servers/session.ts';
 import { standardStatements } from '../servers/staged.ts';
 import { shortHash } from '../servers/transaction.ts';
 import type { OracleConnection } from './connection.ts';

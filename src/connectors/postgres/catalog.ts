@@ -1,4 +1,5 @@
 import type { TableEntry, TableName } from '../database.ts';
+import { OWN_TABLES } from '../drafts.ts';
 import type { ExistingColumn, ExistingTable } from '../loading/layout.ts';
 import { qualified } from '../loading/sql-text.ts';
 import { OWN_TABLE } from '../loading/widening.ts';
@@ -36,6 +37,7 @@ export function listTables(session: PostgresSession): Promise<TableEntry[]> {
     session,
     `SELECT ${entry('t.oid')} AS json FROM pg_class t JOIN pg_namespace s ON s.oid = t.relnamespace
      WHERE t.relkind IN ('r', 'p', 'v', 'm', 'f') AND s.nspname !~ '^(pg_|information_schema$)'
+       AND NOT starts_with(t.relname, '${OWN_TABLES}')
      ORDER BY s.nspname, t.relname`,
   );
 }
@@ -50,6 +52,9 @@ export function listReferences(session: PostgresSession): Promise<[TableEntry, T
 const PORTABLE_TYPE = `
   CASE WHEN t.oid < 10000 AND typsend <> 0 AND typname !~ '^_?(reg|pg_|aclitem)' THEN format_type(t.oid, modifier) END`;
 
+/** For a table that has not been analysed yet. */
+const USUAL_ROW_BYTES = 80;
+
 const DESCRIBE = `
   WITH RECURSIVE layers AS (
     SELECT attnum, atttypid AS type, atttypmod AS modifier FROM pg_attribute
@@ -58,7 +63,8 @@ const DESCRIBE = `
     SELECT attnum, typbasetype, typtypmod FROM layers JOIN pg_type ON oid = type AND typtype = 'd'
   )
   SELECT json_build_object(
-    'estimatedCount', reltuples::int8,
+    'estimatedCount', CASE WHEN reltuples > 0 THEN reltuples::int8
+                           ELSE pg_relation_size(c.oid) / ${USUAL_ROW_BYTES} END,
     'isOwn', obj_description(c.oid, 'pg_class') = '${OWN_TABLE}',
     'hasChildren', relhassubclass AND relkind = 'r',
     'isReferenced', EXISTS (SELECT FROM pg_constraint WHERE confrelid = c.oid),

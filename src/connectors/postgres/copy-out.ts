@@ -10,9 +10,12 @@ const HEADER_BYTES = 5;
 const BATCH_BYTES = 256 * 1024;
 const SOCKET_READ_BYTES = 64 * 1024;
 
-/** Gathers the payloads of CopyData messages into batches, and hands every other message on. */
+/**
+ * Gathers the payloads of CopyData messages into batches, and hands every other message on. Where a batch ends does
+ * not depend on how the bytes arrived, so that ranges which take turns do so in the same way on every reading.
+ */
 class RowGatherer {
-  private buffer = Buffer.allocUnsafe(BATCH_BYTES + SOCKET_READ_BYTES);
+  private buffer = Buffer.allocUnsafe(BATCH_BYTES + 2 * SOCKET_READ_BYTES);
   /** The buffer holds finished rows up to `rowsEnd`, and the start of a message from there to `end`. */
   private rowsEnd = 0;
   private end = 0;
@@ -24,12 +27,17 @@ class RowGatherer {
   ) {}
 
   add(chunk: Buffer): void {
-    if (this.end + chunk.length > this.buffer.length) this.flush(chunk.length);
-    const { buffer } = this;
-    const end = this.end + chunk.copy(buffer, this.end);
+    if (this.end + chunk.length > this.buffer.length) this.makeRoom(chunk.length);
+    this.end += chunk.copy(this.buffer, this.end);
+    while (this.gather());
+  }
+
+  /** Gives whether it has stopped at the end of a batch. */
+  private gather(): boolean {
+    const { buffer, end } = this;
     const others: Buffer[] = [];
     let at = this.rowsEnd;
-    while (at + HEADER_BYTES <= end) {
+    while (at + HEADER_BYTES <= end && this.rowsEnd < BATCH_BYTES) {
       const next = at + 1 + buffer.readUInt32BE(at + 1);
       if (next > end) break;
       if (buffer[at] === COPY_DATA) {
@@ -43,18 +51,29 @@ class RowGatherer {
     }
     if (at > this.rowsEnd) buffer.copyWithin(this.rowsEnd, at, end);
     this.end = this.rowsEnd + end - at;
+    const isFull = this.rowsEnd >= BATCH_BYTES;
+    if (isFull) this.flush();
     for (const message of others) this.onOtherMessage(message);
+    return isFull;
   }
 
-  /** Emits the finished rows, and moves the rest to a buffer with room for `extra` more bytes. */
-  flush(extra = 0): void {
+  /** Emits the finished rows, and moves the rest to a new buffer. */
+  flush(): void {
     const rest = this.buffer.subarray(this.rowsEnd, this.end);
     if (this.rows > 0) this.onBatch({ bytes: this.buffer.subarray(0, this.rowsEnd), rows: this.rows });
-    const message = rest.length >= HEADER_BYTES ? 1 + rest.readUInt32BE(1) : 0;
-    this.buffer = Buffer.allocUnsafe(Math.max(BATCH_BYTES, message, rest.length + extra) + SOCKET_READ_BYTES);
+    this.buffer = Buffer.allocUnsafe(Math.max(BATCH_BYTES + SOCKET_READ_BYTES, rest.length) + SOCKET_READ_BYTES);
     this.end = rest.copy(this.buffer);
     this.rowsEnd = 0;
     this.rows = 0;
+  }
+
+  /** For `extra` more bytes, and for all of the message that has begun. */
+  private makeRoom(extra: number): void {
+    const begun = this.buffer.subarray(this.rowsEnd, this.end);
+    const message = begun.length >= HEADER_BYTES ? 1 + begun.readUInt32BE(1) : 0;
+    const larger = Buffer.allocUnsafe(Math.max(this.rowsEnd + message, this.end + extra) + SOCKET_READ_BYTES);
+    this.buffer.copy(larger, 0, 0, this.end);
+    this.buffer = larger;
   }
 }
 

@@ -1,6 +1,7 @@
 import type { Database, Opening, TableEntry } from '../database.ts';
 import { listReferences, listTables } from './catalog.ts';
 import type { PostgresOptions } from './connector.ts';
+import { postgresDrafts } from './drafts.ts';
 import { rethrow } from './errors.ts';
 import { executePostgres } from './execute.ts';
 import { postgresChanges } from './log/change-log.ts';
@@ -13,10 +14,11 @@ export async function openPostgres(opening: Opening<PostgresOptions>): Promise<D
   let session = await PostgresSession.open(opening);
   let prepared: PostgresSession | undefined;
   let snapshot: string | undefined;
+  let isPinned = false;
 
   async function forTransit(): Promise<PostgresSession> {
     // A read that was abandoned half-way has dropped its connection.
-    if (session.client.connection.stream.destroyed) {
+    if (session.client.connection.stream.destroyed && !isPinned) {
       await session.close();
       session = await PostgresSession.open(opening);
       if (snapshot) await session.enterSnapshot(snapshot);
@@ -38,6 +40,14 @@ export async function openPostgres(opening: Opening<PostgresOptions>): Promise<D
     }
   }
 
+  async function pinned<T>(work: (session: PostgresSession) => Promise<T>): Promise<T> {
+    const held = await forTransit();
+    isPinned = true;
+    return work(held).finally(() => {
+      isPinned = false;
+    });
+  }
+
   const another = async () => (await PostgresSession.open(opening)).prepareTransit();
   const rowsOf = (table: TableEntry) => postgresRows(forTransit, table, snapshot ? undefined : another);
 
@@ -55,6 +65,7 @@ export async function openPostgres(opening: Opening<PostgresOptions>): Promise<D
     listReferences: () => listReferences(session),
     rowsOf,
     changes: postgresChanges({ opening, connected: forTransit, rowsOf, inSnapshot }),
+    drafts: postgresDrafts(forTransit, pinned),
     checkWritable: (table) => checkWritable(session, table).catch(rethrow),
     rowsOfQuery: (query, label) => postgresQueryRows(forQuery, query, label),
     transaction: async (work) => postgresTransaction(await forTransit(), work),

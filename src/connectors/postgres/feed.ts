@@ -7,6 +7,7 @@ import { fittedBatches, misfitFailure, placeOf } from '../loading/fit.ts';
 import { type Layout, rulesFor } from '../loading/layout.ts';
 import { nameList } from '../loading/sql-text.ts';
 import type { RowBatch } from '../types.ts';
+import { withFrame } from './binary-frame.ts';
 import type { PostgresColumn } from './catalog.ts';
 import { copyIn } from './copy-in.ts';
 import { explain } from './errors.ts';
@@ -21,6 +22,8 @@ export interface Feed {
   layout: Layout<PostgresColumn>;
   /** Whether a row that is in the table already, just as it is here, is left alone. */
   skipsUnchanged: boolean;
+  /** A table that holds the rows already, and serves as the stage. */
+  draft?: { table: string; count: number };
 }
 
 function binarySource({ rows, layout }: Feed): (() => AsyncIterable<RowBatch>) | undefined {
@@ -67,7 +70,7 @@ export async function feedTable(feed: Feed, table: string, { freeze = false } = 
   const columns = nameList(feed.layout.placements.map(({ name }) => name));
   const statement = `COPY ${table} (${columns}) FROM STDIN (FORMAT ${binary ? 'binary' : 'csv'}, FREEZE ${freeze})`;
   try {
-    return await copyIn(feed.session, statement, binary ? binary() : checkedCsv(feed));
+    return await copyIn(feed.session, statement, binary ? withFrame(binary()) : checkedCsv(feed));
   } catch (error) {
     const place =
       error instanceof DatabaseError && /^COPY .*?, line (\d+)(?:, column (.*?)(?:: "|$))?/m.exec(error.where ?? '');

@@ -1,19 +1,19 @@
 import { Failure } from '../../common/failure.ts';
 import { quoteName } from '../../language/sql/token.ts';
 import { pickColumns, type Rows, sourceLabel, type TableEntry } from '../database.ts';
+import type { KeyRanges } from '../key-ranges.ts';
 import type { ExistingTable } from '../loading/layout.ts';
 import { qualified } from '../loading/sql-text.ts';
 import { type Condition, type Selection, selectionSql } from '../selection.ts';
 import type { Column, RowBatch } from '../types.ts';
+import { withoutFrame } from './binary-frame.ts';
 import { describeQuery, describeTable, type PostgresColumn, type ReadColumn } from './catalog.ts';
 import { copyOut } from './copy-out.ts';
 import { explain, rethrow } from './errors.ts';
-import { readRanges } from './ranges.ts';
+import { type Copier, PostgresRanges } from './ranges.ts';
 import type { PostgresSession } from './session.ts';
 import { settledValue } from './settled.ts';
 import { SYSTEM } from './types.ts';
-
-const BINARY_TRAILER_ROWS = 1;
 
 function toColumn({ name, type, nullable, portableType = 'text' }: ReadColumn): Column {
   // Only PostgreSQL has a scale below zero or above the precision.
@@ -35,7 +35,7 @@ function operand({ name, type, opaque, portableType }: PostgresColumn, isOrdered
 
 interface Reading extends ExistingTable<PostgresColumn> {
   selection?: Selection;
-  ranges?: number;
+  inRanges?(copier: Copier): AsyncIterable<RowBatch>;
 }
 
 /** `another` opens a further session, where that would see the same database. */
@@ -53,25 +53,32 @@ export async function postgresRows(
     selectionSql(selection, all, { operand }) + (selection.limit === undefined ? '' : ` LIMIT ${selection.limit}`);
   const unreadable = (error: unknown) => explain(error, `Cannot read the table "${label}"`);
 
-  async function* copy({ columns, selection, ranges }: Reading, format: 'csv' | 'binary'): AsyncIterable<RowBatch> {
+  async function* copy({ columns, selection, inRanges }: Reading, format: 'csv' | 'binary'): AsyncIterable<RowBatch> {
     const list = columns.map((column) => expression(column, format)).join(', ');
-    const statement = (where: string) => `COPY (SELECT ${list} FROM ${table}${where}) TO STDOUT (FORMAT ${format})`;
+    const copier: Copier = (session, where) => {
+      const batches = copyOut(session, `COPY (SELECT ${list} FROM ${table}${where}) TO STDOUT (FORMAT ${format})`);
+      return format === 'csv' ? batches : withoutFrame(batches);
+    };
     try {
-      if (ranges && !selection && another && key && estimatedCount)
-        yield* readRanges({ table, key, estimatedCount, count: ranges, format, statement, openSession: another });
-      else yield* copyOut(await connected(), statement(selection ? clauses(selection) : ''));
+      if (inRanges && !selection) yield* inRanges(copier);
+      else yield* copier(await connected(), selection ? clauses(selection) : '');
     } catch (error) {
       throw unreadable(error);
     }
   }
 
-  async function* binary(reading: Reading): AsyncIterable<RowBatch> {
-    let uncounted = BINARY_TRAILER_ROWS;
-    for await (const { bytes, rows } of copy(reading, 'binary')) {
-      const left = Math.min(uncounted, rows);
-      yield { bytes, rows: rows - left };
-      uncounted -= left;
-    }
+  function rangesOf(reading: Reading): KeyRanges | undefined {
+    if (!another || !key || !estimatedCount) return undefined;
+    const ranges = new PostgresRanges(table, key, another);
+    const explained = (error: unknown) => Promise.reject(unreadable(error));
+    return {
+      bounds: async (count) => ranges.bounds(await connected(), count, estimatedCount).catch(explained),
+      all: (bounds) => rowsWith({ ...reading, inRanges: (copier) => ranges.all(bounds, copier) }),
+      shared: {
+        holding: (work) => ranges.holding(work).catch(explained),
+        one: (snapshot, range) => rowsWith({ ...reading, inRanges: (copier) => ranges.one(snapshot, range, copier) }),
+      },
+    };
   }
 
   async function settled(name: string, from?: string): Promise<string | undefined> {
@@ -88,10 +95,10 @@ export async function postgresRows(
     key: reading.key,
     estimatedCount: reading.selection?.where.length ? undefined : estimatedCount,
     read: () => copy(reading, 'csv'),
-    shortcuts: { postgresBinary: () => binary(reading) },
+    shortcuts: { postgresBinary: () => copy(reading, 'binary') },
     pick: (names) => rowsWith({ ...reading, ...pickColumns(reading, names) }),
     select: (selection) => rowsWith({ ...reading, selection }),
-    inRanges: (ranges) => rowsWith({ ...reading, ranges }),
+    ranges: rangesOf(reading),
     settled,
   });
   return rowsWith(described);

@@ -3,6 +3,7 @@ import { type Client, Connection } from 'pg';
 import { Failure } from '../../common/failure.ts';
 import type { WorkContext } from '../connector.ts';
 import type { Opening } from '../database.ts';
+import { quoteText } from '../loading/sql-text.ts';
 import { commitInDoubt } from '../servers/errors.ts';
 import { sessionNames } from '../session-names.ts';
 import type { StallWatch } from '../stalls.ts';
@@ -91,7 +92,9 @@ export class PostgresSession {
 
   /** Begins to read the database as another session sees it. */
   async enterSnapshot(name: string, then = ''): Promise<void> {
-    await this.run(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET TRANSACTION SNAPSHOT '${name}'; ${then}`);
+    await this.run(
+      `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET TRANSACTION SNAPSHOT ${quoteText(name)}; ${then}`,
+    );
   }
 
   /** Every value comes as text, or as null. */

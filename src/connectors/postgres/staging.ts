@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { quoteName } from '../../language/sql/token.ts';
 import { misfitFailure } from '../loading/fit.ts';
-import { type Layout, type Placement, writtenColumns } from '../loading/layout.ts';
+import { type Placement, writtenColumns } from '../loading/layout.ts';
 import { assignments, nameList, sameKey } from '../loading/sql-text.ts';
 import type { PostgresColumn } from './catalog.ts';
 import { type Feed, feedTable } from './feed.ts';
@@ -23,7 +23,7 @@ export function looserType({ source, existing }: Placement<PostgresColumn>): str
 }
 
 /** A transaction keeps a lock on every table that it ever made, so writes of one shape share one stage. */
-function stageFor(layout: Layout<PostgresColumn>): { stage: string; definition: string } {
+export function stageFor({ layout, draft }: Pick<Feed, 'layout' | 'draft'>): { stage: string; definition: string } {
   const columns = layout.placements.map((placement) => {
     const type = looserType(placement) ?? placement.existing?.typeName ?? postgresType(placement.source);
     const required = placement.nullable || placement.existing?.generated ? '' : ' NOT NULL';
@@ -32,7 +32,7 @@ function stageFor(layout: Layout<PostgresColumn>): { stage: string; definition: 
   if (layout.lastWins || layout.placements.some(looserType)) columns.push(`${ORDINAL} bigserial`);
   const definition = columns.join(', ');
   return {
-    stage: `pg_temp.millrace_${createHash('sha256').update(definition).digest('hex').slice(0, 16)}`,
+    stage: draft?.table ?? `pg_temp.millrace_${createHash('sha256').update(definition).digest('hex').slice(0, 16)}`,
     definition,
   };
 }
@@ -66,9 +66,9 @@ async function checkLooserTypes({ session, label, rows, layout }: Feed, stage: s
 /** Fills the stage, with at most one row for each key where the last one wins. Gives the number of rows. */
 export async function fillStage(feed: Feed): Promise<number> {
   const { session, layout } = feed;
-  const { stage, definition } = stageFor(layout);
-  await emptyStage(session, stage, definition);
-  const count = await feedTable(feed, stage);
+  const { stage, definition } = stageFor(feed);
+  if (!feed.draft) await emptyStage(session, stage, definition);
+  const count = feed.draft?.count ?? (await feedTable(feed, stage));
   await checkLooserTypes(feed, stage);
   if (layout.key.length > 0 && count > FEW_ROWS) await session.run(`ANALYZE ${stage} (${nameList(layout.key)})`);
   if (!layout.lastWins || count < 2) return count;
@@ -80,11 +80,12 @@ export async function fillStage(feed: Feed): Promise<number> {
   return count - superseded;
 }
 
-export function insertStage({ session, layout }: Feed, table: string, condition = 'true'): Promise<number> {
+export function insertStage(feed: Feed, table: string, condition = 'true'): Promise<number> {
+  const { session, layout } = feed;
   const names = nameList(writtenColumns(layout).map(({ name }) => name));
   return session.run(`
     INSERT INTO ${table} (${names}) OVERRIDING SYSTEM VALUE
-    SELECT ${names} FROM ${stageFor(layout).stage} s WHERE ${condition}`);
+    SELECT ${names} FROM ${stageFor(feed).stage} s WHERE ${condition}`);
 }
 
 /**
@@ -93,7 +94,7 @@ export function insertStage({ session, layout }: Feed, table: string, condition 
  */
 export async function applyByKey(feed: Feed, table: string, staged?: number): Promise<number> {
   const { session, layout } = feed;
-  const { stage } = stageFor(layout);
+  const { stage } = stageFor(feed);
   const matches = sameKey(layout.key, 's', 't');
   if (layout.mode === 'delete') return session.run(`DELETE FROM ${table} t USING ${stage} s WHERE ${matches}`);
   const others = writtenColumns(layout).flatMap(({ name }) => (layout.key.includes(name) ? [] : name));
@@ -108,8 +109,9 @@ export async function applyByKey(feed: Feed, table: string, staged?: number): Pr
 }
 
 /** The first key that two staged rows share, as text. */
-export async function repeatedKey({ session, layout }: Feed, key: string[]): Promise<string | undefined> {
-  const { stage } = stageFor(layout);
+export async function repeatedKey(feed: Feed, key: string[]): Promise<string | undefined> {
+  const { session } = feed;
+  const { stage } = stageFor(feed);
   const [repeated] = await session.select<{ key: string }>(
     `SELECT ROW(${nameList(key)})::text AS key FROM ${stage} GROUP BY ${nameList(key)} HAVING count(*) > 1 LIMIT 1`,
   );
@@ -120,8 +122,9 @@ export async function repeatedKey({ session, layout }: Feed, key: string[]): Pro
  * Writes only the rows that differ, so that those that refer to the others are not touched, and an unchanged
  * table does not grow. `key` is unique in the stage.
  */
-export async function applyDifference({ session, layout }: Feed, table: string, key: string[]): Promise<void> {
-  const { stage } = stageFor(layout);
+export async function applyDifference(feed: Feed, table: string, key: string[]): Promise<void> {
+  const { session, layout } = feed;
+  const { stage } = stageFor(feed);
   const written = writtenColumns(layout);
   const names = written.map(({ name }) => name);
   const staged = written.map(

@@ -1,19 +1,19 @@
 import { quoteName } from '../../language/sql/token.ts';
 import { displayName, type Load, type TableName, type Transaction } from '../database.ts';
 import { applyLoad } from '../loading/apply.ts';
-import { type Layout, type Naming, planLayout, rulesFor, storedName } from '../loading/layout.ts';
-import { qualified, quoteText } from '../loading/sql-text.ts';
+import { type Layout, planLayout, rulesFor } from '../loading/layout.ts';
+import { qualified } from '../loading/sql-text.ts';
 import { widenings } from '../loading/widening.ts';
 import type { Write, Writer } from '../loading/writer.ts';
 import { joinedSql } from '../script.ts';
 import { describeTable, type PostgresColumn, type PostgresTable } from './catalog.ts';
+import { loadDraft } from './drafts.ts';
 import { explain, rethrow } from './errors.ts';
 import { executePostgres } from './execute.ts';
+import { NAMING, storedTable, turnOf } from './naming.ts';
 import { type PostgresSession, TRANSIT_SETTINGS } from './session.ts';
 import { widenTable } from './widen.ts';
 import { fillExistingTable, fillNewTable } from './write.ts';
-
-const NAMING: Naming = { ignoresCase: false, mostBytes: 63 };
 
 /** At the default cost of a page, a few thousand changes would have the whole table scanned. */
 const LOAD_SETTINGS = {
@@ -26,8 +26,7 @@ const LOAD_SETTINGS = {
 const FOR_LOADS = Object.entries(LOAD_SETTINGS).map(([name, value]) => `SET LOCAL ${name} = '${value}'`);
 const FOR_STATEMENTS = Object.keys(LOAD_SETTINGS).map((name) => `SET LOCAL ${name} TO DEFAULT`);
 
-const lock = (name: string): string =>
-  `SELECT pg_advisory_xact_lock(hashtextextended(${quoteText(`millrace ${name}`)}, 0))`;
+const lock = (name: string): string => `SELECT pg_advisory_xact_lock(${turnOf(name)})`;
 
 /** One table, which does not change shape between the writes of one load, except by them. */
 function tableWriter(session: PostgresSession, name: TableName): Writer {
@@ -93,15 +92,15 @@ export async function postgresTransaction<T>(
   }
 
   async function load(load: Load): Promise<number> {
-    const name = { schema: load.table.schema, name: storedName(load.table.name, NAMING) };
+    const name = storedTable(load.table);
     loaded.add(`"${displayName(name)}"`);
     try {
       if (name.schema !== undefined) await createSchema(name.schema);
       // A constraint that waits for the commit cannot say which row broke it.
       const constraints = `SET CONSTRAINTS ALL ${load.onReject ? 'IMMEDIATE' : 'DEFERRED'}`;
-      // Loads of one table take turns, also while it does not exist yet.
-      await enter(FOR_LOADS, constraints, lock(qualified(name)));
-      return await applyLoad(tableWriter(session, name), load);
+      // Loads of one table take turns, also while it does not exist yet. Whoever holds a draft has the turn.
+      await enter(FOR_LOADS, constraints, ...(load.draft ? [] : [lock(qualified(name))]));
+      return await (load.draft ? loadDraft(session, load, load.draft) : applyLoad(tableWriter(session, name), load));
     } catch (error) {
       throw explain(error, `Cannot load the table "${displayName(name)}"`);
     }

@@ -10,16 +10,23 @@ import { postgresType } from './types.ts';
 
 const UNIQUE_VIOLATION = '23505';
 
+/** With no key yet. */
+export function newTable({ layout }: Feed, table: string): string {
+  const definition = createTable(table, { ...layout, key: [] }, ({ source }) => postgresType(source));
+  return `${definition}; COMMENT ON TABLE ${table} IS '${OWN_TABLE}'`;
+}
+
+export const newKey = ({ layout: { key } }: Feed, table: string): string =>
+  key.length > 0 ? `ALTER TABLE ${table} ADD PRIMARY KEY (${nameList(key)})` : '';
+
 /** The fastest way in: frozen rows, and the key built afterwards. */
 export async function fillNewTable(feed: Feed, table: string): Promise<number> {
   const { session, layout } = feed;
-  const definition = createTable(table, { ...layout, key: [] }, ({ source }) => postgresType(source));
-  const create = `${definition}; COMMENT ON TABLE ${table} IS '${OWN_TABLE}'`;
-  const addKey = `ALTER TABLE ${table} ADD PRIMARY KEY (${nameList(layout.key)})`;
+  const [create, addKey] = [newTable(feed, table), newKey(feed, table)];
   await session.run(`SAVEPOINT unfilled; ${create}`);
   const count = await feedTable(feed, table, { freeze: true });
   try {
-    await session.run(`${layout.key.length > 0 ? addKey : ''}; RELEASE unfilled`);
+    await session.run(`${addKey}; RELEASE unfilled`);
     return count;
   } catch (error) {
     if (!layout.lastWins || codeOf(error) !== UNIQUE_VIOLATION) throw error;
@@ -49,19 +56,35 @@ function differenceKey({ layout, label }: Feed, existing: PostgresTable): string
   return hasKey && isPlain ? existing.key : undefined;
 }
 
+async function keyIfFilled(feed: Feed, table: string, existing: PostgresTable): Promise<string[] | undefined> {
+  const isEmpty = (await feed.session.select(`SELECT FROM ${table} LIMIT 1`)).length === 0;
+  return isEmpty ? undefined : differenceKey(feed, existing);
+}
+
+function mustStage({ layout, draft }: Feed): boolean {
+  return (
+    draft !== undefined ||
+    layout.lastWins ||
+    layout.placements.some((placement) => !placement.existing || looserType(placement)) ||
+    writtenColumns(layout).length < layout.placements.length
+  );
+}
+
+/** Whether `fillExistingTable` would put the rows in a stage first. */
+export async function isStaged(feed: Feed, table: string, existing: PostgresTable): Promise<boolean> {
+  if (mustStage(feed)) return true;
+  if (feed.layout.mode === 'insert') return false;
+  return !feed.skipsUnchanged || (await keyIfFilled(feed, table, existing)) !== undefined;
+}
+
 export async function fillExistingTable(feed: Feed, table: string, existing: PostgresTable): Promise<number> {
   const { session, layout, label } = feed;
   const additions = addColumns(table, layout, ({ source }) => postgresType(source));
   // Readers go on; other writers wait. TRUNCATE would show a repeatable-read reader an empty table.
   const lockOutWriters = `LOCK ${table} IN SHARE ROW EXCLUSIVE MODE`;
-  const isEmpty = async () => (await session.select(`SELECT FROM ${table} LIMIT 1`)).length === 0;
-  const keyFor = async () => ((await isEmpty()) ? undefined : differenceKey(feed, existing));
+  const keyFor = () => keyIfFilled(feed, table, existing);
 
-  const needsStage =
-    layout.lastWins ||
-    additions.length > 0 ||
-    layout.placements.some(looserType) ||
-    writtenColumns(layout).length < layout.placements.length;
+  const needsStage = mustStage(feed);
   if (layout.mode === 'insert' && !needsStage) return feedTable(feed, table);
   if (layout.mode !== 'replace' && (layout.mode !== 'upsert' || !feed.skipsUnchanged)) {
     const count = await fillStage(feed);

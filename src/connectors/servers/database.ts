@@ -2,7 +2,8 @@ import { Failure } from '../../common/failure.ts';
 import { quoteName } from '../../language/sql/token.ts';
 import type { ChangeLog } from '../changes.ts';
 import { type Database, displayName, type Opening, sourceLabel, type TableEntry, type TableName } from '../database.ts';
-import { foldCase } from '../loading/layout.ts';
+import type { Drafts } from '../drafts.ts';
+import { foldCase, storedName } from '../loading/layout.ts';
 import { qualified } from '../loading/sql-text.ts';
 import { explain } from './errors.ts';
 import { TableReader } from './read.ts';
@@ -52,6 +53,7 @@ export async function openServer<Session extends ServerSession>(
   changeLog?: (parts: ServerParts<Session>) => ChangeLog,
 ): Promise<Database> {
   let session = await connect();
+  let isPinned = false;
   const { traits } = session;
   const { ignoresCase } = traits.tableNaming;
   const rethrow = (error: unknown): never => {
@@ -59,7 +61,7 @@ export async function openServer<Session extends ServerSession>(
   };
 
   async function connected(purpose: 'statements' | 'transit' = 'transit'): Promise<Session> {
-    if (session.isLost) {
+    if (session.isLost && !isPinned) {
       await session.close();
       session = await connect();
     }
@@ -75,6 +77,26 @@ export async function openServer<Session extends ServerSession>(
     const spell = table.schema === undefined ? sourceLabel : displayName;
     return references.some(([, parent]) => fold(spell(parent)) === fold(displayName(table)));
   }
+
+  const stored = ({ schema, name }: TableName) => ({ schema, name: storedName(name, traits.tableNaming) });
+  const drafts: Drafts = {
+    async holding(table, work) {
+      const endTurn = await (await connected()).takeTurn?.(stored(table)).catch(rethrow);
+      isPinned = true;
+      return work().finally(() => {
+        isPinned = false;
+        return endTurn?.();
+      });
+    },
+    // Rows would go from a draft into an existing table no faster than they do from their source.
+    async plan({ table }) {
+      const existing = await (await connected()).describe(stored(table)).catch(rethrow);
+      return existing ? undefined : { layout: 'new', isFree: true };
+    },
+    list: async (schema) => (await (await connected()).drafting?.list(schema).catch(rethrow)) ?? [],
+    drop: async (tables) =>
+      void (await (await connected()).run(`DROP TABLE IF EXISTS ${tables.map(qualified)}`).catch(rethrow)),
+  };
 
   const reader = new TableReader(connected);
   return {
@@ -102,6 +124,7 @@ export async function openServer<Session extends ServerSession>(
         }
       },
     },
+    drafts: session.drafting && drafts,
     changes: changeLog?.({ connected, reader }),
     checkWritable: async (table) =>
       checkWritable(await connected(), table).catch((error) =>

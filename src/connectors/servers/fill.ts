@@ -99,7 +99,11 @@ export async function fillNewTable(filling: Filling): Promise<number> {
   const { session, layout, name } = filling;
   if (!layout.lastWins || !session.traits.canOverwrite) return insertAll(filling);
   await feed(filling, qualified(name), { overwrites: true });
-  return Number((await session.select(`SELECT COUNT(*) FROM ${qualified(name)}`))[0]?.[0]);
+  return countRows(session, name);
+}
+
+export async function countRows(session: ServerSession, table: TableName): Promise<number> {
+  return Number((await session.select(`SELECT COUNT(*) FROM ${qualified(table)}`))[0]?.[0]);
 }
 
 /** Emptying it would harm the rows that refer to it, so only the rows that have gone are deleted. */

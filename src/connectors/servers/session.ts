@@ -1,6 +1,7 @@
 // What MySQL, SQL Server and Oracle each supply. Reading, loading and transactions are built on it once.
 import type { SqlDialect } from '../../language/sql/dialect.ts';
 import type { ResultReceiver, TableEntry, TableName } from '../database.ts';
+import type { Drafts } from '../drafts.ts';
 import type { Converter } from '../loading/conversion.ts';
 import type { ColumnRule } from '../loading/fit.ts';
 import type { ExistingColumn, ExistingTable, Layout, Naming } from '../loading/layout.ts';
@@ -58,8 +59,6 @@ export interface Comparing<Described extends ServerColumn = ServerColumn> extend
 }
 
 export const ORDINAL = '"millrace row"';
-/** How the names of a load's own tables begin. They are never listed. */
-export const OWN_TABLES = 'millrace$';
 
 export interface Traits {
   /** As `Column.native` names it. */
@@ -140,5 +139,9 @@ export interface ServerSession<Described extends ServerColumn = ServerColumn> {
   createTable(create: string, table: TableName): string[];
   alterColumn(table: string, alteration: Alteration<Described>): Promise<string>;
   addColumn(table: string, definition: string): string;
-  rename?(from: TableName, to: TableName): string;
+  /** Where a new table can be filled under another name. It needs `takeTurn`. */
+  drafting?: {
+    rename(from: TableName, to: TableName): string;
+    list: Drafts['list'];
+  };
 }

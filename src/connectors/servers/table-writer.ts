@@ -1,7 +1,8 @@
 // The writes of one load: it makes the table and the columns that are missing, then fills them.
 import { Failure } from '../../common/failure.ts';
 import { quoteName } from '../../language/sql/token.ts';
-import { displayName, type Rows, type TableName } from '../database.ts';
+import { displayName, type Load, type Rows, type TableName } from '../database.ts';
+import type { DraftStep } from '../drafts.ts';
 import { RowFailure } from '../loading/fit.ts';
 import { type Layout, planLayout } from '../loading/layout.ts';
 import { createTable, qualified } from '../loading/sql-text.ts';
@@ -10,7 +11,7 @@ import type { Column } from '../types.ts';
 import type { Definitions } from './definitions.ts';
 import { explain } from './errors.ts';
 import { fieldsOf } from './fields.ts';
-import { type Filling, fillExistingTable, fillNewTable } from './fill.ts';
+import { countRows, type Filling, fillExistingTable, fillNewTable } from './fill.ts';
 import { isDoubted, isUnsized, settledColumns } from './new-columns.ts';
 import type { ServerColumn, ServerSession, ServerTable } from './session.ts';
 import { alterationsFor } from './widen.ts';
@@ -60,6 +61,24 @@ export class TableWriter implements Writer {
     } catch (error) {
       throw explain(error, `Cannot load the table "${displayName(this.name)}"`);
     }
+  }
+
+  /** Only a missing table has a draft. */
+  async stepDraft(load: Load, step: DraftStep): Promise<number> {
+    const { session } = this.around;
+    const draft = this.draft as TableName;
+    if (await session.describe(this.name))
+      throw new Failure(`The table "${displayName(this.name)}" was created during its load.`, 'Run again.');
+    const write = { ...load, rows: 'adds' in step ? step.adds : load.rows } as Write;
+    const described = await session.describe(draft);
+    const layout = planLayout(write, described, session.traits.columnNaming);
+    if ('publishes' in step) {
+      this.drafted = true;
+      return layout.lastWins ? countRows(session, draft) : step.publishes;
+    }
+    const written = await (described ? fillNewTable(this.filling(write, layout, draft)) : this.create(write, layout));
+    this.drafted = false;
+    return written;
   }
 
   async undoable<T>(work: () => Promise<T>): Promise<T> {

@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import { Failure } from '../../common/failure.ts';
-import { displayName, type Load, type TableName, type Transaction } from '../database.ts';
+import { displayName, type Load, type Transaction } from '../database.ts';
+import { draftOf } from '../drafts.ts';
 import { applyLoad } from '../loading/apply.ts';
 import { storedName } from '../loading/layout.ts';
 import { joinedSql } from '../script.ts';
 import { Definitions } from './definitions.ts';
 import { commitInDoubt, explain, ServerError } from './errors.ts';
-import { OWN_TABLES, type ServerSession } from './session.ts';
+import type { ServerSession } from './session.ts';
 import { type Surroundings, TableWriter } from './table-writer.ts';
 
 const COMMITS =
@@ -37,11 +38,8 @@ export async function serverTransaction<T>(
     throw explain(error, `${traits.product} says`);
   };
 
-  /** A table that is the whole transaction appears only once it is full. A crash leaves a draft, which is reused. */
-  function draftOf({ schema, name }: TableName): TableName | undefined {
-    if (!only || only.onReject || only.mode === 'changes' || !session.rename) return undefined;
-    return { schema, name: OWN_TABLES + shortHash(name) };
-  }
+  /** A table that is the whole transaction appears only once it is full. A crash leaves a draft, which is replaced. */
+  const isDrafted = session.drafting && only && !only.onReject && only.mode !== 'changes';
 
   async function load(load: Load): Promise<number> {
     const wanted = { schema: load.table.schema, name: storedName(load.table.name, traits.tableNaming) };
@@ -49,11 +47,12 @@ export async function serverTransaction<T>(
     try {
       await session.prepareFor('transit');
       const name = (await session.storedAs?.(wanted)) ?? wanted;
-      if (session.takeTurn && !turns.has(label)) turns.set(label, await session.takeTurn(name));
-      const draft = draftOf(name);
+      // Whoever holds a draft has the turn.
+      if (session.takeTurn && !load.draft && !turns.has(label)) turns.set(label, await session.takeTurn(name));
+      const draft = isDrafted || load.draft ? draftOf(load.table) : undefined;
       const writer = new TableWriter({ session, definitions, isReferenced }, name, load.rows, draft);
-      const written = await applyLoad(writer, load);
-      if (draft && writer.drafted) renaming = session.rename?.(draft, name);
+      const written = await (load.draft ? writer.stepDraft(load, load.draft) : applyLoad(writer, load));
+      if (draft && writer.drafted) renaming = session.drafting?.rename(draft, name);
       return written;
     } catch (error) {
       throw explain(error, `Cannot load the table "${label}"`);

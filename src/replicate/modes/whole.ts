@@ -3,11 +3,14 @@ import { availableParallelism } from 'node:os';
 import type { Rows } from '../../connectors/database.ts';
 import { RowFailure } from '../../connectors/loading/fit.ts';
 import type { Step } from '../destination.ts';
+import { commitResumably } from '../drafts/drafted.ts';
+import { earlierBounds } from '../drafts/pieces.ts';
+import { spreadsRanges } from '../drafts/spread-ranges.ts';
 import { jobRows } from '../job-rows.ts';
-import type { Deletes } from '../plan.ts';
+import type { Deletes, TablePlan } from '../plan.ts';
 import { Spool, spooled } from '../rows/spool.ts';
 import { columnNamed } from '../shape.ts';
-import { checkpointsOf, commit, counted, keyOf, needsKey, showProgress, type Work } from '../work.ts';
+import { checkpointsOf, commit, counted, isLarge, keyOf, needsKey, showProgress, type Work } from '../work.ts';
 import { alive, vanished } from './deletes.ts';
 
 const MOST_RANGES = 4;
@@ -29,33 +32,47 @@ async function loadNothing(work: Work, replaces: boolean): Promise<void> {
   if (stored) await commit(work, [{ rows: new Spool(work).as(stored), mode: 'replace' }]);
 }
 
-async function loadOnce(work: Work, ranges?: number): Promise<void> {
-  const { mode, deletes, key, reloads } = work.job.plan;
-  const replaces = reloads || (mode === 'full' && (deletes ?? 'hard') === 'hard');
-  const { rows: read } = await jobRows(work, { ranges });
-  if (read.columns.length === 0) return loadNothing(work, replaces);
+const replacesRows = ({ mode, deletes = 'hard', reloads }: TablePlan): boolean =>
+  !!reloads || (mode === 'full' && deletes === 'hard');
+
+/** Whether no row of the destination need be looked at first. */
+const isPlain = (plan: TablePlan): boolean =>
+  replacesRows(plan) || (plan.mode === 'merge' && (plan.deletes ?? 'skip') === 'skip');
+
+export function plainStep({ job: { plan } }: Work, rows: Rows): Step {
+  const declaredKey = plan.key?.map((name) => columnNamed(rows, name).name);
+  return { rows: alive(rows, plan.deletes), mode: replacesRows(plan) ? 'replace' : 'merge', declaredKey };
+}
+
+async function loadOnce(work: Work, divide?: (table: Rows) => Promise<Rows>): Promise<void> {
+  const { job, tally } = work;
+  const { rows: read } = await jobRows(work, { divide });
+  if (read.columns.length === 0) return loadNothing(work, replacesRows(job.plan));
   let rowsRead: number | undefined;
   const rows = counted(read, (count) => {
     rowsRead = count;
     showProgress(work, count, read.estimatedCount);
   });
-  const declaredKey = key?.map((name) => columnNamed(rows, name).name);
-  const isPlain = replaces || (mode === 'merge' && (deletes ?? 'skip') === 'skip');
-  const steps: Step[] = isPlain
-    ? [{ rows: alive(rows, deletes), mode: replaces ? 'replace' : 'merge', declaredKey }]
-    : await mergeSteps(work, rows, deletes ?? 'skip');
-  await commit(work, steps);
+  const steps = isPlain(job.plan) ? [plainStep(work, rows)] : await mergeSteps(work, rows, job.plan.deletes ?? 'skip');
+  await (divide ? commitResumably : commit)(work, steps);
   // A destination that takes a shortcut reads the rows by itself, from a file that knows their number.
-  work.tally.rowsRead = rowsRead ?? read.estimatedCount ?? work.tally.rowsWritten;
+  tally.rowsRead ||= rowsRead ?? read.estimatedCount ?? tally.rowsWritten;
 }
 
-/** Rows that are read in ranges come in no fixed order, which a text file would show and a repeated key would feel. */
-async function rangesFor({ job, destination: { database, table }, sharing }: Work): Promise<number | undefined> {
-  const waits = await database.awaitsAllRows?.(table);
-  if (!sharing || job.plan.key || !(waits || database.sql)) return undefined;
+/** Rows that are read in ranges are out of order, which a text file would show and a repeated key would feel. */
+async function divided(work: Work, table: Rows): Promise<Rows> {
+  const { job, destination, sharing } = work;
+  const { ranges } = table;
+  if (!ranges || !sharing || job.plan.key || !isLarge(table)) return table;
+  const waits = await destination.database.awaitsAllRows?.(destination.table);
+  if (!waits && !destination.database.sql) return table;
   // A destination that writes as the rows come needs half of the cores.
   const readers = sharing.parallel ?? Math.min(MOST_RANGES, availableParallelism() / (waits ? 1 : 2));
-  return readers >= 2 * sharing.workers ? Math.floor(readers / sharing.workers) : undefined;
+  const count = Math.floor(readers / sharing.workers);
+  const bounds = (await earlierBounds(work)) ?? (count > 1 ? await ranges.bounds(count) : []);
+  const isSpread = isPlain(job.plan) && spreadsRanges(work, table);
+  if (isSpread || bounds.length > 0) work.division = { ranges, bounds, isSpread };
+  return bounds.length > 0 ? ranges.all(bounds) : table;
 }
 
 export async function loadWhole(work: Work): Promise<void> {
@@ -66,11 +83,10 @@ export async function loadWhole(work: Work): Promise<void> {
     const stale = [...(await checkpoints.read())].filter(([, { table }]) => table === destination.name);
     await checkpoints.forget(stale.map(([id]) => id));
   }
-  const ranges = await rangesFor(work);
   try {
-    await loadOnce(work, ranges);
+    await loadOnce(work, (table) => divided(work, table));
   } catch (error) {
-    if (!work.isReadInRanges || !(error instanceof RowFailure)) throw error;
+    if (!work.division?.bounds.length || !(error instanceof RowFailure)) throw error;
     // Only a reading in the table's own order can say which row is at fault.
     await loadOnce(work);
   }
