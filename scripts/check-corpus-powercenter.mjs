@@ -86,13 +86,14 @@ function detach(options, place, isRead, database, out) {
   return heldSql;
 }
 
-function runMappings(from, mappings) {
+function runMappings(from, converted) {
+  const mappings = converted.filter(({ kind }) => kind === 'mapping');
   const out = join(scratch, 'detached');
   for (const each of ['in', 'mappings', 'workflows']) mkdirSync(join(out, each), { recursive: true });
   const database = new Database(join(out, 'scratch.db'));
   database.pragma('synchronous = OFF');
   let withSql = 0;
-  for (const [number, { file }] of mappings.entries()) {
+  for (const [number, { file }] of converted.entries()) {
     const mapping = parse(readFileSync(join(from, file), 'utf8'));
     const ends = Object.values(mapping.steps).filter(({ source, lookup, target }) => source ?? lookup ?? target);
     const held = ends.map(({ source, lookup, target }, at) =>
@@ -128,9 +129,14 @@ try {
     const all = objects.filter((object) => object.kind === kind);
     console.log(`${all.filter(({ status }) => status === 'converted').length} of ${all.length} ${kind}s converted.`);
   }
+  const isWhole = ({ reasons }) => !reasons.some((reason) => /is not in these files|^It uses (task|worklet)/.test(reason));
+  const whole = objects.filter((object) => object.kind === 'workflow' && isWhole(object));
+  const left = whole.filter(({ status }) => status !== 'converted');
+  console.log(`${whole.length - left.length} of ${whole.length} workflows whose mappings are present converted.`);
+  for (const { name, reasons } of left) fail(`${name}: ${reasons[0]}`);
   runMappings(
     out,
-    objects.filter(({ kind, status }) => kind === 'mapping' && status === 'converted'),
+    objects.filter(({ kind, status }) => /^mapp/.test(kind) && status === 'converted'),
   );
 } finally {
   rmSync(scratch, { recursive: true });

@@ -13,6 +13,8 @@ export interface Export {
 
 export interface Imported {
   kind: ImportedKind;
+  /** What the report calls it, where that is not its kind. */
+  label?: string;
   name: string;
   file: string;
   /** The file's keys after the first. Those that are undefined or empty are left out. */
@@ -60,6 +62,11 @@ export class Draft {
     if (name !== wanted) object.notes.add(`It was called "${wanted}".`);
     this.objects.push(object);
     return object;
+  }
+
+  remove(object: Imported): void {
+    this.objects.splice(this.objects.indexOf(object), 1);
+    this.names.get(object.kind)?.delete(object.name.toLowerCase());
   }
 
   /** Gives the name to use. The first description of a connection stands. */

@@ -19,8 +19,8 @@ export function reportOf({ objects, connections }: Draft, texts: string[]): Repo
   return {
     objects: objects
       .toSorted((a, b) => (a.file < b.file ? -1 : 1))
-      .map(({ kind, name, file, reasons, notes }) => ({
-        kind,
+      .map(({ kind, label, name, file, reasons, notes }) => ({
+        kind: label ?? kind,
         name,
         file,
         status: reasons.size > 0 ? 'needs_work' : 'converted',

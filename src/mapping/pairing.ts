@@ -1,6 +1,6 @@
 // The columns that a join or a lookup compares.
 import type { Comparison, Term } from './definition/fields.ts';
-import type { Field, Relation } from './relation.ts';
+import { extended, type Field, type Relation, valueSql } from './relation.ts';
 import { comparable } from './stacking.ts';
 import { findField, type Step } from './step.ts';
 
@@ -34,22 +34,32 @@ export async function settleWith(
   return { ...settled, fields: settled.fields.slice(0, relation.fields.length) };
 }
 
+type Side = { relation: Relation; field: Field };
+
+function inUpperCase(side: Side, step: Step): Side {
+  const { relation, field } = side;
+  if (field.type.type !== 'string') return side;
+  const id = step.pipeline.name();
+  return { relation: extended(relation, [`upper(${valueSql(field)}) AS ${id}`]), field: { ...field, id } };
+}
+
 export async function pairUp(
   step: Step,
-  terms: Term[],
+  { on, case_sensitive = true }: { on: Term[]; case_sensitive?: boolean },
   sides: [Relation, Relation],
 ): Promise<{ pairs: Pair[]; sides: [Relation, Relation] }> {
   let [first, second] = sides;
   const pairs: Pair[] = [];
-  for (const written of terms) {
+  for (const written of on) {
     const term = oriented(
       written,
       (name) => sides[0].isOpen || findField(sides[0], name),
       (name) => sides[1].isOpen || findField(sides[1], name),
     );
     const named: Pair['named'] = [step.field(first, term.left), step.field(second, term.right)];
-    const left = await comparable(step, first, named[0], named[1]);
-    const right = await comparable(step, second, named[1], named[0]);
+    const asCompared = (side: Side): Side => (case_sensitive ? side : inUpperCase(side, step));
+    const left = asCompared(await comparable(step, first, named[0], named[1]));
+    const right = asCompared(await comparable(step, second, named[1], named[0]));
     [first, second] = [left.relation, right.relation];
     pairs.push({ operator: term.operator, named, left: left.field, right: right.field });
   }

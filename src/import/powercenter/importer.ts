@@ -1,35 +1,43 @@
 // Workflows, worklets and reusable tasks. PowerCenter's lenient rules are written out in each.
-import { type Draft, type Export, freshName, type Imported, plainName, type Yaml } from '../draft.ts';
+import { isDeepStrictEqual } from 'node:util';
+import type { Draft, Export, Imported, Yaml } from '../draft.ts';
 import type { Element } from '../xml.ts';
-import { assignedIn, commandsIn, evaluate } from './commands.ts';
+import { graphVariables } from './graph-variables.ts';
+import { linkedTasks } from './links.ts';
 import { Mappings } from './mappings.ts';
-import { descriptionOf, folderOf, isYes, nameOf, Repository, setting, tidy } from './repository.ts';
+import { Passwords } from './passwords.ts';
+import { descriptionOf, folderOf, identityOf, isYes, nameOf, Repository, setting } from './repository.ts';
 import { scheduleOf } from './schedule.ts';
-import { pathOf, type Site, variableOf } from './surroundings.ts';
-import { assignmentsOf, bodyOf, type Converting, pairsOf } from './tasks.ts';
+import { pathOf, type Site } from './surroundings.ts';
+import { assignmentsOf, bodyOf, type Converting, type Needs, pairsOf } from './tasks.ts';
 
 const SUSPENDING = /^(Session|Command|Worklet|Email)$/;
 const TAGS: Record<string, string> = { Session: 'SESSION', Worklet: 'WORKLET' };
 
+const CONCURRENT = ['same run instance name', 'unique run instance name'];
+
+const noNeeds = (): Needs => ({ sql: [], parameters: new Set() });
+
 class PowerCenterImport {
   private readonly site: Site;
   private readonly mappings: Mappings;
-  private readonly reusable = new Map<Element, Imported>();
+  private readonly reusable = new Map<Element, { object: Imported; needs: Needs }>();
 
   constructor(exports: Export[], draft: Draft) {
-    this.site = { draft, repository: new Repository(exports) };
+    this.site = { draft, repository: new Repository(exports), passwords: new Passwords(draft) };
     this.mappings = new Mappings(this.site);
   }
 
   run(): void {
     const all = (tag: string): Element[] => this.site.repository.folders.flatMap((folder) => folder.all(tag));
     for (const workflow of all('WORKFLOW')) this.workflow(workflow);
-    for (const element of [...all('WORKLET'), ...all('SESSION'), ...all('TASK')]) this.reused(element, false);
-    for (const mapping of all('MAPPING')) this.mappings.addIfUnused(mapping);
+    for (const element of [...all('WORKLET'), ...all('SESSION'), ...all('TASK')])
+      this.reused(element, false, noNeeds());
+    for (const mapping of [...all('MAPPING'), ...all('MAPPLET')]) this.mappings.addIfUnused(mapping);
   }
 
   private converting(remarks: Imported): Converting {
-    return { ...this.site, mappings: this.mappings, remarks };
+    return { ...this.site, mappings: this.mappings, remarks, needs: noNeeds() };
   }
 
   private workflow(element: Element): void {
@@ -43,10 +51,11 @@ class PowerCenterImport {
     const schedule = scheduleOf(scheduler);
     if (schedule)
       object.notes.add('Its schedule is switched off, and reads its times in UTC until you set "timezone".');
+    if (element.get('ISENABLED') === 'NO') object.notes.add('It was disabled, so PowerCenter did not start it.');
     object.body = {
       description: descriptionOf(element),
       folder: nameOf(folderOf(element)),
-      overlap: /^(YES|Allow)/i.test(setting('Allow concurrent run with same instance name', element))
+      overlap: CONCURRENT.some((kind) => isYes(setting(`Allow concurrent run with ${kind}`, element)))
         ? 'allow'
         : 'refuse',
       suspend_on_error: suspends || undefined,
@@ -57,75 +66,54 @@ class PowerCenterImport {
     };
   }
 
-  private reused(element: Element, suspends: boolean): string {
-    const known = this.reusable.get(element);
-    if (known) return known.name;
-    const object = this.site.draft.add(element.tag === 'WORKLET' ? 'worklet' : 'task', nameOf(element));
-    this.reusable.set(element, object);
-    const converting = this.converting(object);
-    const body = element.tag === 'WORKLET' ? this.graph(element, converting, suspends) : bodyOf([element], converting);
-    object.body = { description: descriptionOf(element), ...body };
-    return object.name;
+  /** Gives its name. Where several exports hold the same object, it is written once. */
+  private reused(element: Element, suspends: boolean, needs: Needs): string {
+    let known = this.reusable.get(element);
+    if (!known) {
+      const { draft } = this.site;
+      const object = draft.add(element.tag === 'WORKLET' ? 'worklet' : 'task', nameOf(element));
+      const converting = this.converting(object);
+      known = { object, needs: converting.needs };
+      this.reusable.set(element, known);
+      const body =
+        element.tag === 'WORKLET' ? this.graph(element, converting, suspends) : bodyOf([element], converting);
+      object.body = { description: descriptionOf(element), ...body };
+      const [, twin] =
+        [...this.reusable].find(
+          ([other, each]) =>
+            other !== element &&
+            identityOf(other) === identityOf(element) &&
+            isDeepStrictEqual(each.object.body, object.body),
+        ) ?? [];
+      if (twin) {
+        draft.remove(object);
+        known.object = twin.object;
+      }
+    }
+    needs.sql.push(...known.needs.sql);
+    for (const parameter of known.needs.parameters) needs.parameters.add(parameter);
+    return known.object.name;
   }
 
   private graph(holder: Element, converting: Converting, suspends: boolean): Yaml {
-    const instances = holder.all('TASKINSTANCE');
-    const taken = new Set(['start']);
-    const names = new Map(
-      instances.map((each) => [
-        nameOf(each),
-        each.get('TASKTYPE') === 'Start' ? 'start' : freshName(plainName(nameOf(each)), taken),
-      ]),
-    );
-    const byLowerCase = new Map(Array.from(names, ([written, name]) => [written.toLowerCase(), name]));
-    const renamed = (text: string): string =>
-      text.replace(/(?<!\$)\$([^\s$.()]+)\./g, (whole, task) =>
-        byLowerCase.has(task.toLowerCase()) ? `$${byLowerCase.get(task.toLowerCase())}.` : whole,
-      );
-    const links = holder.all('WORKFLOWLINK').map((link) => ({
-      from: names.get(link.get('FROMTASK')) ?? link.get('FROMTASK'),
-      to: names.get(link.get('TOTASK')),
-      when: renamed(tidy(link.get('CONDITION'))) || 'always',
-    }));
-    const reached = new Set<string | undefined>(['start']);
-    for (const name of reached) for (const { from, to } of links) if (from === name) reached.add(to);
-
     const tasks: Yaml = {};
-    for (const name of new Set([...reached, ...names.values()])) {
-      const instance = instances.find((each) => names.get(nameOf(each)) === name);
-      if (!instance || name === undefined || name === 'start') continue;
-      const after = Object.fromEntries(links.filter(({ to }) => to === name).map(({ from, when }) => [from, when]));
-      const count = Object.keys(after).length;
-      if (!reached.has(name))
+    for (const { instance, name, after, join, isReached } of linkedTasks(holder)) {
+      if (!isReached)
         converting.remarks.notes.add(`${instance.place}: no link leads from Start to ${name}, so it never runs.`);
       const failsParent =
         isYes(instance.get('FAIL_PARENT_IF_INSTANCE_FAILS')) || (suspends && SUSPENDING.test(instance.get('TASKTYPE')));
       tasks[name] = {
         description: descriptionOf(instance),
-        after: count === 0 ? { start: 'FALSE' } : count === 1 && after.start === 'always' ? undefined : after,
-        join: count > 1 && instance.get('TREAT_INPUTLINK_AS_AND') === 'NO' ? 'any' : undefined,
+        after,
+        join,
         on_error: failsParent ? undefined : 'continue',
         must_run: isYes(instance.get('FAIL_PARENT_IF_INSTANCE_DID_NOT_RUN')) || undefined,
         disabled: instance.get('ISENABLED') === 'NO' || undefined,
         ...this.instance(instance, converting, suspends),
       };
     }
-    const texts = { sql: [], shell: commandsIn(tasks) };
-    const assigned = new Set(assignedIn(tasks));
-    const variables = holder
-      .all('WORKFLOWVARIABLE')
-      .filter((each) => each.get('USERDEFINED') !== 'NO')
-      .map((element) => {
-        const [name, declaration] = variableOf(element, texts);
-        if (declaration.type === 'shell' && assigned.has(name.toLowerCase())) {
-          evaluate(tasks, name);
-          declaration.type = 'string';
-          converting.remarks.notes.add(`$$${name} is computed, and then run as a command.`);
-        }
-        return [name, { ...declaration, persistent: isYes(element.get('ISPERSISTENT')) || undefined }];
-      });
     return {
-      variables: Object.fromEntries(variables),
+      variables: graphVariables(holder, tasks, converting),
       tasks: Object.keys(tasks).length > 0 ? tasks : { nothing: { decision: 'TRUE' } },
     };
   }
@@ -147,15 +135,17 @@ class PowerCenterImport {
     if (type !== 'Worklet') {
       const overrides = instance.children.some(({ tag }) => tag !== 'METADATAEXTENSION');
       return isShared && !overrides
-        ? { use: this.reused(task, suspends) }
+        ? { use: this.reused(task, suspends, converting.needs) }
         : { ...(descriptionOf(task) && { description: descriptionOf(task) }), ...bodyOf([instance, task], converting) };
     }
     const pairs = (isReverse: boolean): Yaml =>
       assignmentsOf(
         pairsOf(instance).filter((pair) => isYes(pair.get('REVERSEASSIGNMENT')) === isReverse),
-        remarks,
+        converting,
       );
-    const inside = isShared ? { name: this.reused(task, suspends) } : this.graph(task, converting, suspends);
+    const inside = isShared
+      ? { name: this.reused(task, suspends, converting.needs) }
+      : this.graph(task, converting, suspends);
     return { worklet: { ...inside, with: pairs(false), returns: pairs(true) } };
   }
 }

@@ -3,10 +3,10 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Imported, Yaml } from '../draft.ts';
 import type { Element } from '../xml.ts';
 import { pruned } from '../yaml-text.ts';
-import { convertMapping } from './mapping/convert.ts';
+import { convertLoneMapplet, convertMapping, type Given } from './mapping/convert.ts';
 import { SessionSettings } from './mapping/session-settings.ts';
-import { nameOf } from './repository.ts';
-import type { Site } from './surroundings.ts';
+import { identityOf, nameOf } from './repository.ts';
+import type { Remarks, Site } from './surroundings.ts';
 
 const isMap = (value: unknown): value is Yaml => typeof value === 'object' && value !== null && !Array.isArray(value);
 
@@ -31,31 +31,67 @@ function sessionKeys(base: Yaml, wanted: Yaml): Yaml | undefined {
 }
 
 export class Mappings {
-  private readonly written = new Map<Element, Imported[]>();
+  private readonly written = new Map<string, Imported[]>();
+  private readonly used = new Set<Element>();
+  private readonly isRun = new Set<string>();
 
   constructor(private readonly site: Site) {}
 
   /** Gives the body of the session task. */
   use(mapping: Element, session: SessionSettings): Yaml {
-    const remarks = { reasons: new Set<string>(), notes: new Set<string>() };
-    const body = pruned(convertMapping(mapping, session, this.site, remarks)) as Yaml;
-    const versions = this.written.get(mapping) ?? [];
-    for (const version of versions) {
-      const keys = isDeepStrictEqual(version.reasons, remarks.reasons) ? sessionKeys(version.body, body) : undefined;
-      if (!keys) continue;
-      for (const note of remarks.notes) version.notes.add(note);
-      return { mapping: version.name, ...keys };
-    }
-    const added = this.site.draft.add(
-      'mapping',
-      versions.length > 0 ? `${nameOf(mapping)}_${session.name}` : nameOf(mapping),
-    );
-    Object.assign(added, { body, reasons: remarks.reasons, notes: new Set([...added.notes, ...remarks.notes]) });
-    this.written.set(mapping, [...versions, added]);
-    return { mapping: added.name };
+    const given = this.given(session);
+    const body = convertMapping(mapping, given);
+    return this.save(mapping, body, given.remarks, session, sessionKeys);
   }
 
-  addIfUnused(mapping: Element): void {
-    if (!this.written.has(mapping)) this.use(mapping, new SessionSettings(this.site, []));
+  addIfUnused(element: Element): void {
+    if (this.used.has(element)) return;
+    const session = new SessionSettings(this.site, []);
+    if (element.tag === 'MAPPING') {
+      // Another export's copy of a mapping that a session runs would differ only in lacking that session.
+      if (!this.isRun.has(identityOf(element))) this.use(element, session);
+      return;
+    }
+    if (this.written.has(identityOf(element))) return;
+    const given = this.given(session);
+    convertLoneMapplet(element, given);
+    if (!this.used.has(element)) this.save(element, {}, given.remarks, session, () => undefined);
+    Object.assign(this.written.get(identityOf(element))?.[0] ?? {}, given.remarks);
+  }
+
+  private given(session: SessionSettings): Given {
+    const noRemarks = (): Remarks => ({ reasons: new Set(), notes: new Set() });
+    const ifEqual = (base: Yaml, wanted: Yaml): Yaml | undefined => (isDeepStrictEqual(base, wanted) ? {} : undefined);
+    return {
+      site: this.site,
+      session,
+      remarks: { reasons: new Set(), notes: session.notes },
+      saveMapplet: (mapplet, body) => this.save(mapplet, body, noRemarks(), session, ifEqual).mapping,
+    };
+  }
+
+  /** Writes a new version, unless `adapt` gives the keys with which a session makes an earlier one do. */
+  private save(
+    element: Element,
+    whole: Yaml,
+    { reasons, notes }: Remarks,
+    session: SessionSettings,
+    adapt: (base: Yaml, wanted: Yaml) => Yaml | undefined,
+  ): { mapping: string } {
+    const [body, identity] = [pruned(whole) as Yaml, identityOf(element)];
+    const versions = this.written.get(identity) ?? [];
+    this.used.add(element);
+    if (session.name) this.isRun.add(identity);
+    for (const version of versions) {
+      const keys = isDeepStrictEqual(version.reasons, reasons) ? adapt(version.body, body) : undefined;
+      if (!keys) continue;
+      for (const note of notes) version.notes.add(note);
+      return { mapping: version.name, ...keys };
+    }
+    const suffix = versions.length > 0 && session.name ? `_${session.name}` : '';
+    const added = this.site.draft.add('mapping', nameOf(element) + suffix);
+    Object.assign(added, { body, reasons, label: element.tag === 'MAPPLET' ? 'mapplet' : undefined, notes: new Set([...added.notes, ...notes]) });
+    this.written.set(identity, [...versions, added]);
+    return { mapping: added.name };
   }
 }

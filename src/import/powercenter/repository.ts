@@ -18,6 +18,10 @@ export function setting(name: string, ...holders: (Element | undefined)[]): stri
   return '';
 }
 
+/** So that YAML does not put a number in quotes. */
+export const numberOrText = (text: string): string | number =>
+  /^(0|-?[1-9]\d{0,14})$/.test(text) ? Number(text) : text;
+
 export function tidy(text: string): string {
   return text.replace(/\r\n?/g, '\n').trim();
 }
@@ -29,8 +33,13 @@ export function folderOf(element: Element): Element {
   return element.tag === 'FOLDER' || !element.parent ? element : folderOf(element.parent);
 }
 
+/** The same in every export that holds the object. */
+export const identityOf = (element: Element): string =>
+  `${nameOf(folderOf(element))}/${element.tag}/${nameOf(element)}`;
+
 export class Repository {
   readonly folders: Element[];
+  private readonly indexes = new Map<Element, Map<string, Map<string, Element[]>>>();
 
   constructor(exports: Export[]) {
     this.folders = exports.flatMap((file) => {
@@ -39,6 +48,18 @@ export class Repository {
         throw new BadCall(`${file.path} is not a PowerCenter export.`, 'Its root should be POWERMART.');
       return root.all('REPOSITORY').flatMap((repository) => repository.all('FOLDER'));
     });
+  }
+
+  private named(holder: Element, tag: string, name: string): Element[] {
+    const byTag = this.indexes.get(holder) ?? new Map<string, Map<string, Element[]>>();
+    this.indexes.set(holder, byTag);
+    let index = byTag.get(tag);
+    if (!index) {
+      index = new Map();
+      for (const each of holder.all(tag)) index.set(nameOf(each), [...(index.get(nameOf(each)) ?? []), each]);
+      byTag.set(tag, index);
+    }
+    return index.get(name) ?? [];
   }
 
   /** Looks outward from `user`, then in the same folder of the other files, through shortcuts, and last anywhere. */
@@ -50,8 +71,8 @@ export class Repository {
   ): Element | undefined {
     const within = (holders: Element[], wanted: string, kind = tag): Element | undefined =>
       holders
-        .flatMap((holder) => holder.all(kind))
-        .find((each) => nameOf(each) === wanted && (kind !== tag || wanted !== name || fits(each)));
+        .flatMap((holder) => this.named(holder, kind, wanted))
+        .find((each) => kind !== tag || wanted !== name || fits(each));
     const named = (folder: string): Element[] => this.folders.filter((each) => nameOf(each) === folder);
     const around: Element[] = [];
     for (let holder = user.parent; holder; holder = holder.parent) around.push(holder);

@@ -1,11 +1,12 @@
-// What ties an object to its site: paths, connections and variables.
-import type { Draft, Imported, Yaml } from '../draft.ts';
-import type { Element } from '../xml.ts';
-import { descriptionOf, isYes, nameOf, type Repository } from './repository.ts';
+// What ties an object to its site: paths, commands and connections.
+import type { Draft, Imported } from '../draft.ts';
+import type { Passwords } from './passwords.ts';
+import type { Repository } from './repository.ts';
 
 export interface Site {
   draft: Draft;
   repository: Repository;
+  passwords: Passwords;
 }
 
 export type Remarks = Pick<Imported, 'reasons' | 'notes'>;
@@ -15,6 +16,18 @@ const SCHEMES: [RegExp, string][] = [
   [/sql server/i, 'mssql'],
   [/mysql/i, 'mysql'],
 ];
+
+const WINDOWS_COMMAND =
+  /(^|[&|\n(])\s*(del|copy|move|ren|xcopy|robocopy|call|cmd|powershell|erase)\s|\.(bat|cmd|exe|ps1|vbs)\b/i;
+
+export const schemeOf = (databaseType: string): string =>
+  SCHEMES.find(([type]) => type.test(databaseType))?.[1] ?? 'postgres';
+
+export function commandOf({ draft, passwords }: Site, remarks: Remarks, written: string): string {
+  const text = draft.moved(passwords.conceal(written), remarks);
+  if (WINDOWS_COMMAND.test(text)) remarks.notes.add(`A Windows command: ${text.split('\n')[0]}`);
+  return text;
+}
 
 export function pathOf({ draft }: Site, remarks: Remarks, folder: string, name = ''): string {
   const isWhole = /^([A-Za-z]:)?[\\/]|^\$PM\w+Dir/.test(name) || folder === '';
@@ -26,47 +39,7 @@ export function pathOf({ draft }: Site, remarks: Remarks, folder: string, name =
 export function connectionOf({ draft }: Site, written: string, databaseType: string): string {
   const name = written.replace(/^\w+:/, '');
   if (/^\$(?!Source$|Target$)/i.test(name)) return name;
-  const scheme = SCHEMES.find(([type]) => type.test(databaseType))?.[1] ?? 'postgres';
+  const scheme = schemeOf(databaseType);
   const plain = name.replace(/^\$/, '');
   return draft.connection(plain, `${scheme}://USER:${draft.secret(plain, 'password')}@host.invalid/DATABASE`);
-}
-
-const TYPES: [RegExp, string][] = [
-  [/^(small )?integer$/, 'integer'],
-  [/^bigint$/, 'bigint'],
-  [/^decimal$/, 'decimal'],
-  [/^(double|real)$/, 'double'],
-  [/^date/, 'datetime'],
-];
-
-const NAME_COMES_NEXT = /(\b(FROM|JOIN|INTO|UPDATE|TABLE|USE|EXEC|EXECUTE)\s+|[\w.[])$/i;
-
-const useOf = (name: string): string => `${name.replace(/\W/g, '\\$&')}(?!\\w)`;
-export const startOfCommand = (name: string): RegExp =>
-  new RegExp(`((?:^|[;&|\\n])\\s*)(${useOf(name)})(?![/\\\\])`, 'gi');
-
-/** PowerCenter pastes a value in. Where that makes it a name or code, the variable must say so. */
-function splicedType(name: string, { sql, shell }: Texts): string | undefined {
-  const uses = new RegExp(useOf(name), 'gi');
-  const bare = sql.map((text) => text.replace(/'[^']*'|--.*/g, "''"));
-  const places = bare.flatMap((text) =>
-    Array.from(text.matchAll(uses), ({ index }) => [text.slice(0, index), text.slice(index + name.length)]),
-  );
-  const isName = ([before = '', after = '']: string[]): boolean =>
-    NAME_COMES_NEXT.test(before.slice(-20)) || after.startsWith('.');
-  if (places.length > 0) return places.every(isName) ? 'identifier' : 'sql';
-  return shell.some((text) => startOfCommand(name).test(text)) ? 'shell' : undefined;
-}
-
-export interface Texts {
-  sql: string[];
-  shell: string[];
-}
-
-export function variableOf(element: Element, texts: Texts): [name: string, declaration: Yaml] {
-  const name = nameOf(element);
-  const type =
-    TYPES.find(([written]) => written.test(element.get('DATATYPE')))?.[1] ?? splicedType(name, texts) ?? 'string';
-  const start = isYes(element.get('ISNULL')) ? { expr: 'NULL' } : { default: element.get('DEFAULTVALUE') || undefined };
-  return [name.replace(/^\$\$/, ''), { description: descriptionOf(element), type, ...start }];
 }

@@ -1,43 +1,67 @@
 // The body of each kind of task.
 import { plainName, type Yaml } from '../draft.ts';
 import type { Element } from '../xml.ts';
-import { SessionSettings } from './mapping/session-settings.ts';
 import type { Mappings } from './mappings.ts';
+import { isSecretName } from './passwords.ts';
 import { isYes, nameOf, setting, tidy } from './repository.ts';
 import { durationOf, momentOf } from './schedule.ts';
-import { pathOf, type Remarks, type Site } from './surroundings.ts';
+import { session } from './session.ts';
+import { commandOf, pathOf, type Remarks, type Site } from './surroundings.ts';
+
+/** What tasks ask of the variables of the workflow or worklet that holds them. */
+export interface Needs {
+  /** SQL that they may stand in. */
+  sql: string[];
+  /** Parameters of mappings, to declare as variables too. */
+  parameters: Set<Element>;
+}
 
 export interface Converting extends Site {
   mappings: Mappings;
   remarks: Remarks;
+  needs: Needs;
 }
 
-const WINDOWS_COMMAND =
-  /(^|[&|\n(])\s*(del|copy|move|ren|xcopy|robocopy|call|cmd|powershell|erase)\s|\.(bat|cmd|exe|ps1|vbs)\b/i;
 const STARTS: Record<string, string> = {
   START_RELATIVE_TO_PARENT_WORKFLOW: 'parent',
   START_RELATIVE_TO_TOPLEVEL_WORKFLOW: 'workflow',
 };
 const NOTHING = { decision: 'TRUE' };
 
+export const isNothing = (body: Yaml): boolean => body === NOTHING;
+
 export function pairsOf(holder: Element): Element[] {
   return holder.all('VALUEPAIR').sort((a, b) => Number(a.get('EXECORDER')) - Number(b.get('EXECORDER')));
 }
 
-export function assignmentsOf(pairs: Element[], { reasons }: Remarks): Yaml {
-  const entries = pairs.map((pair) => [nameOf(pair).replace(/^\$\$/, ''), tidy(pair.get('VALUE')) || 'NULL']);
-  const repeated = pairs.find((pair, index) => pairs.findIndex((each) => nameOf(each) === nameOf(pair)) < index);
-  if (repeated)
-    reasons.add(`${repeated.place}: ${nameOf(repeated)} is assigned twice in one task. Make that two tasks.`);
+const repeatedAt = (pairs: Element[]): number =>
+  pairs.findIndex((pair, at) => pairs.findIndex((each) => nameOf(each) === nameOf(pair)) < at);
+
+export function assignmentsOf(pairs: Element[], { remarks: { reasons } }: Converting): Yaml {
+  const repeated = pairs[repeatedAt(pairs)];
+  if (repeated) reasons.add(`${repeated.place}: ${nameOf(repeated)} is assigned twice. Keep one of them.`);
+  const entries = pairs.map((pair) => {
+    const [name, value] = [nameOf(pair).replace(/^\$\$/, ''), tidy(pair.get('VALUE')) || 'NULL'];
+    if (!isSecretName(name) || !/^'[^']+'$/.test(value)) return [name, value];
+    reasons.add(
+      `${pair.place}: the value of ${name} looks like a secret, and was left out. Read it as {secret:${name}}.`,
+    );
+    return [name, 'NULL'];
+  });
   return Object.fromEntries(entries);
 }
 
-function command(task: Element, layers: Element[], { draft, remarks }: Converting): Yaml {
+/** A map holds a name once, so whatever comes before a variable's last assignment goes in hooks. */
+function assignment(task: Element, converting: Converting): Yaml {
+  const [pairs, before] = [pairsOf(task), [] as Yaml[]];
+  while (repeatedAt(pairs) > 0) before.push({ assign: assignmentsOf(pairs.splice(0, repeatedAt(pairs)), converting) });
+  return pairs.length > 0 ? { hooks: { before }, assign: assignmentsOf(pairs, converting) } : NOTHING;
+}
+
+function command(task: Element, layers: Element[], converting: Converting): Yaml {
   const run = pairsOf(task)
-    .map((pair) => draft.moved(tidy(pair.get('VALUE')), remarks))
+    .map((pair) => commandOf(converting, converting.remarks, tidy(pair.get('VALUE'))))
     .filter(Boolean);
-  for (const each of run.filter((text) => WINDOWS_COMMAND.test(text)))
-    remarks.notes.add(`A Windows command: ${each.split('\n')[0]}`);
   if (run.length === 0) return NOTHING;
   const commands = run.length === 1 ? run[0] : run;
   return {
@@ -74,58 +98,6 @@ function wait(value: (name: string) => string, converting: Converting): Yaml {
   };
 }
 
-function session(layers: Element[], converting: Converting): Yaml {
-  const { repository, mappings, remarks } = converting;
-  const own = layers.at(-1) as Element;
-  const settings = new SessionSettings(converting, layers);
-  const mapping = repository.find('MAPPING', own.get('MAPPINGNAME'), own);
-  if (!mapping)
-    remarks.reasons.add(
-      `${own.place}: the mapping ${own.get('MAPPINGNAME')} is not in these files. Import its export too.`,
-    );
-  if (isYes(settings.setting('Enable Test Load')))
-    remarks.reasons.add(`${own.place}: it is a test load, which writes nothing.`);
-
-  const component = (type: RegExp): Element | undefined =>
-    layers.flatMap((layer) => layer.all('SESSIONCOMPONENT')).find((each) => type.test(each.get('TYPE')));
-  const assigned = (type: RegExp): Yaml => assignmentsOf(pairsOf(component(type) ?? own), remarks);
-  const hook = (type: RegExp, tolerated: boolean): Yaml[] => {
-    const holder = component(type);
-    const task = holder && (holder.first('TASK') ?? repository.find('TASK', holder.get('REFOBJECTNAME'), holder));
-    if (holder && !task && holder.get('REFOBJECTNAME'))
-      remarks.reasons.add(`${holder.place}: the task ${holder.get('REFOBJECTNAME')} is not in these files.`);
-    const body = task ? bodyOf([holder as Element, task], converting) : NOTHING;
-    return body === NOTHING ? [] : [{ ...body, on_error: tolerated ? 'continue' : undefined }];
-  };
-  if (Object.keys(assigned(/failure variable/i)).length > 0) {
-    remarks.reasons.add(
-      `${component(/failure variable/i)?.place}: it sets variables after a failure, and "returns" acts only after success.`,
-    );
-  }
-
-  const file = settings.setting('Parameter Filename');
-  const body = {
-    ...(mapping ? mappings.use(mapping, settings) : { mapping: plainName(own.get('MAPPINGNAME')) }),
-    with: assigned(/^Pre-session variable/i),
-    returns: assigned(/success variable/i),
-    parameter_file: file ? pathOf(converting, remarks, file) : undefined,
-  };
-  const hooks = {
-    before: [
-      ...hook(/^Pre-session command/i, /continue/i.test(settings.configured('On Pre-session command task error'))),
-      ...settings.hooks.before,
-    ],
-    success: [...settings.hooks.success, ...hook(/success command/i, false), ...hook(/^Success Email/i, true)],
-    failure: [...hook(/failure command/i, false), ...hook(/^Failure Email/i, false)],
-  };
-  return {
-    session: body,
-    hooks: Object.fromEntries(
-      Object.entries(hooks).map(([stage, list]) => [stage, list.length === 1 ? list[0] : list]),
-    ),
-  };
-}
-
 /** `layers` are whatever overrides the task, and last the task itself. */
 export function bodyOf(layers: Element[], converting: Converting): Yaml {
   const task = layers.at(-1) as Element;
@@ -139,7 +111,7 @@ export function bodyOf(layers: Element[], converting: Converting): Yaml {
     case 'Email':
       return email(layers, converting);
     case 'Assignment':
-      return pairsOf(task).length > 0 ? { assign: assignmentsOf(pairsOf(task), converting.remarks) } : NOTHING;
+      return assignment(task, converting);
     case 'Decision':
       return { decision: value('Decision Name') || 'TRUE' };
     case 'Control':

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { Failure } from '../../common/failure.ts';
 import { parsed } from '../../connectors/formats/options.ts';
-import { oneOrMore, text } from '../../definition/fields.ts';
+import { flag, oneOrMore, text } from '../../definition/fields.ts';
 import type { Formula } from '../../definition/plan.ts';
 import { parseExpression } from '../../language/expression/index.ts';
 import type { ColumnType } from '../../language/expression/sql/index.ts';
@@ -127,6 +127,10 @@ export const sortKeys: z.ZodType<SortKey[]> = oneOrMore(
 );
 
 export type Comparison = '=' | '!=' | '<' | '<=' | '>' | '>=';
+
+export const caseSensitive = flag
+  .optional()
+  .meta({ description: 'False compares text without regard to letter case.' });
 
 export interface Term {
   left: string;

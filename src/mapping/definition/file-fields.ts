@@ -24,7 +24,7 @@ const longColumn = z.strictObject({
     .meta({ description: 'Fixed width: the bytes before it. By default it follows the last.' }),
   picture: parsed(parsePicture, 'Write a picture such as X(10) or S9(7)V99.')
     .optional()
-    .meta({ description: "Fixed width, reading: COBOL's PICTURE." }),
+    .meta({ description: "Fixed width: COBOL's PICTURE." }),
   usage: z
     .enum(['display', 'packed', 'binary'])
     .optional()

@@ -57,7 +57,7 @@ async function withDefaults(
 export async function lookUp(options: LookupOptions, rows: Relation, step: Step): Promise<Relation> {
   const { pipeline } = step;
   const { multiple } = options;
-  const { pairs, sides } = await pairUp(step, options.on, [rows, step.input]);
+  const { pairs, sides } = await pairUp(step, options, [rows, step.input]);
   const compared = pairs.map(({ left }) => left);
   const { relation: table, extra: keys } = relabelled(
     step,

@@ -40,7 +40,7 @@ export async function lookUpDynamically(
   }
   const ports = Object.entries(dynamic.values).map(([name, formula]) => ({ name, formula }));
   const computed = await compute(step, step.input, ports);
-  const { pairs, sides } = await pairUp(step, on, [rows, computed.relation]);
+  const { pairs, sides } = await pairUp(step, { on }, [rows, computed.relation]);
   const generated = dynamic.generate === undefined ? undefined : step.field(rows, dynamic.generate);
   const sources = new Map<string, Field>([
     ...pairs.map(({ named, right }) => [named[0].name, right] as const),

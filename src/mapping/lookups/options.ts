@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { flag, text } from '../../definition/fields.ts';
-import { formula, names, renamings, terms } from '../definition/fields.ts';
+import { caseSensitive, formula, names, renamings, terms } from '../definition/fields.ts';
 import { sourceFields } from '../sources/options.ts';
 
 const dynamic = z.strictObject({
@@ -27,6 +27,7 @@ export const lookupOptions = z.strictObject({
   on: terms.meta({
     description: 'A column that both have, or "lookup_column = input_column" with = != < <= > >=; or a list.',
   }),
+  case_sensitive: caseSensitive,
   returns: renamings
     .optional()
     .meta({ description: "The lookup's columns to add. By default all that are not compared." }),

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { terms } from '../definition/fields.ts';
+import { caseSensitive, terms } from '../definition/fields.ts';
 import { hasDuplicates, pairUp, relabelled, settleWith } from '../pairing.ts';
 import { extended, type Field, isSameName, sideBySide, UNREAD, unknownRelation } from '../relation.ts';
 import { commonField } from '../stacking.ts';
@@ -27,11 +27,12 @@ export const joinStep = defineStep({
       .meta({
         description: 'left (master_outer) keeps every row of the first input, and right (detail_outer) of the second.',
       }),
+    case_sensitive: caseSensitive,
   }),
   example: { on: ['CustomerId'], type: 'left' },
   inputs: [2, 2],
-  async build({ on, type }, step) {
-    const { pairs, sides } = await pairUp(step, on, [step.input, step.inputs[1] ?? unknownRelation()]);
+  async build({ type, ...compared }, step) {
+    const { pairs, sides } = await pairUp(step, compared, [step.input, step.inputs[1] ?? unknownRelation()]);
     const first = await settleWith(
       step,
       sides[0],

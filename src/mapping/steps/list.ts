@@ -17,6 +17,7 @@ import { sortStep } from './sort.ts';
 import { sourceStep } from './source.ts';
 import { sqlStep } from './sql.ts';
 import { targetStep } from './target.ts';
+import { transactionStep } from './transaction.ts';
 import { unionStep } from './union.ts';
 import { updateStrategyStep } from './update-strategy.ts';
 
@@ -36,6 +37,7 @@ export const stepKinds: StepKind[] = [
   sequenceStep,
   normalizeStep,
   updateStrategyStep,
+  transactionStep,
   sqlStep,
   procedureStep,
   mappletStep,

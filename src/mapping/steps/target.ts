@@ -56,6 +56,7 @@ export const targetStep = defineStep({
       const relation = await (per ? settleWith(step, rows, [per], 'order') : step.settle(rows));
       if (file !== undefined) await writeFiles(options, relation, per, step, live);
       else await writeTable(live.surroundings.connection(connection), options, relation, step, live);
+      if (options.commit) await live.deliveries?.commitSoFar();
     });
     return undefined;
   },

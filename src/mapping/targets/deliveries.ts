@@ -79,6 +79,15 @@ export class Deliveries {
     }
   }
 
+  /** Commits in the middle of a session, which can then be cancelled again. */
+  async commitSoFar(): Promise<void> {
+    await this.commit();
+    this.destinations.clear();
+    this.drafts.clear();
+    this.surroundings.signal.throwIfAborted();
+    this.surroundings.signal.addEventListener('abort', this.follow);
+  }
+
   discard(): void {
     this.surroundings.signal.removeEventListener('abort', this.follow);
     for (const scratch of this.folders.values()) scratch.remove();

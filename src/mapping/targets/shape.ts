@@ -25,14 +25,14 @@ export async function shaped(options: TargetOptions, input: Relation, step: Step
   const { file, delimited, fixed_width } = options;
   const flatFormat = (delimited ?? fixed_width)?.date_format;
   const columns = options.columns ?? input.fields.map(({ name }): DeclaredColumn => ({ name }));
-  const ports = columns.map(({ name, from = name, type, format = flatFormat }): Port => {
+  const ports = columns.map(({ name, from = name, type, picture, format = flatFormat }): Port => {
     const isDate = step.field(input, from).type.type === 'datetime';
     if (isDate && format !== undefined)
       return { name, formula: callFormula('TO_CHAR', from, format), conversion: 'write' };
     return {
       name,
       formula: columnFormula(from),
-      type: type && (file === undefined ? type : inFile(type)),
+      type: type && (file === undefined ? type : inFile({ ...type, scale: picture?.scale ?? type.scale })),
       conversion: 'write',
     };
   });
@@ -54,8 +54,12 @@ function fitting(options: TargetOptions, relation: Relation, step: Step): Relati
   if (!options.columns)
     step.problem('fixed_width', 'A fixed-width file needs the width of each column.', 'Add "columns".');
   const cases = placed(options.columns ? columnsOf(options, relation) : [], true, step).flatMap(
-    ({ name, kind, width }, index) => {
+    ({ name, kind, width, picture }, index) => {
       const text = textSql(relation.fields[index] as Field);
+      if (picture?.scale !== undefined) {
+        const fits = `${picture.isSigned ? '-?' : ''}(0|\\d{0,${picture.size - picture.scale}})(\\.\\d+)?`;
+        return `WHEN NOT regexp_full_match(${text}, '${fits}') THEN ${text} || ${quoteText(` does not fit its picture. (${name})`)}`;
+      }
       if (kind !== 'text')
         return `WHEN strlen(${text}) > ${width} THEN ${text} || ${quoteText(` does not fit ${width} bytes. (${name})`)}`;
       return options.fixed_width?.line_end === 'none'

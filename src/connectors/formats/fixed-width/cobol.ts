@@ -47,3 +47,20 @@ export function readComputational(bytes: Buffer, { scale = 0, isSigned }: Pictur
   const value = isSigned ? BigInt.asIntN(bytes.length * 8, BigInt(`0x${hex}`)) : BigInt(`0x${hex}`);
   return withPoint(value < 0n, String(value).replace('-', ''), scale);
 }
+
+/** `number` is decimal text at the picture's scale, and the caller has seen that it fits. */
+export function numberBytes(number: string, picture: Picture, usage: Usage = 'display'): Buffer {
+  const [isNegative, width] = [number.startsWith('-'), bytesOf(picture, usage)];
+  const digits = number.replace(/^-?0*|\./g, '');
+  if (usage === 'packed') {
+    const sign = isNegative ? 'd' : picture.isSigned ? 'c' : 'f';
+    return Buffer.from(digits.padStart(width * 2 - 1, '0') + sign, 'hex');
+  }
+  if (usage === 'binary') {
+    const value = BigInt.asUintN(width * 8, BigInt(number.replace('.', '')));
+    return Buffer.from(value.toString(16).padStart(width * 2, '0'), 'hex');
+  }
+  const zoned = digits.padStart(width, '0');
+  const last = picture.isSigned ? OVERPUNCHED[Number(zoned.at(-1)) + (isNegative ? 10 : 0)] : zoned.at(-1);
+  return Buffer.from(zoned.slice(0, -1) + last, 'latin1');
+}

@@ -19,7 +19,7 @@ import {
   textEncoder,
   valueReader,
 } from '../flat.ts';
-import { type Picture, readComputational, readZoned, type Usage } from './cobol.ts';
+import { numberBytes, type Picture, readComputational, readZoned, type Usage } from './cobol.ts';
 
 export const fixedWidthOptions = z.strictObject({
   ...flatOptions,
@@ -154,7 +154,10 @@ export function fixedWidthWriter(columns: PlacedColumn[], options: FixedWidthOpt
         const value = row[at] ?? null;
         const isNumber = column.kind === 'number' && !areNames && value !== null;
         const text = value ?? blank.repeat(repeat_null ? column.width : 1);
-        const bytes = cut(isNumber ? fitting(text, column.width) : text, column.width);
+        const bytes =
+          isNumber && column.picture
+            ? numberBytes(text, column.picture, column.usage)
+            : cut(isNumber ? fitting(text, column.width) : text, column.width);
         bytes.copy(output, start + column.offset + (isNumber ? column.width - bytes.length : 0));
       }
       end.copy(output, start + width);

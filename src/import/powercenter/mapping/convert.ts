@@ -1,100 +1,66 @@
 // A mapping as one session runs it.
 import type { Yaml } from '../../draft.ts';
 import type { Element } from '../../xml.ts';
-import { descriptionOf, isYes, nameOf } from '../repository.ts';
-import { type Remarks, type Site, variableOf } from '../surroundings.ts';
-import { type Graph, type Node, readGraph } from './graph.ts';
-import { unconnectedLookup } from './lookups.ts';
-import type { SessionSettings } from './session-settings.ts';
-import { Builder, Unsupported } from './stream.ts';
+import { descriptionOf, isYes } from '../repository.ts';
+import type { Remarks } from '../surroundings.ts';
+import { Builder, type Project } from './builder.ts';
+import { declarationsOf } from './declarations.ts';
+import { type Graph, readGraph, withParts } from './graph.ts';
+import { loadGroupsOf, mayDepend } from './load-order.ts';
+import { Unsupported } from './stream.ts';
 import { addTarget } from './targets.ts';
-import { conversions } from './transformations.ts';
+import { conversionOf } from './transformations/list.ts';
+import { convertMapplet } from './transformations/mapplet.ts';
+import { addLoadProcedures } from './transformations/procedure.ts';
 
-const SQL_KEYS = ['query', 'where', 'pre_sql', 'post_sql', 'update_sql'];
 const USUAL_DATE_FORMAT = 'MM/DD/YYYY HH24:MI:SS.US';
 
-const loadOrder = ({ name, instance }: Node): number =>
-  Number(
-    instance.parent
-      ?.all('TARGETLOADORDER')
-      .find((each) => each.get('TARGETINSTANCE') === name)
-      ?.get('ORDER') ?? 0,
-  );
+export type Given = Omit<Project, 'everyNode' | 'conversionOf'>;
 
-function targetsInOrder({ nodes }: Graph): Node[] {
-  const targets = [...nodes.values()].filter(
-    ({ type, ports }) => type === 'Target' && ports.some(({ source }) => source),
-  );
-  return targets.sort((a, b) => loadOrder(a) - loadOrder(b));
-}
-
-function variablesOf({ variables }: Graph, steps: Record<string, Yaml>, { reasons }: Remarks): Yaml {
-  const bodies = Object.values(steps).flatMap((step) => Object.entries(step));
-  const sql = bodies
-    .flatMap(([, body]) => SQL_KEYS.map((key) => Object(body)[key]))
-    .filter((text) => typeof text === 'string');
-  const expressions = JSON.stringify(
-    bodies.filter(([kind]) => /^(expression|filter|route|aggregate)$/.test(kind)),
-  ).toLowerCase();
-  const sections: Record<'parameters' | 'variables', Yaml> = { parameters: {}, variables: {} };
-  for (const element of variables) {
-    const [name, declaration] = variableOf(element, { sql, shell: [] });
-    if (isYes(element.get('ISEXPRESSIONVARIABLE')) && expressions.includes(`$$${name.toLowerCase()}`)) {
-      reasons.add(
-        `${element.place}: the value of $$${name} is read as an expression. Write that expression in its place.`,
-      );
-    }
-    const keeps = /^(MAX|MIN)$/.exec(element.get('AGGFUNCTION'))?.[0].toLowerCase();
-    if (isYes(element.get('ISPARAM'))) sections.parameters[name] = declaration;
-    else sections.variables[name] = { ...declaration, keeps };
+function attempt(convert: () => void, { reasons }: Remarks): void {
+  try {
+    convert();
+  } catch (error) {
+    if (!(error instanceof Unsupported)) throw error;
+    reasons.add(error.message);
   }
-  return sections;
 }
 
-/** Later load groups saw what earlier ones wrote, and no step of a session does. */
-function refuseReadingOwnWrites(targets: Node[]): void {
-  const feeders = (node: Node, seen = new Set<Node>()): Set<Node> => {
-    for (const { source } of node.ports)
-      if (source && !seen.has(source.node)) feeders(source.node, seen.add(source.node));
-    return seen;
+function read(holder: Element, given: Given): [Graph, Project] {
+  const graph = readGraph(holder, given.session.overridesOf, given.site.repository, given.remarks);
+  return [graph, { ...given, conversionOf, everyNode: withParts(graph.nodes.values()) }];
+}
+
+/** A mapplet that no mapping of these files uses. */
+export function convertLoneMapplet(mapplet: Element, given: Given): void {
+  attempt(() => convertMapplet(...read(mapplet, given)), given.remarks);
+}
+
+/** The options of the steps that read a file or a database. */
+const placesIn = (steps: Yaml[]): Yaml[] =>
+  steps.flatMap(({ source, lookup, procedure, sql }) => (source ?? lookup ?? procedure ?? sql ?? []) as Yaml[]);
+
+export function convertMapping(mapping: Element, given: Given): Yaml {
+  const { session, remarks } = given;
+  const inMapplets: Yaml[] = [];
+  const saveMapplet: Given['saveMapplet'] = (mapplet, body) => {
+    inMapplets.push(...Object.values(body.steps as Record<string, Yaml>));
+    return given.saveMapplet(mapplet, body);
   };
-  for (const later of targets) {
-    const written = targets.filter(
-      (each) => loadOrder(each) < loadOrder(later) && each.definition.get('DATABASETYPE') !== 'Flat File',
-    );
-    const read = [...feeders(later)].map((node) =>
-      node.type === 'Source' ? nameOf(node.definition) : node.setting('Lookup table name'),
-    );
-    const clash = written.find((each) => read.includes(nameOf(each.definition)));
-    if (clash)
-      throw new Unsupported(
-        later,
-        `its rows are read from ${nameOf(clash.definition)}, which an earlier load group writes. Split the mapping into two sessions.`,
-      );
+  const builder = new Builder(...read(mapping, { ...given, saveMapplet }));
+  let uncommitted: Yaml[] = [];
+  for (const group of loadGroupsOf(builder.graph)) {
+    const [earlier, known] = [[...uncommitted], Object.keys(builder.steps).length];
+    for (const target of group) attempt(() => uncommitted.push(addTarget(target, builder)), remarks);
+    const places = placesIn([...Object.values(builder.steps).slice(known), ...inMapplets.splice(0)]);
+    if (!earlier.some((target) => places.some((place) => mayDepend(place, target)))) continue;
+    (earlier.at(-1) as Yaml).commit = true;
+    uncommitted = uncommitted.slice(earlier.length);
   }
-}
-
-export function convertMapping(mapping: Element, session: SessionSettings, site: Site, remarks: Remarks): Yaml {
-  const graph = readGraph(mapping, session.overridesOf, site.repository, remarks);
-  const builder = new Builder(site, graph, session, remarks, conversions, unconnectedLookup);
-  const attempt = (convert: () => void): void => {
-    try {
-      convert();
-    } catch (error) {
-      if (!(error instanceof Unsupported)) throw error;
-      remarks.reasons.add(error.message);
-    }
-  };
-  const targets = targetsInOrder(graph);
-  for (const target of targets) attempt(() => addTarget(target, builder));
-  attempt(() => refuseReadingOwnWrites(targets));
-  for (const node of graph.nodes.values()) {
-    const when = node.type === 'Stored' ? node.setting('Stored Procedure Type') : '';
-    if (/load/i.test(when))
-      remarks.reasons.add(`${node.instance.place}: ${node.name} runs at "${when}". Call it from pre_sql or post_sql.`);
-  }
-  if (isYes(session.setting('Incremental Aggregation')))
-    remarks.reasons.add(`${session.layers[0]?.place}: the session aggregates incrementally.`);
+  addLoadProcedures(builder);
+  for (const reason of session.unsupported()) remarks.reasons.add(reason);
+  if (!isYes(mapping.get('ISVALID') || 'YES'))
+    remarks.notes.add('PowerCenter held it to be invalid, and did not run it.');
 
   const limit = session.configured('Stop on errors');
   if (limit.startsWith('$'))
@@ -102,11 +68,11 @@ export function convertMapping(mapping: Element, session: SessionSettings, site:
   const dateFormat = session.configured('DateTime Format String');
   return {
     description: descriptionOf(mapping),
-    max_errors: Number(limit) > 0 ? Number(limit) - 1 || undefined : 'any',
+    max_errors: Number(limit) > 0 ? Number(limit) - 1 : 'any',
     high_precision: session.highPrecision ? undefined : false,
     lenient_numbers: true,
     date_format: dateFormat === USUAL_DATE_FORMAT ? undefined : dateFormat || undefined,
-    ...variablesOf(graph, builder.steps, remarks),
+    ...declarationsOf(builder),
     steps: builder.steps,
   };
 }

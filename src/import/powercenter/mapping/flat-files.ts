@@ -1,16 +1,17 @@
 // How a source, a lookup or a target lays out its file.
-import { plainName, type Yaml } from '../../draft.ts';
+import type { Yaml } from '../../draft.ts';
 import type { Element } from '../../xml.ts';
 import { isYes } from '../repository.ts';
-import { pathOf } from '../surroundings.ts';
 import type { Node, Port } from './graph.ts';
-import { type Builder, Unsupported } from './stream.ts';
+import { Unsupported } from './stream.ts';
 import { typeText } from './types.ts';
 
-const ENCODINGS: [RegExp, string | undefined][] = [
-  [/^(UTF-?8|US-ASCII|)$/i, undefined],
-  [/^(Latin1|ISO-?8859-1)$/i, 'iso-8859-1'],
-  [/^MS125\d$/i, 'windows-125'],
+const CODE_PAGES: [RegExp, string][] = [
+  [/^(UTF-?8|US-ASCII|)$/i, ''],
+  [/^Latin([12])$/i, 'iso-8859-$1'],
+  [/^ISO-?8859-(\d+)$/i, 'iso-8859-$1'],
+  [/^MS(125\d|874|932|936|949|950)$/i, 'windows-$1'],
+  [/^(?:IBM|CP)-?(437|85[02]|866)$/i, 'cp$1'],
 ];
 
 export const layoutOf = (node: Node): Element | undefined =>
@@ -23,12 +24,14 @@ const only = <Value>(condition: unknown, value: Value): Value | undefined => (co
 
 function encodingOf(node: Node, layout: Element): string | undefined {
   const page = layout.get('CODEPAGE');
-  const known = ENCODINGS.find(([pattern]) => pattern.test(page));
+  const known = CODE_PAGES.find(([pattern]) => pattern.test(page));
   if (!known) throw new Unsupported(node, `its file has the code page ${page}.`);
-  return known[1] === 'windows-125' ? `windows-${page.slice(2)}` : known[1];
+  return page.replace(...known) || undefined;
 }
 
-function delimitedOptions(layout: Element, reads: boolean): Yaml {
+function delimitedOptions(node: Node, layout: Element, reads: boolean): Yaml {
+  if (!/^(0|10|13|)$/.test(layout.get('ROWDELIMITER')))
+    throw new Unsupported(node, `its rows end in the character ${layout.get('ROWDELIMITER')}.`);
   const written = unescaped(layout.get('DELIMITERS'));
   const delimiters = isYes(layout.get('MULTIDELIMITERSASAND'))
     ? [written]
@@ -59,7 +62,13 @@ function fixedOptions(node: Node, layout: Element, reads: boolean): Yaml {
 
 export const bytesOf = (field: Element): number => Number(field.get('PHYSICALLENGTH') || field.get('PRECISION'));
 
-export function formatOf(node: Node, layout: Element, reads: boolean): Yaml {
+const dateFormat = (written: string): string => written.replace(/^[AF]\s+\d+\s+/, '').toUpperCase();
+
+/** A date field's own format, which replaces the file's. */
+export const fieldFormat = ({ type, element }: Port): string | undefined =>
+  only(type.kind === 'datetime', dateFormat(element.get('PICTURETEXT')) || undefined);
+
+export function formatOf(node: Node, layout: Element, reads: boolean, more: Yaml = {}): Yaml {
   const hasDates = node.ports.some(({ type }) => type.kind === 'datetime');
   const groups = node.setting('Thousand Separator').replace(/^None$/i, '');
   const options = {
@@ -67,16 +76,11 @@ export function formatOf(node: Node, layout: Element, reads: boolean): Yaml {
     skip_rows: only(reads, Number(layout.get('SKIPROWS')) || undefined),
     decimal: only(node.setting('Decimal Separator') === ',', ','),
     thousands: groups || undefined,
-    date_format: only(
-      hasDates,
-      node
-        .setting('Datetime Format')
-        .replace(/^[AF]\s+\d+\s+/, '')
-        .toUpperCase() || 'MM/DD/YYYY HH24:MI:SS',
-    ),
+    date_format: only(hasDates, dateFormat(node.setting('Datetime Format')) || 'MM/DD/YYYY HH24:MI:SS'),
     header_prefix: only(!reads && node.setting('Header Options') === 'Output Field Names', '#'),
     line_end: only(!reads && /windows|crlf/i.test(node.setting('Line Endings')), 'crlf'),
-    ...(isFixed(layout) ? fixedOptions(node, layout, reads) : delimitedOptions(layout, reads)),
+    ...(isFixed(layout) ? fixedOptions(node, layout, reads) : delimitedOptions(node, layout, reads)),
+    ...more,
   };
   return {
     [isFixed(layout) ? 'fixed_width' : 'delimited']: Object.values(options).some((value) => value !== undefined)
@@ -85,68 +89,27 @@ export function formatOf(node: Node, layout: Element, reads: boolean): Yaml {
   };
 }
 
-const USAGES: Record<string, string> = { COMP_3: 'packed', 'COMP-3': 'packed', COMP: 'binary' };
+const USAGES: Record<string, string> = { COMP_3: 'packed', 'COMP-3': 'packed', COMP: 'binary', BINARY: 'binary' };
 
 /** A field as a column that is read. `shift` moves it to a later occurrence. */
-export function readColumn({ element, type, node }: Port, layout: Element, shift = 0): unknown {
-  if (!isFixed(layout)) return typeText(type);
+export function readColumn(port: Port, layout: Element, shift = 0): unknown {
+  const [{ element, type, node }, format] = [port, fieldFormat(port)];
+  if (!isFixed(layout)) return format ? { format } : typeText(type);
   const place = {
     offset: element.get('PHYSICALOFFSET') === '' ? undefined : Number(element.get('PHYSICALOFFSET')) + shift,
     width: bytesOf(element),
   };
   const usage = element.get('USAGE');
   if (node.definition.get('DATABASETYPE') !== 'VSAM' || type.kind === 'string')
-    return { type: typeText(type), ...place };
+    return { type: typeText(type), format, ...place };
   if (!/^(DISPLAY|)$/.test(usage) && !USAGES[usage])
     throw new Unsupported(element, `the field has the usage ${usage}.`);
-  if (/LEADING|SEPARATE|INCLUDED/.test(element.get('USAGE_FLAGS')))
-    throw new Unsupported(element, "the field's sign is not in its last digit.");
-  return { picture: element.get('PICTURETEXT'), usage: USAGES[usage], offset: place.offset };
-}
-
-const scratchFile = ({ session }: Builder, node: Node): string =>
-  `$PMTempDir/${plainName(`${session.name}_${node.name}`)}_{pipeline:runid}`;
-
-/** A command that prints the data, or the files' names, runs before the session and leaves them in a file. */
-export function sourceFile(node: Node, builder: Builder, label = 'Source'): Yaml {
-  const { site, remarks, session } = builder;
-  const folder = pathOf(
-    site,
-    remarks,
-    node.setting(`${label} file directory`) || (label === 'Source' ? '$PMSourceFileDir' : '$PMLookupFileDir'),
-  );
-  if (node.setting('Input Type') !== 'Command') {
-    const path = pathOf(site, remarks, folder, node.setting(`${label} filename`) || node.name);
-    return { [node.setting(`${label} filetype`) === 'Indirect' ? 'file_list' : 'file']: path };
-  }
-  const [command, file] = [site.draft.moved(node.setting('Command'), remarks), scratchFile(builder, node)];
-  const isList = node.setting('Command Type').includes('List');
-  const placing = `while read -r name; do case $name in /*) echo "$name";; *) echo "${folder}/$name";; esac; done < ${file}.names > ${file}`;
-  session.hooks.before.push({
-    command: [
-      'mkdir -p $PMTempDir',
-      ...(isList ? [`(${command}) > ${file}.names`, placing] : [`(${command}) > ${file}`]),
-    ],
-  });
-  session.hooks.success.push({ command: `rm -f ${file} ${file}.names` });
-  return { [isList ? 'file_list' : 'file']: file };
-}
-
-export function targetFile(node: Node, builder: Builder): string {
-  const { site, remarks, session } = builder;
-  const command = ['Header Command', 'Footer Command'].find((name) => node.setting(name));
-  if (command) throw new Unsupported(node, `it has a ${command}. Use header_text or footer_text.`);
-  if (node.setting('Output Type') !== 'Command') {
-    return pathOf(
-      site,
-      remarks,
-      node.setting('Output file directory') || '$PMTargetFileDir',
-      node.setting('Output filename') || `${node.name.toLowerCase()}.out`,
-    );
-  }
-  const file = scratchFile(builder, node);
-  session.hooks.success.push({
-    command: [`(${site.draft.moved(node.setting('Command'), remarks)}) < ${file}`, `rm -f ${file}`],
-  });
-  return file;
+  const flags = element.get('USAGE_FLAGS');
+  const hasSignByte = /SEPARATE/.test(flags);
+  if (/LEADING/.test(flags) && !hasSignByte)
+    throw new Unsupported(element, "the field's sign is over its first digit.");
+  const picture = element.get('PICTURETEXT');
+  // A picture that shows its point or its sign is the number's text.
+  if (/[.+-]/.test(picture)) return { type: typeText(type), ...place };
+  return { picture, usage: USAGES[usage], offset: place.offset, width: only(hasSignByte, place.width) };
 }

@@ -1,10 +1,13 @@
 import type { Yaml } from '../../draft.ts';
 import { isYes, nameOf } from '../repository.ts';
 import { pathOf } from '../surroundings.ts';
-import { formatOf, isFixed, layoutOf, targetFile } from './flat-files.ts';
-import type { Node, Port } from './graph.ts';
-import { statements } from './sources.ts';
-import { type Builder, columnOf, type Stream, Unsupported } from './stream.ts';
+import type { Builder } from './builder.ts';
+import { targetFile } from './file-places.ts';
+import { fieldFormat, formatOf, isFixed, layoutOf } from './flat-files.ts';
+import { type Node, type Port, upstreamOf } from './graph.ts';
+import { isRecordFile, recordTarget } from './powerexchange.ts';
+import { NOT_RELATIONAL, sqlAround, statements } from './sql.ts';
+import { columnOf, type Stream, Unsupported } from './stream.ts';
 import { typeText } from './types.ts';
 
 function columnsOf(ports: Port[], stream: Stream, optionsOf: (port: Port) => Yaml & { type: string }): Yaml {
@@ -26,31 +29,26 @@ function fileTarget(node: Node, builder: Builder): [Stream, Yaml] {
   const written = node.ports.filter((port) => port !== naming);
   const stream = builder.inputs(node, node.ports);
   // Doubles too are written at their field's scale.
-  const columns = columnsOf(written, stream, ({ type }) => ({
-    type: typeText(type.kind === 'double' ? { ...type, kind: 'decimal' } : type),
-    width: isFixed(layout) && !/string|decimal|double/.test(type.kind) ? type.precision : undefined,
-  }));
+  const columns = columnsOf(written, stream, (port) => {
+    const { type } = port;
+    return {
+      type: typeText(type.kind === 'double' ? { ...type, kind: 'decimal' } : type),
+      format: fieldFormat(port),
+      width: isFixed(layout) && !/string|decimal|double/.test(type.kind) ? type.precision : undefined,
+    };
+  });
+  const { place, lines } = targetFile(node, builder);
   const folder = node.setting('Output file directory') || '$PMTargetFileDir';
-  const place = naming
-    ? { file: pathOf(builder.site, builder.remarks, folder, '*'), file_per: columnOf(stream, naming) }
-    : { file: targetFile(node, builder) };
-  return [
-    stream,
-    {
-      ...place,
-      mode: isYes(node.setting('Append if Exists')) ? 'append' : undefined,
-      ...formatOf(node, layout, false),
-      columns,
-    },
-  ];
+  const named = naming && {
+    file: pathOf(builder.site, builder.remarks, folder, '*'),
+    file_per: columnOf(stream, naming),
+  };
+  if (named && String(place.file).startsWith('$PMTempDir'))
+    throw new Unsupported(node, 'it writes a file for each name, and runs a command on each.');
+  return [stream, { ...place, ...named, ...formatOf(node, layout, false, lines), columns }];
 }
 
-function isMarked({ ports, type }: Node, seen = new Set<Node>()): boolean {
-  return (
-    type === 'Update Strategy' ||
-    ports.some(({ source }) => source && !seen.has(source.node) && isMarked(source.node, seen.add(source.node)))
-  );
-}
+const isMarked = (target: Node): boolean => upstreamOf(target).some(({ type }) => type === 'Update Strategy');
 
 function writing(node: Node, { session }: Builder): Yaml {
   const flag = (name: string, usual: boolean): boolean => (node.setting(name) ? isYes(node.setting(name)) : usual);
@@ -85,28 +83,28 @@ function writing(node: Node, { session }: Builder): Yaml {
 
 function tableTarget(node: Node, builder: Builder): [Stream, Yaml] {
   const databaseType = node.definition.get('DATABASETYPE');
-  const writer = node.overrides.find((each) => each.get('TYPE') === 'WRITER')?.get('SUBTYPE');
-  if (writer ? !/Relational|Teradata/.test(writer) : /^PWX|XML|Web|MQ|SAP/i.test(databaseType))
+  const writer = node.extension('WRITER');
+  if (writer ? !/Relational|Teradata/.test(writer) : NOT_RELATIONAL.test(databaseType))
     throw new Unsupported(node, `it writes through ${writer ?? databaseType}.`);
   const linked = node.ports.filter(({ source }) => source);
   const stream = builder.inputs(node, linked);
+  const connection = builder.session.connection(node.overrides, '$Target', databaseType);
   const options = {
-    connection: builder.session.connection(node.overrides, '$Target', databaseType),
+    connection,
     table: [node.setting('Table Name Prefix'), node.setting('Target Table Name') || nameOf(node.definition)]
       .filter(Boolean)
       .join('.'),
     ...writing(node, builder),
-    pre_sql: statements(node.setting('Pre SQL')),
-    post_sql: statements(node.setting('Post SQL')),
+    ...sqlAround(node, connection, builder),
     columns: columnsOf(linked, stream, ({ type }) => ({ type: typeText(type) })),
   };
   return [stream, options];
 }
 
-export function addTarget(node: Node, builder: Builder): void {
-  const writesFile =
-    node.overrides.some((each) => each.get('SUBTYPE') === 'File Writer') ||
-    node.definition.get('DATABASETYPE') === 'Flat File';
-  const [stream, target] = (writesFile ? fileTarget : tableTarget)(node, builder);
+/** Gives the target's options. */
+export function addTarget(node: Node, builder: Builder): Yaml {
+  const writesFile = node.extension('WRITER') === 'File Writer' || node.definition.get('DATABASETYPE') === 'Flat File';
+  const [stream, target] = (writesFile ? fileTarget : isRecordFile(node) ? recordTarget : tableTarget)(node, builder);
   builder.step(node, stream.from, { target });
+  return target;
 }

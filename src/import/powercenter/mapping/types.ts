@@ -8,9 +8,9 @@ export interface PortType {
 
 /** PowerCenter's own types, and those of the databases. */
 const KINDS: [RegExp, PortType['kind']][] = [
-  [/^(small integer|integer|int|smallint|tinyint|byteint|bit)$/, 'integer'],
-  [/^bigint$/, 'bigint'],
-  [/^(decimal|number|numeric|money|smallmoney|u?zoned|u?packed)/, 'decimal'],
+  [/^(small integer|integer|int|smallint|tinyint|byteint|bit|num(8|16|32)u?)$/, 'integer'],
+  [/^(bigint|num64u?)$/, 'bigint'],
+  [/^(decimal|number|numeric|money|smallmoney|u?zoned|u?packed|numchar)/, 'decimal'],
   [/^(double|real|float|binary_(double|float))/, 'double'],
   [/^(date|time|smalldatetime)/, 'datetime'],
   [/binary|raw|blob|image|byte$/, 'binary'],
@@ -25,7 +25,8 @@ export function typeOf(field: Element): PortType {
 }
 
 export function typeText({ kind, precision, scale }: PortType): string {
-  if (kind === 'decimal') return `decimal(${Math.min(Math.max(precision, scale, 1), 38)},${Math.min(scale, 38)})`;
+  const places = scale > 0 ? `,${Math.min(scale, 38)}` : '';
+  if (kind === 'decimal') return `decimal(${Math.min(Math.max(precision, scale, 1), 38)}${places})`;
   return kind === 'string' && precision > 0 ? `string(${precision})` : kind;
 }
 

@@ -1,10 +1,12 @@
-import type { Yaml } from '../../draft.ts';
-import { isYes, nameOf, tidy } from '../repository.ts';
-import { formatOf, layoutOf, readColumn, sourceFile } from './flat-files.ts';
-import { is, type Node, type Port } from './graph.ts';
-import { statements } from './sources.ts';
-import { addColumn, type Builder, columnOf, emptyStream, type Stream, Unsupported } from './stream.ts';
-import { typeText } from './types.ts';
+import type { Yaml } from '../../../draft.ts';
+import { isYes, nameOf, tidy } from '../../repository.ts';
+import type { Builder } from '../builder.ts';
+import { sourceFile } from '../file-places.ts';
+import { formatOf, layoutOf, readColumn } from '../flat-files.ts';
+import { is, isRead, type Node, type Port } from '../graph.ts';
+import { statements } from '../sql.ts';
+import { addColumn, columnOf, emptyStream, renaming, type Stream, Unsupported } from '../stream.ts';
+import { typeText } from '../types.ts';
 
 const POLICIES: [RegExp, string | undefined][] = [
   [/first/i, 'first'],
@@ -42,15 +44,10 @@ function rowsOf(node: Node, used: Port[], builder: Builder): Yaml {
   if (!/^(Database|)$/.test(node.setting('Source Type')))
     throw new Unsupported(node, `it looks in a ${node.setting('Source Type')}.`);
   const table = node.setting('Lookup table name');
-  const isWritten = [...builder.graph.nodes.values()].some(
-    (each) => each.type === 'Target' && nameOf(each.definition) === table,
-  );
+  const isWritten = builder.everyNode.some((each) => each.type === 'Target' && nameOf(each.definition) === table);
   if (isWritten && node.setting('Lookup caching enabled') === 'NO') {
     throw new Unsupported(node, 'it is not cached, so it sees rows that this session writes. Make it dynamic.');
   }
-  const databaseType = [...builder.graph.nodes.values()]
-    .map(({ definition }) => definition.get('DATABASETYPE'))
-    .find((type) => /^(?!Flat|VSAM)./.test(type));
   const query = statements(
     node
       .setting('Lookup Sql Override')
@@ -61,7 +58,7 @@ function rowsOf(node: Node, used: Port[], builder: Builder): Yaml {
     connection: builder.session.connection(
       node.overrides,
       node.setting('Connection Information') || '$Target',
-      databaseType ?? '',
+      builder.databaseType,
     ),
     ...(query ? { query } : { table, where: node.setting('Lookup Source Filter') || undefined }),
     columns: Object.fromEntries(used.map((port) => [port.name, typeText(port.type)])),
@@ -70,30 +67,35 @@ function rowsOf(node: Node, used: Port[], builder: Builder): Yaml {
 
 function optionsOf(node: Node, returned: Port[], stream: Stream, builder: Builder): Yaml {
   const terms = termsOf(node);
-  const comparesText = terms.some(({ own }) => own.type.kind === 'string');
-  if (
-    comparesText &&
+  const foldsCase =
+    terms.some(({ own }) => own.type.kind === 'string') &&
     /file/i.test(node.setting('Source Type')) &&
-    !isYes(node.setting('Case Sensitive String Comparison'))
-  ) {
-    throw new Unsupported(node, 'it compares text without regard to letter case.');
-  }
+    !isYes(node.setting('Case Sensitive String Comparison'));
+  if (isYes(node.setting('Lookup cache persistent')))
+    builder.remarks.notes.add(`${node.name} kept its cache from run to run. It now reads its rows afresh.`);
   const policy = node.setting('Lookup policy on multiple match') || 'first';
   const defaults = returned
     .map((port) => [columnOf(stream, port), tidy(port.element.get('DEFAULTVALUE'))])
     .filter(([, value]) => !/^(NULL|ERROR\(.*|)$/is.test(value ?? ''));
   return {
     ...rowsOf(node, [...new Set([...returned, ...terms.map(({ own }) => own)])], builder),
-    on: terms.map(({ own, operator, given }) => `${own.name} ${operator} ${columnOf(stream, given)}`),
-    returns: returned.map((port) =>
-      columnOf(stream, port) === port.name ? port.name : { [columnOf(stream, port)]: port.name },
+    on: terms.map(({ own, operator, given }) =>
+      operator === '=' && own.name === columnOf(stream, given)
+        ? own.name
+        : `${own.name} ${operator} ${columnOf(stream, given)}`,
     ),
+    case_sensitive: foldsCase ? false : undefined,
+    returns: returned.map((port) => renaming(columnOf(stream, port), port.name)),
     multiple: POLICIES.find(([words]) => words.test(policy))?.[1],
     defaults: Object.fromEntries(defaults),
   };
 }
 
 function dynamicOf(node: Node, stream: Stream, flag: string): Yaml {
+  if (!/^(TRUE|1|)$/i.test(node.setting('Update Dynamic Cache Condition')))
+    throw new Unsupported(node, 'it updates its cache only on a condition.');
+  if (isYes(node.setting('Synchronize Dynamic Cache')))
+    throw new Unsupported(node, 'it inserts new rows into its table by itself.');
   const own = node.having('LOOKUP');
   const associated = (port: Port): string => port.element.get('REF_FIELD');
   const marked = (attribute: string): string[] =>
@@ -119,12 +121,12 @@ export function connectedLookup(node: Node, upstream: Stream, builder: Builder):
   const compared = termsOf(node).map(({ given }) => given);
   const stream = builder.arrive(
     node,
-    node.having('INPUT').filter((port) => isDynamic || port.isRead || compared.includes(port)),
+    node.having('INPUT').filter((port) => isDynamic || isRead(port) || compared.includes(port)),
     upstream,
   );
   const returned = node
     .having('LOOKUP')
-    .filter((port) => (isDynamic ? is(port, 'OUTPUT') : port.isRead) && port.name !== 'NewLookupRow');
+    .filter((port) => (isDynamic ? is(port, 'OUTPUT') : isRead(port)) && port.name !== 'NewLookupRow');
   const flagPort = isDynamic ? node.port('NewLookupRow') : undefined;
   if (returned.length === 0 && !isDynamic && !/all|error/i.test(node.setting('Lookup policy on multiple match')))
     return stream;
@@ -138,10 +140,11 @@ export function connectedLookup(node: Node, upstream: Stream, builder: Builder):
   };
 }
 
-export function unconnectedLookup(node: Node, builder: Builder): string {
+export function unconnectedLookup(node: Node, args: string[], builder: Builder): string {
   const stream = emptyStream('');
   const returned = node.having('RETURN');
   for (const port of returned) addColumn(stream, port);
   const names = node.having('INPUT').map((port) => addColumn(stream, port));
-  return builder.step(node, undefined, { lookup: { arguments: names, ...optionsOf(node, returned, stream, builder) } });
+  const step = builder.routine(node, { lookup: { arguments: names, ...optionsOf(node, returned, stream, builder) } });
+  return `:LKP.${step}(${args.join(', ')})`;
 }

@@ -1,0 +1,51 @@
+// A flat or COBOL file as the first step.
+import type { Yaml } from '../../../draft.ts';
+import type { Element } from '../../../xml.ts';
+import type { Builder } from '../builder.ts';
+import { sourceFile } from '../file-places.ts';
+import { bytesOf, formatOf, readColumn } from '../flat-files.ts';
+import type { Node, Port } from '../graph.ts';
+import { addColumn, emptyStream, type Stream, Unsupported } from '../stream.ts';
+
+/** The nearest field or group, at or above a field, that OCCURS. */
+function repeaterOf(field: Element | undefined): Element | undefined {
+  return field?.tag !== 'SOURCEFIELD' ? undefined : Number(field.get('OCCURS')) > 1 ? field : repeaterOf(field.parent);
+}
+
+/** `repeats` gets the columns of each field that occurs several times. */
+export function fromFile(
+  node: Node,
+  source: Node,
+  layout: Element,
+  builder: Builder,
+  repeats = new Map<Port, string[]>(),
+): Stream {
+  const stream = emptyStream('');
+  const columns: Yaml = {};
+  const nameField = source.ports.find(({ name }) => /^CurrentlyProcessedFileName$/i.test(name));
+  for (const port of source.ports.filter((each) => each !== nameField)) {
+    const repeater = repeaterOf(port.element);
+    const times = Number(repeater?.get('OCCURS') ?? 1);
+    if (repeaterOf(repeater?.parent)) throw new Unsupported(port.element, 'one OCCURS stands within another.');
+    const stride = repeater === port.element ? bytesOf(repeater) : repeater ? groupBytes(repeater) : 0;
+    const names = Array.from({ length: times }, (_, index) => {
+      const name = addColumn(stream, port);
+      columns[name] = readColumn(port, layout, index * stride);
+      return name;
+    });
+    if (repeater) repeats.set(port, names);
+  }
+  const file_name_column = nameField && addColumn(stream, nameField);
+  const options = { ...sourceFile(source, builder), file_name_column, ...formatOf(source, layout, true), columns };
+  return { ...stream, from: builder.step(node, undefined, { source: options }) };
+}
+
+function groupBytes(group: Element): number {
+  const members = group.all('SOURCEFIELD').filter((field) => field.get('REDEFINES') === '');
+  const sizes = members.map(
+    (field) =>
+      (field.get('FIELDTYPE') === 'GRPITEM' ? groupBytes(field) : bytesOf(field)) *
+      Math.max(1, Number(field.get('OCCURS'))),
+  );
+  return sizes.reduce((sum, size) => sum + size, 0);
+}
