@@ -1,4 +1,4 @@
-import { Document, visit } from 'yaml';
+import { COLLECTION_STYLE, CORE_SCHEMA, dump, type Node } from 'js-yaml';
 
 const WIDEST_LINE = 100;
 
@@ -10,23 +10,36 @@ function isEmpty(value: unknown): boolean {
 export function pruned(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(pruned);
   if (typeof value !== 'object' || value === null) return value;
-  return Object.fromEntries(
-    Object.entries(value)
-      .map(([key, each]) => [key, pruned(each)])
-      .filter(([, each]) => !isEmpty(each)),
-  );
+  const kept: [string, unknown][] = [];
+  for (const [key, each] of Object.entries(value)) {
+    const inner = pruned(each);
+    if (!isEmpty(inner)) kept.push([key, inner]);
+  }
+  return Object.fromEntries(kept);
 }
 
-/** Whatever fits on a line stands on one. */
+/** Puts on one line whatever fits there, below the file's own keys. Gives the width that the node would have on one. */
+function fitted(node: Node, depth: number, label: number): number {
+  if (node.kind === 'alias') return 0;
+  if (node.kind === 'scalar') {
+    if (node.tag.endsWith('null') && node.value === 'null') node.value = '';
+    return node.value.includes('\n') ? Infinity : node.value.length;
+  }
+  let width = 0;
+  for (const item of node.items) {
+    const key = 'key' in item ? fitted(item.key, depth + 1, 0) + 2 : 0;
+    width += key + fitted('key' in item ? item.value : item, depth + 1, key) + 2;
+  }
+  if (depth > 0 && depth * 2 + label + width <= WIDEST_LINE) node.style = COLLECTION_STYLE.FLOW;
+  return width;
+}
+
 export function yamlText(body: object): string {
-  const document = new Document(pruned(body), { aliasDuplicateObjects: false });
-  visit(document, {
-    Collection(_, node, path) {
-      if (path.length < 3) return undefined;
-      const json = JSON.stringify(node);
-      node.flow = json.length + path.length <= WIDEST_LINE && !json.includes('\\n');
-      return node.flow ? visit.SKIP : undefined;
-    },
+  return dump(pruned(body), {
+    schema: CORE_SCHEMA,
+    noRefs: true,
+    lineWidth: -1,
+    quoteStyle: 'double',
+    transform: ([document]) => document?.contents && fitted(document.contents, 0, 0),
   });
-  return document.toString({ lineWidth: 0, flowCollectionPadding: false, nullStr: '' });
 }
