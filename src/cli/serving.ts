@@ -3,9 +3,10 @@ import { DURATION_FIX, parseDuration } from '../common/duration.ts';
 import { BadCall } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
 import type { Resumption } from '../runtime/runs.ts';
+import { openAccess } from '../runtime/serving/access.ts';
 import type { Workspace, WorkspaceOptions } from '../runtime/workspace.ts';
 import { checkedName, LINK_LIFE, signInLink, URL_NOTE } from '../server/sign-in.ts';
-import { AccessStore, type Role } from '../store/access-store.ts';
+import type { AccessStore, Role } from '../store/access-store.ts';
 import { print, table } from './output.ts';
 import { withInterruptions } from './signals.ts';
 import { withWorkspace } from './workspace.ts';
@@ -62,33 +63,31 @@ function actionsOn(
   const link = async (name: string): Promise<void> => {
     const url = (await (await workspace.store()).readNote<string>(URL_NOTE)) ?? 'http://127.0.0.1:4680';
     print(
-      `This link signs ${name} in once, within a day: ${signInLink(url, access.issue('link', name, { life: LINK_LIFE }))}`,
+      `This link signs ${name} in once, within a day: ${signInLink(url, await access.issue('link', name, { life: LINK_LIFE }))}`,
     );
   };
   return {
     users: {
-      list: () => list(access.users().map((user) => [user.name, user.role, user.signsInWith])),
-      add(name) {
-        access.putUser(checkedName(name), role);
+      list: async () => list((await access.users()).map((user) => [user.name, user.role, user.signsInWith])),
+      async add(name) {
+        await access.putUser(checkedName(name), role);
         return link(name);
       },
       link,
       remove: (name) => access.deleteUser(name),
     },
     tokens: {
-      list: () =>
+      list: async () =>
         list(
-          access
-            .tokens()
-            .map((token) => [
-              token.name,
-              token.role,
-              token.expiresAt ? `until ${new Date(token.expiresAt).toISOString()}` : '',
-            ]),
+          (await access.tokens()).map((token) => [
+            token.name,
+            token.role,
+            token.expiresAt ? `until ${new Date(token.expiresAt).toISOString()}` : '',
+          ]),
         ),
-      add: (name) =>
+      add: async (name) =>
         print(
-          access.issue('token', checkedName(name), {
+          await access.issue('token', checkedName(name), {
             role,
             life: expiresIn === undefined ? undefined : durationOf('--expires-in', expiresIn),
           }),
@@ -102,7 +101,7 @@ function actionsOn(
         const value = (await text(process.stdin)).replace(/\r?\n$/, '');
         if (value === '')
           throw new BadCall('Standard input is empty.', `Give the value there: millrace secrets set ${name} < file`);
-        vault.write(name, value);
+        await vault.write(name, value);
       },
       remove: (name) => vault.delete(name),
     },
@@ -111,8 +110,7 @@ function actionsOn(
 
 export function manage(noun: string, verb: string, name: string | undefined, options: AdminOptions): Promise<void> {
   return withWorkspace(options, undefined, async (workspace) => {
-    await workspace.store();
-    const access = new AccessStore(workspace.stateFolder);
+    const access = await openAccess(workspace);
     try {
       const actions = new Map(Object.entries(actionsOn(workspace, access, options)[noun] ?? {}));
       const action = actions.get(verb);

@@ -7,6 +7,7 @@ export async function withWorkspace<Result>(
 ): Promise<Result> {
   const workspace = new Workspace(options, target);
   try {
+    await workspace.refreshSecrets();
     return await work(workspace);
   } finally {
     await workspace.close();

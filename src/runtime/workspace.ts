@@ -5,6 +5,7 @@ import type { Problems } from '../definition/problems.ts';
 import { type Project, readProject } from '../definition/project.ts';
 import { findRoot, type Sources, sourcesOnDisk } from '../definition/sources.ts';
 import type { PostgresStore } from '../store/postgres/postgres-store.ts';
+import { SharedShelf } from '../store/shelves.ts';
 import { openSqliteStore, STORE_FILE } from '../store/sqlite-store.ts';
 import type { Store } from '../store/store.ts';
 import { Vault } from '../store/vault.ts';
@@ -37,6 +38,7 @@ export class Workspace {
   readonly ports: Ports;
   /** The URL of the PostgreSQL database that holds the history, if it is shared. */
   readonly storeUrl: string | undefined = process.env.MILLRACE_STORE || undefined;
+  private readonly shelf = this.storeUrl ? new SharedShelf(() => this.store()) : undefined;
   private shared: Promise<PostgresStore> | undefined;
   rehearsal: Rehearsal | undefined;
   private opened: Promise<Store> | undefined;
@@ -55,7 +57,7 @@ export class Workspace {
     if (this.environment !== undefined && !/^\w[\w-]*$/.test(this.environment)) {
       throw new BadCall(`"${env}" cannot name an environment.`, 'Use letters, digits, "_" and "-".');
     }
-    this.secrets = new Secrets(this.root, new Vault(this.stateFolder));
+    this.secrets = new Secrets(this.root, new Vault(this.stateFolder, this.shelf));
     const { reveal, conceal } = this.secrets;
     this.ports = { reveal, conceal, environment: (name) => ownText(process.env, name), random: Math.random };
   }
@@ -80,6 +82,13 @@ export class Workspace {
   sharedStore(): Promise<PostgresStore> | undefined {
     if (this.storeUrl) this.shared ??= this.openShared(this.storeUrl);
     return this.shared;
+  }
+
+  /** Reads a shared store's secrets again, and says whether they have changed. */
+  async refreshSecrets(): Promise<boolean> {
+    const hasChanged = (await this.shelf?.refresh()) ?? false;
+    if (hasChanged) this.secrets.forget();
+    return hasChanged;
   }
 
   /** Looking at a project does not create its history. */

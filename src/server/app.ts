@@ -45,9 +45,9 @@ function jsonOf(bytes: unknown): unknown {
   }
 }
 
-function admit({ role }: Route, { gate }: Server, request: FastifyRequest): void {
+async function admit({ role }: Route, { gate }: Server, request: FastifyRequest): Promise<void> {
   if (role === 'public') return;
-  request.caller = gate.identify(request) ?? null;
+  request.caller = (await gate.identify(request)) ?? null;
   if (!request.caller)
     throw new Denied(401, 'Sign in, or send a token.', 'Add the header "Authorization: Bearer <token>".');
   if (!isAtLeast(request.caller, role))
@@ -70,7 +70,12 @@ async function answer(declared: Route, server: Server, request: FastifyRequest, 
   return declared.answer ? result : reply.code(204).send();
 }
 
-function record(declared: Route, { gate, metrics }: Server, request: FastifyRequest, reply: FastifyReply): void {
+async function record(
+  declared: Route,
+  { gate, metrics }: Server,
+  request: FastifyRequest,
+  reply: FastifyReply,
+): Promise<void> {
   metrics.countRequest(declared.id, reply.statusCode, reply.elapsedTime);
   const isChange = declared.method !== 'GET' && !declared.isUnaudited;
   if (!request.caller || !(isChange || reply.statusCode === 403)) return;
@@ -83,8 +88,8 @@ function record(declared: Route, { gate, metrics }: Server, request: FastifyRequ
     status: reply.statusCode,
     address: request.ip,
   };
-  gate.access.audit({ at: Date.now(), ...entry });
   if (declared.method === 'PUT' || declared.method === 'DELETE') for (const recheck of gate.onRevoked) recheck();
+  await gate.access.audit({ at: Date.now(), ...entry });
 }
 
 export function createApp(server: Server): FastifyInstance {
@@ -120,15 +125,10 @@ export function createApp(server: Server): FastifyInstance {
       method: declared.method,
       url: urlOf(declared),
       bodyLimit: declared.role === 'public' ? MOST_PUBLIC_BODY_BYTES : MOST_BODY_BYTES,
-      onRequest(request, _reply, done) {
-        admit(declared, server, request);
-        done();
-      },
+      onRequest: (request) => admit(declared, server, request),
       handler: (request, reply) => answer(declared, server, request, reply),
-      onResponse(request, reply, done) {
-        record(declared, server, request, reply);
-        done();
-      },
+      onResponse: (request, reply) =>
+        record(declared, server, request, reply).catch((error: unknown) => service.log(messageOf(error))),
     });
   }
   return app;

@@ -29,7 +29,8 @@ export function openEventStream({
   };
   const end = (): void => void raw.end();
   const recheck = (): void => {
-    if (service.closing.aborted || !gate.identify(request)) end();
+    if (service.closing.aborted) end();
+    else gate.identify(request).then((caller) => caller ?? end(), end);
   };
   let rechecks = 0;
   // A token can also be revoked by another process, or expire.

@@ -57,41 +57,41 @@ export class Gate {
     }
   }
 
-  identify(request: FastifyRequest): Caller | undefined {
+  async identify(request: FastifyRequest): Promise<Caller | undefined> {
     const token = bearerOf(request);
     if (token === undefined) return this.access.identify('session', this.sessionOf(request) ?? '');
     if (this.adminToken && sameSecret(token, this.adminToken)) return { name: 'token:MILLRACE_TOKEN', role: 'admin' };
-    const found = this.access.identify('token', token);
+    const found = await this.access.identify('token', token);
     return found && { ...found, name: `token:${found.name}` };
   }
 
-  signIn(name: string, reply: FastifyReply): void {
-    const session = this.access.issue('session', name, { life: SESSION_LIFE });
+  async signIn(name: string, reply: FastifyReply): Promise<void> {
+    const session = await this.access.issue('session', name, { life: SESSION_LIFE });
     this.setCookie(reply, 'session', session, SESSION_LIFE);
   }
 
   /** Revokes whatever the request was made with. */
-  signOut(request: FastifyRequest, reply: FastifyReply): void {
-    this.access.revoke(bearerOf(request) ?? this.sessionOf(request) ?? '');
+  async signOut(request: FastifyRequest, reply: FastifyReply): Promise<void> {
+    await this.access.revoke(bearerOf(request) ?? this.sessionOf(request) ?? '');
     this.setCookie(reply, 'session', '', 0);
   }
 
   cookie(request: FastifyRequest, purpose: string): string | undefined {
-    return parse(request.headers.cookie ?? '')[cookieName(request, purpose)];
+    return parse(request.headers.cookie ?? '')[this.cookieName(request, purpose)];
   }
 
   setCookie(reply: FastifyReply, purpose: string, value: string, life: number): void {
     const secure = this.publicUrl?.protocol === 'https:';
     const options = { httpOnly: true, sameSite: 'lax', path: '/', secure, maxAge: life / 1000 } as const;
-    reply.header('set-cookie', serialize(cookieName(reply.request, purpose), value, options));
+    reply.header('set-cookie', serialize(this.cookieName(reply.request, purpose), value, options));
   }
 
   private sessionOf(request: FastifyRequest): string | undefined {
     return this.cookie(request, 'session');
   }
-}
 
-/** Cookies ignore ports, and two servers on one machine must not replace each other's. */
-function cookieName({ socket }: FastifyRequest, purpose: string): string {
-  return `millrace_${purpose}_${socket.localPort}`;
+  /** Cookies ignore ports. Two projects on one machine must not replace each other's, and servers behind one address share theirs. */
+  private cookieName({ socket }: FastifyRequest, purpose: string): string {
+    return `millrace_${purpose}_${this.publicUrl?.port ?? socket.localPort}`;
+  }
 }

@@ -62,9 +62,9 @@ export async function finishOidc({ service, gate, request, reply }: Visit): Prom
   );
   const role = ROLES.findLast((each) => settings[each]?.some((name) => held.has(name.toLowerCase())));
   const shown = email ?? String(claims.preferred_username ?? claims.sub);
-  const audit = (status: number): void =>
+  const audit = (status: number): Promise<void> =>
     gate.access.audit({ at: Date.now(), who: shown, action: 'signIn', target: 'oidc', status, address: request.ip });
-  audit(role ? 302 : 403);
+  await audit(role ? 302 : 403);
   if (!role)
     throw new Denied(
       403,
@@ -72,6 +72,6 @@ export async function finishOidc({ service, gate, request, reply }: Visit): Prom
       'Ask an admin to list you or your group under "server: {oidc}".',
     );
   gate.setCookie(reply, 'oidc', '', 0);
-  gate.signIn(gate.access.putOidcUser(`${claims.iss} ${claims.sub}`, shown, role), reply);
+  await gate.signIn(await gate.access.putOidcUser(`${claims.iss} ${claims.sub}`, shown, role), reply);
   reply.redirect('/');
 }

@@ -5,9 +5,10 @@ import { DefinitionError, Problems } from '../definition/problems.ts';
 import type { ServerSettings } from '../definition/serving.ts';
 import { recordedSources, type Sources } from '../definition/sources.ts';
 import { readLastGood } from '../runtime/last-good.ts';
+import { openAccess } from '../runtime/serving/access.ts';
 import { Service } from '../runtime/serving/service.ts';
 import type { Workspace } from '../runtime/workspace.ts';
-import { AccessStore } from '../store/access-store.ts';
+import type { AccessStore } from '../store/access-store.ts';
 import { createApp } from './app.ts';
 import { Gate } from './gate.ts';
 import { Metrics } from './metrics.ts';
@@ -27,9 +28,9 @@ export interface Serving {
 }
 
 /** Until somebody has another way in, each start gives the owner a new link. */
-function ownersCode(access: AccessStore): string | undefined {
-  if (access.users().length === 0) access.putUser(OWNER, 'admin');
-  const admins = access.users().filter(({ role }) => role === 'admin');
+async function ownersCode(access: AccessStore): Promise<string | undefined> {
+  if ((await access.users()).length === 0) await access.putUser(OWNER, 'admin');
+  const admins = (await access.users()).filter(({ role }) => role === 'admin');
   const [first] = admins.every(({ signsInWith }) => signsInWith === 'link') ? admins : [];
   return first && access.issue('link', first.name, { life: LINK_LIFE });
 }
@@ -62,7 +63,7 @@ export async function serve(workspace: Workspace, { port, host, drain, stop, abo
   const service = new Service(workspace, store, settings, (line) =>
     log(`${new Date().toISOString()} ${workspace.secrets.mask(line)}`),
   );
-  const access = new AccessStore(workspace.stateFolder);
+  const access = await openAccess(workspace);
   const app = createApp({
     service,
     gate: new Gate(access, settings, host, adminToken),
@@ -85,7 +86,7 @@ export async function serve(workspace: Workspace, { port, host, drain, stop, abo
       () => access.prune(service.keptSince),
       () => 60_000,
     );
-    const code = ownersCode(access);
+    const code = await ownersCode(access);
     log(
       `Millrace is serving ${workspace.root} at ${url}${code ? `\nSign in with this link, which works once: ${signInLink(url, code)}` : ''}`,
     );

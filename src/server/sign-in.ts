@@ -1,5 +1,6 @@
 import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
 import { BadCall } from '../common/failure.ts';
+import type { AccessStore } from '../store/access-store.ts';
 import { Denied } from './route.ts';
 
 const SHORTEST = 10;
@@ -19,21 +20,20 @@ export async function hashPassword(password: string): Promise<string> {
   return `scrypt1 ${salt} ${(await derive(password, salt)).toString('hex')}`;
 }
 
-let failures = { minute: 0, counts: new Map<string, number>() };
-
 /** It takes as long for a user who does not exist. `from` is who is trying, and is slowed after a few failures. */
-export async function checkPassword(password: string, hash: string | undefined, from: string): Promise<void> {
-  const minute = Math.floor(Date.now() / 60_000);
-  if (failures.minute !== minute) failures = { minute, counts: new Map() };
-  const { counts } = failures;
-  if ((counts.get(from) ?? 0) >= TRIES_A_MINUTE)
-    throw new Denied(429, 'There have been too many tries.', 'Wait a minute.');
-  counts.set(from, (counts.get(from) ?? 0) + 1);
+export async function checkPassword(
+  access: AccessStore,
+  password: string,
+  hash: string | undefined,
+  from: string,
+): Promise<void> {
+  const takeBack = await access.countTry(from, TRIES_A_MINUTE);
+  if (!takeBack) throw new Denied(429, 'There have been too many tries.', 'Wait a minute.');
   const [, salt = '', key] = hash?.split(' ') ?? [];
   const derived = await derive(password, salt);
   if (!key || !timingSafeEqual(derived, Buffer.from(key, 'hex')))
     throw new Denied(401, 'The name or the password is wrong.');
-  counts.set(from, (counts.get(from) ?? 1) - 1);
+  await takeBack();
 }
 
 /** The store's note of where the server was last reached. */

@@ -12,11 +12,11 @@ export const PRUNABLE = "status NOT IN ('NOTSTARTED', 'STARTED', 'SUSPENDED') AN
 export const REQUESTS =
   'SELECT id, requests.number, request FROM requests CROSS JOIN runs WHERE runs.number = run ORDER BY requests.number';
 
-const FIRST_FROM = 'SELECT number FROM runs WHERE created_at >= ? ORDER BY created_at, number LIMIT 1';
-const LAST_BEFORE = 'SELECT number FROM runs WHERE created_at < ? ORDER BY created_at DESC, number DESC LIMIT 1';
-
-/** `rows` is a query from its FROM on. */
-export function runsWhere(filter: RunFilter): { rows: string; values: unknown[] } {
+/** `rows` is a query from its FROM on. `times` are the conditions for the filter's two times. */
+export function runsWhere(
+  filter: RunFilter,
+  times: { since: string; until: string },
+): { rows: string; values: unknown[] } {
   const used = Object.entries({
     'id = ?': filter.id,
     'instr(id, ?) > 0': filter.idPart,
@@ -25,14 +25,20 @@ export function runsWhere(filter: RunFilter): { rows: string; values: unknown[] 
     'status = ?': filter.status,
     'owner IS DISTINCT FROM ?': filter.notHeldBy,
     'number < ?': filter.before,
-    [`number >= (${FIRST_FROM})`]: filter.since,
-    [`number <= (${LAST_BEFORE})`]: filter.until,
+    [times.since]: filter.since,
+    [times.until]: filter.until,
   }).filter(([, value]) => value !== undefined);
   const conditions = ['true', ...used.map(([condition]) => condition)].join(' AND ');
   return {
     rows: `FROM runs WHERE ${conditions} ORDER BY number DESC LIMIT ?`,
     values: [...used.map(([, value]) => value), filter.limit],
   };
+}
+
+/** With "$1", "$2" and so on for each "?". */
+export function numbered(sql: string): string {
+  let place = 0;
+  return sql.replaceAll('?', () => `$${++place}`);
 }
 
 export function isUnfinished({ status }: RunRow): boolean {

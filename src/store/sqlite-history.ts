@@ -16,6 +16,12 @@ export const RUN = '(SELECT number FROM runs WHERE id = ?)';
 const PRUNE_BATCH = 200;
 const PRUNE_LOG_BATCH = 500;
 
+/** As numbers, so that one index serves the filter and the order. */
+const TIMES = {
+  since: 'number >= (SELECT number FROM runs WHERE created_at >= ? ORDER BY created_at LIMIT 1)',
+  until: 'number <= (SELECT number FROM runs WHERE created_at < ? ORDER BY created_at DESC LIMIT 1)',
+};
+
 export function ownerOf(sql: Sql, id: string): string | null {
   return sql<{ owner: string | null }>('SELECT owner FROM runs WHERE id = ?').get(id)?.owner ?? null;
 }
@@ -32,12 +38,12 @@ function summaries(sql: Sql, owners: Owners, rows: RunRow[]): RunSummary[] {
 }
 
 export function listRuns(sql: Sql, owners: Owners, filter: RunFilter): RunSummary[] {
-  const { rows, values } = runsWhere(filter);
+  const { rows, values } = runsWhere(filter, TIMES);
   return summaries(sql, owners, sql<RunRow>(`SELECT ${SUMMARY} ${rows}`).all(...values));
 }
 
 export function countRuns(sql: Sql, filter: RunFilter): number {
-  const { rows, values } = runsWhere(filter);
+  const { rows, values } = runsWhere(filter, TIMES);
   return Number(
     sql(`SELECT count(*) FROM (SELECT 1 ${rows})`)
       .pluck()

@@ -1,29 +1,36 @@
-// Secrets that are kept encrypted in the state folder. Each is sealed with AES-256-GCM and bound to its name.
+// Secrets that are kept encrypted. Each is sealed with AES-256-GCM and bound to its name.
 import { createCipheriv, createDecipheriv, createHash, randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { BadCall, Failure, NotFound } from '../common/failure.ts';
+import { folderShelf, type Shelf } from './shelves.ts';
 
 const FORMAT = 1;
 const [NONCE_END, TAG_END] = [13, 29];
-const PRIVATE = { mode: 0o600, flush: true };
+const SHARE_THE_KEY = 'Set MILLRACE_SECRETS_KEY to the same long random text on every machine.';
 
 export class Vault {
   readonly folder: string;
-  private readonly keyFile: string;
+  readonly keyFile: string;
+  private readonly shelf: Shelf;
 
-  constructor(stateFolder: string) {
+  /** A `shared` shelf takes the place of the folder. The key is never kept there. */
+  constructor(
+    stateFolder: string,
+    private readonly shared?: Shelf,
+  ) {
     this.folder = join(stateFolder, 'secrets');
     this.keyFile = join(stateFolder, 'secrets.key');
+    this.shelf = shared ?? folderShelf(this.folder);
   }
 
   names(): string[] {
-    return existsSync(this.folder) ? readdirSync(this.folder).filter(isName).sort() : [];
+    return this.shelf.names().filter(isName).sort();
   }
 
   read(name: string): string | undefined {
-    if (!isName(name) || !existsSync(join(this.folder, name))) return undefined;
-    const sealed = readFileSync(join(this.folder, name));
+    const sealed = isName(name) ? this.shelf.get(name) : undefined;
+    if (!sealed) return undefined;
     if (sealed[0] !== FORMAT)
       throw new Failure(`The secret ${name} was written by a newer Millrace.`, 'Upgrade Millrace.');
     try {
@@ -33,28 +40,31 @@ export class Vault {
     } catch {
       throw new Failure(
         `The secret ${name} cannot be opened with this key.`,
-        'Restore the key, or set the secret again.',
+        this.shared
+          ? 'Set MILLRACE_SECRETS_KEY as on the machine that stored it, or set the secret again.'
+          : 'Restore the key, or set the secret again.',
       );
     }
   }
 
-  write(name: string, value: string): void {
+  async write(name: string, value: string): Promise<void> {
     if (!isName(name)) throw new BadCall(`"${name}" cannot name a secret.`, 'Use letters, digits and "_".');
-    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    if (!process.env.MILLRACE_SECRETS_KEY && !existsSync(this.keyFile)) {
-      writeFileSync(this.keyFile, randomBytes(32).toString('hex'), { ...PRIVATE, flag: 'wx' });
+    if (!process.env.MILLRACE_SECRETS_KEY) {
+      if (this.shared)
+        throw new BadCall('A secret in a shared store needs a key that every machine has.', SHARE_THE_KEY);
+      mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+      if (!existsSync(this.keyFile))
+        writeFileSync(this.keyFile, randomBytes(32).toString('hex'), { mode: 0o600, flush: true, flag: 'wx' });
     }
     const nonce = randomBytes(NONCE_END - 1);
     const cipher = createCipheriv('aes-256-gcm', this.key(), nonce).setAAD(Buffer.from(name));
     const text = Buffer.concat([cipher.update(value), cipher.final()]);
-    const staged = join(this.folder, `${name}.${process.pid}`);
-    writeFileSync(staged, Buffer.concat([Buffer.of(FORMAT), nonce, cipher.getAuthTag(), text]), PRIVATE);
-    renameSync(staged, join(this.folder, name));
+    await this.shelf.put(name, Buffer.concat([Buffer.of(FORMAT), nonce, cipher.getAuthTag(), text]));
   }
 
-  delete(name: string): void {
+  async delete(name: string): Promise<void> {
     if (!this.names().includes(name)) throw new NotFound(`There is no stored secret ${name}.`);
-    rmSync(join(this.folder, name));
+    await this.shelf.remove(name);
   }
 
   private key(): Buffer {

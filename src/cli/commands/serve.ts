@@ -1,4 +1,4 @@
-import { Command, Option } from 'commander';
+import { Argument, Command, Option } from 'commander';
 import { BadCall } from '../../common/failure.ts';
 import type { AdminOptions, ServeOptions } from '../serving.ts';
 import { projectCommand, repeated } from './shared.ts';
@@ -48,6 +48,13 @@ export function serveCommands(): Command[] {
     projectCommand('restore', "Replace the project's state with a backup", ['state.tgz'])
       .argument('<file>', 'the archive')
       .action(async (file: string, options: object) => (await import('../backups.ts')).restore(file, options)),
+
+    projectCommand('store', "Copy the project's history and state into the store that MILLRACE_STORE names", [
+      'copy',
+      'copy --env prod',
+    ])
+      .addArgument(new Argument('<action>', 'it can be interrupted, and run again').choices(['copy']))
+      .action(async (_: string, options: object) => (await import('../backups.ts')).copyToShared(options)),
 
     managing(
       'users',

@@ -107,6 +107,11 @@ export class Service {
     );
   }
 
+  /** Takes in the secrets that other machines have stored. */
+  async refreshSecrets(): Promise<void> {
+    if (await this.workspace.refreshSecrets()) await this.definitions.reload();
+  }
+
   /** Does `work` again and again until `signal` fires. A fault is logged, and never ends the server. */
   repeat(work: () => unknown, rest: () => number, signal: AbortSignal = this.closing): void {
     const duty = (async (): Promise<void> => {

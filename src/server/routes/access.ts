@@ -21,9 +21,10 @@ export const accessRoutes = [
     summary: 'Who is calling, if anyone, and whether they can sign in through a provider.',
     role: 'public',
     answer: z.object({ user: caller.extend({ signsInWith: signsInWith.optional() }).nullable(), oidc: z.boolean() }),
-    handle({ gate, request, service }) {
-      const user = gate.identify(request);
-      const known = user && gate.access.users().find(({ name }) => name.toLowerCase() === user.name.toLowerCase());
+    async handle({ gate, request, service }) {
+      const user = await gate.identify(request);
+      const known =
+        user && (await gate.access.users()).find(({ name }) => name.toLowerCase() === user.name.toLowerCase());
       return {
         user: user ? { ...user, signsInWith: known?.signsInWith } : null,
         oidc: service.settings.oidc !== undefined,
@@ -38,13 +39,13 @@ export const accessRoutes = [
     role: 'public',
     body: z.union([z.strictObject({ name: z.string().max(200), password }), z.strictObject({ code: z.string() })]),
     async handle({ gate, body, request, reply }) {
-      const name = 'code' in body ? gate.access.identify('link', body.code)?.name : body.name;
-      if (name === undefined)
+      const name = 'code' in body ? (await gate.access.identify('link', body.code))?.name : body.name;
+      if (name === undefined || ('code' in body && !(await gate.access.revoke(body.code))))
         throw new Denied(401, 'That link has been used, or is too old.', 'Make another with "millrace users link".');
       request.caller = { name, role: 'viewer' };
-      if ('code' in body) gate.access.revoke(body.code);
-      else await checkPassword(body.password, gate.access.passwordOf(name), request.ip);
-      gate.signIn(name, reply);
+      if ('password' in body)
+        await checkPassword(gate.access, body.password, await gate.access.passwordOf(name), request.ip);
+      await gate.signIn(name, reply);
     },
   }),
   route({
@@ -63,12 +64,12 @@ export const accessRoutes = [
     role: 'viewer',
     body: z.strictObject({ current: password.optional(), password }),
     async handle({ gate, caller: { name }, body, request, reply }) {
-      const user = gate.access.users().find((each) => each.name.toLowerCase() === name.toLowerCase());
+      const user = (await gate.access.users()).find((each) => each.name.toLowerCase() === name.toLowerCase());
       if (!user || user.signsInWith === 'oidc') throw new BadCall('Only a user of this server has a password.');
-      const current = gate.access.passwordOf(name);
-      if (current !== undefined) await checkPassword(body.current ?? '', current, request.ip);
-      gate.access.setPassword(name, await hashPassword(body.password));
-      gate.signIn(name, reply);
+      const current = await gate.access.passwordOf(name);
+      if (current !== undefined) await checkPassword(gate.access, body.current ?? '', current, request.ip);
+      await gate.access.setPassword(name, await hashPassword(body.password));
+      await gate.signIn(name, reply);
     },
   }),
   route({
@@ -96,7 +97,7 @@ export const accessRoutes = [
     summary: 'The users.',
     role: 'admin',
     answer: z.object({ users: z.array(caller.extend({ signsInWith })) }),
-    handle: ({ gate }) => ({ users: gate.access.users() }),
+    handle: async ({ gate }) => ({ users: await gate.access.users() }),
   }),
   route({
     id: 'putUser',
@@ -107,8 +108,8 @@ export const accessRoutes = [
     body: z.strictObject({ role, password: password.optional() }),
     async handle({ gate, params, body }) {
       const hash = body.password === undefined ? undefined : await hashPassword(body.password);
-      gate.access.putUser(checkedName(params.name), body.role);
-      if (hash) gate.access.setPassword(params.name, hash);
+      await gate.access.putUser(checkedName(params.name), body.role);
+      if (hash) await gate.access.setPassword(params.name, hash);
     },
   }),
   route({
@@ -126,8 +127,8 @@ export const accessRoutes = [
     summary: 'A link that signs the user in once, within a day.',
     role: 'admin',
     answer: z.object({ link: z.string() }),
-    handle: ({ gate, service, params }) => ({
-      link: signInLink(service.notices.url, gate.access.issue('link', params.name, { life: LINK_LIFE })),
+    handle: async ({ gate, service, params }) => ({
+      link: signInLink(service.notices.url, await gate.access.issue('link', params.name, { life: LINK_LIFE })),
     }),
   }),
   route({
@@ -137,10 +138,12 @@ export const accessRoutes = [
     summary: 'The tokens, without their values.',
     role: 'admin',
     answer: z.object({ tokens: z.array(caller.extend({ createdAt: time.nullable(), expiresAt: time.nullable() })) }),
-    handle: ({ gate }) => ({
-      tokens: gate.access
-        .tokens()
-        .map((token) => ({ ...token, createdAt: isoTime(token.createdAt), expiresAt: isoTime(token.expiresAt) })),
+    handle: async ({ gate }) => ({
+      tokens: (await gate.access.tokens()).map((token) => ({
+        ...token,
+        createdAt: isoTime(token.createdAt),
+        expiresAt: isoTime(token.expiresAt),
+      })),
     }),
   }),
   route({
@@ -151,8 +154,8 @@ export const accessRoutes = [
     role: 'admin',
     body: z.strictObject({ role, expiresIn: duration.optional().meta({ description: 'Such as 90d.' }) }),
     answer: z.object({ token: z.string() }),
-    handle: ({ gate, params, body }) => ({
-      token: gate.access.issue('token', checkedName(params.name), { role: body.role, life: body.expiresIn }),
+    handle: async ({ gate, params, body }) => ({
+      token: await gate.access.issue('token', checkedName(params.name), { role: body.role, life: body.expiresIn }),
     }),
   }),
   route({
@@ -170,7 +173,10 @@ export const accessRoutes = [
     summary: 'The names of the stored secrets. No route gives a value.',
     role: 'editor',
     answer: z.object({ names: z.array(z.string()) }),
-    handle: ({ service }) => ({ names: service.workspace.secrets.vault.names() }),
+    async handle({ service }) {
+      await service.refreshSecrets();
+      return { names: service.workspace.secrets.vault.names() };
+    },
   }),
   route({
     id: 'putSecret',
@@ -179,8 +185,8 @@ export const accessRoutes = [
     summary: 'Stores a secret, encrypted.',
     role: 'editor',
     body: z.strictObject({ value: z.string().min(1).max(65_536) }),
-    handle({ service, params, body }) {
-      service.workspace.secrets.vault.write(params.name, body.value);
+    async handle({ service, params, body }) {
+      await service.workspace.secrets.vault.write(params.name, body.value);
       return service.definitions.reload();
     },
   }),
@@ -190,8 +196,9 @@ export const accessRoutes = [
     path: '/secrets/:name',
     summary: 'Deletes a stored secret.',
     role: 'editor',
-    handle({ service, params }) {
-      service.workspace.secrets.vault.delete(params.name);
+    async handle({ service, params }) {
+      await service.refreshSecrets();
+      await service.workspace.secrets.vault.delete(params.name);
       return service.definitions.reload();
     },
   }),
@@ -215,8 +222,8 @@ export const accessRoutes = [
       ),
       next: z.number().nullable(),
     }),
-    handle({ gate, query }) {
-      const entries = gate.access.readAudit(query.limit, query.cursor);
+    async handle({ gate, query }) {
+      const entries = await gate.access.readAudit(query.limit, query.cursor);
       const next = entries.length === query.limit ? (entries.at(-1)?.number ?? null) : null;
       return { entries: entries.map(({ number: _, ...entry }) => ({ ...entry, at: isoTime(entry.at) })), next };
     },

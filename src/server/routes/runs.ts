@@ -184,7 +184,7 @@ export const runRoutes = [
     async handle({ service, params, query, gate, request, reply }) {
       const { id } = await runOf(service, params.id);
       const isLive = async (): Promise<boolean> =>
-        !reply.raw.destroyed && gate.identify(request) !== undefined && (await runOf(service, id)).live;
+        !reply.raw.destroyed && (await gate.identify(request)) !== undefined && (await runOf(service, id)).live;
       return Readable.from(logLines(service.store, id, query.task, query.follow ? isLive : undefined), {
         highWaterMark: 1,
       });

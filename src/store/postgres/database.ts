@@ -130,6 +130,11 @@ export class SharedDatabase {
     });
   }
 
+  /** Runs an INSERT, UPDATE or DELETE once, and says whether it changed any row. */
+  async change(statement: string, values: unknown[]): Promise<boolean> {
+    return (await this.once(`changed AS (${statement} RETURNING 1)`, 'SELECT count(*) FROM changed', values)) > 0;
+  }
+
   /** Work that is asked for under one name is done in that order. */
   inOrder<Result>(name: string, work: () => Promise<Result>): Promise<Result> {
     const done = (this.lines.get(name) ?? Promise.resolve()).then(work);

@@ -3,6 +3,7 @@ import {
   isUnfinished,
   LOG_PAGE,
   LOG_PAGE_CHARACTERS,
+  numbered,
   PRUNABLE,
   type RunRow,
   runsWhere,
@@ -19,9 +20,9 @@ const PRUNE_BATCH = 200;
 const ROW_BYTES = 100;
 
 function matching(filter: RunFilter): { rows: string; values: unknown[] } {
-  const { rows, values } = runsWhere({ ...filter, key: filter.key && keyDigest(filter.key) });
-  let place = 0;
-  return { rows: rows.replaceAll('?', () => `$${++place}`), values };
+  const times = { since: 'created_at >= ?', until: 'created_at < ?' };
+  const { rows, values } = runsWhere({ ...filter, key: filter.key && keyDigest(filter.key) }, times);
+  return { rows: numbered(rows), values };
 }
 
 async function summaries(database: SharedDatabase, rows: string, values: unknown[]): Promise<RunSummary[]> {
@@ -73,14 +74,17 @@ export function readLogs(
   );
 }
 
-/** `condition` is on the table of runs. */
-export async function deleteRuns(database: SharedDatabase, condition: string, values: unknown[]): Promise<void> {
+/** A WITH that deletes the runs that meet the condition, and lists them as `gone`. */
+export function deletion(condition: string): string {
   const parts = ['states', 'logs', 'requests', 'processes'].map(
     (table) => `its_${table} AS (DELETE FROM ${table} USING gone WHERE run = gone.number)`,
   );
+  return `WITH gone AS (DELETE FROM runs WHERE ${condition} RETURNING number, id, definition), ${parts}`;
+}
+
+export async function deleteRuns(database: SharedDatabase, condition: string, values: unknown[]): Promise<void> {
   const gone = await database.rows<{ definition: string }>(
-    `WITH gone AS (DELETE FROM runs WHERE ${condition} RETURNING number, definition), ${parts}
-     SELECT DISTINCT definition FROM gone`,
+    `${deletion(condition)} SELECT DISTINCT definition FROM gone`,
     values,
   );
   await database.rows(

@@ -3,6 +3,8 @@ import { codeOf, Failure } from '../../common/failure.ts';
 import { newerFormat } from '../migrations.ts';
 
 const UNDEFINED_TABLE = '42P01';
+/** Lower numbers are for runs that are copied in, which are older. */
+export const FIRST_OWN_RUN = 1e12;
 
 /** The format's version is the number of these that have run. A released one is never edited. */
 const MIGRATIONS: string[] = [
@@ -18,6 +20,7 @@ const MIGRATIONS: string[] = [
    CREATE INDEX ON runs (created_at);
    CREATE INDEX ON runs (changed);
    CREATE INDEX ON runs (definition);
+   ALTER SEQUENCE runs_number_seq RESTART ${FIRST_OWN_RUN};
    CREATE TABLE clock (changed bigint NOT NULL);
    INSERT INTO clock VALUES (0);
    CREATE TABLE receipts (id uuid PRIMARY KEY, result bigint, at timestamptz NOT NULL DEFAULT now());
@@ -34,6 +37,16 @@ const MIGRATIONS: string[] = [
    CREATE TABLE tickets (resource text NOT NULL, run text NOT NULL, owner text NOT NULL, number bigserial PRIMARY KEY);
    CREATE TABLE saved (workflow text, name text COLLATE "C", value text NOT NULL, PRIMARY KEY (workflow, name));
    CREATE TABLE owners (name text PRIMARY KEY, seen timestamptz NOT NULL);
+   CREATE TABLE copied (what text, key text, mark text NOT NULL, PRIMARY KEY (what, key));
+   CREATE TABLE users (name text PRIMARY KEY, role text NOT NULL, password text, subject text UNIQUE);
+   CREATE UNIQUE INDEX ON users (lower(name));
+   CREATE TABLE credentials (
+     hash text PRIMARY KEY, kind text NOT NULL, name text NOT NULL, role text, created_at float8 NOT NULL, expires_at float8);
+   CREATE UNIQUE INDEX ON credentials (lower(name)) WHERE kind = 'token';
+   CREATE TABLE audit (
+     number bigserial PRIMARY KEY, at float8 NOT NULL, who text NOT NULL, action text NOT NULL, target text NOT NULL,
+     status integer NOT NULL, address text NOT NULL);
+   CREATE TABLE tries (address text, minute bigint, count integer NOT NULL, PRIMARY KEY (address, minute));
    CREATE FUNCTION instr(text, text) RETURNS integer LANGUAGE sql IMMUTABLE AS 'SELECT strpos($1, $2)'`,
 ];
 

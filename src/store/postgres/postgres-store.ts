@@ -161,7 +161,7 @@ export class PostgresStore implements Store {
   }
 
   swapSaved(workflow: string, name: string, expected: unknown, value: unknown): Promise<boolean> {
-    return this.changes(
+    return this.database.change(
       'INSERT INTO saved VALUES ($1, $2, $3) ON CONFLICT (workflow, name) DO UPDATE SET value = $3 WHERE saved.value = $4',
       [workflow, name, JSON.stringify(value), JSON.stringify(expected)],
     );
@@ -193,8 +193,8 @@ export class PostgresStore implements Store {
   swapNote(name: string, expected: unknown, note: unknown): Promise<boolean> {
     const values = [name, JSON.stringify(note)];
     return expected === undefined
-      ? this.changes('INSERT INTO notes VALUES ($1, $2) ON CONFLICT DO NOTHING', values)
-      : this.changes('UPDATE notes SET value = $2 WHERE name = $1 AND value = $3', [
+      ? this.database.change('INSERT INTO notes VALUES ($1, $2) ON CONFLICT DO NOTHING', values)
+      : this.database.change('UPDATE notes SET value = $2 WHERE name = $1 AND value = $3', [
           ...values,
           JSON.stringify(expected),
         ]);
@@ -207,11 +207,5 @@ export class PostgresStore implements Store {
   async close(): Promise<void> {
     this.watchers.close();
     await Promise.all([this.database.close(), this.presence.close()]);
-  }
-
-  private async changes(statement: string, values: unknown[]): Promise<boolean> {
-    return (
-      (await this.database.once(`changed AS (${statement} RETURNING 1)`, 'SELECT count(*) FROM changed', values)) > 0
-    );
   }
 }
