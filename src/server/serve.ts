@@ -80,7 +80,8 @@ export async function serve(workspace: Workspace, { port, host, drain, stop, abo
       );
     });
     const shownHost = /^(0\.0\.0\.0|::)$/.test(host) ? 'localhost' : isIPv6(host) ? `[${host}]` : host;
-    const url = settings.url?.replace(/\/$/, '') ?? `http://${shownHost}:${(app.server.address() as AddressInfo).port}`;
+    const own = `http://${shownHost}:${(app.server.address() as AddressInfo).port}`;
+    const url = settings.url?.replace(/\/$/, '') ?? own;
     await Promise.all([store.writeNote(URL_NOTE, url), service.start(url)]);
     service.repeat(
       () => access.prune(service.keptSince),
@@ -88,7 +89,7 @@ export async function serve(workspace: Workspace, { port, host, drain, stop, abo
     );
     const code = await ownersCode(access);
     log(
-      `Millrace is serving ${workspace.root} at ${url}${code ? `\nSign in with this link, which works once: ${signInLink(url, code)}` : ''}`,
+      `Millrace is serving ${workspace.root} at ${url}${url === own ? '' : ` (it listens on ${own})`}${code ? `\nSign in with this link, which works once: ${signInLink(url, code)}` : ''}`,
     );
     if (!stop.aborted) await once(stop, 'abort');
     service.log('Draining: working tasks may end, and no others start.');

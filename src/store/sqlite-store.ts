@@ -249,6 +249,13 @@ class SqliteStore implements Store {
     };
   }
 
+  async ticketHolders(resource: string): Promise<string[]> {
+    const rows = this.sql<{ owner: string }>('SELECT owner FROM tickets WHERE resource = ? ORDER BY number').all(
+      resource,
+    );
+    return rows.map(({ owner }) => owner).filter((owner) => this.owners.isAlive(owner));
+  }
+
   async returnTicket(ticket: number): Promise<void> {
     await this.write(() => this.sql('DELETE FROM tickets WHERE number = ?').run(ticket));
   }

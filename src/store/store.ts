@@ -135,6 +135,8 @@ export interface Store {
   takeTicket(resource: string, run: string, holder?: string): Promise<number>;
   /** The runs whose tickets are ahead of this one. Those of dead processes are dropped, and listed once. */
   ticketsAhead(ticket: number): Promise<{ living: string[]; dead: string[] }>;
+  /** The living processes that have tickets for it, in their order. */
+  ticketHolders(resource: string): Promise<string[]>;
   returnTicket(ticket: number): Promise<void>;
 
   readSaved<Value>(workflow: string): Promise<Record<string, Value>>;

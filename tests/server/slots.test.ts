@@ -41,12 +41,14 @@ function scheduling(written, isWaiting = false) {
   const notes = new Map();
   const store = {
     readNote: async (name) => structuredClone(notes.get(name)),
-    writeNote: async (name, note) => notes.set(name, structuredClone(note)),
+    swapNote: async (name, _, note) => notes.set(name, structuredClone(note)),
+    countRuns: async () => 0,
   };
   return async (...hours) => {
     const started = [];
     const startUnasked = async (_, { scheduledFor }) => started.push((Date.parse(scheduledFor) - NOON) / HOUR);
     const scheduler = new Scheduler(store, {
+      refresh: () => undefined,
       isPaused: () => false,
       hasWaiting: () => isWaiting,
       log: () => undefined,

@@ -9,7 +9,7 @@ export async function serve(folderOrFiles = {}, { env = {}, args = [] } = {}) {
   const folder = folderOrFiles.millrace ? folderOrFiles : project({ 'millrace.yaml': '{}', ...folderOrFiles });
   const process = folder.start(['serve', '--port', '0', ...args], { env: { MILLRACE_TOKEN: TOKEN, ...env } });
   await eventually(() => process.output().includes('is serving') || process.child.exitCode !== null);
-  const url = / at (http\S+)/.exec(process.output())?.[1];
+  const url = /.*(?: at|listens on) (http[^\s)]+)/.exec(process.output())?.[1];
   if (!url) throw new Error(process.output());
 
   /** Resolves as soon as the headers have come. Unlike fetch, it sends the path and Host as they are given. */

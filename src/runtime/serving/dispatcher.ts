@@ -67,8 +67,9 @@ export class Dispatcher {
     setMaxListeners(0, this.leave.soon.signal, this.leave.now.signal);
   }
 
-  open(): Promise<void> {
-    return this.resumes.open();
+  /** Who holds the runs that this server takes. */
+  get holder(): string {
+    return this.store.owner;
   }
 
   get counts(): { running: number; waiting: number } {
@@ -76,9 +77,14 @@ export class Dispatcher {
     return { running: this.running.size, waiting };
   }
 
-  isBusyWith(workflow: string): boolean {
+  /** Whether this or any other process has a run of it, begun or not. */
+  async isBusyWith(workflow: string): Promise<boolean> {
     const { waiting, running, arriving } = this.lane(workflow);
-    return waiting.size + running + arriving > 0;
+    return (
+      waiting.size + running + arriving > 0 ||
+      (await this.hasLive(workflow, 'NOTSTARTED')) ||
+      this.hasLive(workflow, 'STARTED')
+    );
   }
 
   async hasWaiting({ name, overlap }: WorkflowPlan, trigger: string): Promise<boolean> {
@@ -86,7 +92,7 @@ export class Dispatcher {
     if (overlap !== 'queue') return false;
     // The one that has left its lane may be waiting behind another process's run.
     const unstarted = await this.store.listRuns({ limit: 20, workflow: name, status: 'NOTSTARTED' });
-    return unstarted.some((run) => run.live && run.trigger === trigger) && this.runsElsewhere(name);
+    return unstarted.some((run) => run.live && run.trigger === trigger) && this.hasLive(name, 'STARTED');
   }
 
   /** Resolves once the run is on disk. If a run has the key already, gives that one and starts nothing. */
@@ -100,7 +106,7 @@ export class Dispatcher {
     const id = newRunId();
     lane.arriving++;
     try {
-      if (isBusy || (overlap === 'refuse' && (await this.runsElsewhere(name)))) {
+      if (await isBusy) {
         const [earlier] = key === undefined ? [] : await this.store.listRuns({ limit: 1, key });
         if (earlier) return earlier.id;
         throw new Conflict(
@@ -122,6 +128,9 @@ export class Dispatcher {
     if (status === 'SUCCEEDED') throw new Conflict(`The run ${id} has succeeded, so there is nothing to resume.`);
     if (!(await this.store.claimRun(id))) throw new Conflict(`The run ${id} is still running.`);
     try {
+      // Another server may have taken it up and ended it since it was read.
+      if (resumption.unattended && (await this.store.listRuns({ limit: 1, id }))[0]?.changed !== run.changed)
+        throw new Conflict(`The run ${id} has gone on elsewhere.`);
       const { definition, facts } = await this.store.readStart<RunFacts>(id);
       const loaded = loadRecorded(this.workspace, definition, facts, resumption.corrected === true);
       if (!resumption.unattended) await this.resumes.add(run, resumption);
@@ -168,8 +177,8 @@ export class Dispatcher {
     return lane;
   }
 
-  private async runsElsewhere(workflow: string): Promise<boolean> {
-    return (await this.store.listRuns({ limit: 20, workflow, status: 'STARTED' })).some(({ live }) => live);
+  private async hasLive(workflow: string, status: string): Promise<boolean> {
+    return (await this.store.listRuns({ limit: 20, workflow, status })).some(({ live }) => live);
   }
 
   private hold(held: Held): void {

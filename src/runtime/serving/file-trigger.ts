@@ -34,12 +34,13 @@ export async function watchForFiles(
       const before = JSON.stringify([...seen]);
       for (const path of seen.keys()) if (!paths.has(path)) seen.delete(path);
       let { complete, retryIn } = files.judge(paths);
+      if (complete.length > 0) await starter.refresh();
       for (const { path, stats } of complete.sort((a, b) => a.stats.mtimeMs - b.stats.mtimeMs)) {
         const version = `${stats.size} ${stats.mtimeMs}`;
         if (seen.get(path) === version || signal.aborted) continue;
         const text = isAbsolute(file) ? path : relative(root, path);
         // A file that is taken away and put back has come again, which only its change time tells.
-        const key = `file ${workflow} ${path} ${version} ${stats.ctimeMs}`;
+        const key = `file ${workflow} ${text} ${version} ${stats.ctimeMs}`;
         const started =
           !starter.isPaused(workflow) &&
           (await starter.startUnasked(workflow, { passed: [['file', { type: 'string', text }]] }, 'file', key));

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { NotFound } from '../../common/failure.ts';
 import { suggest } from '../../common/nearest.ts';
 import { hooksOf, type TaskPlan } from '../../definition/plan.ts';
+import { updateNote } from '../../store/notes.ts';
 import type { Store } from '../../store/store.ts';
 import type { Workspace } from '../workspace.ts';
 import { forkProgram } from './children.ts';
@@ -44,6 +45,8 @@ export class FlowKeeper {
   private wishes = new Map<string, Wish>();
   private readonly kept = new Map<string, Kept>();
   private isClosed = false;
+  /** Of several servers, the oldest runs the flows. */
+  private isOldest = true;
   private orders = new Map<string, string>();
 
   constructor(
@@ -53,10 +56,19 @@ export class FlowKeeper {
     private readonly log: (line: string) => void,
   ) {}
 
-  async open(): Promise<void> {
-    this.wishes = new Map(await this.store.readNote<[string, Wish][]>(NOTE));
+  async open(isOldest: boolean): Promise<void> {
     this.definitions.on('changed', () => this.decide());
+    await this.refresh(isOldest);
     this.decide();
+  }
+
+  /** Takes in what operators have decided, on any server. */
+  async refresh(isOldest: boolean): Promise<void> {
+    const wishes = (await this.store.readNote<[string, Wish][]>(NOTE)) ?? [];
+    if (isOldest === this.isOldest && JSON.stringify(wishes) === JSON.stringify([...this.wishes])) return;
+    this.isOldest = isOldest;
+    this.wishes = new Map(wishes);
+    this.definitions.emit('changed');
   }
 
   get(name: string): ServedFlow & KeptFlow & { isWanted: boolean; stopped: string[] } {
@@ -75,15 +87,18 @@ export class FlowKeeper {
 
   /** With no processor, the whole flow. */
   async setRunning(name: string, processor: string | undefined, running: boolean): Promise<void> {
-    const { plan, stopped } = this.get(name);
+    const { plan } = this.get(name);
     const names = plan.processors.map((each) => each.name);
     if (processor !== undefined && !names.includes(processor))
       throw new NotFound(`"${name}" has no processor "${processor}".`, suggest(processor, names));
-    const others = stopped.filter((each) => each !== processor);
-    const change = processor === undefined ? { running } : { stopped: running ? others : [...others, processor] };
-    this.wishes.set(name, { stopped, ...this.wishes.get(name), ...change });
-    await this.store.writeNote(NOTE, [...this.wishes]);
-    this.definitions.emit('changed');
+    await updateNote<[string, Wish][]>(this.store, NOTE, (before) => {
+      const wishes = new Map(before);
+      const wish = wishes.get(name) ?? { stopped: [] };
+      const others = wish.stopped.filter((each) => each !== processor);
+      const change = processor === undefined ? { running } : { stopped: running ? others : [...others, processor] };
+      return [...wishes.set(name, { ...wish, ...change })];
+    });
+    await this.refresh(this.isOldest);
     const { ended, order } = this.kept.get(name) ?? {};
     if (order === this.orders.get(name)) return;
     this.tend();
@@ -124,7 +139,10 @@ export class FlowKeeper {
       stopped: this.wishes.get(name)?.stopped ?? [],
     });
     this.orders = new Map(
-      (this.isClosed ? [] : wanted).map(([name, served]) => [name, JSON.stringify(orderOf(name, served))]),
+      (this.isClosed || !this.isOldest ? [] : wanted).map(([name, served]) => [
+        name,
+        JSON.stringify(orderOf(name, served)),
+      ]),
     );
   }
 

@@ -1,7 +1,9 @@
-// Starts workflows when their schedules are due. A slot is its run's key, so none can start twice.
+// Starts workflows when their schedules are due. A slot is its run's key, so none can start twice, however
+// many servers find it due.
 import { Failure } from '../../common/failure.ts';
 import type { WorkflowPlan } from '../../definition/plan.ts';
 import type { Schedule } from '../../definition/serving.ts';
+import { updateNote } from '../../store/notes.ts';
 import type { Store } from '../../store/store.ts';
 import { Slots } from './slots.ts';
 import type { Starter } from './starter.ts';
@@ -29,6 +31,7 @@ interface Entry {
 
 export class Scheduler {
   private entries = new Map<string, Entry>();
+  /** Since when some server has been keeping time. */
   private startedAt: number | undefined;
 
   constructor(
@@ -45,25 +48,29 @@ export class Scheduler {
     return Math.min(...Array.from(this.entries.values(), ({ next }) => next ?? Number.POSITIVE_INFINITY));
   }
 
-  async use(plans: WorkflowPlan[], now: number): Promise<void> {
-    const isFirst = this.startedAt === undefined;
-    this.startedAt ??= now;
+  async use(plans: WorkflowPlan[], now: number, hasCompany: boolean): Promise<void> {
+    const isFirst = this.startedAt === undefined && !hasCompany;
+    this.startedAt ??= hasCompany ? 0 : now;
     const entries = new Map<string, Entry>();
     for (const plan of plans) {
       const { name, schedule, timeZone } = plan;
-      const kept = await this.store.readNote<Position | null>(`schedule ${name}`);
       if (!schedule?.enabled) {
         // The time that it spends switched off is not missed.
-        if (kept) await this.store.writeNote(`schedule ${name}`, null);
+        if (await this.store.readNote(noteOf(plan))) await this.store.writeNote(noteOf(plan), null);
         continue;
       }
       const { cron, every, calendar, once, continuous, start } = schedule;
       const timing = JSON.stringify([cron, every, calendar, once, continuous, start, timeZone]);
-      const position = kept?.timing === timing ? kept : { timing, reached: now, started: 0 };
+      const position = await updateNote<Position>(this.store, noteOf(plan), (kept) =>
+        kept?.timing === timing ? kept : { timing, reached: now, started: 0 },
+      );
       const entry: Entry = { plan, schedule, slots: new Slots(schedule, timeZone), position, next: undefined };
-      await this.moveOn(entry, position.reached, position !== kept);
+      standAt(entry, position);
       entries.set(name, entry);
-      if (isFirst && schedule.on_start && this.mayStart(entry)) await this.start(entry, now, `start ${name} ${now}`);
+      if (isFirst && schedule.on_start && this.mayStart(entry)) {
+        await this.start(entry, now, `start ${name} ${now}`);
+        await this.moveOn(entry, position.reached);
+      }
     }
     this.entries = entries;
   }
@@ -73,22 +80,34 @@ export class Scheduler {
   }
 
   private async serve(entry: Entry, now: number): Promise<void> {
-    const { plan, schedule, slots, position, next } = entry;
-    if (schedule.continuous) {
-      const isInTerm = now >= (slots.start ?? now) && now <= (slots.end ?? now);
-      if (this.starter.isBusyWith(plan.name)) position.reached = now;
-      if (!isInTerm || now < position.reached + REST_OF_CONTINUOUS || !this.mayStart(entry)) return;
-      await this.start(entry, now);
-      await this.moveOn(entry, now, schedule.times !== undefined);
-    } else if (next !== undefined && next <= now) {
-      for (const slot of this.dueSlots(entry, now)) {
-        if (!this.mayStart(entry)) break;
-        if (schedule.missed !== 'all' && (await this.starter.hasWaiting(plan, 'schedule'))) {
-          this.starter.log(`"${plan.name}" skips ${new Date(slot).toISOString()}: an earlier slot is still waiting.`);
-        } else await this.start(entry, slot, `schedule ${plan.name} ${slot}`);
-      }
-      await this.moveOn(entry, now, true);
+    const { plan, schedule, position } = entry;
+    const isDue = (): boolean => entry.next !== undefined && entry.next <= now;
+    if (schedule.continuous ? now < position.reached + REST_OF_CONTINUOUS : !isDue()) return;
+    const [stored] = await Promise.all([this.store.readNote<Position>(noteOf(plan)), this.starter.refresh()]);
+    if (stored?.timing === position.timing) standAt(entry, stored);
+    if (schedule.continuous) return this.startAgain(entry, now);
+    if (!isDue()) return;
+    for (const slot of this.dueSlots(entry, now)) {
+      if (!this.mayStart(entry)) break;
+      const key = `schedule ${plan.name} ${slot}`;
+      const isCrowded = schedule.missed !== 'all' && (await this.starter.hasWaiting(plan, 'schedule'));
+      // The run that waits may be this very slot's, from another server.
+      if (isCrowded && (await this.store.countRuns({ limit: 1, key })) === 0) {
+        this.starter.log(`"${plan.name}" skips ${new Date(slot).toISOString()}: an earlier slot is still waiting.`);
+      } else await this.start(entry, slot, key);
     }
+    await this.moveOn(entry, now);
+  }
+
+  /** A continuous schedule has no slots, so each run's key names the run before it. */
+  private async startAgain(entry: Entry, now: number): Promise<void> {
+    const { plan, slots, position } = entry;
+    if (now < (slots.start ?? now) || now > (slots.end ?? now) || !this.mayStart(entry)) return;
+    const [last] = await this.store.listRuns({ limit: 1, workflow: plan.name });
+    const isResting = now < Math.max(position.reached, last?.endedAt ?? 0) + REST_OF_CONTINUOUS;
+    if (isResting || last?.live || (await this.starter.isBusyWith(plan.name))) return;
+    await this.start(entry, now, `continuous ${plan.name} ${last?.id}`);
+    await this.moveOn(entry, now);
   }
 
   private dueSlots({ schedule, slots, position }: Entry, now: number): number[] {
@@ -109,7 +128,7 @@ export class Scheduler {
     return !this.starter.isPaused(plan.name) && position.started < (schedule.times ?? Number.POSITIVE_INFINITY);
   }
 
-  private async start({ plan, position }: Entry, slot: number, key?: string): Promise<void> {
+  private async start({ plan, position }: Entry, slot: number, key: string): Promise<void> {
     try {
       await this.starter.startUnasked(plan.name, { scheduledFor: new Date(slot).toISOString() }, 'schedule', key);
       position.started++;
@@ -119,10 +138,23 @@ export class Scheduler {
     }
   }
 
-  private async moveOn(entry: Entry, reached: number, save: boolean): Promise<void> {
-    const { plan, schedule, slots, position } = entry;
-    position.reached = reached;
-    entry.next = position.started < (schedule.times ?? Number.POSITIVE_INFINITY) ? slots.after(reached) : undefined;
-    if (save) await this.store.writeNote(`schedule ${plan.name}`, position);
+  private async moveOn(entry: Entry, reached: number): Promise<void> {
+    const { timing, started } = entry.position;
+    const position = await updateNote<Position>(this.store, noteOf(entry.plan), (kept) =>
+      kept?.timing === timing
+        ? { timing, reached: Math.max(reached, kept.reached), started: Math.max(started, kept.started) }
+        : { timing, reached, started },
+    );
+    standAt(entry, position);
   }
+}
+
+function noteOf({ name }: WorkflowPlan): string {
+  return `schedule ${name}`;
+}
+
+function standAt(entry: Entry, position: Position): void {
+  const isOver = position.started >= (entry.schedule.times ?? Number.POSITIVE_INFINITY);
+  entry.position = position;
+  entry.next = isOver ? undefined : entry.slots.after(position.reached);
 }

@@ -15,6 +15,7 @@ import { FlowKeeper } from './flow-keeper.ts';
 import { Notices } from './notices.ts';
 import { Reactions } from './reactions.ts';
 import { Scheduler } from './scheduler.ts';
+import { Servers } from './servers.ts';
 import { Starter } from './starter.ts';
 
 const KEEP_FOR = 90 * 86_400_000;
@@ -35,7 +36,9 @@ export class Service {
   private readonly fileTriggers = new Map<string, AbortController>();
   private loggedErrors = new Set<string>();
   private isOutOfDate = true;
-  private ticket: number | undefined;
+  private readonly servers: Servers;
+  /** Whether another server was there when this one started. */
+  private hasCompany = false;
 
   constructor(
     readonly workspace: Workspace,
@@ -44,13 +47,14 @@ export class Service {
     readonly log: (line: string) => void,
   ) {
     setMaxListeners(0, this.closing);
+    this.servers = new Servers(store);
     this.definitions = new Definitions(workspace, store);
     this.notices = new Notices(workspace, this.definitions, this.closing, log);
     this.dispatcher = new Dispatcher(workspace, store, settings.max_processes ?? 16, this.notices, log);
     this.starter = new Starter(store, this.definitions, this.dispatcher, this.notices, log);
     this.flows = new FlowKeeper(workspace, store, this.definitions, log);
     this.scheduler = new Scheduler(store, this.starter);
-    this.reactions = new Reactions(store, this.definitions, this.starter, this.notices);
+    this.reactions = new Reactions(store, this.definitions, this.starter, this.notices, this.servers);
   }
 
   /** What is older than this is pruned. */
@@ -60,15 +64,17 @@ export class Service {
 
   /** Reads what it needs, and starts nothing. */
   async open(): Promise<void> {
-    this.ticket = await this.store.takeTicket('server', '');
-    if ((await this.store.ticketsAhead(this.ticket)).living.length > 0) {
-      throw new BadCall('Another server is serving this project and environment.', 'Stop that one first.');
+    this.hasCompany = (await this.servers.join()).length > 0;
+    if (this.hasCompany && !this.workspace.storeUrl) {
+      throw new BadCall(
+        'Another server is serving this project and environment.',
+        'Stop that one first, or give both a shared store with MILLRACE_STORE.',
+      );
     }
-    await this.starter.open();
-    await this.dispatcher.open();
+    await this.starter.refresh();
     this.definitions.on('changed', () => this.logNewErrors());
     await this.definitions.reload();
-    await this.flows.open();
+    await this.flows.open(!this.hasCompany);
   }
 
   async start(url: string): Promise<void> {
@@ -101,6 +107,11 @@ export class Service {
       () => dispatcher.adoptInterrupted(),
       () => 2000,
     );
+    if (this.workspace.storeUrl)
+      this.repeat(
+        () => this.keepInStep(),
+        () => 500,
+      );
     this.repeat(
       () => store.prune({ endedBefore: this.keptSince, mostBytes }, this.closing),
       () => 60_000,
@@ -132,8 +143,21 @@ export class Service {
   async close(deadline: AbortSignal): Promise<void> {
     this.closer.abort();
     await Promise.all([this.dispatcher.drain(deadline), this.flows.close(deadline), ...this.duties]);
-    if (this.notices.url !== '') await this.reactions.close();
-    if (this.ticket !== undefined) await this.store.returnTicket(this.ticket);
+    try {
+      if (this.notices.url !== '') await this.reactions.close();
+      await this.servers.leave();
+    } catch (error) {
+      this.log(messageOf(error));
+    }
+  }
+
+  /** Takes in what other servers have done, and what those that have gone have left. */
+  private async keepInStep(): Promise<void> {
+    const [oldest] = await this.servers.living();
+    await this.starter.refresh();
+    await this.flows.refresh(oldest === this.store.owner);
+    await this.refreshSecrets();
+    await this.reactions.takeOverNotices();
   }
 
   private logNewErrors(): void {
@@ -146,7 +170,7 @@ export class Service {
     if (this.isOutOfDate) {
       this.isOutOfDate = false;
       const plans = Array.from(this.definitions.served.values(), ({ plan }) => plan);
-      await this.scheduler.use(plans, Date.now()).catch((error: unknown) => {
+      await this.scheduler.use(plans, Date.now(), this.hasCompany).catch((error: unknown) => {
         this.isOutOfDate = true;
         throw error;
       });
@@ -162,7 +186,7 @@ export class Service {
       return written ? [[plan.name, String(projectBinder(this.workspace, plan).options(written))]] : [];
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
-      this.starter.refuse(plan.name, 'file', error);
+      this.starter.refuse(plan.name, 'file', error).catch(() => undefined);
       return [];
     }
   }

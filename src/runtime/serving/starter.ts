@@ -2,6 +2,7 @@
 import { asBadCall, BadCall, Conflict, type Failure } from '../../common/failure.ts';
 import type { WorkflowPlan } from '../../definition/plan.ts';
 import { instantOf } from '../../language/expression/index.ts';
+import { updateNote } from '../../store/notes.ts';
 import type { Store } from '../../store/store.ts';
 import type { Asked, Definitions } from './definitions.ts';
 import type { Dispatcher } from './dispatcher.ts';
@@ -9,12 +10,14 @@ import type { Notices } from './notices.ts';
 import { Slots } from './slots.ts';
 
 const PAUSED = 'paused workflows';
+const REFUSALS = 'refusals';
 const MOST_BACKFILLED = 10_000;
 
 export class Starter {
   private paused = new Set<string>();
   /** Why a workflow's schedule or trigger last failed to start it. */
-  readonly refusals = new Map<string, string>();
+  refusals = new Map<string, string>();
+  private readonly logged = new Map<string, string>();
 
   constructor(
     private readonly store: Store,
@@ -24,20 +27,29 @@ export class Starter {
     readonly log: (line: string) => void,
   ) {}
 
-  async open(): Promise<void> {
-    this.paused = new Set(await this.store.readNote<string[]>(PAUSED));
+  /** Takes in what other servers have done. */
+  async refresh(): Promise<void> {
+    const [paused = [], refusals] = await Promise.all([
+      this.store.readNote<string[]>(PAUSED),
+      this.store.readNote<[string, string][]>(REFUSALS),
+    ]);
+    this.refusals = new Map(refusals);
+    if (paused.join('\n') === [...this.paused].join('\n')) return;
+    this.paused = new Set(paused);
+    this.definitions.emit('changed');
   }
 
   /** A paused workflow is started only by a person or an API call. */
   isPaused = (workflow: string): boolean => this.paused.has(workflow);
-  isBusyWith = (workflow: string): boolean => this.dispatcher.isBusyWith(workflow);
+  isBusyWith = (workflow: string): Promise<boolean> => this.dispatcher.isBusyWith(workflow);
   hasWaiting = (plan: WorkflowPlan, trigger: string): Promise<boolean> => this.dispatcher.hasWaiting(plan, trigger);
 
   async setPaused(workflow: string, paused: boolean): Promise<void> {
-    if (paused) this.paused.add(workflow);
-    else this.paused.delete(workflow);
-    await this.store.writeNote(PAUSED, [...this.paused]);
-    this.definitions.emit('changed');
+    await updateNote<string[]>(this.store, PAUSED, (names = []) => [
+      ...names.filter((name) => name !== workflow),
+      ...(paused ? [workflow] : []),
+    ]);
+    await this.refresh();
   }
 
   async start(workflow: string, asked: Asked, trigger: string, key?: string): Promise<string> {
@@ -48,21 +60,36 @@ export class Starter {
   async startUnasked(workflow: string, asked: Asked, trigger: string, key?: string): Promise<boolean> {
     try {
       await this.start(workflow, asked, trigger, key);
-      this.refusals.delete(workflow);
+      if (this.logged.delete(workflow) || this.refusals.has(workflow)) await this.noteRefusal(workflow, undefined);
       return true;
     } catch (error) {
       if (!(error instanceof BadCall)) throw error;
-      this.refuse(workflow, trigger, error);
+      await this.refuse(workflow, trigger, error);
       return false;
     }
   }
 
-  refuse(workflow: string, trigger: string, error: Failure): void {
-    if (this.refusals.get(workflow) === error.message) return;
-    this.refusals.set(workflow, error.message);
-    this.log(`"${workflow}" was not started by its ${trigger}: ${error.message}`);
+  async refuse(workflow: string, trigger: string, error: Failure): Promise<void> {
+    if (this.logged.get(workflow) !== error.message)
+      this.log(`"${workflow}" was not started by its ${trigger}: ${error.message}`);
+    this.logged.set(workflow, error.message);
+    const isNews = await this.noteRefusal(workflow, error.message);
     const notice = { event: 'failure', workflow, status: 'NOTSTARTED', error: error.message } as const;
-    if (!(error instanceof Conflict)) this.notices.send(notice).catch(() => undefined);
+    if (isNews && !(error instanceof Conflict)) this.notices.send(notice).catch(() => undefined);
+  }
+
+  /** Says whether no server had noted it before. */
+  private async noteRefusal(workflow: string, message: string | undefined): Promise<boolean> {
+    let isNews = false;
+    const noted = await updateNote<[string, string][]>(this.store, REFUSALS, (before) => {
+      const refusals = new Map(before);
+      isNews = refusals.get(workflow) !== message;
+      if (message === undefined) refusals.delete(workflow);
+      else refusals.set(workflow, message);
+      return [...refusals];
+    });
+    this.refusals = new Map(noted);
+    return isNews;
   }
 
   /** Queues a run for each slot of the schedule from one time to another, both included. */

@@ -78,8 +78,8 @@ export const runRoutes = [
       const { store } = service;
       // A run that was interrupted is stored as unfinished, and shown as failed.
       const unfinished = filter.status === 'FAILED' ? ['STARTED', 'NOTSTARTED'] : [];
-      const lists = [{}, ...unfinished.map((each) => ({ status: each, notHeldBy: store.owner }))].map((more) =>
-        store.listRuns({ ...filter, ...more, before, limit: limit + 1 }),
+      const lists = [{}, ...unfinished.map((each) => ({ status: each, notHeldBy: service.dispatcher.holder }))].map(
+        (more) => store.listRuns({ ...filter, ...more, before, limit: limit + 1 }),
       );
       const found = (await Promise.all(lists)).flat().sort((a, b) => b.number - a.number);
       const page = found.slice(0, limit);

@@ -177,6 +177,7 @@ export const startingRoutes = [
       if (!plan || !secret || !isSignedWith(secret, request, bytes)) {
         throw new Denied(401, 'There is no such webhook, its secret is not set, or the request does not carry it.');
       }
+      await starter.refresh();
       if (starter.isPaused(name)) throw new Conflict(`"${name}" is paused.`);
       return {
         id: await starter.start(

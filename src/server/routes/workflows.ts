@@ -10,6 +10,7 @@ import { graphNode, graphOf, isoTime, plain, problem, runSummary, status, summar
 import { route } from '../route.ts';
 
 const DAY = 86_400_000;
+const MOST_COUNTED = 10_000;
 const SHOWN = 20;
 
 const workflowSummary = z.object({
@@ -49,7 +50,8 @@ async function summarise(
   };
 }
 
-function workflowsOf(service: Service): Promise<z.infer<typeof workflowSummary>[]> {
+async function workflowsOf(service: Service): Promise<z.infer<typeof workflowSummary>[]> {
+  await service.starter.refresh();
   const workflows = [...service.definitions.served.values()].filter(({ plan }) => plan.kind === 'workflow');
   return Promise.all(workflows.map((served) => summarise(service, served)));
 }
@@ -82,18 +84,30 @@ export const workflowRoutes = [
         (await Promise.all(statuses.map((each) => store.listRuns({ ...filterFor(each), limit: SHOWN }))))
           .flat()
           .map(summaryOf);
+      const counts = Object.fromEntries(
+        await Promise.all(
+          status.options.map(async (each) => [
+            each,
+            await store.countRuns({ ...filterFor(each), limit: MOST_COUNTED }),
+          ]),
+        ),
+      );
       // The store still has an interrupted run as unfinished.
-      const interruptedIn = async (each: string): Promise<number> =>
-        /STARTED/.test(each) ? (await runs(each)).filter(({ interrupted }) => interrupted).length : 0;
-      const counts = status.options.map(async (each) => [
-        each,
-        (await store.countRuns({ ...filterFor(each), limit: 10_000 })) - (await interruptedIn(each)),
-      ]);
+      for (const each of ['STARTED', 'NOTSTARTED']) {
+        const others = await store.listRuns({
+          status: each,
+          notHeldBy: service.dispatcher.holder,
+          limit: MOST_COUNTED,
+        });
+        const { length } = others.filter(({ interrupted }) => interrupted);
+        counts[each] = Math.max(0, counts[each] - length);
+        counts.FAILED += length;
+      }
       const unfinished = await runs('STARTED', 'NOTSTARTED');
       return {
         project: workspace.root.split(/[\\/]/).at(-1) ?? '',
         environment: workspace.environment ?? null,
-        counts: Object.fromEntries(await Promise.all(counts)),
+        counts,
         running: unfinished.filter(({ interrupted }) => !interrupted),
         failed: [...unfinished.filter(({ interrupted }) => interrupted), ...(await runs('SUSPENDED', 'FAILED'))],
         due: (await workflowsOf(service))

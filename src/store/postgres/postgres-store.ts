@@ -142,6 +142,11 @@ export class PostgresStore implements Store {
     return { living: runs(true), dead: runs(false) };
   }
 
+  async ticketHolders(resource: string): Promise<string[]> {
+    const select = `SELECT owner FROM tickets WHERE resource = $1 AND ${isAlive('owner')} ORDER BY number`;
+    return (await this.database.rows<{ owner: string }>(select, [resource])).map(({ owner }) => owner);
+  }
+
   async returnTicket(ticket: number): Promise<void> {
     await this.database.rows('DELETE FROM tickets WHERE number = $1', [ticket]);
   }
