@@ -146,6 +146,7 @@ test('an interrupted run is found by the status that it shows', async () => {
     [{ interrupted: true }],
     [],
   ]);
+  expect((await server.get('overview')).counts).toMatchObject({ FAILED: 1, STARTED: 0 });
 });
 
 test('a run that the command line started and the API resumed is taken up after a crash', async () => {
