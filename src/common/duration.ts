@@ -1,5 +1,5 @@
 const UNITS: Record<string, number> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
-const PART = /(\d+(?:\.\d+)?) ?(ms|[dhms]) ?/g;
+const PART = /(?<!\d)(\d+(?:\.\d+)?) ?(ms|[dhms]) ?/g;
 
 export const DURATION_FIX = 'Write a number and a unit: 500ms, 30s, 5m, 2h, 1d or 1h30m.';
 

@@ -1,4 +1,5 @@
 // What a database with a change log offers: a consistent first copy, and then every change after it.
+import { Failure } from '../common/failure.ts';
 import type { Rows, TableEntry } from './database.ts';
 
 export interface LoggedTable {
@@ -83,4 +84,11 @@ export interface ChangeLog {
   later(first: string, second: string): string;
   /** Absent where the server keeps nothing for a reader. */
   streams?: { list(): Promise<StreamStatus[]>; drop(name: string): Promise<void> };
+}
+
+export function damagedLog(): Failure {
+  return new Failure(
+    'The change log is damaged: a value runs past the end of its row.',
+    'Run again, or reload the table.',
+  );
 }

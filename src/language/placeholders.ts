@@ -1,5 +1,6 @@
 // Finds the placeholders in text.
 import { type Reference, TASK_VARIABLES } from './expression/index.ts';
+import { remembering } from './expression/limits.ts';
 import { isServiceVariable, isSessionParameter } from './parameters.ts';
 import type { Syntax } from './template.ts';
 
@@ -34,6 +35,7 @@ export function mayHoldPlaceholders(text: string): boolean {
 export function splitText(text: string, known: KnownNames, syntax?: Syntax): (string | Placeholder)[] {
   if (!mayHoldPlaceholders(text)) return [text];
   const parts: (string | Placeholder)[] = [];
+  const isSet = remembering((name) => scriptSets(text, name));
   let copied = 0;
   for (const match of text.matchAll(CANDIDATE)) {
     const [source, kind, braced, doubled, single] = match;
@@ -41,7 +43,7 @@ export function splitText(text: string, known: KnownNames, syntax?: Syntax): (st
     if (braced !== undefined) found = { source, reference: bracedReference(kind, braced, known) };
     else if (syntax === 'shell' && text[match.index - 1] === '\\') continue;
     else if (doubled !== undefined) found = variableAt(doubled, known);
-    else if (single !== undefined && !(syntax === 'shell' && scriptSets(text, single)))
+    else if (single !== undefined && !(syntax === 'shell' && isSet(leadingWord(single))))
       found = dollarNameAt(single, known);
     if (!found) continue;
     if (match.index > copied) parts.push(text.slice(copied, match.index));
@@ -106,7 +108,6 @@ function leadingWord(text: string): string {
 }
 
 /** Whether a script has a variable of its own by this name. */
-function scriptSets(script: string, dotted: string): boolean {
-  const name = leadingWord(dotted);
+function scriptSets(script: string, name: string): boolean {
   return [`${name}=`, `for ${name} `, `read ${name}`, `read -r ${name}`].some((setter) => script.includes(setter));
 }

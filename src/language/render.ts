@@ -16,11 +16,14 @@ export function renderText(parts: Template['parts']): string {
   return render(parts, (text) => text);
 }
 
+const LONGEST_URL = 100_000;
 const PATH_SCHEME = /^(file|sqlite|duckdb):/i;
 
 /** A value that starts the URL may be all of it. Any other is one piece of it, and cannot add another. */
 export function renderUrl({ parts }: Template): string {
   return render(parts, (text, before, { source }) => {
+    if (before.length > LONGEST_URL)
+      throw new Failure('The URL is longer than 100,000 characters.', 'Send the values in a body.');
     if (before === '' || PATH_SCHEME.test(before)) return text;
     if (/^\.\.?$/.test(text) && /^[^?#]*\/\.?$/.test(before)) {
       throw new Failure(

@@ -5,6 +5,7 @@ import { quoted, remembering, requireRoom } from './limits.ts';
 
 export const DEFAULT_DATE_FORMAT = 'MM/DD/YYYY HH24:MI:SS.US';
 
+const LONGEST_FORMAT = 1000;
 const MONTHS = 'January February March April May June July August September October November December'.split(' ');
 const DAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
 const abbreviated = (names: string[]): string[] => names.map((name) => name.slice(0, 3));
@@ -79,6 +80,8 @@ const ELEMENTS: Record<string, Element> = {
 
 /** Elements, and the literal text between them. */
 export const formatParts = remembering((format): (Element | string)[] => {
+  if (format.length > LONGEST_FORMAT)
+    throw new Failure('The date format is longer than 1,000 characters.', 'Check the order of the arguments.');
   const names = Object.keys(ELEMENTS);
   const token = new RegExp(`"([^"]*)"|(${names.join('|').replaceAll('.', '\\.')})|([^a-z\\d"]+)|.`, 'gis');
   return Array.from(format.matchAll(token), ({ 1: inQuotes, 2: name = '', 3: separator, index }) => {

@@ -1,5 +1,6 @@
 // The events that describe a table and carry its rows.
 import { inflateSync } from 'node:zlib';
+import { damagedLog } from '../../changes.ts';
 import { WireWriter } from '../../formats/wire.ts';
 import type { MysqlColumn } from '../types.ts';
 import { isLogged, type Layout, layoutsOf, type ValueReader, valueReader } from './values.ts';
@@ -97,6 +98,7 @@ export class RowsReader {
       const { size, lengthBytes } = this.layouts[index] as Layout;
       const start = at + lengthBytes;
       at = start + (lengthBytes === 0 ? size : bytes.readUIntLE(at, lengthBytes));
+      if (at > bytes.length) throw damagedLog();
       const reader = this.readers[index] ?? 'skip';
       if (reader === 'skip') continue;
       for (; written < index; written++) writer.null();

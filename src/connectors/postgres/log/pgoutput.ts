@@ -1,5 +1,5 @@
 // Turns the messages of pgoutput, version 1, into change events. Values go from bytes to bytes.
-import { type ChangeEvent, MustCopyAgain } from '../../changes.ts';
+import { type ChangeEvent, damagedLog, MustCopyAgain } from '../../changes.ts';
 import { ByteSink } from '../../formats/byte-sink.ts';
 import { COMMA, LF } from '../../formats/bytes.ts';
 import type { PostgresLoggedTable } from './describe.ts';
@@ -121,6 +121,7 @@ export class PgoutputDecoder {
       if (kind === TEXT) {
         value = at;
         at += 4 + bytes.readUInt32BE(at);
+        if (at > bytes.length) throw damagedLog();
       } else if (kind === UNCHANGED) {
         // A large value that an update left alone is not logged again, though the old row may hold it.
         if (hasOld) value = oldValues[column] as number;
