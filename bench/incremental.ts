@@ -1,5 +1,5 @@
-// Merges, change data capture, many small tables and every pair of connectors, as whole `millrace copy` processes.
-// BENCH_ROWS changes the size, and BENCH_ONLY picks parts by name: merge, cdc, tables, pairs.
+// Merges, change data capture and many small tables, as whole `millrace copy` processes.
+// BENCH_ROWS changes the size, and BENCH_ONLY picks parts by name: merge, cdc, tables.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -169,42 +169,8 @@ async function tables(bench: Bench): Promise<void> {
   report({ work: '500 tables of 100 rows', ours, beside: 'pg_dump, psql', theirs, target: 2 });
 }
 
-/** Each pair beside PostgreSQL to PostgreSQL, so that a slow one stands out. */
-async function pairs(bench: Bench): Promise<void> {
-  const wide = Array.from(
-    { length: 20 },
-    (_, n) => `i + ${n} AS n${n}, 'text ' || i AS s${n}, date '2020-01-01' + i % 999 AS d${n}`,
-  );
-  const shapes = {
-    narrow: [ROWS / 2, "i AS id, 'name ' || i AS name"],
-    wide: [ROWS / 20, `i AS id, ${wide}`],
-  } as const;
-  const kinds = ['postgres', 'db', 'duckdb', 'csv', 'jsonl', 'parquet'];
-  for (const [shape, [rows, columns]] of Object.entries(shapes)) {
-    const origin = await bench.database(
-      `CREATE TABLE t AS SELECT ${columns} FROM generate_series(1, ${rows}) i; ALTER TABLE t ADD PRIMARY KEY (id); ANALYZE`,
-    );
-    const placeOf = (from: string, to: string) => `${shape}-${from}-${to}.${to}`;
-    let floor = 0;
-    for (const from of kinds) {
-      for (const to of kinds) {
-        const source = from === 'postgres' ? origin : placeOf('postgres', from);
-        const ours = await bench.copy(
-          source,
-          to === 'postgres' ? await bench.database() : placeOf(from, to),
-          '--table',
-          't',
-        );
-        floor ||= ours;
-        const work = `${from} → ${to}, ${count(rows)} ${shape} rows`.replace(/\bdb\b/g, 'sqlite');
-        report({ work, ours, beside: 'postgres → postgres', theirs: floor });
-      }
-    }
-  }
-}
-
 export default async function incremental(): Promise<void> {
-  for (const [name, part] of Object.entries({ merge, cdc, tables, pairs })) {
+  for (const [name, part] of Object.entries({ merge, cdc, tables })) {
     if (process.env.BENCH_ONLY?.split(',').includes(name) === false) continue;
     const server = await startPostgres({ wal_level: name === 'cdc' ? 'logical' : 'replica', max_wal_size: '4GB' });
     const folder = mkdtempSync(join(tmpdir(), 'millrace-bench-'));

@@ -13,6 +13,8 @@ const areas: Record<string, () => Promise<{ default(): Promise<void> }>> = {
   server: () => import('./server.ts'),
   web: () => import('./web.ts'),
   mappings: () => import('./mappings.ts'),
+  // Last, as it ends with a table of its own.
+  pairs: () => import('./pairs.ts'),
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(areas);
