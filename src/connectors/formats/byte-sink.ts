@@ -3,6 +3,9 @@ import { COMMA, CR, LF, QUOTE } from './bytes.ts';
 const FIRST_CAPACITY = 16 * 1024;
 /** Below this many bytes, a loop beats a call into the runtime. */
 const SHORT = 48;
+/** Below this many, it beats several. */
+const SHORT_FIELD = 256;
+const SIGNS = [COMMA, QUOTE, LF, CR];
 
 /** A buffer that grows as it is appended to. */
 export class ByteSink {
@@ -25,6 +28,46 @@ export class ByteSink {
       for (let at = start; at < end; at++) buffer[size++] = source[at] as number;
     }
     this.size = size;
+  }
+
+  /** Adds a value as a field of wire CSV: in quotes, if it needs them. */
+  field(source: Buffer, start: number, end: number): void {
+    if (end - start > SHORT_FIELD) {
+      const value = source.subarray(start, end);
+      if (SIGNS.some((sign) => value.includes(sign))) this.quoted(source, start, end);
+      else this.copy(source, start, end);
+      return;
+    }
+    this.reserve(end - start);
+    const { buffer } = this;
+    let { size } = this;
+    let at = start;
+    for (; at < end; at++) {
+      const byte = source[at] as number;
+      if (byte <= COMMA && (byte === COMMA || byte === QUOTE || byte === LF || byte === CR)) break;
+      buffer[size++] = byte;
+    }
+    if (at < end || start === end) this.quoted(source, start, end);
+    else this.size = size;
+  }
+
+  /** Adds a value in quotes, and doubles the quotes in it. */
+  quoted(source: Buffer, start: number, end: number): void {
+    this.byte(QUOTE);
+    if (end - start > SHORT_FIELD && !source.subarray(start, end).includes(QUOTE)) {
+      this.copy(source, start, end);
+    } else {
+      this.reserve(2 * (end - start));
+      const { buffer } = this;
+      let { size } = this;
+      for (let at = start; at < end; at++) {
+        const byte = source[at] as number;
+        buffer[size++] = byte;
+        if (byte === QUOTE) buffer[size++] = QUOTE;
+      }
+      this.size = size;
+    }
+    this.byte(QUOTE);
   }
 
   text(text: string): void {

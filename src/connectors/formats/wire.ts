@@ -111,9 +111,7 @@ export class WireWriter {
 
   /** A value given as UTF-8 bytes. */
   bytes(source: Buffer, start: number, end: number): void {
-    const fieldStart = this.sink.size;
-    this.sink.copy(source, start, end);
-    this.sink.quoteIfNeeded(fieldStart);
+    this.sink.field(source, start, end);
     this.sink.byte(COMMA);
   }
 

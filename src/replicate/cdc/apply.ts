@@ -9,7 +9,7 @@ import type { Fold } from './fold.ts';
 import type { FollowedTable } from './followed-table.ts';
 import type { Positions } from './positions.ts';
 
-const COMMIT_EVENTS = 25_000;
+const COMMIT_EVENTS = 50_000;
 const COMMIT_BYTES = 8 * 1024 * 1024;
 /** How often an idle reader moves its position on, so that the source can discard its log. */
 const IDLE_COMMIT_MS = 10_000;

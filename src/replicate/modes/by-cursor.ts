@@ -1,4 +1,5 @@
 // Reads the rows from a cursor's position on, and commits them a part at a time, each with the position that it reached.
+import { readAhead } from '../../connectors/read-ahead.ts';
 import type { Step } from '../destination.ts';
 import { type JobRows, jobRows } from '../job-rows.ts';
 import { fitted } from '../select/pushdown.ts';
@@ -14,6 +15,7 @@ import { findStart, reasonToRestart, type Start, selectFrom } from './position.t
 import { Sieve } from './sieve.ts';
 
 const COMMIT_ROWS = 100_000;
+const FIRST_COMMIT_ROWS = 20_000;
 const COMMIT_BYTES = 20 * 1024 * 1024;
 const DELIVERIES: Record<string, Deliver> = {
   incremental: mergeDelivery,
@@ -135,8 +137,11 @@ async function loadRows(
   // A file would be written anew for each part, and a reload must show its old rows or its new.
   const commitsInParts = isSorted && !!destination.database.sql && !replaces;
   let count = 0;
-  for await (const batch of rows.read()) {
-    const isFull = sieve.fresh.count >= (job.plan.commitEvery ?? COMMIT_ROWS) || sieve.fresh.size >= COMMIT_BYTES;
+  // A server's first parts are small, so that it is at work while the rest is being read.
+  const leastRows = destination.database.takesOneWriter ? COMMIT_ROWS : FIRST_COMMIT_ROWS;
+  for await (const batch of commitsInParts ? readAhead(rows.read(), COMMIT_BYTES) : rows.read()) {
+    const partRows = job.plan.commitEvery ?? Math.min(COMMIT_ROWS, leastRows + 2 * (count - sieve.fresh.count));
+    const isFull = sieve.fresh.count >= partRows || sieve.fresh.size >= COMMIT_BYTES;
     if (commitsInParts && isFull) await commitPart(false);
     sieve.add(batch);
     count += batch.rows;

@@ -19,8 +19,25 @@ function zoneSeconds(zone = 'Z'): number {
   return (zone[0] === '-' ? -1 : 1) * (hours * 3600 + minutes * 60 + seconds);
 }
 
+const UTC_TIMESTAMP = /^\d{4}-\d\d-\d\d[ T](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?(?:\+00|Z)?$/;
+let latestDay = { date: '1970-01-01', start: 0n as bigint | undefined };
+
 /** Microseconds since 1970. A time with no zone stands for UTC. */
 export function microsecondsOf(text: string): bigint | undefined {
+  if (!UTC_TIMESTAMP.test(text)) return takenApart(text);
+  // A cursor's values come in order, so most are of the same day as the one before.
+  const date = text.slice(0, 10);
+  if (date !== latestDay.date) latestDay = { date, start: takenApart(date) };
+  if (latestDay.start === undefined) return undefined;
+  const digit = (at: number) => text.charCodeAt(at) - 0x30;
+  const pair = (at: number) => digit(at) * 10 + digit(at + 1);
+  let time = ((pair(11) * 60 + pair(14)) * 60 + pair(17)) * 1e6;
+  for (let at = 20, unit = 1e5; text[19] === '.' && at < text.length && digit(at) >>> 0 <= 9; at++, unit /= 10)
+    time += digit(at) * unit;
+  return latestDay.start + BigInt(time);
+}
+
+function takenApart(text: string): bigint | undefined {
   const moment = momentOf(text);
   if (!moment) return undefined;
   const { date, time = '00:00', zone, era } = moment;

@@ -129,10 +129,9 @@ export class PgoutputDecoder {
       }
       if (isOld) oldValues[column] = value;
       if (value >= 0) {
-        const field = sink.size;
-        sink.copy(bytes, value + 4, value + 4 + bytes.readUInt32BE(value));
-        if (isGenerated.length === 1) sink.quote(field);
-        else sink.quoteIfNeeded(field);
+        const end = value + 4 + bytes.readUInt32BE(value);
+        if (isGenerated.length === 1) sink.quoted(bytes, value + 4, end);
+        else sink.field(bytes, value + 4, end);
       }
       sink.byte(column === isGenerated.length - 1 ? LF : COMMA);
     }

@@ -5,6 +5,7 @@ import { Failure } from '../../../common/failure.ts';
 import type { ChangeBatch, ChangeReader } from '../../changes.ts';
 import { Channel } from '../../channel.ts';
 import { explain } from '../errors.ts';
+import { Pace } from '../pace.ts';
 import type { PostgresSession } from '../session.ts';
 import type { PgoutputDecoder } from './pgoutput.ts';
 import { parsePosition, spellPosition } from './positions.ts';
@@ -13,8 +14,8 @@ const [COPY_DATA, COPY_BOTH, LOG_DATA, KEEPALIVE] = [...'dWwk'].map((letter) => 
 const HEADER_BYTES = 5;
 const LOG_DATA_HEADER_BYTES = 25;
 const BATCH_BYTES = 256 * 1024;
-/** The server decodes ahead while the destination writes. */
-const MOST_WAITING_BATCHES = 32;
+/** Few, as events that wait outlive the young heap. The server decodes ahead into the socket's buffers. */
+const MOST_WAITING_BATCHES = 1;
 const STATUS_EVERY_MS = 200;
 const CLOSING_MS = 5000;
 
@@ -27,7 +28,8 @@ export interface Reading {
 
 export class PostgresLogReader implements ChangeReader {
   private readonly socket: Duplex;
-  private readonly batches = new Channel<ChangeBatch>(() => this.socket.resume());
+  private readonly pace: Pace;
+  private readonly batches = new Channel<ChangeBatch>(() => this.pace.release());
   private readonly driver: (bytes: Buffer) => void;
   private readonly timer = setInterval(() => this.sendStatus(true), STATUS_EVERY_MS);
   /** The start of a message, which is `lacking` bytes short. */
@@ -45,6 +47,7 @@ export class PostgresLogReader implements ChangeReader {
     const { stream, start } = reading;
     this.reached = start;
     this.socket = session.client.connection.stream;
+    this.pace = new Pace(this.socket);
     [this.driver] = this.socket.listeners('data') as [(bytes: Buffer) => void];
     session.context.signal.addEventListener('abort', this.onAbort, { once: true });
     // The server is asked for a sign of life only while no batch waits.
@@ -73,6 +76,7 @@ export class PostgresLogReader implements ChangeReader {
   /** The server hangs up once it has taken the last confirmation, and let go of the slot. */
   async close(): Promise<void> {
     this.end();
+    this.pace.end();
     clearInterval(this.timer);
     this.session.context.signal.removeEventListener('abort', this.onAbort);
     if (!this.socket.destroyed) {
@@ -106,6 +110,7 @@ export class PostgresLogReader implements ChangeReader {
 
   private receive(chunk: Buffer): void {
     if (this.state === 'ended') return;
+    this.pace.took(chunk);
     this.pieces.push(chunk);
     this.lacking -= chunk.length;
     if (this.lacking > 0) return;
@@ -152,6 +157,6 @@ export class PostgresLogReader implements ChangeReader {
 
   private emit(batch: ChangeBatch): void {
     this.batches.push(batch);
-    if (this.batches.waiting > MOST_WAITING_BATCHES) this.socket.pause();
+    if (this.batches.waiting > MOST_WAITING_BATCHES) this.pace.hold();
   }
 }
