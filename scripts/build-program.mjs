@@ -24,6 +24,13 @@ export async function buildChildProcesses(files) {
   return (await build(options)).metafile;
 }
 
+/** For Temporal's sandbox, which has none of Node. A worker adds the installed SDK's part. */
+export async function buildWorkflows() {
+  const entryPoints = ['src/runtime/temporal/sandbox/cluster.workflows.ts'];
+  const options = { ...asCommonJs, bundle: true, metafile: true, external: ['@temporalio/workflow'] };
+  return (await build({ ...options, entryPoints, outfile: 'dist/cluster.workflows.cjs' })).metafile;
+}
+
 export async function buildProgram() {
   // esbuild splits only ES modules, and Node 20 has no code cache for those.
   const options = { ...bundled, ...compact, format: 'esm', splitting: true, write: false };

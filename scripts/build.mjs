@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import peggy from 'peggy';
-import { buildChildProcesses, buildProgram } from './build-program.mjs';
+import { buildChildProcesses, buildProgram, buildWorkflows } from './build-program.mjs';
 import { buildWebApp } from './build-web-app.mjs';
 import { writeBundledLicences } from './bundled-licences.mjs';
 
@@ -20,6 +20,7 @@ rmSync('dist', { recursive: true, force: true });
 const metafiles = await Promise.all([
   buildProgram(),
   buildChildProcesses(sources.filter((file) => /\.(process|worker)\.ts$/.test(file))),
+  buildWorkflows(),
   buildWebApp(),
 ]);
 writeBundledLicences(metafiles);

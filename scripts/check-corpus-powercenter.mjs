@@ -129,7 +129,8 @@ try {
     const all = objects.filter((object) => object.kind === kind);
     console.log(`${all.filter(({ status }) => status === 'converted').length} of ${all.length} ${kind}s converted.`);
   }
-  const isWhole = ({ reasons }) => !reasons.some((reason) => /is not in these files|^It uses (task|worklet)/.test(reason));
+  const isWhole = ({ reasons }) =>
+    !reasons.some((reason) => /is not in these files|^It uses (task|worklet)/.test(reason));
   const whole = objects.filter((object) => object.kind === 'workflow' && isWhole(object));
   const left = whole.filter(({ status }) => status !== 'converted');
   console.log(`${whole.length - left.length} of ${whole.length} workflows whose mappings are present converted.`);

@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { BadCall, messageOf } from '../common/failure.ts';
+import { clusterCommands } from './commands/cluster.ts';
 import { connectionCommands } from './commands/connections.ts';
 import { controlCommands } from './commands/control.ts';
 import { copyCommand } from './commands/copy.ts';
@@ -46,6 +47,7 @@ for (const command of [
   ...projectCommands(),
   importCommand(),
   ...serveCommands(),
+  ...clusterCommands(),
 ]) {
   program.addCommand(withServerOption(command).copyInheritedSettings(program));
 }

@@ -52,6 +52,7 @@ export function compile(
   }
   root.description = workflow?.description;
   root.timeout = workflow?.timeout;
+  root.runsOn = fields.runs_on;
   root.hooks = { ...reader.hooks(project.hooks, HOOK_STAGES), ...reader.hooks(child(own, 'hooks'), HOOK_STAGES) };
   root.graph = graph;
   reader.collectEvents(root);

@@ -45,6 +45,8 @@ export interface TaskPlan {
   /** Whether it may run again, unasked, after a crash has cut it off. */
   isRepeatable?: boolean;
   pool?: string;
+  /** On a cluster, the label that its worker must have. It holds for its hooks and the tasks within it too. */
+  runsOn?: string;
   hooks: Partial<Record<HookStage, TaskPlan[]>>;
   graph?: GraphPlan;
   /** The events, in lower case, that it, its hooks or the tasks within it raise and wait for. */

@@ -23,6 +23,7 @@ export const hookFields = {
   retry: retry.meta({ description: 'Tries again after a failure.' }),
   timeout: duration.meta({ description: 'Cancels and fails an attempt that takes longer.' }),
   disabled: flag.meta({ description: 'Skips it. The tasks after it still run.' }),
+  runs_on: plainName.meta({ description: 'On a cluster, only a worker with this label runs it and all within it.' }),
 };
 
 export const taskFields = {
@@ -57,6 +58,7 @@ export const defaultFields = {
     description: 'How long a stopped task may take to end before it is killed. Default 5s.',
   }),
   pools: z.record(plainName, count).meta({ description: 'How many tasks each pool lets run at once. Default 1.' }),
+  runs_on: plainName.meta({ description: 'On a cluster, the label of the workers for tasks that name none.' }),
   notify,
 };
 

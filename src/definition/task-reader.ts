@@ -117,6 +117,7 @@ export class TaskReader {
       task.disabled = fields.disabled ?? false;
       task.mustRun = fields.must_run ?? false;
       task.pool = fields.pool;
+      task.runsOn = fields.runs_on;
       if (role === 'task') task.hooks = this.hooks(child(node, 'hooks'), ['before', 'success', 'failure']);
       this.body(task, node, at);
     }

@@ -1,6 +1,6 @@
 // One attempt at a task's work: its context, its cancellation, and its end as an event for the machine.
 import { BadCall, Failure, messageOf } from '../common/failure.ts';
-import { type Progress, TAG_VARIABLE, type WorkContext } from '../connectors/connector.ts';
+import { type Progress, type Spread, TAG_VARIABLE, type WorkContext } from '../connectors/connector.ts';
 import type { Value } from '../language/value.ts';
 import { workTasks } from '../tasks/list.ts';
 import { ProcessFailure } from '../tasks/processes/run-process.ts';
@@ -20,8 +20,13 @@ import type { Workspace } from './workspace.ts';
 
 const MOST_LOG_CHARACTERS = 256 * 1024 * 1024;
 
-type Work = Extract<Command, { type: 'work' }>;
-type Ending = Extract<RunEvent, { type: 'succeeded' | 'failed' }>;
+/** With `part`, only that part of the task. */
+type Work = Omit<Extract<Command, { type: 'work' }>, 'type'> & { part?: unknown };
+
+export type Ending =
+  /** `answer` is a part's result. */
+  | { type: 'succeeded'; result: WorkResult; answer?: unknown }
+  | Omit<Extract<RunEvent, { type: 'failed' }>, 'at' | 'path'>;
 
 /** What an attempt needs of the host that runs it. */
 export interface AttemptHost {
@@ -31,6 +36,7 @@ export interface AttemptHost {
   machine: Machine;
   /** Reading `process.env` is slow, so it is copied once. */
   environment: NodeJS.ProcessEnv;
+  spread?: Spread;
   log(path: string, attempt: number, text: string): void;
   progress(path: string, progress: Progress): void;
   track(tag: string, pid: number): void;
@@ -52,16 +58,12 @@ export class Attempt {
     private readonly work: Work,
     private readonly host: AttemptHost,
   ) {
-    const { path } = work;
     this.ended = this.run()
-      .then(
-        (result): Ending => ({ type: 'succeeded', at: Date.now(), path, result }),
-        (error: unknown): Ending => {
-          const errorCode = error instanceof ProcessFailure ? error.errorCode : undefined;
-          const rows = error instanceof CountedFailure ? error.rows : undefined;
-          return { type: 'failed', at: Date.now(), path, error: messageOf(error), errorCode, rows };
-        },
-      )
+      .catch((error: unknown): Ending => {
+        const errorCode = error instanceof ProcessFailure ? error.errorCode : undefined;
+        const rows = error instanceof CountedFailure ? error.rows : undefined;
+        return { type: 'failed', error: host.workspace.secrets.mask(messageOf(error)), errorCode, rows };
+      })
       .finally(() => clearTimeout(this.grace));
   }
 
@@ -73,7 +75,7 @@ export class Attempt {
     this.asked.abort(reason);
   }
 
-  private async run(): Promise<WorkResult> {
+  private async run(): Promise<Ending> {
     const { host, work } = this;
     const { secrets, rehearsal } = host.workspace;
     const { plan, state, scope } = host.machine.task(work.path);
@@ -91,8 +93,14 @@ export class Attempt {
       lendParameterFile(scope.node, owner, () => binder.options(ownFile) as string, host.workspace);
     }
     const [options, context] = [binder.options(plan.options), this.context(scope, binder, state.checkpoint)];
+    if (work.part !== undefined)
+      return { type: 'succeeded', result: {}, answer: await task.runPart?.(options, work.part, context) };
     const result = await (rehearsal ? rehearsal.perform(task, options, context) : task.run(options, context));
-    return { ...result, outputs: result.outputs?.map(([name, value]) => [secrets.mask(name), secrets.conceal(value)]) };
+    const outputs = result.outputs?.map(([name, value]): [string, Value] => [
+      secrets.mask(name),
+      secrets.conceal(value),
+    ]);
+    return { type: 'succeeded', result: { ...result, outputs } };
   }
 
   private log(text: string): void {
@@ -119,6 +127,7 @@ export class Attempt {
       kill: this.killed.signal,
       tag,
       followsCrash,
+      spread: host.spread,
       run: { id, workflow: plan.name, folder: plan.folder, environment, timeZone: plan.timeZone },
       path,
       attempt,

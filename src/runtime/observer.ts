@@ -20,9 +20,3 @@ export interface Interruptions {
 }
 
 export type Stopping = Required<Pick<Interruptions, 'stop' | 'abort'>>;
-
-/** What one process asks of a run in another. */
-export type Request =
-  | { type: 'halt'; status: 'STOPPED' | 'ABORTED' }
-  | { type: 'haltTask'; path: string; status: 'STOPPED' | 'ABORTED' }
-  | { type: 'raise'; event: string };

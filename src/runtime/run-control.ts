@@ -2,14 +2,28 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BadCall, Conflict } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
-import type { RunSummary, Store } from '../store/store.ts';
+import { CLUSTER, type RunSummary, type Store } from '../store/store.ts';
 import type { RunDocument } from '../workflow/document.ts';
 import type { RunFacts } from '../workflow/state.ts';
 import { readDocument, untilLetGo } from './history.ts';
+import type { Request } from './hosting.ts';
 import { loadRecorded } from './load.ts';
-import type { Request } from './observer.ts';
 import { resumeRun } from './runs.ts';
 import type { Workspace } from './workspace.ts';
+
+/** Leaves a request for whoever holds the run. A raised event waits for the next holder too. */
+export async function postRequest(workspace: Workspace, run: RunSummary, request: Request): Promise<void> {
+  const [store, cluster] = await Promise.all([workspace.store(), workspace.cluster()]);
+  if (!cluster && run.holder === CLUSTER)
+    throw new BadCall(
+      `The run ${run.id} is on a cluster.`,
+      "Set MILLRACE_TEMPORAL to its Temporal server's host:port.",
+    );
+  await store.postRequest(run.id, request, request.type === 'raise');
+  if (request.type === 'halt' && (await cluster?.takeBackIfDeserted(run.id)))
+    await resumeRun(workspace, run.id, { halt: request }, { observer: {}, interruptions: {} });
+  else await cluster?.nudge(run.id);
+}
 
 /** Stops or aborts a run in any process, and waits until it has ended. */
 export async function haltRun(
@@ -20,7 +34,7 @@ export async function haltRun(
 ): Promise<RunDocument> {
   if (!run.live && !run.interrupted) throw new Conflict(`The run ${run.id} has ended already: it is ${run.status}.`);
   const halt = { type: 'halt', status } as const;
-  if (run.live) await store.postRequest(run.id, halt, false);
+  if (run.live) await postRequest(workspace, run, halt);
   const latest = await untilLetGo(store, run);
   if (!latest.interrupted) return readDocument(store, latest);
   return resumeRun(workspace, run.id, { halt }, { observer: {}, interruptions: {} });
@@ -28,6 +42,7 @@ export async function haltRun(
 
 /** Stops or aborts one running task, and waits until it has ended. The rest of the run goes on. */
 export async function haltTask(
+  workspace: Workspace,
   store: Store,
   run: RunSummary,
   path: string,
@@ -36,7 +51,7 @@ export async function haltTask(
   const isRunning = ({ tasks }: RunDocument): boolean => tasks[path]?.status === 'STARTED';
   let document = await readDocument(store, run);
   if (!isRunning(document)) throw new Conflict(`The task "${path}" is not running in the run ${run.id}.`);
-  await store.postRequest(run.id, { type: 'haltTask', path, status } satisfies Request, false);
+  await postRequest(workspace, run, { type: 'haltTask', path, status });
   while (isRunning(document)) {
     await sleep(50);
     const [latest = run] = await store.listRuns({ limit: 1, id: run.id });
@@ -53,5 +68,5 @@ export async function raiseEvent(workspace: Workspace, store: Store, run: RunSum
   if (!awaits.includes(event.toLowerCase())) {
     throw new BadCall(`No task of "${run.workflow}" waits for the event "${event}".`, suggest(event, awaits));
   }
-  await store.postRequest(run.id, { type: 'raise', event } satisfies Request, true);
+  await postRequest(workspace, run, { type: 'raise', event });
 }

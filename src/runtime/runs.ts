@@ -2,17 +2,18 @@
 import { BadCall, Conflict, Failure } from '../common/failure.ts';
 import type { Sources } from '../definition/sources.ts';
 import type { Value } from '../language/value.ts';
-import type { NewRun, Store } from '../store/store.ts';
+import { CLUSTER, type NewRun, type Store } from '../store/store.ts';
 import { type RunDocument, runDocument } from '../workflow/document.ts';
 import { Machine } from '../workflow/machine.ts';
 import type { RunFacts, TaskState, VariableState } from '../workflow/state.ts';
 import type { AttemptHost } from './attempt.ts';
-import { EmbeddedHost, Refusal } from './embedded/host.ts';
+import { EmbeddedHost } from './embedded/host.ts';
 import { endOrphans } from './embedded/orphans.ts';
 import { readDocument, untilLetGo } from './history.ts';
+import { Refusal, type Request } from './hosting.ts';
 import { staleSourcesOf } from './last-good.ts';
 import { type Call, type Loaded, loadCall, loadRecorded } from './load.ts';
-import type { Interruptions, Observer, Request } from './observer.ts';
+import type { Interruptions, Observer } from './observer.ts';
 import { newRunId } from './run-id.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -21,10 +22,16 @@ export interface Driver {
   interruptions: Interruptions;
   /** The workflows whose tasks led to this run. */
   callers?: string[];
+  /** A server started it or its first caller, so a workflow with errors runs as it last stood without them. */
+  isServed?: boolean;
+  /** On a cluster, the caller does not wait for the run's end. */
+  handsOver?: boolean;
 }
 
 /** What the runs of `workflow` tasks take over from the run that starts them. */
-type Inherited = Pick<Resumption, 'corrected' | 'unattended'> & Pick<Interruptions, 'leaveSoon' | 'leaveNow'>;
+type Inherited = Pick<Resumption, 'corrected' | 'unattended'> &
+  Pick<Interruptions, 'leaveSoon' | 'leaveNow'> &
+  Pick<Driver, 'isServed'>;
 
 export function factsOf({ request }: Loaded, workspace: Workspace, id: string): RunFacts {
   return { ...request, id, root: workspace.root };
@@ -53,7 +60,7 @@ export async function recordRun(
 ): Promise<string> {
   const { plan, definition } = loaded;
   const facts = factsOf(loaded, workspace, run.id);
-  await loaded.checkSessions();
+  await Promise.all([loaded.checkSessions(), workspace.cluster()]);
   // A selection that names no task is refused as its machine is built.
   if (facts.selection) new Machine(plan, facts, [], workspace.ports);
   if (plan.root.graph.variables.length > 0) await previewVariables(workspace, loaded, run.id);
@@ -103,7 +110,7 @@ export async function resumeRun(
   { corrected = false, halt, unattended, from }: Resumption,
   driver: Driver,
 ): Promise<RunDocument> {
-  const store = await workspace.store();
+  const [store] = await Promise.all([workspace.store(), workspace.cluster()]);
   if (!(await store.claimRun(id, from))) {
     throw new Conflict(`The run ${id} is still running.`, `Follow it with "millrace logs ${id} --follow", or stop it.`);
   }
@@ -146,25 +153,40 @@ async function host(
     unattended?: boolean;
     corrected?: boolean;
   },
-  { observer, interruptions, callers = [] }: Driver,
+  driver: Driver,
   halt?: Extract<Request, { type: 'halt' }>,
 ): Promise<RunDocument> {
-  const { id, machine, workspace } = run;
+  const { id, machine, workspace, unattended } = run;
+  const { observer, interruptions, callers = [], isServed = interruptions.leaveSoon !== undefined } = driver;
   observer.opened?.({ id, workflow: plan.name, resumed, states: machine.states, warnings });
+  // A halt runs no task, so it needs no worker.
+  const cluster = halt ? undefined : await workspace.cluster();
+  if (cluster) {
+    const start = { callers, corrected, unattended, isServed, watches: workspace.watches };
+    return (await import('./temporal/follow.ts')).runOnCluster(
+      workspace,
+      cluster,
+      { id, plan, machine, start },
+      driver,
+    );
+  }
   const { leaveSoon, leaveNow } = interruptions;
-  const inherited = { corrected, unattended: run.unattended, leaveSoon, leaveNow };
+  const inherited = { corrected, unattended, isServed, leaveSoon, leaveNow };
   const runWorkflow = childRunner(workspace, [...callers, plan.name], inherited);
-  const runFlow: AttemptHost['runFlow'] = async (call, from) =>
-    (await import('./flows.ts')).runFlowTask(workspace, call, from, [...callers, plan.name]);
+  const runFlow = flowRunner(workspace, [...callers, plan.name]);
   const mustQueue = leaveSoon !== undefined && callers.length === 0;
   await new EmbeddedHost({ ...run, plan, observer, runWorkflow, runFlow, mustQueue }).drive(interruptions, halt);
   return runDocument({ id, workflow: plan.name, interrupted: false }, machine.states);
 }
 
+export function flowRunner(workspace: Workspace, callers: string[]): AttemptHost['runFlow'] {
+  return async (call, from) => (await import('./flows.ts')).runFlowTask(workspace, call, from, callers);
+}
+
 export function childRunner(
   workspace: Workspace,
   callers: string[],
-  { corrected, unattended, ...leaving }: Inherited = {},
+  { corrected, unattended, isServed, ...leaving }: Inherited = {},
 ): AttemptHost['runWorkflow'] {
   return async ({ name, passed, id }, { signal, kill, log, followsCrash }) => {
     if (callers.includes(name)) {
@@ -174,14 +196,20 @@ export function childRunner(
       );
     }
     const store = await workspace.store();
-    const driver: Driver = { observer: {}, interruptions: { stop: signal, abort: kill, ...leaving }, callers };
+    const driver: Driver = {
+      observer: {},
+      interruptions: { stop: signal, abort: kill, ...leaving },
+      callers,
+      isServed,
+    };
     const [earlier] = await store.listRuns({ limit: 1, id });
+    if (earlier?.holder === CLUSTER) await (await import('./temporal/follow.ts')).rejoin(workspace, id, driver);
     let run = earlier && (await readDocument(store, await untilLetGo(store, earlier, signal)));
     log(`${run ? 'Going on with' : 'Starting'} "${name}" as the run ${id}.`);
     // With nobody to judge, a crash is no reason to repeat what failed or may have taken effect.
     const isUnjudged = unattended && followsCrash;
     if (!run) {
-      const sources = leaving.leaveSoon && (await staleSourcesOf(store, name));
+      const sources = isServed ? await staleSourcesOf(store, name) : undefined;
       run = await startRun(workspace, { target: { name }, params: [], passed }, driver, id, sources);
     } else if (isUnjudged ? run.interrupted : run.status !== 'SUCCEEDED') {
       run = await resumeRun(workspace, id, { corrected, unattended: isUnjudged }, driver);

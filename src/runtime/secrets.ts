@@ -2,14 +2,12 @@ import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { unescape as percentDecoded } from 'node:querystring';
 import { parseEnv } from 'node:util';
-import { Failure } from '../common/failure.ts';
 import { escapeMarkup } from '../common/markup.ts';
 import { readText } from '../definition/sources.ts';
+import { Masks, SECRET_REFERENCE } from '../language/masks.ts';
 import { escapeQuotes } from '../language/sql/literal.ts';
-import type { Value } from '../language/value.ts';
 import type { Vault } from '../store/vault.ts';
 
-const REFERENCE = /\{secret: *([^\s{}]+) *\}/g;
 const SHORTEST_PIECE = 6;
 
 /** The characters that the value alone decides when it stands within longer text, as in a Basic login. */
@@ -50,19 +48,15 @@ function spellingsOf(value: string): [suffix: string, text: string][] {
 }
 
 /** Reads secrets, and keeps their values out of everything that is stored or shown. */
-export class Secrets {
+export class Secrets extends Masks {
   private file: Record<string, string | undefined> | undefined;
-  /** From a reference, without its braces, to its text, and back. */
-  private readonly texts = new Map<string, string>();
-  private readonly references = new Map<string, string>();
-  private pattern: RegExp | undefined;
-  /** The length of the longest text that is masked. */
-  longest = 0;
 
   constructor(
     private readonly root: string,
     readonly vault: Vault,
-  ) {}
+  ) {
+    super();
+  }
 
   /** Values are read again when next used. The old ones stay masked. */
   forget(): void {
@@ -72,65 +66,21 @@ export class Secrets {
 
   /** From now on, masks each secret that this text refers to. */
   watch(text: string): void {
-    for (const [, reference = ''] of text.matchAll(REFERENCE)) this.load(reference);
+    for (const [, reference = ''] of text.matchAll(SECRET_REFERENCE)) this.textOf(reference);
   }
 
   /** The value of a text that is one reference, if that secret is set. */
   resolve(text: string): string | undefined {
-    const [match] = text.matchAll(REFERENCE);
-    return match?.[0] === text ? this.load(match[1] ?? '') : undefined;
+    const [match] = text.matchAll(SECRET_REFERENCE);
+    return match?.[0] === text ? this.textOf(match[1] ?? '') : undefined;
   }
 
-  reveal = (value: Value): Value => {
-    const { type, text, secrets } = value;
-    if (!secrets || text === null) return value;
-    const revealed = text.replace(REFERENCE, (whole, reference: string) => {
-      const secret = secrets.includes(reference) ? this.load(reference) : whole;
-      if (secret !== undefined) return secret;
-      throw new Failure(
-        `The secret ${reference} is not set.`,
-        'Set it in the environment, in the project\'s .env file, or with "millrace secrets set".',
-      );
-    });
-    return { type, text: revealed };
-  };
-
-  conceal = (value: Value): Value => {
-    if (!this.pattern || !value.text) return value;
-    const secrets = new Set(value.secrets);
-    const text = value.text.replace(this.pattern, (found) => {
-      const reference = this.references.get(found);
-      if (reference === undefined) return found;
-      secrets.add(reference);
-      return `{secret:${reference}}`;
-    });
-    return secrets.size > 0 ? { ...value, text, secrets: [...secrets] } : value;
-  };
-
-  mask(text: string): string {
-    return this.conceal({ type: 'string', text }).text ?? '';
-  }
-
-  private load(reference: string): string | undefined {
+  protected override textOf(reference: string): string | undefined {
     const [name = ''] = reference.split(':');
     const value = this.texts.has(name)
       ? undefined
       : (ownText(process.env, name) ?? ownText(this.dotEnv(), name) ?? this.vault.read(name));
-    if (value === undefined) return this.texts.get(reference);
-    for (const [suffix, text] of spellingsOf(value)) {
-      this.texts.set(name + suffix, text);
-      if (text !== '' && !this.references.has(text)) this.references.set(text, name + suffix);
-      this.longest = Math.max(this.longest, text.length);
-    }
-    // References match too, and are left as they are, in case a value is a part of one.
-    const matched = [
-      ...Array.from(new Set([...this.texts.keys(), ...this.references.values()]), (each) => `{secret:${each}}`),
-      ...this.references.keys(),
-    ];
-    const escaped = matched
-      .sort((a, b) => b.length - a.length)
-      .map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
-    this.pattern = new RegExp(escaped.join('|'), 'g');
+    if (value !== undefined) this.learn(spellingsOf(value).map(([suffix, text]) => [name + suffix, text]));
     return this.texts.get(reference);
   }
 

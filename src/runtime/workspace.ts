@@ -13,6 +13,7 @@ import type { Ports } from '../workflow/run.ts';
 import { components } from './components.ts';
 import type { Rehearsal } from './rehearsal.ts';
 import { ownText, Secrets } from './secrets.ts';
+import type { Cluster } from './temporal/cluster.ts';
 
 export interface WorkspaceOptions {
   /** A folder in the project. Default: the current one. */
@@ -39,6 +40,8 @@ export class Workspace {
   /** The URL of the PostgreSQL database that holds the history, if it is shared. */
   readonly storeUrl: string | undefined = process.env.MILLRACE_STORE || undefined;
   private readonly shelf = this.storeUrl ? new SharedShelf(() => this.store()) : undefined;
+  private readonly temporalAddress = process.env.MILLRACE_TEMPORAL || undefined;
+  private joined: Promise<Cluster> | undefined;
   private shared: Promise<PostgresStore> | undefined;
   rehearsal: Rehearsal | undefined;
   private opened: Promise<Store> | undefined;
@@ -89,6 +92,29 @@ export class Workspace {
     const hasChanged = (await this.shelf?.refresh()) ?? false;
     if (hasChanged) this.secrets.forget();
     return hasChanged;
+  /** The cluster that runs its workflows, if there is one. */
+  cluster(): Promise<Cluster> | undefined {
+    const address = this.temporalAddress;
+    if (address === undefined) return undefined;
+    const store = this.sharedStore();
+    if (!store) {
+      throw new BadCall(
+        'MILLRACE_TEMPORAL is set, and MILLRACE_STORE is not.',
+        'Set it to the URL of the PostgreSQL database that the cluster shares.',
+      );
+    }
+    const joining = async (): Promise<Cluster> => {
+      const [{ Cluster }, opened] = await Promise.all([import('./temporal/cluster.ts'), store]);
+      return Cluster.connect(address, opened, this.environment);
+    };
+    this.joined ??= joining();
+    return this.joined;
+  }
+
+  /** For one run on a worker. It reads secrets anew, and borrows the store and the cluster, so it is not closed. */
+  forRun(project: string, watch: boolean): Workspace {
+    const { shared, joined, environment: env } = this;
+    return Object.assign(new Workspace({ project, env, watch }), { shared, joined });
   }
 
   /** Looking at a project does not create its history. */
@@ -97,6 +123,7 @@ export class Workspace {
   }
 
   async close(): Promise<void> {
+    await (await this.joined?.catch(() => undefined))?.close();
     await (await (this.opened ?? this.shared)?.catch(() => undefined))?.close();
   }
 

@@ -12,18 +12,24 @@ const MOST_FAULTS_SHOWN = 5;
 
 /** Tasks that have ended already are launched like the others, and only report. That rebuilds the links' counts. */
 export function startGraph(graph: Node): void {
-  const tasks = graph.children.filter(({ skipped }) => !skipped);
   openInner(graph);
   graph.setters.clear();
-  for (const task of tasks) Object.assign(task, { fate: 'open', held: 0, broken: 0 }).followers.length = 0;
-  for (const target of tasks) {
-    for (const link of target.links) graph.child(link.from)?.followers.push({ link, target });
-  }
+  const tasks = linkUp(graph);
   for (const target of tasks) {
     if (target.links.length === 0) launchTask(target);
     for (const link of target.links) if (link.from === START) follow(graph, link, target);
   }
   closeIfDone(graph);
+}
+
+/** Gives the tasks that take part, with none of their links decided. */
+export function linkUp(graph: Node): Node[] {
+  const tasks = graph.children.filter(({ skipped }) => !skipped);
+  for (const task of tasks) Object.assign(task, { fate: 'open', held: 0, broken: 0 }).followers.length = 0;
+  for (const target of tasks) {
+    for (const link of target.links) graph.child(link.from)?.followers.push({ link, target });
+  }
+  return tasks;
 }
 
 export function openInner(parent: Node): void {

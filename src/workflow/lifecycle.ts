@@ -31,22 +31,26 @@ export function launch(node: Node): void {
   });
 }
 
+/** A task that brings its host down must not go round for ever. */
+const MOST_INTERRUPTIONS = 10;
+
 function mayRepeat({ plan, state }: Node): boolean {
   const cutOff = state.attempts.filter(({ error }) => error === INTERRUPTED).length + 1;
-  return plan.isRepeatable === true || (state.failures ?? 0) + cutOff < (plan.retry?.attempts ?? 1);
+  const isSafe = plan.isRepeatable === true && cutOff <= MOST_INTERRUPTIONS;
+  return isSafe || (state.failures ?? 0) + cutOff < (plan.retry?.attempts ?? 1);
 }
 
 /** Starts an attempt, or takes up the one that a crash cut off. */
-export function begin(node: Node): void {
+export function begin(node: Node, isUnattended = node.run.isUnattended): void {
   const { run, plan } = node;
   const state = node.edit();
   if (!state.outcome && plan.timeout !== undefined) node.deadline = run.now + plan.timeout;
-  if (state.working && state.phase === 'body' && run.isUnattended && !mayRepeat(node)) {
+  if (state.working && state.phase === 'body' && isUnattended && !mayRepeat(node)) {
     state.failures = plan.retry?.attempts;
-    fail(node, {
-      status: 'FAILED',
-      error: `${INTERRUPTED} It may have taken effect, so only "retry" or a resume repeats it.`,
-    });
+    const error = plan.isRepeatable
+      ? `It was interrupted more than ${MOST_INTERRUPTIONS} times. See whether it runs its process out of memory.`
+      : `${INTERRUPTED} It may have taken effect, so only "retry" or a resume repeats it.`;
+    fail(node, { status: 'FAILED', error });
     return;
   }
   if (state.working) closeAttempt(node, { status: 'FAILED', error: INTERRUPTED });

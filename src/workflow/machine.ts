@@ -4,7 +4,8 @@ import type { Value } from '../language/value.ts';
 import { endUnraisedWait, raiseFromOutside } from './events.ts';
 import { halt } from './halt.ts';
 import { controlKinds } from './kinds/list.ts';
-import { attempt, bodyEnded, launch, proceed } from './lifecycle.ts';
+import { attempt, begin, bodyEnded, launch, proceed } from './lifecycle.ts';
+import { mirrorStates } from './mirror.ts';
 import type { Node } from './node.ts';
 import { setOutput } from './outputs.ts';
 import { prepareResume } from './recovery.ts';
@@ -12,6 +13,7 @@ import { type Ports, Run } from './run.ts';
 import { Scope } from './scope.ts';
 import { select } from './selection.ts';
 import { poolGranted } from './slots.ts';
+import { restoreSnapshot, type Snapshot, takeSnapshot } from './snapshot.ts';
 import {
   type Command,
   hasEnded,
@@ -73,6 +75,27 @@ export class Machine {
     return [...this.run.states.values()];
   }
 
+  /** With the states, all that it knows. */
+  snapshot(): Snapshot {
+    return takeSnapshot(this.run);
+  }
+
+  /** In place of a `resume`: goes on from a snapshot, with its work and alarms still out. */
+  restore(snapshot: Snapshot): void {
+    restoreSnapshot(this.run, snapshot);
+  }
+
+  /** Takes in what another machine has decided. This one is then only read. */
+  mirror(states: TaskState[], at: number): void {
+    this.run.now = at;
+    mirrorStates(this.run, states);
+  }
+
+  /** The label that a task's worker must have: its own, or the nearest above it. */
+  labelOf(path: string): string | undefined {
+    return [...(this.run.nodes.get(path)?.lineage() ?? [])].find(({ plan }) => plan.runsOn)?.plan.runsOn;
+  }
+
   /** What a host needs to carry out a `work` command. */
   task(path: string): { plan: TaskPlan; state: TaskState; scope: Scope } {
     const node = this.run.nodes.get(path);
@@ -116,6 +139,14 @@ function applyToTask(node: Node, event: Extract<RunEvent, { path: string }>): vo
     Object.assign(node.edit(), { working: undefined, rows: event.rows });
     bodyEnded(node, node.state.halt ?? { status: 'FAILED', error: event.error, errorCode: event.errorCode });
   } else if (event.type === 'succeeded') workSucceeded(node, event.result);
+  else if (event.type === 'lost') workLost(node, event.handedBack === true);
+}
+
+/** Its state stays `working`, so that whatever takes it up knows to end its orphans. */
+function workLost(node: Node, handedBack: boolean): void {
+  if (node.state.halt) bodyEnded(node, node.state.halt);
+  else if (handedBack) proceed(node);
+  else begin(node, true);
 }
 
 /** Work that finished although it was cancelled has succeeded too, and must never be repeated. */

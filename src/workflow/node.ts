@@ -100,6 +100,7 @@ export class Node {
       name: `[${index + 1}]`,
       hooks: {},
       timeout: undefined,
+      runsOn: undefined,
       graph,
       raises,
       awaits,

@@ -3,7 +3,7 @@ import { inLinkOrder } from '../definition/link-order.ts';
 import { HOOK_STAGES } from '../definition/plan.ts';
 import { recordEnd } from './lifecycle.ts';
 import type { Node } from './node.ts';
-import { endedBadly, hasEnded, type Outcome, type TaskState } from './state.ts';
+import { endedBadly, hasEnded, type Outcome, replaceState, type TaskState } from './state.ts';
 
 export function prepareResume(root: Node, retry: boolean): void {
   const { run, state } = root;
@@ -17,7 +17,7 @@ export function prepareResume(root: Node, retry: boolean): void {
 }
 
 /** Hooks and rounds get their nodes when they first run. */
-function restoreInner(node: Node): void {
+export function restoreInner(node: Node): void {
   const { run, plan, path } = node;
   if (plan.graph && !node.isGraph) {
     for (let index = 0; run.states.has(`${path}[${index + 1}]`); index++) node.round(index);
@@ -54,8 +54,7 @@ function takeUp(node: Node, occasion: Occasion): void {
 function clear(node: Node, kept: Partial<TaskState> = {}): void {
   const state = node.edit();
   const { path, kind, attempts, working } = state;
-  for (const key of Object.keys(state)) Reflect.deleteProperty(state, key);
-  Object.assign(state, { path, kind, status: 'NOTSTARTED', attempts, working }, kept);
+  replaceState(state, { path, kind, status: 'NOTSTARTED', attempts, working, ...kept });
 }
 
 function clearWhole(node: Node): void {

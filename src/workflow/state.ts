@@ -126,9 +126,13 @@ export type RunEvent = { at: number } & (
   | { type: 'raise'; event: string }
   | { type: 'succeeded'; path: string; result: WorkResult }
   | { type: 'failed'; path: string; error: string; errorCode?: number; rows?: RowCounts }
+  /** The process that had the work is gone. With `handedBack`, it left in good order, and the attempt goes on. */
+  | { type: 'lost'; path: string; handedBack?: boolean }
   | { type: 'checkpoint'; path: string; checkpoint: unknown }
   | { type: 'alarm' | 'granted'; path: string }
 );
+
+export type Untimed<Event> = Event extends unknown ? Omit<Event, 'at'> : never;
 
 export type Command =
   | { type: 'work'; path: string; attempt: number; followsCrash: boolean }
@@ -149,4 +153,10 @@ export function endedBadly(state: Pick<TaskState, 'status'>): boolean {
 
 export function isHookPath(path: string): boolean {
   return path.includes(':');
+}
+
+/** Makes a state equal to another, for those who hold on to it. */
+export function replaceState(state: TaskState, latest: TaskState): void {
+  for (const key of Object.keys(state)) Reflect.deleteProperty(state, key);
+  Object.assign(state, latest);
 }

@@ -6,6 +6,9 @@ import { runDocument } from '../../src/workflow/document.ts';
 import { Machine } from '../../src/workflow/machine.ts';
 import { dedent, project } from './project.ts';
 
+/** There each step is made by a machine restored from a snapshot, and work reads a mirror of the states. */
+const onCluster = process.env.TEST_HOST === 'cluster';
+
 export const START_TIME = Date.parse('2030-03-10T12:00:00Z');
 
 export class Simulation {
@@ -22,19 +25,23 @@ export class Simulation {
   constructor(workspace, loaded, saved = {}) {
     Object.assign(this, { workspace, loaded });
     this.machine = this.build([]);
+    this.mirror = this.build([]);
     this.send({ type: 'start', saved });
   }
 
   build(states) {
     const { loaded, workspace } = this;
-    return new Machine(loaded.plan, factsOf(loaded, workspace, 'run1'), states, workspace.ports);
+    const plan = onCluster ? JSON.parse(JSON.stringify(loaded.plan)) : loaded.plan;
+    return new Machine(plan, factsOf(loaded, workspace, 'run1'), states, workspace.ports);
   }
 
   send(event) {
     const { changed, commands } = this.machine.step({ at: this.now, ...event });
     for (const state of changed) this.stored.set(state.path, JSON.stringify(state));
     for (const command of commands) this.obey(command);
-    return this;
+    if (!onCluster) return this;
+    this.mirror.mirror(JSON.parse(JSON.stringify(changed)), this.now);
+    return this.carryOver();
   }
 
   obey(command) {
@@ -67,7 +74,7 @@ export class Simulation {
 
   /** The text of a command, with its placeholders filled in. */
   command(path) {
-    const { plan, scope } = this.machine.task(path);
+    const { plan, scope } = (onCluster ? this.mirror : this.machine).task(path);
     return scope.fill({ type: 'untyped', text: firstText(plan.options) }).text;
   }
 
@@ -125,6 +132,14 @@ export class Simulation {
     this.finished = undefined;
     this.machine = this.build(Array.from(this.stored.values(), (text) => JSON.parse(text)));
     return this.send({ type: 'resume', retry: true });
+  }
+
+  /** Carries the run to a new machine through JSON, as a cluster does when its history grows long. */
+  carryOver() {
+    const [states, snapshot] = JSON.parse(JSON.stringify([this.machine.states, this.machine.snapshot()]));
+    this.machine = this.build(states);
+    this.machine.restore(snapshot);
+    return this;
   }
 
   /** From the store, so that a change that was never reported shows up as a fault. */

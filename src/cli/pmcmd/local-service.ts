@@ -51,7 +51,9 @@ export function localService(project: string | undefined): Service {
     async halt(id, verb, task) {
       const { store, run } = await findRun(workspace, id);
       const status = verb === 'stop' ? 'STOPPED' : 'ABORTED';
-      return task === undefined ? haltRun(workspace, store, run, status) : haltTask(store, run, task, status);
+      return task === undefined
+        ? haltRun(workspace, store, run, status)
+        : haltTask(workspace, store, run, task, status);
     },
     async setScheduled() {
       throw new Exit('usage', 'Only a server keeps schedules.', 'Set MILLRACE_SERVER.');

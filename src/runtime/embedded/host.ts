@@ -3,24 +3,33 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Failure } from '../../common/failure.ts';
 import type { Progress } from '../../connectors/connector.ts';
 import type { WorkflowPlan } from '../../definition/plan.ts';
 import type { Value } from '../../language/value.ts';
 import type { Store } from '../../store/store.ts';
 import type { Machine } from '../../workflow/machine.ts';
-import { type Command, hasEnded, type RunEvent, type TaskState } from '../../workflow/state.ts';
+import { type Command, hasEnded, type RunEvent, type TaskState, type Untimed } from '../../workflow/state.ts';
 import { Attempt, type AttemptHost } from '../attempt.ts';
 import { logLines } from '../history.ts';
-import type { Interruptions, Observer, Request } from '../observer.ts';
+import {
+  alreadyRunning,
+  Departure,
+  eventOf,
+  firstEvent,
+  poolOf,
+  Refusal,
+  type Request,
+  type Resource,
+  turnOf,
+  waitingFor,
+} from '../hosting.ts';
+import type { Interruptions, Observer } from '../observer.ts';
 import { tagOf } from '../run-id.ts';
 import type { Workspace } from '../workspace.ts';
 import { Alarms } from './alarms.ts';
 import { type Committed, Journal } from './journal.ts';
 import { scratchPrefix } from './orphans.ts';
 import { Line, type Turn } from './turns.ts';
-
-type Untimed<Event> = Event extends unknown ? Omit<Event, 'at'> : never;
 
 export interface Hosted {
   id: string;
@@ -117,31 +126,20 @@ export class EmbeddedHost implements AttemptHost {
       return;
     }
     const onWait = ([first]: string[]): void => {
-      if (this.plan.overlap === 'queue' || this.hosted.mustQueue)
-        this.log('', 1, `Waiting for the run ${first} to end.`);
-      else
-        this.crash(
-          new Refusal(
-            `"${this.plan.name}" is already running as ${first}, and has "overlap: refuse".`,
-            'Wait for that run, or stop it.',
-          ),
-        );
+      if (this.plan.overlap === 'queue' || this.hosted.mustQueue) this.log('', 1, waitingFor(first));
+      else this.crash(alreadyRunning(this.plan, first));
     };
-    this.turns.set('', this.line(`workflow:${this.plan.name}`, 1).join(begin, onWait));
+    this.turns.set('', this.line(turnOf(this.plan)).join(begin, onWait));
   }
 
   private async begin(): Promise<void> {
     const saved = await this.hosted.store.readSaved<Value>(this.plan.name);
     if (this.begun || this.closed) return;
     this.begun = true;
-    this.send(
-      this.root.attempts.length === 0 && !hasEnded(this.root)
-        ? { type: 'start', saved }
-        : { type: 'resume', retry: !this.hosted.unattended },
-    );
+    this.send(firstEvent(this.root, saved, !this.hosted.unattended));
   }
 
-  private send(untimed: Untimed<RunEvent> | RunEvent): void {
+  private send(untimed: Untimed<RunEvent>): void {
     if (this.closed) return;
     try {
       const event = { at: Date.now(), ...untimed };
@@ -152,14 +150,12 @@ export class EmbeddedHost implements AttemptHost {
   }
 
   private take(request: Request): void {
-    if (request.type !== 'halt') {
-      this.send(request);
-      return;
+    if (request.type === 'halt') {
+      // A resume that is halted while it waits for its turn leaves the run as it was.
+      if (!this.begun && hasEnded(this.root)) this.crash(new Refusal('The resume was cancelled before it began.'));
+      this.begun = true;
     }
-    // A resume that is halted while it waits for its turn leaves the run as it was.
-    if (!this.begun && hasEnded(this.root)) this.crash(new Refusal('The resume was cancelled before it began.'));
-    this.begun = true;
-    this.send({ ...request, reason: `The run was ${request.status.toLowerCase()} on request.` });
+    this.send(eventOf(request));
   }
 
   private readonly answer = (request: Request, number: number): void => {
@@ -183,9 +179,9 @@ export class EmbeddedHost implements AttemptHost {
       case 'work': {
         const attempt = new Attempt(command, this);
         this.attempts.set(command.path, attempt);
-        void attempt.ended.then((event) => {
+        void attempt.ended.then((ending) => {
           this.attempts.delete(command.path);
-          this.send(event);
+          this.send({ ...ending, path: command.path });
         });
         return;
       }
@@ -197,10 +193,9 @@ export class EmbeddedHost implements AttemptHost {
         return;
       case 'acquire': {
         const { path, pool } = command;
-        const size = Object.hasOwn(this.plan.pools, pool) ? this.plan.pools[pool] : undefined;
         this.turns.set(
           path,
-          this.line(`pool:${pool}`, size ?? 1).join(() => this.send({ type: 'granted', path })),
+          this.line(poolOf(this.plan, pool)).join(() => this.send({ type: 'granted', path })),
         );
         return;
       }
@@ -214,7 +209,7 @@ export class EmbeddedHost implements AttemptHost {
     }
   }
 
-  private line(resource: string, size: number): Line {
+  private line({ resource, size }: Resource): Line {
     const run = { id: this.id, grace: this.plan.stopGrace, onFailure: this.crash };
     const line = this.lines.get(resource) ?? new Line(this.hosted.store, run, resource, size);
     this.lines.set(resource, line);
@@ -274,9 +269,3 @@ export class EmbeddedHost implements AttemptHost {
     return join(this.scratch, tag);
   }
 }
-
-/** The run did not begin, and nothing about it was changed. */
-export class Refusal extends Failure {}
-
-/** The host was asked to leave. The run stands as a crash would leave it. */
-export class Departure extends Error {}

@@ -14,6 +14,19 @@ export function scratchPrefix(runId: string): string {
   return `millrace-${runId}-`;
 }
 
+/** Ends this machine's processes that carry one of the tags, or whose ids and start times were `recorded`. */
+export async function endLeftovers(
+  tags: Set<string>,
+  grace: number,
+  recorded = new Map<number, number>(),
+): Promise<void> {
+  const leaders = (await runningProcesses()).filter(
+    ({ pid, group, tag, startedAt }) =>
+      pid === group && (tags.has(tag ?? '') || Math.abs(startedAt - (recorded.get(pid) ?? 0)) < START_TOLERANCE),
+  );
+  await endProcesses(tags, new Set(leaders.map(({ pid }) => pid)), AbortSignal.timeout(grace));
+}
+
 /** Ends what a crashed run's tasks left running. The caller must hold the run. */
 export async function endOrphans(store: Store, id: string, grace: number): Promise<void> {
   const states = await store.readStates<TaskState>(id);
@@ -23,14 +36,8 @@ export async function endOrphans(store: Store, id: string, grace: number): Promi
     if (kind === 'workflow' && working && typeof checkpoint === 'string') await clearUpAfter(store, checkpoint, grace);
   }
   // The tag finds a process that the crash gave no time to record, and the record one that cleared its environment.
-  const recorded = new Map(
-    (await store.readProcesses(id)).filter(({ tag }) => tags.has(tag)).map(({ pid, at }) => [pid, at]),
-  );
-  const leaders = (await runningProcesses()).filter(
-    ({ pid, group, tag, startedAt }) =>
-      pid === group && (tags.has(tag ?? '') || Math.abs(startedAt - (recorded.get(pid) ?? 0)) < START_TOLERANCE),
-  );
-  await endProcesses(tags, new Set(leaders.map(({ pid }) => pid)), AbortSignal.timeout(grace));
+  const recorded = (await store.readProcesses(id)).filter(({ tag }) => tags.has(tag));
+  await endLeftovers(tags, grace, new Map(recorded.map(({ pid, at }) => [pid, at])));
   for (const name of readdirSync(tmpdir()).filter((each) => each.startsWith(scratchPrefix(id)))) {
     rmSync(join(tmpdir(), name), { recursive: true, force: true });
   }

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { Failure, messageOf } from '../../common/failure.ts';
 import type { Progress } from '../../connectors/connector.ts';
-import { Departure, Refusal } from '../embedded/host.ts';
+import { Departure, Refusal } from '../hosting.ts';
 import type { Interruptions } from '../observer.ts';
 import { type Resumption, resumeRun } from '../runs.ts';
 import type { Workspace } from '../workspace.ts';

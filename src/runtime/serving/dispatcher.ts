@@ -6,9 +6,8 @@ import { hooksOf, type TaskPlan, type WorkflowPlan } from '../../definition/plan
 import type { RunSummary, Store } from '../../store/store.ts';
 import type { RunFacts } from '../../workflow/state.ts';
 import { components } from '../components.ts';
-import { Departure, Refusal } from '../embedded/host.ts';
+import { Departure, Refusal, type Request } from '../hosting.ts';
 import { type Loaded, loadRecorded } from '../load.ts';
-import type { Request } from '../observer.ts';
 import { newRunId } from '../run-id.ts';
 import { hostNewRun, type Resumption, recordRun, resumeRun } from '../runs.ts';
 import type { Workspace } from '../workspace.ts';

@@ -53,7 +53,7 @@ const halting = <Verb extends 'stop' | 'abort'>(verb: Verb, summary: string) =>
       const ending = verb === 'stop' ? 'STOPPED' : 'ABORTED';
       return task === undefined
         ? haltRun(service.workspace, service.store, run, ending)
-        : haltTask(service.store, run, task, ending);
+        : haltTask(service.workspace, service.store, run, task, ending);
     },
   });
 

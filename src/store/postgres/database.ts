@@ -112,6 +112,11 @@ export class SharedDatabase {
     return this.patiently(() => this.send<Row>({ text, values }));
   }
 
+  /** Likewise, for one that runs often, and so is planned once. */
+  prepared<Row>(text: string, values: unknown[] = []): Promise<Row[]> {
+    return this.patiently(() => this.send<Row>({ name: this.nameOf(text), text, values }));
+  }
+
   /**
    * Runs the clauses of a WITH, and gives the number that `result` reads from them. When a connection breaks, nobody
    * knows whether its statement was committed. So each leaves a receipt, on which a second try fails.
@@ -119,8 +124,7 @@ export class SharedDatabase {
   once(clauses: string, result: string, values: unknown[]): Promise<number> {
     const receipt = randomUUID();
     const text = `WITH ${clauses} INSERT INTO receipts VALUES ($${values.length + 1}, (${result})) RETURNING result`;
-    const name = this.names.get(text) ?? digestOf(text);
-    this.names.set(text, name);
+    const name = this.nameOf(text);
     return this.patiently(async () => {
       const [row] = await this.send<{ result: number }>({ name, text, values: [...values, receipt] }).catch((error) => {
         if (error.constraint !== 'receipts_pkey') throw error;
@@ -184,6 +188,12 @@ export class SharedDatabase {
     this.isClosing = true;
     while (this.working.size > 0) await Promise.all(this.working);
     await this.pool.end();
+  }
+
+  private nameOf(text: string): string {
+    const name = this.names.get(text) ?? digestOf(text);
+    this.names.set(text, name);
+    return name;
   }
 
   private async send<Row>(query: QueryConfig): Promise<Row[]> {

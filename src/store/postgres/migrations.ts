@@ -48,6 +48,14 @@ const MIGRATIONS: string[] = [
      status integer NOT NULL, address text NOT NULL);
    CREATE TABLE tries (address text, minute bigint, count integer NOT NULL, PRIMARY KEY (address, minute));
    CREATE FUNCTION instr(text, text) RETURNS integer LANGUAGE sql IMMUTABLE AS 'SELECT strpos($1, $2)'`,
+  `CREATE TABLE holds (run text NOT NULL UNIQUE REFERENCES runs (id) ON DELETE CASCADE, hold text PRIMARY KEY, start text NOT NULL);
+   CREATE TABLE parcels (
+     hold text REFERENCES holds ON DELETE CASCADE, key text, worker text, note text, result text, kill boolean,
+     PRIMARY KEY (hold, key));
+   CREATE TABLE workers (id text PRIMARY KEY, seen timestamptz NOT NULL, details text NOT NULL);
+   ALTER TABLE tickets ADD task text NOT NULL DEFAULT '', ADD size integer NOT NULL DEFAULT 1, ADD granted boolean NOT NULL DEFAULT false;
+   CREATE UNIQUE INDEX ON tickets (run, task) WHERE owner = 'cluster';
+   CREATE INDEX ON tickets (resource, number)`,
 ];
 
 async function versionOf(client: ClientBase, schema: string): Promise<number> {

@@ -63,6 +63,8 @@ const COMMIT = `
     ON CONFLICT (run, path) DO UPDATE SET state = excluded.state, sequence = $12),
   answered AS (DELETE FROM requests USING run WHERE run = run.number AND (requests.number = ANY ($11) OR $18 AND NOT lasting)),
   untracked AS (DELETE FROM processes USING run WHERE $18 AND run = run.number),
+  unheld AS (DELETE FROM holds USING run WHERE $18 AND holds.run = $1),
+  returned AS (DELETE FROM tickets USING run WHERE $18 AND tickets.run = $1 AND tickets.owner = '${CLUSTER}'),
   kept AS (INSERT INTO saved SELECT run.workflow, each.* FROM run, unnest($19::text[], $20::text[]) each
     ON CONFLICT (workflow, name) DO UPDATE SET value = excluded.value),
   tick AS (${TICK} FROM run WHERE changes RETURNING changed),

@@ -1,0 +1,164 @@
+// The cluster as a command or a server sees it: where runs are handed in, and how they are reached.
+import { randomBytes } from 'node:crypto';
+import type { Client, WorkflowStartOptions } from '@temporalio/client';
+import type { Progress } from '../../connectors/connector.ts';
+import type { WorkflowPlan } from '../../definition/plan.ts';
+import { Holds } from '../../store/postgres/holds.ts';
+import { Parcels } from '../../store/postgres/parcels.ts';
+import type { PostgresStore } from '../../store/postgres/postgres-store.ts';
+import { Roster } from '../../store/postgres/roster.ts';
+import { alreadyRunning, turnOf } from '../hosting.ts';
+import { type Hold, LOOK_SIGNAL, SILENCE } from './protocol.ts';
+import { connectionSettings, sdk, unreachable } from './sdk.ts';
+
+const NAME_NOTE = 'cluster name';
+const PATIENCE = 30_000;
+
+/** How a run was handed in. */
+export interface Start {
+  /** The process that held it until then. */
+  from: string;
+  callers: string[];
+  watches: boolean;
+  corrected?: boolean;
+  unattended?: boolean;
+  isServed?: boolean;
+}
+
+export interface RunningWork {
+  run: string;
+  workflow: string;
+  path: string;
+  isPart: boolean;
+  startedAt: number;
+  progress?: Progress;
+}
+
+export interface WorkerDetails {
+  /** New at each start. */
+  id: string;
+  name: string;
+  pid: number;
+  version: string;
+  labels: string[];
+  slots: number;
+  startedAt: number;
+  isDraining: boolean;
+  running: RunningWork[];
+}
+
+export type WorkerReport = WorkerDetails & { lastSeen: number; isAlive: boolean };
+
+export class Cluster {
+  readonly holds: Holds;
+  readonly parcels: Parcels;
+  readonly roster: Roster;
+
+  private constructor(
+    readonly store: PostgresStore,
+    readonly address: string,
+    readonly client: Client,
+    /** Its task queues start with this, so that several projects and environments can share a namespace. */
+    readonly name: string,
+  ) {
+    this.holds = new Holds(store.database);
+    this.parcels = new Parcels(store.database);
+    this.roster = new Roster(store.database);
+  }
+
+  static async connect(address: string, store: PostgresStore, environment = 'default'): Promise<Cluster> {
+    const { Client, Connection } = sdk('client');
+    const { connectionOptions, namespace } = connectionSettings(address);
+    const connection = Connection.lazy(connectionOptions);
+    try {
+      await connection.ensureConnected();
+    } catch (error) {
+      await connection.close();
+      throw unreachable(address, error);
+    }
+    const proposed = `millrace-${environment}-${randomBytes(4).toString('hex')}`;
+    const isFirst = !(await store.readNote(NAME_NOTE)) && (await store.swapNote(NAME_NOTE, undefined, proposed));
+    const name = isFirst ? proposed : ((await store.readNote<string>(NAME_NOTE)) ?? proposed);
+    return new Cluster(store, address, new Client({ connection, namespace }), name);
+  }
+
+  /** Hands in a run that this process holds. Its place in the line is taken here, so runs keep their order. */
+  async submit(run: string, plan: WorkflowPlan, start: Omit<Start, 'from'>): Promise<Hold> {
+    const { store, holds } = this;
+    const hold = { run, hold: randomBytes(8).toString('hex') };
+    const ticket = plan.overlap === 'allow' ? undefined : await store.takeTicket(turnOf(plan).resource, run);
+    try {
+      const [ahead] =
+        ticket !== undefined && plan.overlap === 'refuse' ? (await store.ticketsAhead(ticket)).living : [];
+      if (ahead !== undefined) throw alreadyRunning(plan, ahead);
+      await holds.create(run, hold.hold, { ...start, from: store.owner } satisfies Start);
+      await this.keepGoing(hold);
+    } catch (error) {
+      await holds.drop(run, hold.hold);
+      if (ticket !== undefined) await store.returnTicket(ticket);
+      throw error;
+    }
+    await holds.handOver(run, hold.hold, store.owner);
+    return hold;
+  }
+
+  /** Starts the run's workflow unless Temporal has it. One that Temporal has lost goes on from the store. */
+  async keepGoing(hold: Hold): Promise<void> {
+    await this.ask(() => this.client.workflow.start('run', this.optionsOf(hold)));
+  }
+
+  /** Has the run look for requests and turns. */
+  async nudge(run: string, known?: string): Promise<void> {
+    const hold = known ?? (await this.holds.find(run))?.hold;
+    if (hold === undefined) return;
+    const options = { ...this.optionsOf({ run, hold }), signal: LOOK_SIGNAL, signalArgs: [] };
+    await this.ask(() => this.client.workflow.signalWithStart('run', options));
+  }
+
+  /** With no worker, nobody would answer a request. Says whether the run now stands as a crash would leave it. */
+  async takeBackIfDeserted(run: string): Promise<boolean> {
+    const [held, workers] = await Promise.all([this.holds.find(run), this.workers()]);
+    if (!held || workers.some(({ isAlive }) => isAlive)) return false;
+    await this.holds.drop(run, held.hold);
+    // One that is left ends by itself when a worker opens it.
+    this.client.workflow
+      .getHandle(this.workflowId({ run, hold: held.hold }))
+      .terminate()
+      .catch(() => undefined);
+    return (await this.store.listRuns({ limit: 1, id: run }))[0]?.interrupted === true;
+  }
+
+  workflowId({ run, hold }: Hold): string {
+    return `${this.name}/${run}/${hold}`;
+  }
+
+  async workers(): Promise<WorkerReport[]> {
+    const now = Date.now();
+    return (await this.roster.list<WorkerDetails>()).map(({ silence, ...details }) => ({
+      ...details,
+      lastSeen: now - silence,
+      isAlive: silence < SILENCE,
+    }));
+  }
+
+  close(): Promise<void> {
+    return this.client.connection.close();
+  }
+
+  private optionsOf(hold: Hold): WorkflowStartOptions {
+    return {
+      workflowId: this.workflowId(hold),
+      taskQueue: this.name,
+      args: [hold],
+      workflowIdConflictPolicy: 'USE_EXISTING',
+      workflowTaskTimeout: 8000,
+      retry: { initialInterval: 500, maximumInterval: 5000 },
+    };
+  }
+
+  private async ask(call: () => Promise<unknown>): Promise<void> {
+    await this.client.withDeadline(Date.now() + PATIENCE, call).catch((error: unknown) => {
+      throw unreachable(this.address, error);
+    });
+  }
+}

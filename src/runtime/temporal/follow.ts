@@ -1,0 +1,98 @@
+// Watches a run on the cluster for the caller that waits for it, and passes on the caller's interruptions.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Progress } from '../../connectors/connector.ts';
+import type { WorkflowPlan } from '../../definition/plan.ts';
+import { type RunDocument, runDocument } from '../../workflow/document.ts';
+import type { Machine } from '../../workflow/machine.ts';
+import { Departure, type Request } from '../hosting.ts';
+import { postRequest } from '../run-control.ts';
+import type { Driver } from '../runs.ts';
+import type { Workspace } from '../workspace.ts';
+import type { Cluster, Start, WorkerReport } from './cluster.ts';
+import { Feed } from './feed.ts';
+import type { Hold } from './protocol.ts';
+
+const POLL = 200;
+const POLLS_TO_A_CHECK = 25;
+const NO_WORKER = 'No worker is running, so the run waits. Start one in the project with: millrace worker';
+
+/** The parts of a task count towards its rows. */
+export function progressOf(workers: WorkerReport[], run: string): Map<string, Progress> {
+  const byPath = new Map<string, Progress>();
+  for (const work of workers.flatMap(({ isAlive, running }) => (isAlive ? running : []))) {
+    if (work.run !== run || !work.progress) continue;
+    const others = byPath.get(work.path);
+    const rows = work.progress.rows + (others?.rows ?? 0);
+    byPath.set(work.path, others || work.isPart ? { label: work.progress.label, rows } : work.progress);
+  }
+  return byPath;
+}
+
+/** Hands in a run that this process holds, and unless the driver hands it over, waits for its end. */
+export async function runOnCluster(
+  workspace: Workspace,
+  cluster: Cluster,
+  { id, plan, machine, start }: { id: string; plan: WorkflowPlan; machine: Machine; start: Omit<Start, 'from'> },
+  driver: Driver,
+): Promise<RunDocument> {
+  const feed = new Feed(cluster, id, driver.observer, machine.states);
+  if (machine.task('').state.attempts.length > 0) await feed.skipLogs();
+  const hold = await cluster.submit(id, plan, start);
+  if (driver.handsOver) return runDocument({ id, workflow: plan.name, interrupted: false }, machine.states);
+  return follow(workspace, cluster, hold, feed, driver);
+}
+
+/** Waits for a run whose first follower is gone. */
+export async function rejoin(workspace: Workspace, run: string, driver: Driver): Promise<void> {
+  const cluster = await workspace.cluster();
+  const hold = (await cluster?.holds.find(run))?.hold;
+  if (cluster && hold) await follow(workspace, cluster, { run, hold }, new Feed(cluster, run, driver.observer), driver);
+}
+
+async function follow(
+  workspace: Workspace,
+  cluster: Cluster,
+  hold: Hold,
+  feed: Feed,
+  { observer, interruptions: { stop, abort, leaveNow } }: Driver,
+): Promise<RunDocument> {
+  const { store, client } = cluster;
+  const { run: id } = hold;
+  const done = new AbortController();
+  let nap = new AbortController();
+  const wake = (): void => nap.abort();
+  for (const signal of [stop, abort, leaveNow]) signal?.addEventListener('abort', wake, { signal: done.signal });
+  // The store has the last word. Temporal only tells of the end sooner.
+  client
+    .withAbortSignal(done.signal, () => client.workflow.getHandle(cluster.workflowId(hold)).result())
+    .then(wake, () => undefined);
+
+  let asked: Extract<Request, { type: 'halt' }>['status'] | undefined;
+  let hadWorkers = true;
+  try {
+    for (let poll = 1; ; poll++) {
+      nap = new AbortController();
+      if (leaveNow?.aborted) throw new Departure();
+      const status = abort?.aborted ? 'ABORTED' : stop?.aborted ? 'STOPPED' : undefined;
+      const [run] = await store.listRuns({ limit: 1, id });
+      const isOver = !run?.live;
+      if (isOver || observer.committed) await feed.look();
+      if (isOver) return runDocument({ id, workflow: run?.workflow ?? '', interrupted: !!run?.interrupted }, feed.all);
+      if (status && (status !== asked || !hadWorkers)) await postRequest(workspace, run, { type: 'halt', status });
+      asked = status;
+
+      if (poll % POLLS_TO_A_CHECK === 0) cluster.keepGoing(hold).catch(() => undefined);
+      if (poll % 3 === 0 && (status || observer.committed || observer.progress)) {
+        const workers = await cluster.workers();
+        const hasWorkers = workers.some(({ isAlive }) => isAlive);
+        if (hadWorkers && !hasWorkers)
+          observer.committed?.([], [{ task: '', attempt: 1, at: Date.now(), text: NO_WORKER }]);
+        hadWorkers = hasWorkers;
+        for (const [path, progress] of progressOf(workers, id)) observer.progress?.(path, progress);
+      }
+      await sleep(POLL, undefined, { signal: nap.signal }).catch(() => undefined);
+    }
+  } finally {
+    done.abort();
+  }
+}

@@ -1,0 +1,109 @@
+// The activity that does work. The store's record of each order makes it begin at most once, and end one way.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Failure, messageOf } from '../../common/failure.ts';
+import type { StoredParcel } from '../../store/postgres/parcels.ts';
+import { endLeftovers } from '../embedded/orphans.ts';
+import { tagOf } from '../run-id.ts';
+import type { Cluster } from './cluster.ts';
+import { Job } from './job.ts';
+import type { Mirror, Mirrors } from './mirrors.ts';
+import { answerOf, LOST, untilStored } from './parcels.ts';
+import type { Parts } from './parts.ts';
+import { type Activities, type Order, type Result, SILENCE } from './protocol.ts';
+import { sdk } from './sdk.ts';
+
+const HEARTBEAT = 500;
+const POLL = 250;
+
+export class Jobs {
+  readonly running = new Set<Job>();
+  private readonly taken = new Map<string, Promise<StoredParcel | undefined>>();
+  private readonly environment = { ...process.env };
+  private readonly context = sdk('activity').Context;
+  private isDraining = false;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly mirrors: Mirrors,
+    private readonly parts: Parts,
+    private readonly worker: string,
+  ) {}
+
+  /** Temporal's cancellation is not heeded: it also comes when Temporal has only lost sight of healthy work. */
+  readonly work: Activities['work'] = async (order) => {
+    const context = this.context.current();
+    const name = `${order.hold} ${order.key}`;
+    const beating = setInterval(() => context.heartbeat(), HEARTBEAT);
+    try {
+      const ended = this.taken.get(name) ?? this.take(order).finally(() => this.taken.delete(name));
+      this.taken.set(name, ended);
+      const stored = await ended;
+      // A part's result is for its task alone, which reads it from the store.
+      return order.within ? undefined : answerOf(order, stored);
+    } finally {
+      clearInterval(beating);
+    }
+  };
+
+  /** Passes on cancellations, and ends the work that has been given to another worker. */
+  async review(): Promise<void> {
+    const jobs = [...this.running];
+    if (jobs.length === 0) return;
+    const chainOf = ({ order: { hold, key, within = [] } }: Job): { hold: string; key: string }[] =>
+      [key, ...within].map((each) => ({ hold, key: each }));
+    const open = await this.cluster.parcels.stillOpen(jobs.flatMap(chainOf));
+    const kills = new Map(open.map(({ hold, key, kill }) => [`${hold} ${key}`, kill]));
+    for (const job of jobs.filter((each) => this.running.has(each))) {
+      const marks = chainOf(job).map(({ hold, key }) => kills.get(`${hold} ${key}`));
+      if (marks.includes(undefined)) job.leave(true);
+      else if (marks.some((kill) => kill !== null)) job.cancel(marks.includes(true));
+    }
+  }
+
+  drain(): void {
+    this.isDraining = true;
+    for (const job of this.running) if (job.onlyWaits) job.leave(false);
+  }
+
+  private async take(order: Order): Promise<StoredParcel | undefined> {
+    const { parcels } = this.cluster;
+    const [stored, mirror] = await Promise.all([parcels.begin(order, this.worker), this.mirrorFor(order)]);
+    if (!stored || stored.result !== null) return stored;
+    if (stored.worker !== this.worker) return this.awaitOther(order);
+    const result = await this.carryOut(order, mirror, stored).catch(
+      (error: unknown): Result => ({ type: 'failed', error: `The worker cannot run it: ${messageOf(error)}` }),
+    );
+    return untilStored(() => parcels.close(order, JSON.stringify(result)));
+  }
+
+  private mirrorFor(order: Order): Promise<Mirror | Error> {
+    return untilStored(async () => {
+      const mirror = await this.mirrors.get(order);
+      await mirror?.refresh();
+      return mirror ?? new Failure('Its run has ended.');
+    }).catch((error: Error) => error);
+  }
+
+  private async carryOut(order: Order, mirror: Mirror | Error, { note }: StoredParcel): Promise<Result> {
+    if (mirror instanceof Error) throw mirror;
+    const spread = this.parts.spreadFor(order, mirror.machine.labelOf(order.path));
+    const job = new Job(order, this.cluster, mirror, this.environment, spread);
+    if (this.isDraining && job.onlyWaits) return { type: 'lost', handedBack: true };
+    this.running.add(job);
+    try {
+      return await job.run(order.within && JSON.parse(note ?? 'null'));
+    } finally {
+      this.running.delete(job);
+    }
+  }
+
+  /** Temporal has given up on the worker that began it. After a restart of Temporal, that one may be well. */
+  private async awaitOther(order: Order): Promise<StoredParcel | undefined> {
+    for (; ; await sleep(POLL)) {
+      const stored = await this.cluster.parcels.closeIfSilent(order, LOST, SILENCE - HEARTBEAT);
+      if (stored?.result === LOST && !order.within) await endLeftovers(new Set([tagOf(order.run, order.path)]), 0);
+      if (stored?.result !== null) return stored;
+      if (this.isDraining) throw new Failure('The worker is leaving.');
+    }
+  }
+}

@@ -1,0 +1,81 @@
+// A worker's picture of each run that it works for: the definition, and the states as the store has them.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { WorkflowPlan } from '../../definition/plan.ts';
+import { PROJECT_FILE } from '../../definition/sources.ts';
+import { Machine } from '../../workflow/machine.ts';
+import type { RunFacts, TaskState } from '../../workflow/state.ts';
+import { loadRecorded } from '../load.ts';
+import type { Workspace } from '../workspace.ts';
+import type { Cluster, Start } from './cluster.ts';
+import type { Hold } from './protocol.ts';
+
+const MOST_KEPT = 100;
+
+export class Mirror {
+  private built: Machine | undefined;
+  private sequence: number | undefined;
+  private latest: Promise<void> = Promise.resolve();
+  private next: Promise<void> | undefined;
+
+  constructor(
+    private readonly cluster: Cluster,
+    readonly workspace: Workspace,
+    readonly plan: WorkflowPlan,
+    readonly facts: RunFacts,
+    readonly start: Start,
+  ) {}
+
+  get machine(): Machine {
+    this.built ??= new Machine(this.plan, this.facts, [], this.workspace.ports);
+    return this.built;
+  }
+
+  /** Callers that arrive during one read share the next. */
+  refresh(): Promise<void> {
+    this.next ??= this.latest.then(async () => {
+      this.next = undefined;
+      const { states, sequence } = await this.cluster.holds.statesSince<TaskState>(this.facts.id, this.sequence);
+      this.machine.mirror(states, Date.now());
+      this.sequence = sequence;
+    });
+    this.latest = this.next.catch(() => undefined);
+    return this.next;
+  }
+}
+
+export class Mirrors {
+  private readonly kept = new Map<string, Promise<Mirror | undefined>>();
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly cluster: Cluster,
+  ) {}
+
+  /** There is none once the hold has ended. */
+  get(hold: Hold): Promise<Mirror | undefined> {
+    const mirror = this.kept.get(hold.hold) ?? this.load(hold);
+    this.kept.delete(hold.hold);
+    this.kept.set(hold.hold, mirror);
+    const [oldest = ''] = this.kept.keys();
+    if (this.kept.size > MOST_KEPT) this.kept.delete(oldest);
+    mirror.catch(() => this.forget(hold));
+    return mirror;
+  }
+
+  forget({ hold }: Hold): void {
+    this.kept.delete(hold);
+  }
+
+  private async load({ run, hold }: Hold): Promise<Mirror | undefined> {
+    const { holds, store } = this.cluster;
+    const held = await holds.find<Start>(run);
+    if (held?.hold !== hold) return undefined;
+    const { definition, facts } = await store.readStart<RunFacts>(run);
+    // A worker that was started outside any project works where the run was started, if it can see that folder.
+    const isOutside = !existsSync(join(this.workspace.root, PROJECT_FILE)) && existsSync(facts.root);
+    const workspace = this.workspace.forRun(isOutside ? facts.root : this.workspace.root, held.start.watches);
+    const { plan } = loadRecorded(workspace, definition, facts, false);
+    return new Mirror(this.cluster, workspace, plan, { ...facts, root: workspace.root }, held.start);
+  }
+}

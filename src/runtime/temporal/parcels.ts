@@ -1,0 +1,60 @@
+// Keeps users' data out of Temporal's history: it travels through the store, and the workflow is handed it in memory.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { WorkerOptions } from '@temporalio/worker';
+import { Overloaded } from '../../common/failure.ts';
+import type { StoredParcel } from '../../store/postgres/parcels.ts';
+import type { Cluster } from './cluster.ts';
+import type { Mirrors } from './mirrors.ts';
+import type { Answer, Hold, Parcel, Result } from './protocol.ts';
+
+type Codec = NonNullable<NonNullable<WorkerOptions['dataConverter']>['payloadCodecs']>[number];
+
+const MARK = Buffer.from('{"$parcel":');
+export const LOST = JSON.stringify({ type: 'lost' } satisfies Result);
+
+export function parcelAt<Content>({ run, hold }: Hold, key: string): Parcel<Content> {
+  return { $parcel: { run, hold, key } };
+}
+
+/** A bare success, or a loss, holds nothing of the user's and needs no second read of the store. */
+export function answerOf(order: Hold & { key: string }, stored: StoredParcel | undefined): Answer {
+  const result: Result | undefined = stored?.result && !stored.note ? JSON.parse(stored.result) : undefined;
+  const { outputs = [], returned = [], rejectFile } = result?.type === 'succeeded' ? result.result : {};
+  const isBare = result && result.type !== 'failed' && outputs.length + returned.length === 0 && !rejectFile;
+  return isBare ? result : parcelAt(order, order.key);
+}
+
+/** What has been done must be recorded, however long the store is away. */
+export async function untilStored<Stored>(call: () => Promise<Stored>): Promise<Stored> {
+  for (;;) {
+    try {
+      return await call();
+    } catch (error) {
+      if (!(error instanceof Overloaded)) throw error;
+      await sleep(1000, undefined, { ref: false });
+    }
+  }
+}
+
+export function parcelCodec(cluster: Cluster, mirrors: Mirrors): Codec {
+  async function opened({ $parcel }: Parcel<unknown>): Promise<string> {
+    const [stored, mirror] = await Promise.all([cluster.parcels.read($parcel), mirrors.get($parcel)]);
+    if (!stored?.result || !mirror) return JSON.stringify({ $parcel, opened: null });
+    const fields = `"content":${stored.result}${stored.note === null ? '' : `,"checkpoint":${stored.note}`}`;
+    const { secrets } = mirror.workspace;
+    secrets.watch(fields);
+    return `{"$parcel":${JSON.stringify($parcel)},"opened":{${fields},"secrets":${JSON.stringify(secrets.spellings)}}}`;
+  }
+  return {
+    encode: async (payloads) => payloads,
+    decode: (payloads) =>
+      Promise.all(
+        payloads.map(async (payload) => {
+          const data = Buffer.from(payload.data ?? []);
+          if (!data.subarray(0, MARK.length).equals(MARK)) return payload;
+          return { ...payload, data: Buffer.from(await opened(JSON.parse(data.toString()))) };
+        }),
+      ),
+  };
+}

@@ -1,0 +1,22 @@
+import { ActivityCancellationType, proxyLocalActivities, scheduleActivity } from '@temporalio/workflow';
+import { type Answer, type LocalActivities, type Order, SILENCE } from '../protocol.ts';
+
+/** They are tried until the store answers. */
+export const local: LocalActivities = proxyLocalActivities<LocalActivities>({
+  startToCloseTimeout: '2 minutes',
+  retry: { initialInterval: 200, maximumInterval: 2000 },
+});
+
+/** Temporal's own retries never repeat work: they find out what became of it. Time-outs are the machine's. */
+export function orderWork(order: Order, taskQueue: string, allowEagerDispatch: boolean): Promise<Answer> {
+  return scheduleActivity('work', [order], {
+    // A replay that takes another path then fails, and is not taken for the same run.
+    activityId: `${order.path.slice(-200)} ${order.key}`,
+    taskQueue,
+    allowEagerDispatch,
+    startToCloseTimeout: '3650 days',
+    heartbeatTimeout: SILENCE,
+    retry: { initialInterval: 100, maximumInterval: 2000 },
+    cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+  });
+}

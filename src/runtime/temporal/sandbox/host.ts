@@ -1,0 +1,236 @@
+// The cluster's host: feeds events to the machine, has what it decides stored, then carries that out.
+import { ApplicationFailure, condition, defineSignal, setHandler, workflowInfo } from '@temporalio/workflow';
+import type { WorkflowPlan } from '../../../definition/plan.ts';
+import { Masks, type Spelling } from '../../../language/masks.ts';
+import { Machine } from '../../../workflow/machine.ts';
+import { type Command, hasEnded, type RunEvent, type TaskState, type Untimed } from '../../../workflow/state.ts';
+import { eventOf, firstEvent, poolOf, type Request, turnOf, waitingFor } from '../../hosting.ts';
+import { unpackPlan } from '../packed-plan.ts';
+import {
+  type Answer,
+  type Carried,
+  type Changes,
+  type Hold,
+  LOOK_SIGNAL,
+  type News,
+  type Opened,
+  type Opening,
+  type Parcel,
+  type Stage,
+  type Turn,
+} from '../protocol.ts';
+import { Alarms } from './alarms.ts';
+import { Batch } from './batch.ts';
+import { local } from './calls.ts';
+import { Orders } from './orders.ts';
+
+/** Far below Temporal's limit of 51,200 events, so that a worker that takes over replays them in a second or two. */
+const MOST_EVENTS = 4000;
+const EVENTS_AN_ORDER = 8;
+
+export class TemporalHost {
+  private readonly masks = new Masks();
+  private readonly plan: WorkflowPlan;
+  private readonly machine: Machine;
+  private readonly root: TaskState;
+  private readonly orders: Orders;
+  private readonly alarms: Alarms;
+  /** The turns that it waits for, by path. */
+  private readonly wanted: Map<string, Turn>;
+  private readonly answers: [path: string, answer: Answer][] = [];
+  /** Requests stay in the store until the end, as a workflow task that is lost must find them again. */
+  private readonly answered: number[];
+  private batch = new Batch();
+  private stage: Stage;
+  private sequence: number;
+  private isAwake = true;
+  private mustLook = true;
+  private hasSaidItWaits: boolean;
+
+  constructor(
+    private readonly hold: Hold,
+    private readonly opening: Opening,
+    secrets: Spelling[] = [],
+  ) {
+    const { facts, states, snapshot, environment, orders = [], wanted = [], stage = 'waiting' } = opening;
+    const { reveal, conceal } = this.masks;
+    const values = new Map(Object.entries(environment));
+    const environmentOf = (name: string): string | undefined =>
+      reveal(values.get(name) ?? { type: 'untyped', text: null }).text ?? undefined;
+    this.masks.learn(secrets);
+    this.plan = unpackPlan(opening.plan);
+    this.machine = new Machine(this.plan, facts, states, {
+      reveal,
+      conceal,
+      environment: environmentOf,
+      random: () => Math.random(),
+    });
+    if (snapshot) this.machine.restore(snapshot);
+    this.root = this.machine.task('').state;
+    this.answered = opening.answered ?? [];
+    this.stage = stage;
+    this.sequence = opening.sequence;
+    this.hasSaidItWaits = snapshot !== undefined;
+    this.wanted = new Map(wanted.map((turn) => [turn.path, turn]));
+    this.alarms = new Alarms(new Map(opening.alarms), this.wake);
+    this.orders = new Orders(hold, this.machine, (path, answer) => {
+      this.answers.push([path, answer]);
+      this.wake();
+    });
+    for (const order of orders) this.orders.add(order, order.key);
+  }
+
+  /** Runs to the end, or until the history is long. Then it gives what the next execution needs. */
+  async drive(): Promise<Carried | undefined> {
+    setHandler(defineSignal(LOOK_SIGNAL), () => {
+      this.mustLook = true;
+      this.wake();
+    });
+    if (this.stage === 'waiting' && this.plan.overlap === 'allow') await this.begin();
+    else if (this.stage === 'waiting') this.acquire({ path: '', ...turnOf(this.plan) });
+    for (;;) {
+      this.isAwake = false;
+      for (const [path, answer] of this.answers.splice(0)) this.takeAnswer(path, answer);
+      for (const path of this.alarms.takeDue(Date.now())) this.send({ type: 'alarm', path });
+      const { finish } = this.batch;
+      if (this.mustLook || !this.batch.isEmpty) await this.sync();
+      if (finish) return undefined;
+      if (!this.batch.isEmpty) continue;
+      if (this.isHistoryLong()) return this.carried();
+      this.orders.send();
+      this.alarms.wind(Date.now());
+      await condition(() => this.isAwake);
+    }
+  }
+
+  private readonly wake = (): void => {
+    this.isAwake = true;
+  };
+
+  private async begin(): Promise<void> {
+    const needsSaved = this.root.attempts.length === 0 && this.opening.plan.includes('"persistent":true');
+    const parcel = needsSaved ? await local.readSaved(this.hold, this.plan.name) : undefined;
+    const saved = parcel ? this.unwrap(parcel).content : {};
+    this.stage = 'running';
+    this.send(firstEvent(this.root, saved, this.opening.retry));
+  }
+
+  private send(event: Untimed<RunEvent>): void {
+    if (this.batch.finish) return;
+    const at = Date.now();
+    const { changed, commands } = this.machine.step({ ...event, at });
+    for (const state of changed) this.batch.states.add(state);
+    for (const command of commands) this.note(command, at);
+  }
+
+  private note(command: Command, at: number): void {
+    const { batch } = this;
+    if (command.type === 'work' || command.type === 'cancel') batch.commands.push(command);
+    else if (command.type === 'finish') batch.finish = { saved: command.saved };
+    else if (command.type === 'alarm') this.alarms.set(command.path, command.at);
+    else if (command.type === 'log')
+      batch.logs.push({ task: command.path, attempt: command.attempt, at, text: command.text });
+    else if (command.type === 'acquire') this.acquire({ path: command.path, ...poolOf(this.plan, command.pool) });
+    else {
+      this.wanted.delete(command.path);
+      batch.acquired.delete(command.path);
+      batch.released.set(command.path, { path: command.path, ...poolOf(this.plan, command.pool) });
+    }
+  }
+
+  private acquire(turn: Turn): void {
+    this.wanted.set(turn.path, turn);
+    this.batch.acquired.set(turn.path, turn);
+  }
+
+  private async sync(): Promise<void> {
+    const { batch } = this;
+    const requestsAfter = this.mustLook ? (this.answered.at(-1) ?? 0) : undefined;
+    this.batch = new Batch();
+    this.mustLook = false;
+    const own = batch.finish ? [{ path: '', ...turnOf(this.plan) }] : [];
+    const turns = [...this.wanted.values(), ...batch.released.values(), ...own];
+    const lines = [...new Map(turns.map((turn) => [turn.resource, turn])).values()];
+    const changes = batch.isEmpty ? undefined : this.changesOf(batch);
+    const news = await local.sync({ ...this.hold, changes, lines, requestsAfter });
+    if (batch.finish) return;
+    for (const command of batch.commands) {
+      if (command.type === 'work') this.orders.add(command);
+      else this.orders.cancel(command.path);
+    }
+    await this.hear(news);
+  }
+
+  private changesOf(batch: Batch): Changes {
+    // A workflow task that is tried again has a later time, so its commit wins over the lost one's.
+    this.sequence = Math.max(this.sequence + 1, Date.now() * 1000);
+    const changes: Changes = {
+      commit: batch.commit(this.hold.run, this.root, this.sequence, this.answered),
+      acquired: [...batch.acquired.values()],
+      released: [...batch.released.values()],
+      cancelled: [],
+      labelled: [],
+    };
+    for (const command of batch.commands) {
+      const [order, label] = [this.orders.open.get(command.path), this.machine.labelOf(command.path)];
+      if (command.type === 'cancel' && order) changes.cancelled.push({ key: order.key, kill: command.kill });
+      if (command.type === 'work' && label) changes.labelled.push({ ...command, label });
+    }
+    return changes;
+  }
+
+  private async hear({ requests, granted, ahead }: News): Promise<void> {
+    for (const [number, request] of requests) {
+      this.answered.push(number);
+      this.takeRequest(request);
+    }
+    for (const path of granted.filter((each) => this.wanted.delete(each))) {
+      if (path !== '') this.send({ type: 'granted', path });
+      else if (this.stage === 'waiting') await this.begin();
+    }
+    if (ahead === undefined || this.hasSaidItWaits) return;
+    this.hasSaidItWaits = true;
+    this.batch.logs.push({ task: '', attempt: 1, at: Date.now(), text: waitingFor(ahead) });
+  }
+
+  private takeRequest(request: Request): void {
+    const isUnbegun = request.type === 'halt' && this.stage === 'waiting';
+    if (request.type === 'halt') this.stage = 'running';
+    // A resume that is halted while it waits for its turn leaves the run as it was.
+    if (isUnbegun && hasEnded(this.root)) this.batch.finish = { saved: {} };
+    else this.send(eventOf(request));
+  }
+
+  private takeAnswer(path: string, answer: Answer): void {
+    const { content, checkpoint } = '$parcel' in answer ? this.unwrap(answer) : { content: answer };
+    this.orders.open.delete(path);
+    if (checkpoint !== undefined) this.send({ type: 'checkpoint', path, checkpoint });
+    this.send({ ...content, path });
+  }
+
+  private unwrap<Content>({ opened }: Parcel<Content>): Opened<Content> {
+    if (!opened) throw ApplicationFailure.retryable('The store no longer has this run on the cluster.');
+    this.masks.learn(opened.secrets ?? []);
+    return opened;
+  }
+
+  private isHistoryLong(): boolean {
+    const { historyLength, continueAsNewSuggested } = workflowInfo();
+    return (
+      continueAsNewSuggested || historyLength > MOST_EVENTS + EVENTS_AN_ORDER * Math.min(this.orders.open.size, 1000)
+    );
+  }
+
+  /** Work that is out goes on. The next execution orders it again under the same keys, and so hears of its end. */
+  private carried(): Carried {
+    return {
+      states: this.machine.states,
+      snapshot: this.machine.snapshot(),
+      stage: this.stage,
+      orders: [...this.orders.open.values()],
+      alarms: [...this.alarms.times],
+      wanted: [...this.wanted.values()],
+      answered: this.answered,
+    };
+  }
+}

@@ -1,0 +1,149 @@
+// The local activities: all that the workflow asks of the store.
+import { randomUUID } from 'node:crypto';
+import { BadCall } from '../../common/failure.ts';
+import type { Value } from '../../language/value.ts';
+import type { RunFacts, TaskState } from '../../workflow/state.ts';
+import { hasEnded } from '../../workflow/state.ts';
+import type { Request } from '../hosting.ts';
+import type { Cluster, Start } from './cluster.ts';
+import type { Mirror, Mirrors } from './mirrors.ts';
+import { packPlan } from './packed-plan.ts';
+import { answerOf, LOST, parcelAt } from './parcels.ts';
+import type { Carried, Changes, Hold, LocalActivities, News, Opening, Parcel, Sync } from './protocol.ts';
+
+/** A run that breaks its workflow this often is left for a person. */
+const MOST_EXECUTIONS = 4;
+
+export function steering(cluster: Cluster, mirrors: Mirrors, worker: string): LocalActivities {
+  const { holds, parcels, store } = cluster;
+
+  /** A space in its key tells it from the record of a piece of work. */
+  async function send<Content>(hold: Hold, key: `${string} ${string}`, content: Content): Promise<Parcel<Content>> {
+    await parcels.close({ ...hold, key }, JSON.stringify(content));
+    return parcelAt(hold, key);
+  }
+
+  async function giveUp({ run }: Hold, sequence: number, error: string): Promise<undefined> {
+    const now = Date.now();
+    const stored = await store.readStates<TaskState>(run);
+    const root = stored.find(({ path }) => path === '') ?? { path: '', kind: '', attempts: [], startedAt: now };
+    const ended = { status: 'FAILED', endedAt: now, phase: undefined, outcome: { status: 'FAILED', error } } as const;
+    const cutOff = stored.filter((state) => state !== root && state.status === 'STARTED');
+    await store.commit({
+      run,
+      summary: { status: 'FAILED', startedAt: root.startedAt, endedAt: now, error },
+      states: [root, ...cutOff].map((state) => ({ ...state, ...ended })),
+      logs: [{ task: '', attempt: 1, at: now, text: error }],
+      processes: [],
+      answered: [],
+      finish: { saved: {} },
+      sequence: sequence + 1,
+    });
+    return undefined;
+  }
+
+  /** Work that an earlier execution had out is cut off, as by a crash. */
+  async function afresh({ run, hold }: Hold, start: Start): Promise<Pick<Opening, 'states' | 'retry'>> {
+    const [earlier, states] = await Promise.all([parcels.closeAll(hold, LOST), store.readStates<TaskState>(run)]);
+    const root = states.find(({ path }) => path === '');
+    return { states, retry: (root !== undefined && hasEnded(root)) || (earlier === 0 && !start.unattended) };
+  }
+
+  async function applyChanges({ run, hold }: Hold, changes: Changes): Promise<void> {
+    const { commit, acquired, released, cancelled, labelled } = changes;
+    const { sequence = 0 } = commit;
+    const workers = labelled.length > 0 ? (await cluster.workers()).filter(({ isAlive }) => isAlive) : [];
+    for (const { path: task, attempt, label } of labelled) {
+      const text = `No worker has the label "${label}", so it waits. Start one with: millrace worker --label ${label}`;
+      if (!workers.some(({ labels }) => labels.includes(label)))
+        commit.logs.push({ task, attempt, at: Date.now(), text });
+    }
+    await store.commit(commit);
+    if (commit.finish) return mirrors.forget({ run, hold });
+    if (cancelled.length > 0) await parcels.cancel(hold, cancelled);
+    const paths = (turns: Changes['acquired']): string[] => turns.map(({ path }) => path);
+    if (released.length > 0) await holds.returnTickets(run, sequence, paths(released));
+    for (const line of new Map(acquired.map((turn) => [turn.resource, turn])).values()) {
+      await holds.takeTickets(run, sequence, line, paths(acquired.filter((turn) => turn.resource === line.resource)));
+    }
+  }
+
+  async function lookAtLines({ run, lines }: Sync): Promise<Omit<News, 'requests'>> {
+    const front = lines.length > 0 ? await holds.front(lines, run) : [];
+    const due = new Map(
+      front.flatMap((each) => (each.hold && !each.granted && each.run !== run ? [[each.run, each.hold]] : [])),
+    );
+    // A nudge that is lost is made up for by the workers' rounds.
+    for (const [other, hold] of due) cluster.nudge(other, hold).catch(() => undefined);
+    const own = lines.find(({ path }) => path === '')?.resource;
+    return {
+      granted: front.filter((each) => each.run === run).map(({ task }) => task),
+      ahead: front.find((each) => each.resource === own && each.run !== run)?.run,
+    };
+  }
+
+  return {
+    async open(hold, { id, attempt, carried }) {
+      const key = `opening ${id}` as const;
+      const [held, earlier] = await Promise.all([holds.find<Start>(hold.run), parcels.read({ ...hold, key })]);
+      if (held?.hold !== hold.hold) return undefined;
+      if (earlier) return parcelAt(hold, key);
+      await holds.handOver(hold.run, hold.hold, held.start.from);
+      if (attempt > MOST_EXECUTIONS)
+        return giveUp(
+          hold,
+          held.sequence,
+          `Its workflow in Temporal failed ${MOST_EXECUTIONS} times. The workers' output says why.`,
+        );
+      let mirror: Mirror | undefined;
+      try {
+        mirror = await mirrors.get(hold);
+      } catch (error) {
+        if (!(error instanceof BadCall)) throw error;
+        return giveUp(hold, held.sequence, `The worker ${worker} cannot load its definition: ${error.message}`);
+      }
+      if (!mirror) return undefined;
+      const left = carried && (await parcels.read({ ...hold, key: carried }))?.result;
+      const position = left
+        ? { ...(JSON.parse(left) as Carried), retry: !held.start.unattended }
+        : await afresh(hold, held.start);
+      const opening = await send<Opening>(hold, key, { ...definitionOf(mirror), ...position, sequence: held.sequence });
+      if (left) await parcels.dropOlder({ ...hold, key });
+      return opening;
+    },
+
+    async sync(sync) {
+      if (sync.changes) await applyChanges(sync, sync.changes);
+      const { run, requestsAfter } = sync;
+      const [requests, lines] = await Promise.all([
+        requestsAfter === undefined ? [] : holds.requestsAfter<Request>(run, requestsAfter),
+        lookAtLines(sync),
+      ]);
+      return { requests, ...lines };
+    },
+
+    async readSaved(hold, workflow) {
+      const saved = await store.readSaved<Value>(workflow);
+      return Object.keys(saved).length === 0 ? undefined : send(hold, `saved ${randomUUID()}`, saved);
+    },
+
+    carry: async (hold, carried) => (await send(hold, `carried ${randomUUID()}`, carried)).$parcel.key,
+
+    abandon: async (order) => answerOf(order, await parcels.close(order, LOST)),
+  };
+}
+
+/** Expressions that steer read the environment of the worker that opens the run, as it is then. */
+function definitionOf({
+  plan,
+  facts,
+  workspace,
+}: Mirror): { facts: RunFacts } & Pick<Opening, 'plan' | 'secrets' | 'environment'> {
+  const packed = packPlan(plan);
+  const environment = Array.from(packed.matchAll(/\{env: *([^\s{}]+) *\}/gi), ([, name = '']) => {
+    const text = workspace.ports.environment(name) ?? null;
+    return [name, workspace.secrets.conceal({ type: 'untyped', text })];
+  });
+  const secrets = workspace.secrets.spellings.map(([reference]) => `{secret:${reference}}`);
+  return { plan: packed, facts, secrets, environment: Object.fromEntries(environment) };
+}
