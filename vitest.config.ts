@@ -1,11 +1,25 @@
 import { defineConfig } from 'vitest/config';
+import { postgresPrograms } from './tests/support/postgres-server.ts';
+import { hasTemporal } from './tests/support/temporal-server.ts';
+
+const limits = { testTimeout: 60_000, hookTimeout: 60_000, maxWorkers: 2 };
+const embedded = { ...limits, name: 'embedded', include: ['tests/**/*.test.ts'], exclude: ['tests/cluster/**'] };
+const cluster = {
+  ...limits,
+  name: 'cluster',
+  include: ['tests/{cluster,workflow,runtime,tasks}/*.test.ts'],
+  env: { TEST_HOST: 'cluster' },
+  globalSetup: ['tests/support/temporal-setup.ts'],
+};
+
+const canCluster = (hasTemporal && postgresPrograms()) || process.env.CI;
+if (!canCluster)
+  console.warn('\nSKIPPING every test on a cluster: install PostgreSQL and the temporal program to run them.\n');
 
 export default defineConfig({
   test: {
-    include: ['tests/**/*.test.ts'],
     globalSetup: ['tests/support/build.ts', 'tests/support/postgres-setup.ts', 'tests/support/mariadb-setup.ts'],
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
     maxWorkers: 2,
+    projects: [{ test: embedded }, ...(canCluster ? [{ test: cluster }] : [])],
   },
 });

@@ -118,14 +118,12 @@ export class Workspace {
   }
 
   /** Looking at a project does not create its history. */
-  async existingStore(): Promise<Store | undefined> {
+  async existingStore(): Promise<Store | undefined> 
     return this.opened || this.storeUrl || existsSync(join(this.stateFolder, STORE_FILE)) ? this.store() : undefined;
-  }
 
-  async close(): Promise<void> {
+  async close(): Promise<void> 
     await (await this.joined?.catch(() => undefined))?.close();
     await (await (this.opened ?? this.shared)?.catch(() => undefined))?.close();
-  }
 
   private async openShared(url: string): Promise<PostgresStore> {
     const { openPostgresStore } = await import('../store/postgres/postgres-store.ts');

@@ -3,6 +3,7 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync,
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { attachedCluster, onCluster } from './cluster.ts';
 
 export const repository = join(import.meta.dirname, '../..');
 
@@ -14,7 +15,7 @@ export function dedent(text) {
 }
 
 /** A scratch folder with these files, and the built program to run in it. It is removed when the test ends. */
-export function project(files = {}) {
+export function project(files = {}, { hasWorkers = onCluster } = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'millrace-test-')));
   const children = new Set();
   onTestFinished(() => {
@@ -29,7 +30,11 @@ export function project(files = {}) {
   }
   for (const [name, content] of Object.entries(files)) write(name, content);
 
-  function start(args, { env = {}, cwd = '.', program = 'millrace' } = {}) {
+  const cluster = hasWorkers ? attachedCluster(launch) : undefined;
+  const start = (args, options = {}) =>
+    launch(args, { ...options, env: { ...cluster?.(args, options.env), ...options.env } });
+
+  function launch(args, { env = {}, cwd = '.', program = 'millrace' } = {}) {
     const child = spawn(process.execPath, [join(repository, `bin/${program}.cjs`), ...args], {
       cwd: path(cwd),
       env: { ...process.env, ...env },

@@ -1,13 +1,14 @@
 // Drives the state machine with a pretend clock and pretend work, so that nothing sleeps or spawns.
+// For the cluster's host, each step is made by a machine restored from a snapshot, and work reads a mirror of the states.
+
 import { loadCall } from '../../src/runtime/load.ts';
 import { factsOf } from '../../src/runtime/runs.ts';
+import { packPlan, unpackPlan } from '../../src/runtime/temporal/packed-plan.ts';
 import { Workspace } from '../../src/runtime/workspace.ts';
 import { runDocument } from '../../src/workflow/document.ts';
 import { Machine } from '../../src/workflow/machine.ts';
+import { onCluster } from './cluster.ts';
 import { dedent, project } from './project.ts';
-
-/** There each step is made by a machine restored from a snapshot, and work reads a mirror of the states. */
-const onCluster = process.env.TEST_HOST === 'cluster';
 
 export const START_TIME = Date.parse('2030-03-10T12:00:00Z');
 
@@ -23,15 +24,14 @@ export class Simulation {
   finished;
 
   constructor(workspace, loaded, saved = {}) {
-    Object.assign(this, { workspace, loaded });
+    Object.assign(this, { workspace, loaded, plan: onCluster ? unpackPlan(packPlan(loaded.plan)) : loaded.plan });
     this.machine = this.build([]);
-    this.mirror = this.build([]);
+    this.mirror = onCluster && this.build([], loaded.plan);
     this.send({ type: 'start', saved });
   }
 
-  build(states) {
+  build(states, plan = this.plan) {
     const { loaded, workspace } = this;
-    const plan = onCluster ? JSON.parse(JSON.stringify(loaded.plan)) : loaded.plan;
     return new Machine(plan, factsOf(loaded, workspace, 'run1'), states, workspace.ports);
   }
 
@@ -72,9 +72,13 @@ export class Simulation {
     return this.end(path, { type: 'failed', error, errorCode });
   }
 
+  task(path) {
+    return (this.mirror || this.machine).task(path);
+  }
+
   /** The text of a command, with its placeholders filled in. */
   command(path) {
-    const { plan, scope } = (onCluster ? this.mirror : this.machine).task(path);
+    const { plan, scope } = this.task(path);
     return scope.fill({ type: 'untyped', text: firstText(plan.options) }).text;
   }
 
@@ -111,7 +115,7 @@ export class Simulation {
 
   /** Goes on until nothing is left to happen. A command "hang" ends only when it is cancelled. */
   settle() {
-    const hangs = (path) => !this.cancelled.has(path) && firstText(this.machine.task(path).plan.options) === 'hang';
+    const hangs = (path) => !this.cancelled.has(path) && firstText(this.task(path).plan.options) === 'hang';
     while (!this.finished) {
       const ready = [...this.working].filter((path) => !hangs(path));
       const next = ready.find((path) => this.cancelled.has(path)) ?? ready[0];

@@ -5,12 +5,12 @@ import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Connection } from '@temporalio/client';
 import { freePort } from './postgres-server.ts';
 
 export const hasTemporal = process.env.PATH.split(delimiter).some((folder) => existsSync(join(folder, 'temporal')));
 
 async function untilReady(address, server) {
+  const { Connection } = await import('@temporalio/client');
   for (; ; await sleep(100)) {
     if (server.exitCode !== null) throw new Error(`temporal exited with ${server.exitCode}`);
     const connection = Connection.lazy({ address, interceptors: [] });

@@ -64,6 +64,7 @@ export class Job implements AttemptHost {
   async run(part?: unknown): Promise<Result> {
     const { order, plan } = this;
     if (order.followsCrash && !order.within) await endLeftovers(new Set([tagOf(this.id, order.path)]), plan.stopGrace);
+    if (order.attempt > 1) await this.workspace.refreshSecrets();
     if (this.kill !== undefined) return { type: 'lost', handedBack: true };
     this.attempt = new Attempt({ ...order, part }, this);
     const ending = await this.attempt.ended;

@@ -75,6 +75,7 @@ export class Mirrors {
     // A worker that was started outside any project works where the run was started, if it can see that folder.
     const isOutside = !existsSync(join(this.workspace.root, PROJECT_FILE)) && existsSync(facts.root);
     const workspace = this.workspace.forRun(isOutside ? facts.root : this.workspace.root, held.start.watches);
+    await workspace.refreshSecrets();
     const { plan } = loadRecorded(workspace, definition, facts, false);
     return new Mirror(this.cluster, workspace, plan, { ...facts, root: workspace.root }, held.start);
   }
