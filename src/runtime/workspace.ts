@@ -92,6 +92,8 @@ export class Workspace {
     const hasChanged = (await this.shelf?.refresh()) ?? false;
     if (hasChanged) this.secrets.forget();
     return hasChanged;
+  }
+
   /** The cluster that runs its workflows, if there is one. */
   cluster(): Promise<Cluster> | undefined {
     const address = this.temporalAddress;
@@ -107,7 +109,10 @@ export class Workspace {
       const [{ Cluster }, opened] = await Promise.all([import('./temporal/cluster.ts'), store]);
       return Cluster.connect(address, opened, this.environment);
     };
-    this.joined ??= joining();
+    this.joined ??= joining().catch((error: unknown) => {
+      this.joined = undefined;
+      throw error;
+    });
     return this.joined;
   }
 
@@ -118,12 +123,14 @@ export class Workspace {
   }
 
   /** Looking at a project does not create its history. */
-  async existingStore(): Promise<Store | undefined> 
+  async existingStore(): Promise<Store | undefined> {
     return this.opened || this.storeUrl || existsSync(join(this.stateFolder, STORE_FILE)) ? this.store() : undefined;
+  }
 
-  async close(): Promise<void> 
+  async close(): Promise<void> {
     await (await this.joined?.catch(() => undefined))?.close();
     await (await (this.opened ?? this.shared)?.catch(() => undefined))?.close();
+  }
 
   private async openShared(url: string): Promise<PostgresStore> {
     const { openPostgresStore } = await import('../store/postgres/postgres-store.ts');
