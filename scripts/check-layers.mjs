@@ -5,7 +5,7 @@ import { dirname, join, sep } from 'node:path';
 const layers = [
   ['cli'],
   ['server'],
-  ['import'],
+  ['import', 'testing'],
   ['runtime'],
   ['tasks'],
   ['workflow'],

@@ -9,9 +9,13 @@ import { functions } from '../../src/language/expression/functions/index.ts';
 import { mappingFields, stepFields } from '../../src/mapping/definition/schema.ts';
 import { stepKinds } from '../../src/mapping/steps/list.ts';
 import { components } from '../../src/runtime/components.ts';
+import * as tests from '../../src/testing/schema.ts';
 import { optionsTable, prose, section, table } from './markdown.ts';
 
 const keys = (heading: string, shape: z.ZodRawShape) => `## ${heading}\n\n${optionsTable(z.object(shape).partial())}`;
+
+/** Without the keys within its keys. */
+const ownKeys = (heading: string, { shape }: z.ZodObject) => keys(heading, shape).replace(/\n\| `\w+\..*/g, '');
 
 const pages: Record<string, [title: string, ...sections: string[]]> = {
   keys: [
@@ -56,6 +60,15 @@ const pages: Record<string, [title: string, ...sections: string[]]> = {
     ...components.connectors.map(({ name, summary, example, options }) =>
       section(name, summary, { url: example }, options),
     ),
+  ],
+  tests: [
+    'Keys of a test',
+    ownKeys('On a test', tests.testFields),
+    ownKeys('Under given', tests.givenFields),
+    ownKeys("A stand-in's outcome", tests.outcomeFields),
+    ownKeys('Under expect', tests.expectFields),
+    ownKeys('An expected task', tests.expectedTaskFields),
+    ownKeys('An expected mail', tests.mailFields),
   ],
   functions: [
     'Functions',

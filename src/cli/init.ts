@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { BadCall } from '../common/failure.ts';
 import { PROJECT_FILE } from '../definition/sources.ts';
-import { projectSchema } from '../runtime/project-schema.ts';
 import { print } from './output.ts';
+import { projectSchema } from './project-schema.ts';
 
 const SCHEMA_FILE = 'millrace.schema.json';
 
@@ -29,6 +29,28 @@ tasks:
     after: [count]
     command: echo "{pipeline:greeting}! The warehouse holds {pipeline:cities} cities."
 `,
+  'tests/hello.yaml': `# yaml-language-server: $schema=../${SCHEMA_FILE}
+test: counts the cities
+run: hello
+params: {greeting: Welcome}
+given:
+  files:
+    data/cities.csv: |
+      name,country,founded
+      Oslo,NO,1040
+      Lima,PE,1535
+stand_in:
+  report: succeeds
+expect:
+  tasks:
+    report:
+      options: {run: {contains: Welcome! The warehouse holds 2 cities}}
+  tables:
+    warehouse:
+      cities:
+        - {name: Oslo, founded: 1040}
+        - {name: Lima, founded: 1535}
+`,
   'data/cities.csv': 'name,country,founded\nLisbon,PT,-1200\nKyoto,JP,794\nQuito,EC,1534\n',
   '.gitignore': '.millrace/\n.env\nrejects/\nwarehouse.db*\n',
 };
@@ -46,5 +68,5 @@ export function init(folder: string): void {
     else if (name === '.gitignore') writeFileSync(path, `\n${text}`, { flag: 'a' });
     print(`${exists ? (name === '.gitignore' ? 'added to' : 'kept') : 'created'} ${path}`);
   }
-  print('', `Try it: ${folder === '.' ? '' : `cd ${folder} && `}millrace run hello`);
+  print('', `Try it: ${folder === '.' ? '' : `cd ${folder} && `}millrace run hello && millrace test`);
 }

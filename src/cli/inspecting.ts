@@ -1,11 +1,13 @@
+import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { BadCall } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
 import { formatProblem } from '../definition/problems.ts';
+import { TESTS_FOLDER } from '../definition/sources.ts';
 import type { Value } from '../language/value.ts';
 import { type InventoryEntry, inventory, outline } from '../runtime/inventory.ts';
-import { validate as validateProject } from '../runtime/validate.ts';
-import type { WorkspaceOptions } from '../runtime/workspace.ts';
+import { type Validation, validate as validateProject } from '../runtime/validate.ts';
+import type { Workspace, WorkspaceOptions } from '../runtime/workspace.ts';
 import { plainValue } from '../workflow/document.ts';
 import { counted, print, printJson, table, write } from './output.ts';
 import { targetOf, withWorkspace } from './workspace.ts';
@@ -17,16 +19,24 @@ export interface InspectOptions extends WorkspaceOptions {
   connect?: boolean;
 }
 
+async function validateWithTests(workspace: Workspace, target?: string, paramFile?: string): Promise<Validation> {
+  const name = workspace.targetIsFolder ? undefined : target;
+  const tests = async (): Promise<Validation> => (await import('../testing/suite.ts')).validateTests(workspace);
+  if (workspace.targetFile?.startsWith(`${TESTS_FOLDER}/`)) return tests();
+  const own = await validateProject(workspace, name, paramFile);
+  // A broken definition would only give its tests errors of their own.
+  const isSound = !own.problems.some(({ severity }) => severity === 'error');
+  if (name !== undefined || !isSound || !existsSync(join(workspace.root, TESTS_FOLDER))) return own;
+  const { files, problems } = await tests();
+  return { files: own.files + files, problems: [...own.problems, ...problems] };
+}
+
 export async function validate(targets: string[], options: InspectOptions): Promise<void> {
   const results = [];
   for (const target of targets.length > 0 ? targets : [undefined]) {
     results.push(
       await withWorkspace(options, target, async (workspace) => {
-        const { files, problems } = await validateProject(
-          workspace,
-          workspace.targetIsFolder ? undefined : target,
-          options.paramFile,
-        );
+        const { files, problems } = await validateWithTests(workspace, target, options.paramFile);
         if (options.connect && !problems.some(({ severity }) => severity === 'error')) {
           const { checkConnections } = await import('./connection-checks.ts');
           problems.push(...(await checkConnections(workspace, workspace.targetIsFolder ? undefined : target)));
@@ -105,5 +115,5 @@ export function variables(target: string, names: string[], options: InspectOptio
 }
 
 export async function schema(): Promise<void> {
-  printJson((await import('../runtime/project-schema.ts')).projectSchema());
+  printJson((await import('./project-schema.ts')).projectSchema());
 }

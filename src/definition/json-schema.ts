@@ -12,7 +12,7 @@ import {
 } from './schemas.ts';
 
 /** One JSON Schema for every file of a project, for editors. */
-export function jsonSchema({ tasks, connectors }: Components, flowFile: z.ZodObject, mappingFile: z.ZodType): object {
+export function jsonSchema({ tasks, connectors }: Components, flowFile: z.ZodObject, otherFiles: z.ZodType[]): object {
   const optional = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject => z.strictObject(shape).partial();
   const named = (id: string, schema: z.ZodType): z.ZodType => schema.meta({ id });
   const kinds = Object.fromEntries(
@@ -47,7 +47,7 @@ export function jsonSchema({ tasks, connectors }: Components, flowFile: z.ZodObj
     optional({ ...workflowFields, connections, variables, hooks }).extend({ workflow: text, tasks: taskMap }),
     optional({ ...workletFields, variables }).extend({ worklet: text, tasks: taskMap }),
     optional({ ...taskFields, ...kinds, connections, hooks: optional(stages) }).extend({ task: text }),
-    mappingFile,
+    ...otherFiles,
     flowFile.extend({ connections: connections.optional() }),
     optional({ ...projectFields, connections, variables, hooks, environments }),
   ]);

@@ -67,7 +67,7 @@ export class Problems {
     if (this.errors > 0) throw new DefinitionError(this.list());
   }
 
-  private position({ file, offset }: Located): Problem['at'] {
+  position({ file, offset }: Located): Problem['at'] {
     let starts = this.lineStarts.get(file);
     if (!starts) {
       starts = [0, ...Array.from(file.text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)];

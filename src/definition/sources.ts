@@ -5,6 +5,7 @@ import type { SourceFile } from './problems.ts';
 
 export const PROJECT_FILE = 'millrace.yaml';
 export const FOLDERS = ['workflows', 'worklets', 'tasks', 'mappings', 'flows'];
+export const TESTS_FOLDER = 'tests';
 const MOST_BYTES = 32 * 1024 * 1024;
 
 /** A project's definition files: those on disk, or those that a run started with. */

@@ -47,6 +47,11 @@ function spellingsOf(value: string): [suffix: string, text: string][] {
   return [['', value], ...encoded.filter(([, text]) => text.length >= SHORTEST_PIECE)];
 }
 
+/** The names of the secrets that a text refers to. */
+export function secretsIn(text: string): string[] {
+  return Array.from(text.matchAll(REFERENCE), ([, reference = '']) => reference.split(':')[0] ?? '');
+}
+
 /** Reads secrets, and keeps their values out of everything that is stored or shown. */
 export class Secrets extends Masks {
   private file: Record<string, string | undefined> | undefined;

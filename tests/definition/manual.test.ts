@@ -15,7 +15,7 @@ const pages = ['README.md', ...readdirSync(join(repository, 'docs')).map((name) 
 /** A page's whole files: the blocks that start with a kind, or with a comment that names millrace.yaml. */
 function definitionsIn(text) {
   const blocks = text.matchAll(
-    /^```yaml\n((?:# (millrace)\.yaml|(workflow|worklet|task|mapping|flow): (\w+))\n.*?)^```/gms,
+    /^```yaml\n((?:# (millrace)\.yaml|(workflow|worklet|task|mapping|flow|test): (\w[\w ]*))\n.*?)^```/gms,
   );
   return Array.from(blocks, ([, yaml, own, kind, name]) => [own ? 'millrace.yaml' : `${kind}s/${name}.yaml`, yaml]);
 }
@@ -28,6 +28,12 @@ test.each(pages.filter(([, text]) => definitionsIn(text).length > 0))(
     expect(problems.filter(({ severity }) => severity === 'error').map(formatProblem)).toEqual([]);
   },
 );
+
+test.each(pages.filter(([, text]) => /^```yaml\ntest: /m.test(text)))('the tests in %s pass', async (_, text) => {
+  const { code, output } = await project(Object.fromEntries(definitionsIn(text))).millrace('test');
+  expect(output).toMatch(/^\d+ tests? passed\.$/m);
+  expect(code).toBe(0);
+});
 
 test.each(pages)('the links in %s lead somewhere', (name, text) => {
   const targets = Array.from(text.matchAll(/\]\((?!https?:)([\w./-]+)(?:#[\w-]*)?\)/g), ([, target]) => target);

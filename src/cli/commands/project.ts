@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
 import type { GraphOptions } from '../graph/graph.ts';
 import type { InspectOptions } from '../inspecting.ts';
+import type { TestOptions } from '../testing.ts';
 import { projectCommand } from './shared.ts';
 
 export function projectCommands(): Command[] {
@@ -18,6 +19,19 @@ export function projectCommands(): Command[] {
       .option('--json', 'prints the problems as JSON')
       .action(async (targets: string[], options: InspectOptions) =>
         (await import('../inspecting.ts')).validate(targets, options),
+      ),
+
+    projectCommand('test', 'Run the pipeline tests, which touch no real connection, file or history', [
+      '',
+      'tests/nightly.yaml --keep',
+      '--junit report.xml',
+    ])
+      .argument('[tests...]', 'files or folders, or parts of names (default: all in tests/)')
+      .option('--junit <file>', 'also writes a JUnit XML report')
+      .option('--json', 'prints the results as JSON')
+      .option('--keep', "keeps each test's scratch folder, and says where it is")
+      .action(async (targets: string[], options: TestOptions) =>
+        (await import('../testing.ts')).test(targets, options),
       ),
 
     projectCommand('list', "List the project's definitions, and where each is used", ['', '--json'])

@@ -1,0 +1,70 @@
+// Loads a test's rows into its connections, and reads back what a run has left there.
+
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { withDatabase } from '../connectors/connect.ts';
+import { loadTable, type ResultBatch, type ResultReceiver, type Rows } from '../connectors/database.ts';
+import { decodeRows } from '../connectors/formats/wire.ts';
+import { withSettledTypes } from '../replicate/load-table.ts';
+import { runQuery } from '../replicate/query.ts';
+import { SourceTables } from '../replicate/source-tables.ts';
+import { writeFiles } from './files.ts';
+import type { GivenRows } from './schema.ts';
+import type { Stage } from './stage.ts';
+
+/** The rows as a file, which is then read as any other is. */
+export function rowsFile(stage: Stage, { rows, from = '' }: GivenRows): string {
+  const path = join(stage.newPath(), rows?.name ?? basename(from));
+  mkdirSync(dirname(path), { recursive: true });
+  if (rows) writeFileSync(path, rows.content);
+  else writeFiles(stage, { [path]: { from } });
+  return path;
+}
+
+export async function runSql(stage: Stage, connection: string, sql: string): Promise<void> {
+  await runQuery(stage.connection(connection), sql, () => undefined, stage.context);
+}
+
+export function loadRows(stage: Stage, connection: string, written: string, given: GivenRows): Promise<number> {
+  const { context } = stage;
+  const file = { name: `the rows for "${written}"`, url: `file:${rowsFile(stage, given)}`, options: {} };
+  return withDatabase(file, 'read', context, async (source) => {
+    const tables = await SourceTables.of(source, file.name);
+    const rows = await tables.rowsOf(tables.matching()[0] ?? tables.get(written));
+    return withDatabase(stage.connection(connection), 'write', context, (database) => {
+      const [, schema, name = written] = (database.hasSchemas && /^(.+?)\.(.+)$/.exec(written)) || [];
+      const table = { schema, name };
+      return loadTable(database, { table, rows: { ...rows, label: written }, mode: 'replace', declaredKey: given.key });
+    });
+  });
+}
+
+export async function gathered(read: (receive: ResultReceiver) => Promise<unknown>): Promise<ResultBatch> {
+  const all: ResultBatch = { names: [], rows: [] };
+  await read(({ names, rows }) => {
+    all.names = names;
+    for (const row of rows) all.rows.push(row);
+  });
+  return all;
+}
+
+async function cellsOf(source: Rows): Promise<ResultBatch> {
+  const { columns } = source;
+  const found: ResultBatch = { names: columns.map(({ name }) => name), rows: [] };
+  for await (const batch of source.read()) {
+    for (const row of decodeRows(batch)) {
+      found.rows.push(row.map((text, at) => (text === null ? null : { kind: columns[at]?.type.kind ?? 'text', text })));
+    }
+  }
+  return found;
+}
+
+/** `table` may be a SELECT. */
+export function readTable(stage: Stage, connection: string, table: string): Promise<ResultBatch> {
+  const [settings, { context }] = [stage.connection(connection), stage];
+  if (/^\s*(SELECT|WITH)\s/i.test(table)) return gathered((receive) => runQuery(settings, table, receive, context));
+  return withDatabase(settings, 'read', context, async (database) => {
+    const tables = await SourceTables.of(database, connection);
+    return withSettledTypes(async () => cellsOf(await tables.rowsOf(tables.get(table))));
+  });
+}
