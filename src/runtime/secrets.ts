@@ -49,7 +49,7 @@ function spellingsOf(value: string): [suffix: string, text: string][] {
 
 /** The names of the secrets that a text refers to. */
 export function secretsIn(text: string): string[] {
-  return Array.from(text.matchAll(REFERENCE), ([, reference = '']) => reference.split(':')[0] ?? '');
+  return Array.from(text.matchAll(SECRET_REFERENCE), ([, reference = '']) => reference.split(':')[0] ?? '');
 }
 
 /** Reads secrets, and keeps their values out of everything that is stored or shown. */

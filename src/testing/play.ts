@@ -1,7 +1,8 @@
 // Starts the real engines on a stage, and notes what they do.
 import { codePath } from '../connectors/local/project-path.ts';
 import { loadFlow, startFlow } from '../runtime/flows.ts';
-import type { Observer, Request } from '../runtime/observer.ts';
+import type { Request } from '../runtime/hosting.ts';
+import type { Observer } from '../runtime/observer.ts';
 import { resumeRun, startRun } from '../runtime/runs.ts';
 import type { TaskDocument } from '../workflow/document.ts';
 import type { TaskState } from '../workflow/state.ts';
