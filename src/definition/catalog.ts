@@ -24,7 +24,7 @@ export class Catalog {
   private readonly files = new Map<string, SourceFile | undefined>();
   private readonly entries = new Map<SourceFile, Entry>();
   private readonly found = new Map<string, SourceFile[]>();
-  private paths: string[] | undefined;
+  private listing: SourceFile[] | undefined;
 
   constructor(private readonly sources: Sources) {}
 
@@ -77,7 +77,7 @@ export class Catalog {
   }
 
   private search(kinds: readonly DefinitionKind[], name: string): SourceFile[] {
-    const candidates = this.listed().filter((file) => file.text.includes(name));
+    const candidates = this.listed().filter((file) => this.entries.get(file)?.definition ?? file.text.includes(name));
     const defines = (file: SourceFile, kind: DefinitionKind): boolean => {
       const { definition } = this.entry(file);
       return definition ? definition.kind === kind && definition.name === name : declares(file, [kind]) === name;
@@ -86,8 +86,8 @@ export class Catalog {
   }
 
   private listed(): SourceFile[] {
-    this.paths ??= this.sources.list();
-    return this.paths.flatMap((path) => this.file(path) ?? []);
+    this.listing ??= this.sources.list().flatMap((path) => this.file(path) ?? []);
+    return this.listing;
   }
 
   private entry(file: SourceFile): Entry {

@@ -29,12 +29,12 @@ export function toPlain(node: YamlNode): unknown {
   const plain =
     node.kind === 'list'
       ? node.items.map(toPlain)
-      : Object.fromEntries(Array.from(node.entries, ([name, entry]) => [name, toPlain(entry.node)]));
-  origins.set(plain, node);
+      : Object.fromEntries([...node.entries].map(([name, entry]) => [name, toPlain(entry.node)]));
+  if (Object.values(plain).some((value) => typeof value === 'string' && /^-?\d/.test(value))) origins.set(plain, node);
   return plain;
 }
 
-/** Whether a member of what `toPlain` gave had no quotes, which tells `19.90` from `"19.90"`. */
+/** Whether a numeral in what `toPlain` gave had no quotes, which tells `19.90` from `"19.90"`. */
 export function wasUnquoted(holder: object, step: string | number): boolean {
   const node = child(origins.get(holder), step);
   return node?.kind === 'scalar' && !node.quoted;

@@ -45,11 +45,13 @@ async function judge(objects: Imported[], texts: Map<string, string>): Promise<v
     list: () => objects.map(({ file }) => file),
     read: (path) => (texts.has(path) ? { path, text: texts.get(path) ?? '' } : undefined),
   };
+  const mark = (object: Imported) => texts.set(object.file, marked(texts.get(object.file) ?? '', object));
+  objects.forEach(mark);
+  let project: ReturnType<typeof readProject> | undefined;
   for (const kinds of [['mapping', 'flow'], ['task'], ['worklet'], ['workflow']]) {
-    let project: ReturnType<typeof readProject> | undefined;
     const unfinished = new Set(objects.filter(({ reasons }) => reasons.size > 0).map(({ file }) => file));
-    const judged = objects.filter(({ kind }) => kinds.includes(kind));
-    for (const { file: path, reasons } of judged.filter((object) => object.reasons.size === 0)) {
+    const judged = objects.filter(({ kind, reasons }) => kinds.includes(kind) && reasons.size === 0);
+    for (const { file: path, reasons } of judged) {
       const problems = await problemsOf(path, (found) => {
         project ??= readProject(sources, undefined, components, found);
         const file = project.catalog.file(path);
@@ -62,7 +64,9 @@ async function judge(objects: Imported[], texts: Map<string, string>): Promise<v
         );
       for (const reason of [...new Set(told)].slice(0, MOST_ERRORS_TOLD)) reasons.add(reason);
     }
-    for (const object of judged) texts.set(object.file, marked(texts.get(object.file) ?? '', object));
+    judged.forEach(mark);
+    // It has read those files without their marks.
+    if (judged.some(({ reasons }) => reasons.size > 0)) project = undefined;
   }
 }
 
@@ -88,9 +92,7 @@ export async function importProject({ product, files, out, movedPaths, force }: 
     );
   }
   if (!existsSync(join(out, '.gitignore'))) texts.set('.gitignore', '.millrace/\n.env\n');
-  for (const [path, text] of texts) {
-    mkdirSync(dirname(join(out, path)), { recursive: true });
-    writeFileSync(join(out, path), text);
-  }
+  for (const folder of new Set(Array.from(texts.keys(), dirname))) mkdirSync(join(out, folder), { recursive: true });
+  for (const [path, text] of texts) writeFileSync(join(out, path), text);
   return report;
 }

@@ -5,8 +5,10 @@ import type { Export } from './draft.ts';
 
 const MOST_DEPTH = 200;
 
+const NONE: readonly Element[] = [];
+
 export class Element {
-  readonly children: Element[] = [];
+  children: readonly Element[] = NONE;
   text = '';
 
   constructor(
@@ -27,6 +29,11 @@ export class Element {
     return this.attributes[name] ?? '';
   }
 
+  add(child: Element): void {
+    if (this.children === NONE) this.children = [child];
+    else (this.children as Element[]).push(child);
+  }
+
   all(tag: string): Element[] {
     return this.children.filter((child) => child.tag === tag);
   }
@@ -41,9 +48,20 @@ export function readXml({ path, bytes }: Export): Element {
   const document = new Element('', {}, undefined, file, 1);
   const parser = new SaxesParser();
   const open = [document];
-  parser.on('opentag', ({ name, attributes }) => {
+  // Most attributes are empty, and the parser's own map of them takes several times the memory of this one.
+  // Their values repeat, and each is kept once.
+  const values = new Map<string, string>();
+  let attributes: Record<string, string> = {};
+  parser.on('attribute', ({ name, value }) => {
+    if (value === '') return;
+    const known = values.get(value);
+    if (known === undefined) values.set(value, value);
+    attributes[name] = known ?? value;
+  });
+  parser.on('opentag', ({ name }) => {
     const element = new Element(name, attributes, open.at(-1), file, parser.line);
-    element.parent?.children.push(element);
+    attributes = {};
+    element.parent?.add(element);
     if (open.push(element) > MOST_DEPTH) throw new Error(`it nests more than ${MOST_DEPTH} deep`);
   });
   parser.on('closetag', () => open.pop());

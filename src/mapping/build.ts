@@ -27,7 +27,7 @@ function wordsFromEachStep(steps: StepPlan[], shown: string | undefined): Map<st
       reads === 'all' || sets.length < passed.length
         ? 'all'
         : new Set([
-            ...[...textsOf(kind?.naming?.(options) ?? options)].flatMap(wordsIn),
+            ...textsOf(kind?.naming?.(options) ?? options).flatMap(wordsIn),
             ...sets.flatMap((set) => [...set]),
           ]);
     words.set(name, own);

@@ -1,7 +1,7 @@
 // Checks a mapping without reading any data. What depends on a source's columns is checked if it declares them.
 import type { Problems } from '../definition/problems.ts';
 import { buildSteps } from './build.ts';
-import type { Mapping } from './definition/mapping.ts';
+import type { Mapping, StepPlan } from './definition/mapping.ts';
 import { Pipeline } from './pipeline.ts';
 import { inputStep } from './steps/input.ts';
 import { outputStep } from './steps/output.ts';
@@ -13,13 +13,18 @@ export interface PlannedStep {
   how: string;
 }
 
+/** A step that makes it a mapplet. */
+export const mappletEnd = ({ steps }: Mapping): StepPlan | undefined =>
+  steps.find(({ kind, prefix }) => (kind === inputStep || kind === outputStep) && prefix === '');
+
+/** As a `file` by itself, it is checked but not planned: each `how` is then the usual one. */
 export async function checkMapping(
   mapping: Mapping,
   problems: Problems,
   use: 'file' | 'session' | 'preview',
 ): Promise<PlannedStep[]> {
-  const { steps } = await buildSteps(mapping, new Pipeline(mapping.settings, problems));
-  const end = mapping.steps.find(({ kind, prefix }) => (kind === inputStep || kind === outputStep) && prefix === '');
+  const { steps } = await buildSteps(mapping, new Pipeline(mapping.settings, problems, undefined, use === 'file'));
+  const end = mappletEnd(mapping);
   if (end && use !== 'file') {
     problems.error(
       end.at,

@@ -52,6 +52,8 @@ export class Pipeline {
     readonly settings: Settings,
     readonly problems: Problems,
     readonly live?: Live,
+    /** True where only its problems are wanted, and so no SQL for its expressions. */
+    readonly onlyChecks = false,
   ) {
     this.counts = live?.rejects.tally ?? new Tally();
     this.context = {

@@ -107,10 +107,13 @@ export const isSameName = (one: string, other: string): boolean => one.toLowerCa
 /** Each of `added` takes the place of the field with its name, or else goes last. */
 export function withFields(fields: Field[], added: Field[]): Field[] {
   const result = [...fields];
+  const places = new Map<string, number[]>();
+  const note = (name: string, at: number) => places.set(name, [...(places.get(name) ?? []), at]);
+  for (const [at, { name }] of fields.entries()) note(name.toLowerCase(), at);
   for (const field of added) {
-    const exact = result.findIndex(({ name }) => name === field.name);
-    const at = exact >= 0 ? exact : result.findIndex(({ name }) => isSameName(name, field.name));
-    result[at < 0 ? result.length : at] = field;
+    const alike = places.get(field.name.toLowerCase());
+    if (!alike) note(field.name.toLowerCase(), result.length);
+    result[alike?.find((at) => result[at]?.name === field.name) ?? alike?.[0] ?? result.length] = field;
   }
   return result;
 }

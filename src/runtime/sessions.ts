@@ -5,12 +5,12 @@ import type { Compiled } from '../definition/compile.ts';
 import { connectionFault } from '../definition/connections.ts';
 import { givesOutputs } from '../definition/place.ts';
 import { SYSTEM_VARIABLES, type TaskPlan } from '../definition/plan.ts';
-import type { Problems } from '../definition/problems.ts';
+import { type Located, Problems } from '../definition/problems.ts';
 import type { Project } from '../definition/project.ts';
 import { child, descend, entriesOf, locate, type YamlNode } from '../definition/yaml-node.ts';
 import { isServiceVariable, isSessionParameter } from '../language/parameters.ts';
 import { mayHoldPlaceholders } from '../language/placeholders.ts';
-import { checkMapping, type PlannedStep } from '../mapping/check.ts';
+import { checkMapping, mappletEnd, type PlannedStep } from '../mapping/check.ts';
 import type { Mapping } from '../mapping/definition/mapping.ts';
 import { findMapping, readMapping } from '../mapping/definition/read.ts';
 import type { SessionOptions } from '../tasks/session.ts';
@@ -18,8 +18,35 @@ import { paramKey } from '../workflow/parameters.ts';
 
 export type SessionPlans = Map<TaskPlan, { mapping: string; steps: PlannedStep[] }>;
 
+/** A mapping that was found sound by itself, and the connections that it names. */
+interface Sound {
+  mapping: Mapping;
+  connections: [name: string, at: Located][];
+}
+
+/** A session that changes nothing in one of these need not check its steps again, and so gets no plan. */
+const soundMappings = new WeakMap<Definition, Sound>();
+
 export async function validateMapping(definition: Definition, { catalog }: Project, problems: Problems): Promise<void> {
-  await checkMapping(readMapping(definition, catalog, problems), problems, 'file');
+  const own = new Problems();
+  const connections: Sound['connections'] = [];
+  let readsOutside = false;
+  try {
+    const mapping = readMapping(definition, catalog, own);
+    const watched: Mapping = {
+      ...mapping,
+      checkConnection: (name, at) => void connections.push([name, at]),
+      isOutsideName() {
+        readsOutside = true;
+        return true;
+      },
+    };
+    await checkMapping(watched, own, 'file');
+    if (own.list().length === 0 && !readsOutside && !mappletEnd(mapping))
+      soundMappings.set(definition, { mapping, connections });
+  } finally {
+    for (const problem of own.list()) problems.add(problem);
+  }
 }
 
 function checkExchange({ returns = {} }: SessionOptions, body: YamlNode, mapping: Mapping, problems: Problems): void {
@@ -84,7 +111,9 @@ export async function checkSessions(
       body && name !== undefined && findMapping(project.catalog, name, descend(body.node, ['mapping']), problems);
     if (!definition) continue;
     const options = task.options as SessionOptions;
-    const mapping = readMapping(definition, project.catalog, problems, child(body.node, 'overrides'));
+    const overrides = child(body.node, 'overrides');
+    const sound = overrides || options.high_precision !== undefined ? undefined : soundMappings.get(definition);
+    const mapping = sound ? { ...sound.mapping } : readMapping(definition, project.catalog, problems, overrides);
     const { high_precision = mapping.settings.high_precision } = options;
     mapping.settings = { ...mapping.settings, high_precision };
     if (isWhole) {
@@ -98,7 +127,8 @@ export async function checkSessions(
     }
     checkExchange(options, body.node, mapping, problems);
     warnOfUnpassed(options, body.node, mapping, outside, problems);
-    plans.set(task, { mapping: mapping.name, steps: await checkMapping(mapping, problems, 'session') });
+    for (const [connection, at] of sound?.connections ?? []) mapping.checkConnection?.(connection, at);
+    if (!sound) plans.set(task, { mapping: mapping.name, steps: await checkMapping(mapping, problems, 'session') });
   }
   return plans;
 }

@@ -1,4 +1,7 @@
-// Writes PowerCenter's XML.
+// Writes PowerCenter's XML, and imports it.
+import { expect } from 'vitest';
+import { project } from '../support/project.ts';
+
 const escaped = (text) => String(text).replace(/[&<>"]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
 export function tag(name, attributes, ...children) {
@@ -98,3 +101,76 @@ export const workflow = (NAME, tasks, links, ...elements) =>
     ),
     links.map(([FROMTASK, TOTASK, CONDITION = '']) => tag('WORKFLOWLINK', { FROMTASK, TOTASK, CONDITION })),
   );
+
+export async function imported(files, ...options) {
+  const made = project(files);
+  const exports = Object.keys(files).filter((name) => name.endsWith('.xml'));
+  const call = ['import', 'powercenter', ...exports, '--out', '.', '--json', ...options];
+  const result = await made.millrace(...call);
+  expect(result.code, result.output).toBe(0);
+  return { ...made, call, objects: Object.fromEntries(result.json().objects.map((each) => [each.name, each])) };
+}
+
+/** Ports or fields from `name type [role] [= expression]`, separated by semicolons. */
+function fieldsOf(kind, written, more = () => ({})) {
+  return written.split(/;\s*/).map((each) => {
+    const [head, EXPRESSION = ''] = each.split(/ = (.*)/s);
+    const [name, type, PORTTYPE = EXPRESSION ? 'OUTPUT' : 'INPUT/OUTPUT'] = head.split(' ');
+    return tag(kind, { ...typed(name, type), PORTTYPE, EXPRESSION, ...more(name) });
+  });
+}
+
+export const definition = (kind, NAME, DATABASETYPE, fields, ...children) =>
+  tag(
+    kind,
+    { NAME, DATABASETYPE, DBDNAME: 'db' },
+    DATABASETYPE === 'Flat File' ? tag('FLATFILE', { DELIMITED: 'YES', DELIMITERS: ',', QUOTE_CHARACTER: 'NONE' }) : [],
+    fields ? fieldsOf(`${kind}FIELD`, fields) : [],
+    children,
+  );
+
+export const instance = (TYPE, NAME, TRANSFORMATION_NAME = NAME) =>
+  tag('INSTANCE', { NAME, TYPE, TRANSFORMATION_NAME });
+
+/** A transformation with its instance. `more` gives a port's other attributes. */
+export const part = (NAME, TYPE, ports, table = {}, more = undefined) => [
+  tag('TRANSFORMATION', { NAME, TYPE }, fieldsOf('TRANSFORMFIELD', ports, more), settings('TABLEATTRIBUTE', table)),
+  instance('TRANSFORMATION', NAME),
+];
+
+/** Each line reads `from > to: port other>renamed`. */
+export const links = (...lines) =>
+  lines.flatMap((line) => {
+    const [FROMINSTANCE, TOINSTANCE, ports] = line.split(/ > |: /);
+    return ports.split(' ').map((port) => {
+      const [FROMFIELD, TOFIELD = FROMFIELD] = port.split('>');
+      return tag('CONNECTOR', { FROMINSTANCE, TOINSTANCE, FROMFIELD, TOFIELD });
+    });
+  });
+
+/** A source's instance and its qualifier, which is called sq_ and its name. */
+export const reading = (name, ports, table = {}) => [
+  instance('SOURCE', name),
+  part(`sq_${name}`, 'Source Qualifier', ports, table),
+  links(
+    `${name} > sq_${name}: ${ports
+      .split('; ')
+      .map((each) => each.split(' ')[0])
+      .join(' ')}`,
+  ),
+];
+
+export const mapplet = (NAME, face, ...parts) =>
+  tag(
+    'MAPPLET',
+    { NAME },
+    part(NAME, 'Mapplet', face, {}, (name) => ({
+      REF_FIELD: name,
+      MAPPLETGROUP: new RegExp(`\\b${name} \\w+ INPUT`).test(face) ? 'in' : 'out',
+    })),
+    parts,
+  );
+
+/** The workflow wf, whose one session runs the mapping m. */
+export const running = (...elements) =>
+  workflow('wf', { s: 'Session' }, [['Start', 's']], tag('SESSION', { NAME: 's', MAPPINGNAME: 'm' }, elements));

@@ -1,18 +1,9 @@
 import { expect, test } from 'vitest';
 import { project } from '../support/project.ts';
-import { chain, command, exported, pairs, port, session, settings, tag, workflow } from './exports.ts';
+import { chain, command, exported, imported, pairs, port, session, settings, tag, workflow } from './exports.ts';
 
 const FIELDS = { region: 'string', total: 'decimal' };
 const loading = exported(workflow('wf', { s: 'Session' }, [['Start', 's']], session('s', 'm')));
-
-async function imported(files, ...options) {
-  const made = project(files);
-  const exports = Object.keys(files).filter((name) => name.endsWith('.xml'));
-  const call = ['import', 'powercenter', ...exports, '--out', '.', '--json', ...options];
-  const result = await made.millrace(...call);
-  expect(result.code, result.output).toBe(0);
-  return { ...made, call, objects: Object.fromEntries(result.json().objects.map((each) => [each.name, each])) };
-}
 
 test('a session finds its mapping in another file, and a bad row does not fail it', async () => {
   const mapping = chain(

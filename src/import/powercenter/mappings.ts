@@ -73,24 +73,31 @@ export class Mappings {
   /** Writes a new version, unless `adapt` gives the keys with which a session makes an earlier one do. */
   private save(
     element: Element,
-    whole: Yaml,
+    body: Yaml,
     { reasons, notes }: Remarks,
     session: SessionSettings,
     adapt: (base: Yaml, wanted: Yaml) => Yaml | undefined,
   ): { mapping: string } {
-    const [body, identity] = [pruned(whole) as Yaml, identityOf(element)];
+    const identity = identityOf(element);
     const versions = this.written.get(identity) ?? [];
     this.used.add(element);
     if (session.name) this.isRun.add(identity);
     for (const version of versions) {
-      const keys = isDeepStrictEqual(version.reasons, reasons) ? adapt(version.body, body) : undefined;
+      const keys = isDeepStrictEqual(version.reasons, reasons)
+        ? adapt(pruned(version.body) as Yaml, pruned(body) as Yaml)
+        : undefined;
       if (!keys) continue;
       for (const note of notes) version.notes.add(note);
       return { mapping: version.name, ...keys };
     }
     const suffix = versions.length > 0 && session.name ? `_${session.name}` : '';
     const added = this.site.draft.add('mapping', nameOf(element) + suffix);
-    Object.assign(added, { body, reasons, label: element.tag === 'MAPPLET' ? 'mapplet' : undefined, notes: new Set([...added.notes, ...notes]) });
+    Object.assign(added, {
+      body,
+      reasons,
+      label: element.tag === 'MAPPLET' ? 'mapplet' : undefined,
+      notes: new Set([...added.notes, ...notes]),
+    });
     this.written.set(identity, [...versions, added]);
     return { mapping: added.name };
   }

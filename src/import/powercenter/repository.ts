@@ -11,7 +11,10 @@ export function setting(name: string, ...holders: (Element | undefined)[]): stri
   const wanted = name.toLowerCase();
   for (const holder of holders) {
     const found = holder?.children.find(
-      (child) => child.tag.endsWith('ATTRIBUTE') && nameOf(child).toLowerCase() === wanted,
+      (child) =>
+        child.tag.endsWith('ATTRIBUTE') &&
+        nameOf(child).length === name.length &&
+        nameOf(child).toLowerCase() === wanted,
     );
     if (found) return tidy(found.get('VALUE'));
   }

@@ -45,19 +45,24 @@ export interface Mapping {
 }
 
 /** Every text among a step's options: keys, values and expressions. */
-export function* textsOf(options: unknown): Generator<string> {
-  if (typeof options === 'string') yield options;
+export function textsOf(options: unknown, found: string[] = []): string[] {
+  if (typeof options === 'string') found.push(options);
   else if (typeof options === 'object' && options !== null) {
-    for (const [key, value] of Object.entries(options)) {
+    for (const key of Object.keys(options)) {
       if (key === '$expression') continue;
-      yield key;
-      yield* textsOf(value);
+      found.push(key);
+      textsOf(Reflect.get(options, key), found);
     }
   }
+  return found;
 }
 
 /** The unconnected lookups and procedures that a step calls, by name in lower case. */
 export function calledBy({ options, prefix }: StepPlan): string[] {
-  const calls = [...textsOf(options)].flatMap((text) => [...text.matchAll(/:(?:LKP|SP)\s*\.\s*([\p{L}\p{N}_]+)/giu)]);
+  const calls = [
+    ...textsOf(options)
+      .join('\0')
+      .matchAll(/:(?:LKP|SP)\s*\.\s*([\p{L}\p{N}_]+)/giu),
+  ];
   return calls.map(([, name]) => `${prefix}${name}`.toLowerCase());
 }

@@ -46,7 +46,7 @@ export async function compute(step: Step, input: Relation, ports: Port[]): Promi
   async function add(port: Port): Promise<Field> {
     const { tree, reads, isUnknown } = names.check(port);
     if (isUnknown) {
-      const needsRows = [...nodesIn(tree)].some((node) => node.kind === 'call' && node.operation.needs === 'rows');
+      const needsRows = nodesIn(tree).some((node) => node.kind === 'call' && node.operation.needs === 'rows');
       if (needsRows) step.how = 'in TypeScript, in batches';
       return unknownResult(port);
     }
@@ -59,6 +59,7 @@ export async function compute(step: Step, input: Relation, ports: Port[]): Promi
     ) {
       return { ...only, name: port.name, isLoose: only.isLoose && !port.type };
     }
+    if (step.pipeline.onlyChecks && !port.onError) return unknownResult({ ...port, type: { type: tree.type } });
     if (reads.some(({ id }) => sql.fields.some((field) => field.id === id))) await runBoth();
     const result = sql.add(port, tree);
     if ('id' in result) return result;

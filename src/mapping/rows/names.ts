@@ -31,10 +31,12 @@ export interface Checked {
   isUnknown: boolean;
 }
 
-export function* nodesIn(tree: Typed): Generator<Typed> {
-  yield tree;
-  const inner = 'args' in tree ? tree.args : 'steps' in tree ? tree.steps : 'operand' in tree ? [tree.operand] : [];
-  for (const node of inner) yield* nodesIn(node);
+export function nodesIn(tree: Typed, found: Typed[] = []): Typed[] {
+  found.push(tree);
+  if (tree.kind === 'convert') return nodesIn(tree.operand, found);
+  if (tree.kind === 'steps') for (const step of tree.steps) nodesIn(step, found);
+  else if (tree.kind === 'call' || tree.kind === 'routine') for (const node of tree.args) nodesIn(node, found);
+  return found;
 }
 
 export class Names {
@@ -70,7 +72,6 @@ export class Names {
   check({ formula, type, isCondition, conversion }: Omit<Port, 'name'>, quietly = false): Checked {
     const { step } = this;
     const { high_precision = true, lenient_numbers = false } = step.pipeline.settings;
-    const style = { lowPrecision: !high_precision, lenientNumbers: lenient_numbers && conversion !== 'read' };
     const bound = formula.$expression.references.map((reference) => this.bind(reference, formula));
     const reads = bound.filter((each) => 'id' in each);
     const routine = (family: string, name: string) =>
@@ -78,8 +79,8 @@ export class Names {
     // Reading a column is no computation, so a decimal that is only passed on or written stays exact.
     const isPlain = formula.$expression.root.kind === 'reference' && (!type || conversion === 'write');
     const offers = {
-      ...style,
-      lowPrecision: style.lowPrecision && !isPlain,
+      lenientNumbers: lenient_numbers && conversion !== 'read',
+      lowPrecision: !high_precision && !isPlain,
       rows: true,
       groups: this.hasGroups,
       routine,
@@ -90,7 +91,10 @@ export class Names {
     let result = attempt(false);
     if (result.problems.length > 0 && reads.some(({ isLoose }) => isLoose)) result = attempt(true);
     let { tree } = result;
-    const problems = [...result.problems, ...this.unsettable(tree), ...this.uncallable(tree)];
+    const nodes = nodesIn(tree);
+    const problems: { offset: number; problem: string; fix?: string }[] = [...result.problems];
+    if (nodes.some((node) => node.kind === 'routine' || (node.kind === 'call' && node.operation.setsVariable)))
+      problems.push(...this.unsettable(nodes), ...this.uncallable(nodes));
     try {
       if (type) tree = toPort(tree, type, offers);
       if (isCondition) tree = asCondition(tree, reads);
@@ -101,13 +105,12 @@ export class Names {
     for (const { offset, problem, fix } of quietly ? [] : problems)
       step.problem(formula.text, problem, fix ?? '', offset);
     const readsUnknown = bound.some((each) => typeOf(each, false) === ('null' as ValueType));
-    const callsUnknown = [...nodesIn(tree)].some((node) => node.kind === 'routine' && node.type === 'null');
+    const callsUnknown = nodes.some((node) => node.kind === 'routine' && node.type === 'null');
     return { tree, reads, isUnknown: problems.length > 0 || (!step.pipeline.live && (readsUnknown || callsUnknown)) };
   }
 
   /** A port that calls a procedure is evaluated more than once, so it must not count its rows. */
-  private *uncallable(tree: Typed): Generator<{ offset: number; problem: string; fix?: string }> {
-    const nodes = [...nodesIn(tree)];
+  private *uncallable(nodes: Typed[]): Generator<{ offset: number; problem: string; fix?: string }> {
     if (!nodes.some((node) => node.kind === 'routine' && node.family === 'SP')) return;
     const running = nodes.find((node) => node.kind === 'call' && RUNNING.test(node.operation.name));
     if (!this.hasGroups && running?.kind !== 'call') return;
@@ -115,10 +118,10 @@ export class Names {
     yield { offset: 0, problem: `:SP cannot be called ${beside}.`, fix: 'Call it in an earlier expression step.' };
   }
 
-  private *unsettable(tree: Typed): Generator<{ offset: number; problem: string; fix?: string }> {
-    for (const node of nodesIn(tree)) {
+  private *unsettable(nodes: Typed[]): Generator<{ offset: number; problem: string; fix?: string }> {
+    for (const node of nodes) {
       const target = node.kind === 'call' && node.operation.setsVariable ? node.args[0] : undefined;
-      const named = target && [...nodesIn(target)].find((each) => 'reference' in each);
+      const named = target && nodesIn(target).find((each) => 'reference' in each);
       if (!named || this.step.mapping.declarations.get(named.reference.name.toLowerCase())?.persistent) continue;
       const { name, offset } = named.reference;
       yield { offset, problem: `$$${name} cannot be set here.`, fix: 'Declare it under the mapping\'s "variables".' };

@@ -42,18 +42,21 @@ export function declareVariables(variables: Port[], names: Names, group?: { keys
     variables.forEach((port, index) => {
       const field = fields[index] as Field;
       const { tree, isUnknown } = names.check(port, true);
-      const type = isUnknown ? (port.type ?? field.type) : newSelect(names, group).add(tree).type;
+      const typeOf = () =>
+        names.step.pipeline.onlyChecks ? { type: tree.type } : newSelect(names, group).add(tree).type;
+      const type = isUnknown ? (port.type ?? field.type) : typeOf();
       field.type = port.type ? type : widest(type, isLast, field.type);
       field.isComputed = !port.type;
     });
   // A chain of variables that each read the next takes a round for each link.
   const typings = () => JSON.stringify(fields.map(({ type }) => type));
   const kinds = () => fields.map(({ type }) => type.type).join();
+  const isDeclared = variables.every(({ type }) => type);
   for (let round = 0, before = ''; before !== kinds() && round <= variables.length; round++) {
     before = kinds();
     typeAll(false);
   }
-  for (let round = 1, before = ''; before !== typings() && round <= TYPING_ROUNDS; round++) {
+  for (let round = 1, before = ''; !isDeclared && before !== typings() && round <= TYPING_ROUNDS; round++) {
     before = typings();
     typeAll(round === TYPING_ROUNDS);
   }

@@ -27,11 +27,9 @@ export const targetOptions = z.strictObject({
   update_sql: template('sql')
     .optional()
     .meta({ description: 'Runs for each row in place of its update, and reads columns as :TU.name.' }),
-  commit: flag
-    .optional()
-    .meta({
-      description: 'True commits it and the targets above it at once, so that the steps below read their rows.',
-    }),
+  commit: flag.optional().meta({
+    description: 'True commits it and the targets above it at once, so that the steps below read their rows.',
+  }),
   add_columns: flag.optional().meta({ description: 'True adds the columns that an existing table lacks.' }),
 });
 

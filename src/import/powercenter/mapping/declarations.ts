@@ -14,7 +14,9 @@ export function declarationsOf({ graph, steps, remarks, session, site }: Builder
     .filter((text) => typeof text === 'string');
   const declared = graph.holder.all('MAPPINGVARIABLE');
   const own = new Set(declared.map((each) => nameOf(each).toLowerCase()));
-  session.sql.push(...sql.map((text) => text.replace(/\$\$\w+/g, (name) => (own.has(name.toLowerCase()) ? '0' : name))));
+  session.sql.push(
+    ...sql.map((text) => text.replace(/\$\$\w+/g, (name) => (own.has(name.toLowerCase()) ? '0' : name))),
+  );
   const isComputedWith = (name: string): boolean =>
     bodies.some(([kind, body]) => COMPUTING.test(kind) && JSON.stringify(body).toLowerCase().includes(name));
   const sections: Record<'parameters' | 'variables', Yaml> = { parameters: {}, variables: {} };

@@ -11,7 +11,8 @@ const scratchFile = ({ session }: Builder, node: Node): string =>
 /** A command that prints the data, or the files' names, runs before the session and leaves them in a file. */
 export function sourceFile(node: Node, builder: Builder, label = 'Source'): Yaml {
   const { site, remarks, session } = builder;
-  const folder = node.setting(`${label} file directory`) || (label === 'Source' ? '$PMSourceFileDir' : '$PMLookupFileDir');
+  const folder =
+    node.setting(`${label} file directory`) || (label === 'Source' ? '$PMSourceFileDir' : '$PMLookupFileDir');
   if (node.setting('Input Type') !== 'Command') {
     const path = pathOf(site, remarks, folder, node.setting(`${label} filename`) || node.name);
     return { [node.setting(`${label} filetype`) === 'Indirect' ? 'file_list' : 'file']: path };

@@ -16,11 +16,19 @@ const KINDS: [RegExp, PortType['kind']][] = [
   [/binary|raw|blob|image|byte$/, 'binary'],
 ];
 
+const kinds = new Map<string, PortType['kind']>();
+
+function kindOf(written: string): PortType['kind'] {
+  const kind = kinds.get(written) ?? KINDS.find(([names]) => names.test(written.toLowerCase()))?.[1] ?? 'string';
+  kinds.set(written, kind);
+  return kind;
+}
+
 export function typeOf(field: Element): PortType {
-  const written = field.get('DATATYPE').toLowerCase();
+  const written = field.get('DATATYPE');
   // Oracle's bare number has no fixed scale.
   const isFloating = written === 'number' && field.parent?.get('DATABASETYPE') === 'Oracle';
-  const kind = isFloating ? 'double' : (KINDS.find(([names]) => names.test(written))?.[1] ?? 'string');
+  const kind = isFloating ? 'double' : kindOf(written);
   return { kind, precision: Number(field.get('PRECISION')), scale: Number(field.get('SCALE')) };
 }
 

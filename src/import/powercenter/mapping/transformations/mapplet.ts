@@ -3,7 +3,7 @@ import { freshName, type Yaml } from '../../../draft.ts';
 import { descriptionOf } from '../../repository.ts';
 import { Builder, type Project } from '../builder.ts';
 import { declarationsOf } from '../declarations.ts';
-import { type Graph, groupOf, is, isRead, type Node, type Port, upstreamOf, withParts } from '../graph.ts';
+import { type Graph, groupOf, isRead, type Node, type Port, upstreamOf, withParts } from '../graph.ts';
 import { addColumn, columnOf, emptyStream, renaming, type Stream } from '../stream.ts';
 
 /** Input or Output transformations that share one step. */
@@ -34,8 +34,13 @@ export function convertMapplet(graph: Graph, project: Project): { name: string; 
   const [builder, passes] = [new Builder(graph, project), isPassive(graph)];
   const inputs = inputGroups(graph).map((nodes) => {
     const stream = emptyStream('');
-    const names = portsOf(nodes).filter(isRead).map((port) => addColumn(stream, port));
-    const body = passes || names.length === 0 ? { description: `It reads ${names.join(', ') || 'no column'}.`, input: null } : { input: names };
+    const names = portsOf(nodes)
+      .filter(isRead)
+      .map((port) => addColumn(stream, port));
+    const body =
+      passes || names.length === 0
+        ? { description: `It reads ${names.join(', ') || 'no column'}.`, input: null }
+        : { input: names };
     stream.from = builder.step(nodes[0] as Node, undefined, body);
     for (const node of nodes) builder.outputs.set(node, stream);
     return { nodes, stream };
@@ -76,7 +81,11 @@ export function activeMapplet(node: Node, builder: Builder): Map<string, Stream>
   const from = inputs.map((input) => {
     const wanted = facing(node, input);
     const group = node.ports.filter((port) => input.nodes.some((end) => end.name === groupOf(port)));
-    const stream = builder.inputs(node, wanted.map(([port]) => port), group);
+    const stream = builder.inputs(
+      node,
+      wanted.map(([port]) => port),
+      group,
+    );
     return builder.computing(node, stream, argumentsOf(wanted, stream), '_inputs').from;
   });
   const step = builder.step(node, from.length === 1 ? from[0] : from, { mapplet: name });
@@ -92,7 +101,11 @@ export function activeMapplet(node: Node, builder: Builder): Map<string, Stream>
 export function passiveMapplet(node: Node, upstream: Stream, builder: Builder): Stream {
   const { name, inputs, outputs } = convertMapplet(node.inner as Graph, builder.project);
   const wanted = inputs.flatMap((input) => facing(node, input));
-  const stream = builder.arrive(node, wanted.map(([port]) => port), upstream);
+  const stream = builder.arrive(
+    node,
+    wanted.map(([port]) => port),
+    upstream,
+  );
   const set: Yaml = argumentsOf(wanted, stream);
   const untouched = wanted.filter(([, column]) => !Object.hasOwn(set, column)).map(([, each]) => each.toLowerCase());
   const written = new Set(outputs.flatMap((output) => [...output.stream.taken]));
