@@ -28,7 +28,7 @@ export interface Folder {
 export function pathNamed(name: string, scratch: Scratch): string {
   const folder = scratch.newPath();
   mkdirSync(folder);
-  return join(folder, basename(name));
+  return join(folder, basename(name).replaceAll('\0', '_'));
 }
 
 export const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;

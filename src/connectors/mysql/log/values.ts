@@ -64,7 +64,7 @@ export function layoutsOf(types: Buffer, metadata: Buffer): Layout[] | undefined
         return { ...plain, size: next() + Math.sign(first) };
       case Stored.DECIMAL: {
         const scale = next();
-        if (scale > first) return undefined;
+        if (!(scale <= first)) return undefined;
         return { ...plain, precision: first, scale, size: packedSize(first - scale) + packedSize(scale) };
       }
       case Stored.STRING: {
