@@ -152,6 +152,8 @@ export interface Transaction {
   sql?: SqlAccess;
   /** Fails now for what would fail the commit, such as a deferred constraint. For use before another one commits. */
   check(): Promise<void>;
+  /** The local files that the commit will put in place, each with the `versionOf` that it will then have. */
+  files?(): [path: string, version: string][];
 }
 
 /** A value of a result, as its wire text. Each has a kind, because SQLite's columns have none. */

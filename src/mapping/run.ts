@@ -13,7 +13,7 @@ import { calledBy, type Mapping } from './definition/mapping.ts';
 import { type Live, Pipeline } from './pipeline.ts';
 import { Rejects } from './rejects.ts';
 import { selectInOrder } from './relation.ts';
-import type { Surroundings } from './surroundings.ts';
+import type { Attempts, CommitNote, Surroundings } from './surroundings.ts';
 import { Tally } from './tally.ts';
 import { Deliveries } from './targets/deliveries.ts';
 import { MappingValues } from './values.ts';
@@ -55,13 +55,14 @@ export interface SessionCall<Result> {
   rejectFile: string;
   /** Kept up to date, so that it tells of a failed session too. */
   tally: Tally;
+  attempts: Attempts;
   /** Gets each parameter and variable as the session leaves it, by name in lower case. If it throws, nothing commits. */
   conclude(values: Map<string, Value>): Result;
 }
 
 export async function runMapping<Result>(
   mapping: Mapping,
-  { passed, rejectFile, tally, conclude }: SessionCall<Result>,
+  { passed, rejectFile, tally, attempts, conclude }: SessionCall<Result>,
   surroundings: Surroundings,
 ): Promise<Result> {
   const { memory, log } = surroundings;
@@ -76,25 +77,36 @@ export async function runMapping<Result>(
   const settings = values.fill(mapping.settings);
   const rejects = new Rejects(settings.reject_file ?? rejectFile, errorLimit(settings.max_errors), tally, surroundings);
   const deliveries = new Deliveries(surroundings);
+  const { earlier } = attempts;
+  // What has been committed was made with the values of that attempt, which therefore stand.
+  const noteOf = (files: CommitNote['files']): CommitNote =>
+    earlier && deliveries.followsCommit
+      ? { ...earlier, files }
+      : { isDone: false, values: [...values.final()], counts: { ...tally }, files };
+
+  async function work(pipeline: Pipeline): Promise<CommitNote> {
+    if (settings.reject_file !== undefined) await rejects.start();
+    await buildSteps(mapping, pipeline);
+    pipeline.problems.throwErrors();
+    conclude(values.final());
+    const note = (files: CommitNote['files']) => attempts.leave(noteOf(files));
+    await deliveries.commit({ task: attempts.task, earlier: earlier?.files, note });
+    return { ...noteOf({}), isDone: true };
+  }
+
   try {
-    const { final, result } = await withPipeline(
-      settings,
-      { surroundings, values, rejects, deliveries },
-      async (pipeline) => {
-        if (settings.reject_file !== undefined) await rejects.start();
-        await buildSteps(mapping, pipeline);
-        pipeline.problems.throwErrors();
-        const final = values.final();
-        const result = conclude(final);
-        await deliveries.commit();
-        return { final, result };
-      },
-    );
-    if (variables.length > 0)
-      await memory.saveVariables(new Map([...final].filter(([key]) => variables.includes(key))));
+    const note = earlier?.isDone
+      ? earlier
+      : await withPipeline(settings, { surroundings, values, rejects, deliveries }, work);
+    Object.assign(tally, note.counts);
+    if (variables.length > 0) {
+      // Once they are saved, another attempt would start from them.
+      await attempts.leave(note);
+      await memory.saveVariables(new Map(note.values.filter(([key]) => variables.includes(key))));
+    }
     log(`Rows: ${tally.read} read, ${tally.written} written, ${tally.filtered} filtered, ${tally.rejected} rejected.`);
     if (tally.rejected > 0) log(`The rejected rows are in ${rejects.file}.`);
-    return result;
+    return conclude(new Map(note.values));
   } finally {
     deliveries.discard();
   }

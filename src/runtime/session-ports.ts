@@ -5,7 +5,7 @@ import { codePath } from '../connectors/local/project-path.ts';
 import { valuesFor } from '../language/parameter-file.ts';
 import { isServiceVariable } from '../language/parameters.ts';
 import type { Value } from '../language/value.ts';
-import type { Memory } from '../mapping/surroundings.ts';
+import type { Attempts, CommitNote, Memory } from '../mapping/surroundings.ts';
 import type { SessionPorts, TaskContext } from '../tasks/task.ts';
 import type { Node } from '../workflow/node.ts';
 import {
@@ -18,10 +18,17 @@ import {
   workflowPlace,
 } from '../workflow/parameters.ts';
 import type { Scope } from '../workflow/scope.ts';
+import { assignment } from '../workflow/variables.ts';
 import { type RecordedFile, readParameterFile } from './parameter-files.ts';
 import type { Workspace } from './workspace.ts';
 
 type FileValues = ReturnType<typeof valuesFor>;
+
+/** What a session keeps between attempts: its parameter file, if it has one, and how far it came in committing. */
+type Kept = Partial<RecordedFile> & { commit?: CommitNote };
+
+const fileIn = (kept: unknown): RecordedFile | undefined =>
+  (kept as Kept)?.content ? (kept as RecordedFile) : undefined;
 
 /** No workflow can have this name, so resetting one's variables leaves the sequences alone. */
 export const SEQUENCES = ':sequences';
@@ -37,22 +44,22 @@ function valuesIn({ content }: RecordedFile, session: Node): FileValues {
 }
 
 /** A session's own file is read when it first starts, and a later attempt goes by what was read then. */
-async function ownValues(
+async function ownFile(
   path: string | undefined,
   { node }: Scope,
   workspace: Workspace,
   context: TaskContext,
-): Promise<FileValues | undefined> {
+): Promise<RecordedFile | undefined> {
   if (path === undefined || !takesOwnFile(node)) return undefined;
-  const file = (context.kept as RecordedFile) ?? readParameterFile(codePath(workspace.root, path), workspace);
-  await context.keep(file);
-  return valuesIn(file, node);
+  const file = fileIn(context.kept) ?? readParameterFile(codePath(workspace.root, path), workspace);
+  await context.keep({ ...(context.kept as Kept), ...file });
+  return file;
 }
 
 /** Until the session has read its file, a hook takes it as it is. It may be missing, as the hook may write it. */
 export function lendParameterFile(hook: Node, session: Node, path: () => string, workspace: Workspace): void {
   if (!takesOwnFile(session)) return;
-  let file = session.state.checkpoint as RecordedFile | undefined;
+  let file = fileIn(session.state.checkpoint);
   try {
     file ??= readParameterFile(codePath(workspace.root, path()), workspace);
   } catch (error) {
@@ -68,7 +75,7 @@ export function outsideOf(
   workspace: Workspace,
   own: FileValues | undefined,
   passed: string[],
-): Omit<SessionPorts, 'memory' | 'files'> {
+): Omit<SessionPorts, 'memory' | 'files' | 'attempts' | 'checkAssignment'> {
   const { node } = scope;
   const { secrets } = workspace;
   function given(key: string): Value | undefined {
@@ -118,6 +125,21 @@ function memoryOf(workspace: Workspace, { run, path }: TaskContext): Memory {
   };
 }
 
+function attemptsOf({ secrets }: Workspace, context: TaskContext, file: RecordedFile | undefined): Attempts {
+  const { run, path, kept } = context;
+  const withValues = (note: CommitNote, change: (value: Value) => Value): CommitNote => ({
+    ...note,
+    values: note.values.map(([name, value]) => [name, change(value)]),
+  });
+  const earlier = (kept as Kept | undefined)?.commit;
+  return {
+    task: JSON.stringify([run.environment, run.workflow, path]),
+    earlier: earlier && withValues(earlier, secrets.reveal),
+    leave: (note) =>
+      context.keep({ ...file, commit: withValues(note, (value) => secrets.conceal(value)) } satisfies Kept),
+  };
+}
+
 export async function sessionPorts(
   scope: Scope,
   workspace: Workspace,
@@ -125,10 +147,13 @@ export async function sessionPorts(
   parameterFile: string | undefined,
   passed: string[],
 ): Promise<SessionPorts> {
-  const own = await ownValues(parameterFile, scope, workspace, context);
+  const file = await ownFile(parameterFile, scope, workspace, context);
+  const own = file && valuesIn(file, scope.node);
   return {
     ...outsideOf(scope, workspace, own, passed),
     memory: memoryOf(workspace, context),
+    attempts: attemptsOf(workspace, context, file),
+    checkAssignment: (name, value) => void assignment(scope, name, () => value),
     files: scope.node.run.plan.mappings.files,
   };
 }

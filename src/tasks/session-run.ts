@@ -75,11 +75,19 @@ export async function runSession(options: SessionOptions, context: TaskContext):
   const tally = new Tally();
   function conclude(values: Map<string, Value>): TaskResult['returned'] {
     const read = (name: string): Value => values.get(name.toLowerCase()) ?? ports.read({ kind: 'variable', name });
-    return Object.entries(returns).map(([name, formula]) => [name, context.evaluate(formula, read)]);
+    return Object.entries(returns).map(([name, formula]) => {
+      const value = context.evaluate(formula, read);
+      ports.checkAssignment(name, value);
+      return [name, value];
+    });
   }
   try {
     const configured = { ...mapping, settings: { ...mapping.settings, ...settings } };
-    const returned = await runMapping(configured, { passed, rejectFile, tally, conclude }, { ...context, ...ports });
+    const returned = await runMapping(
+      configured,
+      { passed, rejectFile, tally, conclude, attempts: ports.attempts },
+      { ...context, ...ports },
+    );
     return { ...countsOf(tally), returned };
   } catch (error) {
     throw error instanceof Failure ? new CountedFailure(error.message, { ...countsOf(tally), rowsWritten: 0 }) : error;

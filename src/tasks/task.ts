@@ -7,7 +7,7 @@ import type { SourceFile } from '../definition/problems.ts';
 import type { FlowDocument } from '../flow/engine/host.ts';
 import type { Syntax, Template } from '../language/template.ts';
 import type { Value } from '../language/value.ts';
-import type { Surroundings } from '../mapping/surroundings.ts';
+import type { Attempts, Surroundings } from '../mapping/surroundings.ts';
 import type { TaskDocument } from '../workflow/document.ts';
 import type { RowCounts, WorkResult } from '../workflow/state.ts';
 import type { Movement, Whereabouts } from './movements.ts';
@@ -22,7 +22,10 @@ export interface ConnectionContext extends WorkContext {
 export interface SessionPorts extends Pick<Surroundings, 'timeZone' | 'given' | 'read' | 'memory' | 'mask'> {
   /** The mappings that the run started with. */
   files: SourceFile[];
+  attempts: Attempts;
   reveal(value: Value): Value;
+  /** Throws what assigning the value to this variable of the workflow would. */
+  checkAssignment(name: string, value: Value): void;
 }
 
 /** What the engine gives a task for one attempt. Retries, time-outs and the record are the engine's. */

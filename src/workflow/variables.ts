@@ -135,14 +135,9 @@ export function keepPersistent(graph: Node): void {
 /** Sets variables in order, each seeing those before it, and all of them or none. */
 export function assign(task: Node, values: [name: string, compute: () => Value][]): void {
   if (values.length === 0) return;
-  const { run } = task;
   const scope = new Scope(task);
   const changes = values.map(([written, compute]) => {
-    const name = bareName(written);
-    const { owner, variable } = scope.declaration(name) ?? {};
-    if (!owner || !variable)
-      throw new Failure(`The variable "${name}" is not declared.`, 'Declare it under "variables".');
-    const value = run.ports.conceal(asType(run, compute(), variable));
+    const { owner, variable, value } = assignment(scope, written, compute);
     setOutput(task, variable.name, value);
     return { owner, variable, value };
   });
@@ -154,4 +149,13 @@ export function assign(task: Node, values: [name: string, compute: () => Value][
       setOutput(above, variable.name, value);
     task.log(`${variable.name} = ${value.text ?? 'NULL'}`);
   }
+}
+
+/** What an assignment would do. It changes nothing. */
+export function assignment(scope: Scope, written: string, compute: () => Value) {
+  const [name, { run }] = [bareName(written), scope.node];
+  const { owner, variable } = scope.declaration(name) ?? {};
+  if (!owner || !variable)
+    throw new Failure(`The variable "${name}" is not declared.`, 'Declare it under "variables".');
+  return { owner, variable, value: run.ports.conceal(asType(run, compute(), variable)) };
 }

@@ -4,7 +4,7 @@ import { withDatabase } from '../../src/connectors/connect.ts';
 import { loadTable } from '../../src/connectors/database.ts';
 import { relay } from '../support/relay.ts';
 import { contextFor, failureOf, replicate, runSql, select, store } from '../support/stores.ts';
-import { EFFORT, eachOnce, moments, onPort, rowsSql, SERVERS, TALLY } from './support.ts';
+import { EFFORT, eachOnce, moments, onceWhen, onPort, rowsSql, SERVERS, TALLY } from './support.ts';
 
 const ROWS = 5000;
 const APPEND = { tables: { t: { mode: 'append', cursor: 'id' } } };
@@ -13,16 +13,6 @@ const IMPATIENT = { connect_timeout: '1s' };
 
 async function behind(server, onAnswer, onRequest, options = IMPATIENT) {
   return { url: onPort(server.url, await relay(new URL(server.url).port, onAnswer, onRequest)), options };
-}
-
-/** For a relay: gives the verdict the first time that `isDue` holds. */
-function onceWhen(isDue, verdict) {
-  let isDone = false;
-  return (...seen) => {
-    if (isDone || !isDue(...seen)) return true;
-    isDone = true;
-    return verdict;
-  };
 }
 
 const pass = () => true;

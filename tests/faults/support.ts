@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { hasMariadb } from '../support/mariadb.ts';
 import { hasPostgres } from '../support/postgres.ts';
 
@@ -26,3 +27,18 @@ export const rowsSql = (kind, count) => `
 
 export const TALLY = 'SELECT count(*) AS n, count(DISTINCT id) AS ids FROM t';
 export const eachOnce = (count) => [[String(count), String(count)]];
+
+/** For a relay: gives the verdict the first time that `isDue` holds. */
+export function onceWhen(isDue, verdict) {
+  let isDone = false;
+  return (...seen) => {
+    if (isDone || !isDue(...seen)) return true;
+    isDone = true;
+    return verdict;
+  };
+}
+
+export const preloading = (name) => ({ NODE_OPTIONS: `--require "${join(import.meta.dirname, name)}"` });
+
+export const idsCsv = (count) =>
+  `id,v\n${Array.from({ length: count }, (_, id) => `${id},${(id * 2_654_435_761).toString(36)}\n`).join('')}`;

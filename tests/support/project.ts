@@ -34,8 +34,9 @@ export function project(files = {}, { hasWorkers = onCluster } = {}) {
   const start = (args, options = {}) =>
     launch(args, { ...options, env: { ...cluster?.(args, options.env), ...options.env } });
 
-  function launch(args, { env = {}, cwd = '.', program = 'millrace' } = {}) {
-    const child = spawn(process.execPath, [join(repository, `bin/${program}.cjs`), ...args], {
+  function launch(args, { env = {}, cwd = '.', program = 'millrace', through = [] } = {}) {
+    const [command, ...rest] = [...through, process.execPath, join(repository, `bin/${program}.cjs`), ...args];
+    const child = spawn(command, rest, {
       cwd: path(cwd),
       env: { ...process.env, ...env },
       stdio: ['ignore', 'pipe', 'pipe'],

@@ -14,7 +14,7 @@ import { type FileState, planFile, writeFile } from './write.ts';
 class Draft implements Writer {
   readonly scratch: Scratch;
   private readonly loads: Load[] = [];
-  private latest?: string;
+  latest?: string;
   /** The version of the file that the draft was made from, unless it replaces whatever is there. */
   private basis?: string;
 
@@ -76,8 +76,11 @@ export async function fileTransaction<T>(
     return draft.load(load);
   }
 
+  const files = (): [string, string][] =>
+    [...drafts].flatMap(([path, { latest }]) => (latest ? [[path, versionOf(latest)] as [string, string]] : []));
+
   try {
-    const result = await work({ load, check: async () => {} });
+    const result = await work({ load, files, check: async () => {} });
     context.signal.throwIfAborted();
     for (const draft of drafts.values()) await draft.publish();
     return result;

@@ -119,6 +119,7 @@ export async function writeTable(
   let table: TableName;
 
   (live.deliveries as Deliveries).add(settings, step.name, {
+    isRepeatable: mode !== 'insert' && changes === 0 && !update_sql && !pre_sql && !post_sql,
     async prepare(database) {
       table = await locateTable(database, settings.name, rows, options);
     },
