@@ -4,7 +4,7 @@ import type { ChangeLog } from '../changes.ts';
 import { type Database, displayName, type Opening, sourceLabel, type TableEntry, type TableName } from '../database.ts';
 import type { Drafts } from '../drafts.ts';
 import { foldCase, storedName } from '../loading/layout.ts';
-import { qualified } from '../loading/sql-text.ts';
+import { nameList, qualified } from '../loading/sql-text.ts';
 import { explain } from './errors.ts';
 import { TableReader } from './read.ts';
 import type { ServerColumn, ServerSession } from './session.ts';
@@ -36,13 +36,18 @@ async function checkWritable(session: ServerSession, wanted: TableName): Promise
   if (!existing) return session.checkCreatable(name);
   const { refusal, columns } = existing;
   if (refusal) throw new Failure(`Cannot load the table "${displayName(name)}": ${refusal.problem}.`, refusal.fix);
-  const [table, column] = [qualified(name), columns.findLast(({ generated }) => !generated) as ServerColumn];
-  const quoted = quoteName(column.name);
+  const [table, written] = [qualified(name), columns.filter(({ generated }) => !generated)];
+  const quoted = quoteName((written.at(-1) as ServerColumn).name);
   await session.begin();
   try {
     await session.run(`DELETE FROM ${table} WHERE 1 = 0`);
     await session.run(`UPDATE ${table} SET ${quoted} = ${quoted} WHERE 1 = 0`);
-    await session.staged.insert(table, [column], `SELECT ${quoted} FROM ${table} WHERE 1 = 0`);
+    // MariaDB refuses even no rows if they lack a required column.
+    await session.staged.insert(
+      table,
+      written,
+      `SELECT ${nameList(written.map(({ name }) => name))} FROM ${table} WHERE 1 = 0`,
+    );
   } finally {
     await session.rollBack();
   }
