@@ -157,7 +157,7 @@ export class Deliveries {
   private async receiptIn(database: Database, destination: Destination, { task }: Once): Promise<Receipt | undefined> {
     if (!database.sql || !wouldDouble(destination)) return undefined;
     const receipt = new Receipt(database, `${task} ${destination.settings.name}`, this.surroundings.tag);
-    return (await receipt.canBeWritten()) ? receipt : undefined;
+    return (await receipt.prepare()) ? receipt : undefined;
   }
 
   private passOver(step: string): void {

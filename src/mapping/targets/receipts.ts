@@ -17,10 +17,13 @@ export class Receipt {
     this.row = [`session ${shortHash(task)}`, `t${shortHash(tag)}`];
   }
 
-  /** A user who may only write the targets goes without. */
-  async canBeWritten(): Promise<boolean> {
+  /** Gives whether it can be written. A user who may only write the targets goes without. */
+  async prepare(): Promise<boolean> {
+    const { database, listing, table } = this.table;
     try {
-      await this.table.database.checkWritable?.(this.table.table);
+      await database.checkWritable?.(table);
+      // PostgreSQL may refuse to make and fill a table after a user's own statements.
+      if (!(await listing.find(database, table))) await this.loadNothing();
       return true;
     } catch (error) {
       if (error instanceof Failure && !/connection was lost|^Cannot connect/.test(error.problem)) return false;
@@ -34,11 +37,15 @@ export class Receipt {
 
   async isThere(): Promise<boolean> {
     // Loads of a table take turns, so this one waits for a commit that is still under way.
-    await loadTable(this.table.database, this.table.load({ rows: stateRows([]), mode: 'insert' }));
+    await this.loadNothing();
     const stored = await this.table.stored();
     for await (const batch of stored ? alignedWith(stored, ['id', 'attempt']).read() : []) {
       if (decodeRows(batch).some(([id, run]) => id === this.row[0] && run === this.row[1])) return true;
     }
     return false;
+  }
+
+  private loadNothing(): Promise<number> {
+    return loadTable(this.table.database, this.table.load({ rows: stateRows([]), mode: 'insert' }));
   }
 }
