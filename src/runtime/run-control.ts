@@ -6,7 +6,7 @@ import { CLUSTER, type RunSummary, type Store } from '../store/store.ts';
 import type { RunDocument } from '../workflow/document.ts';
 import type { RunFacts } from '../workflow/state.ts';
 import { readDocument, untilLetGo } from './history.ts';
-import type { Request } from './hosting.ts';
+import { Refusal, type Request } from './hosting.ts';
 import { loadRecorded } from './load.ts';
 import { resumeRun } from './runs.ts';
 import type { Workspace } from './workspace.ts';
@@ -19,10 +19,15 @@ export async function postRequest(workspace: Workspace, run: RunSummary, request
       `The run ${run.id} is on a cluster.`,
       "Set MILLRACE_TEMPORAL to its Temporal server's host:port.",
     );
+  if (request.type === 'halt' && (await cluster?.takeBackIfDeserted(run.id))) {
+    const driver = { observer: {}, interruptions: {} };
+    await resumeRun(workspace, run.id, { halt: request, from: store.owner }, driver).catch((error: unknown) => {
+      if (!(error instanceof Refusal)) throw error;
+    });
+    return;
+  }
   await store.postRequest(run.id, request, request.type === 'raise');
-  if (request.type === 'halt' && (await cluster?.takeBackIfDeserted(run.id)))
-    await resumeRun(workspace, run.id, { halt: request }, { observer: {}, interruptions: {} });
-  else await cluster?.nudge(run.id);
+  await cluster?.nudge(run.id);
 }
 
 /** Stops or aborts a run in any process, and waits until it has ended. */

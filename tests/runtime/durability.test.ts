@@ -1,5 +1,6 @@
 import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
+import { embeddedTest } from '../support/cluster.ts';
 import { eventually, isAlive, writtenPid } from '../support/processes.ts';
 import { project } from '../support/project.ts';
 
@@ -27,7 +28,7 @@ async function crashed(yaml = CRASHING, ...args) {
   return { folder, orphan };
 }
 
-test('after kill -9, a resume goes on as the run began, and never beside its orphan', async () => {
+embeddedTest('after kill -9, a resume goes on as the run began, and never beside its orphan', async () => {
   const { folder, orphan } = await crashed(CRASHING, '--param', 'region=us');
   const [before] = (await folder.millrace('runs', '--json')).json();
   expect(before).toMatchObject({ status: 'FAILED', interrupted: true, tasks: { first: { status: 'SUCCEEDED' } } });
@@ -48,7 +49,7 @@ test('after kill -9, a resume goes on as the run began, and never beside its orp
   expect((await folder.millrace('resume', before.id)).code).toBe(2);
 });
 
-test.each([
+embeddedTest.each([
   ['a new run', 'run', 'wf'],
   ['stop', 'stop', 'last'],
 ])('%s ends the orphans of an interrupted run', async (_, ...args) => {
@@ -58,14 +59,14 @@ test.each([
   expect(folder.read('trace')).not.toContain('beside');
 });
 
-test('of two resumes at once, one runs', async () => {
+embeddedTest('of two resumes at once, one runs', async () => {
   const { folder } = await crashed();
   const results = await Promise.all([folder.millrace('resume', 'last'), folder.millrace('resume', 'last')]);
   expect(results.map(({ code }) => code).sort()).toEqual([0, 2]);
   expect(folder.read('trace').trim().split('\n')).toHaveLength(3);
 });
 
-test('killed at many moments, a run repeats no task that was recorded as done', async () => {
+embeddedTest('killed at many moments, a run repeats no task that was recorded as done', async () => {
   const chain = Array.from(
     { length: 40 },
     (_, n) => `  t${n}: {after: [${n < 2 ? '' : `t${n - 2}`}], command: echo t${n} >> trace}`,
@@ -118,7 +119,7 @@ test('a resume ignores later edits of the parameter file', async () => {
   expect(folder.read('trace')).toBe('old\nold\n');
 });
 
-test('a crash does not start the workflow that a task runs a second time', async () => {
+embeddedTest('a crash does not start the workflow that a task runs a second time', async () => {
   const folder = project({
     'wf.yaml': CRASHING,
     'outer.yaml': 'workflow: outer\ntasks: {inner: {workflow: {name: wf, returns: {r: $$region}}}}',
@@ -148,7 +149,7 @@ test("logs keep each attempt's lines", async () => {
   expect((await folder.millrace('logs', 'last')).stdout).toContain('other');
 });
 
-test('a store in a newer format is refused, and left as it is', async () => {
+embeddedTest('a store in a newer format is refused, and left as it is', async () => {
   const folder = project({ 'wf.yaml': 'workflow: wf\ntasks: {a: {assign: {n: 1}}}' });
   await folder.millrace('run', 'wf');
   const store = new Database(folder.path('.millrace/default/store.db'));
@@ -171,7 +172,7 @@ test('a corrected resume reaches the workflow that a task runs', async () => {
   expect((await folder.millrace('resume', id, '--corrected')).code).toBe(0);
 });
 
-test('stopping a crashed run ends the orphans of the workflow that it ran', async () => {
+embeddedTest('stopping a crashed run ends the orphans of the workflow that it ran', async () => {
   const folder = calling('sleep 600 & echo $! > pid; wait');
   const run = folder.start(['run', 'wf']);
   const pid = await writtenPid(folder, 'pid');
@@ -181,7 +182,7 @@ test('stopping a crashed run ends the orphans of the workflow that it ran', asyn
   expect(isAlive(pid)).toBe(false);
 });
 
-test('a hang-up does not stop a run that has no terminal, as under nohup', async () => {
+embeddedTest('a hang-up does not stop a run that has no terminal, as under nohup', async () => {
   const folder = project({ 'wf.yaml': 'workflow: wf\ntasks: {a: {command: "kill -HUP $PPID; sleep 0.3"}}' });
   expect((await folder.millrace('run', 'wf')).code).toBe(0);
 });

@@ -1,10 +1,12 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { dumpOf, onCluster } from '../support/cluster.ts';
 import { project } from '../support/project.ts';
 
 const SECRET = "p@ss'w0rd/é$1";
 
 function stored(folder) {
+  if (onCluster) return dumpOf(folder.cluster().MILLRACE_STORE);
   const paths = readdirSync(folder.path('.millrace'), { recursive: true }).map((name) =>
     folder.path(`.millrace/${name}`),
   );

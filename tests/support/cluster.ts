@@ -31,3 +31,5 @@ export function attachedCluster(launch) {
     return variables;
   };
 }
+
+export const dumpOf = (url) => execFileSync(join(postgresPrograms(), 'pg_dump'), [url], { encoding: 'utf8' });

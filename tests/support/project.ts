@@ -66,6 +66,7 @@ export function project(files = {}, { hasWorkers = onCluster } = {}) {
     read: (name) => readFileSync(path(name), 'utf8'),
     has: (name) => existsSync(path(name)),
     start,
+    cluster: () => cluster?.([]),
     millrace: (...args) => start(args).ended,
   };
 }

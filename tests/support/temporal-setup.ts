@@ -1,7 +1,8 @@
 import { startTemporal } from './temporal-server.ts';
 
 export default async function setup({ provide }) {
-  const server = await startTemporal();
+  // So that every run of more than a few tasks continues as new.
+  const server = await startTemporal({ settings: { 'limit.historyCount.suggestContinueAsNew': 80 } });
   provide('temporalAddress', server.address);
   return server.stop;
 }

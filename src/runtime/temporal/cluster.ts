@@ -7,11 +7,13 @@ import { Holds } from '../../store/postgres/holds.ts';
 import { Parcels } from '../../store/postgres/parcels.ts';
 import type { PostgresStore } from '../../store/postgres/postgres-store.ts';
 import { Roster } from '../../store/postgres/roster.ts';
+import { CLUSTER } from '../../store/store.ts';
 import { alreadyRunning, turnOf } from '../hosting.ts';
 import { type Hold, LOOK_SIGNAL, SILENCE } from './protocol.ts';
 import { connectionSettings, sdk, unreachable } from './sdk.ts';
 
 const NAME_NOTE = 'cluster name';
+const CONNECT_TIMEOUT = 10_000;
 const PATIENCE = 30_000;
 
 /** How a run was handed in. */
@@ -67,15 +69,25 @@ export class Cluster {
   }
 
   static async connect(address: string, store: PostgresStore, environment = 'default'): Promise<Cluster> {
-    const { Client, Connection } = sdk('client');
+    const { Client, Connection, defaultGrpcRetryOptions, makeGrpcRetryInterceptor } = sdk('client');
     const { connectionOptions, namespace } = connectionSettings(address);
-    const connection = Connection.lazy(connectionOptions);
+    // The first call is not tried again, so that it fails at once, and with its cause.
+    let isConnected = false;
+    const usual = defaultGrpcRetryOptions();
+    const retry = makeGrpcRetryInterceptor({
+      ...usual,
+      retryableDecider: (...failure) => isConnected && usual.retryableDecider(...failure),
+    });
+    const connection = Connection.lazy({ ...connectionOptions, interceptors: [retry] });
     try {
-      await connection.ensureConnected();
+      await connection.withDeadline(Date.now() + CONNECT_TIMEOUT, () =>
+        connection.workflowService.describeNamespace({ namespace }),
+      );
     } catch (error) {
       await connection.close();
       throw unreachable(address, error);
     }
+    isConnected = true;
     const proposed = `millrace-${environment}-${randomBytes(4).toString('hex')}`;
     const isFirst = !(await store.readNote(NAME_NOTE)) && (await store.swapNote(NAME_NOTE, undefined, proposed));
     const name = isFirst ? proposed : ((await store.readNote<string>(NAME_NOTE)) ?? proposed);
@@ -115,17 +127,18 @@ export class Cluster {
     await this.ask(() => this.client.workflow.signalWithStart('run', options));
   }
 
-  /** With no worker, nobody would answer a request. Says whether the run now stands as a crash would leave it. */
+  /** With no worker, nobody would answer a request. Says whether this process now holds the run. */
   async takeBackIfDeserted(run: string): Promise<boolean> {
     const [held, workers] = await Promise.all([this.holds.find(run), this.workers()]);
     if (!held || workers.some(({ isAlive }) => isAlive)) return false;
+    if (!(await this.store.claimRun(run, CLUSTER))) return false;
     await this.holds.drop(run, held.hold);
     // One that is left ends by itself when a worker opens it.
     this.client.workflow
       .getHandle(this.workflowId({ run, hold: held.hold }))
       .terminate()
       .catch(() => undefined);
-    return (await this.store.listRuns({ limit: 1, id: run }))[0]?.interrupted === true;
+    return true;
   }
 
   workflowId({ run, hold }: Hold): string {

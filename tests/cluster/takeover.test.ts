@@ -1,0 +1,153 @@
+// Three workers, and servers of their own that can be restarted.
+import { setTimeout as sleep } from 'node:timers/promises';
+import pg from 'pg';
+import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { newCluster } from '../support/cluster.ts';
+import { postgresDatabase } from '../support/postgres.ts';
+import { startPostgres } from '../support/postgres-server.ts';
+import { relay } from '../support/relay.ts';
+import { startTemporal } from '../support/temporal-server.ts';
+import { clustered, GATED, soon } from './support.ts';
+
+vi.setConfig({ testTimeout: 120_000 });
+
+let store;
+let temporal;
+beforeAll(async () => {
+  [store, temporal] = await Promise.all([startPostgres(), startTemporal({ durable: true })]);
+  return () => Promise.all([store.stop(), temporal.stop()]);
+});
+
+const ROWS = 160_000;
+const TABLE = `CREATE TABLE big (id int PRIMARY KEY, text text);
+  INSERT INTO big SELECT i, md5(i::text) FROM generate_series(1, ${ROWS}) i; ANALYZE big;`;
+/** A reader of `gated` stops half-way while the test holds the lock. */
+const GATE = `CREATE FUNCTION gate() RETURNS bool LANGUAGE sql AS 'SELECT pg_advisory_xact_lock_shared(1) IS NOT NULL';
+  CREATE VIEW gated AS SELECT id, CASE WHEN id <> ${ROWS / 2} OR gate() THEN text END AS text FROM big;`;
+const digest = (database, table) =>
+  database.query(`SELECT count(*), md5(string_agg(id || text, '' ORDER BY id)) FROM ${table}`);
+
+async function loading(tables, { others = '', via = (url) => url } = {}) {
+  const [source, target] = await Promise.all([postgresDatabase(TABLE + GATE), postgresDatabase()]);
+  const gate = new pg.Client(source.url);
+  await gate.connect();
+  onTestFinished(() => gate.end());
+  await gate.query('SELECT pg_advisory_lock(1)');
+  const load = `{replicate: {from: "${await via(source.url)}", to: "${target.url}", tables: ${tables}}}`;
+  const folder = clustered(
+    { 'wf.yaml': `workflow: wf\ntasks: {load: ${load}, after: {after: load, command: echo once >> after}, ${others}}` },
+    newCluster(store.url, temporal.address),
+  );
+  await folder.workers('one', 'two', 'three');
+  const run = folder.start(['run', 'wf', '--json']);
+  const waiting = "SELECT pid FROM pg_stat_activity WHERE wait_event = 'advisory' AND datname = current_database()";
+  return {
+    ...folder,
+    /** Gives the session that has come to the gate. */
+    atGate: (earlier) => soon(async () => (await source.query(waiting)).find(({ pid }) => pid !== earlier)?.pid),
+    open: () => gate.query('SELECT pg_advisory_unlock(1)'),
+    async ended(table) {
+      const document = (await run.ended).json();
+      expect(await digest(target, table)).toEqual(await digest(source, 'big'));
+      expect(document.tasks.load.status).toBe('SUCCEEDED');
+      expect(folder.lines('after')).toEqual(['once']);
+      return document;
+    },
+  };
+}
+
+test('after kill -9 in mid-load, another worker ends the load', async () => {
+  const load = await loading('{gated: {mode: append, cursor: id}}');
+  const session = await load.atGate();
+  (await load.workerOf()).child.kill('SIGKILL');
+  await load.atGate(session);
+  await load.open();
+  expect(await load.ended('gated')).toMatchObject({ status: 'SUCCEEDED', tasks: { load: { attempts: 2 } } });
+});
+
+test.each([
+  ['before', '{gated: {}}'],
+  ['after', '{gated: {mode: append, cursor: id}}'],
+])('a frozen worker that wakes %s its successor commits changes nothing', async (when, tables) => {
+  const load = await loading(tables);
+  const session = await load.atGate();
+  const frozen = await load.workerOf();
+  frozen.child.kill('SIGSTOP');
+  await load.atGate(session);
+  if (when === 'before') frozen.child.kill('SIGCONT');
+  await load.open();
+  await load.ended('gated');
+  frozen.child.kill('SIGCONT');
+  frozen.child.kill('SIGTERM');
+  expect((await frozen.ended).code).toBe(0);
+  expect((await load.ended('gated')).status).toBe('SUCCEEDED');
+});
+
+test("a table's ranges go to several workers, and one that dies has its range loaded again", async () => {
+  // The first range stalls in its first rows.
+  let stalled = 0;
+  const load = await loading('[big]', {
+    via: async (url) => {
+      const once = (chunk) => (chunk.length > 30_000 && stalled++ === 0 ? 'stall' : true);
+      return url.replace(/:(\d+)\//, `:${await relay(Number(new URL(url).port), once)}/`);
+    },
+  });
+  const busy = await soon(async () => {
+    const running = (await load.millrace('workers', '--json')).json().flatMap((worker) => worker.running);
+    return stalled > 0 && running.filter(({ isPart }) => isPart).length === 1 && load.workerOf(({ isPart }) => isPart);
+  });
+  busy.child.kill('SIGKILL');
+  const { id } = await load.ended('big');
+  const started = (await load.histories(id)).flat().map((event) => event.activityTaskStartedEventAttributes?.identity);
+  expect(new Set(started.filter(Boolean)).size).toBeGreaterThan(1);
+});
+
+test('restarts of Temporal and of the store cut off no work', async () => {
+  const load = await loading('{gated: {mode: append, cursor: id}}', {
+    others: `slow: {command: "${GATED}"}, quick: {command: "until [ -e down ]; do sleep 0.05; done; echo said; echo n=1 > $MILLRACE_OUTPUT"}`,
+  });
+  await Promise.all([load.atGate(), soon(() => load.has('began'))]);
+  // Long enough for Temporal to give up on every activity.
+  await temporal.restart(() => sleep(6000));
+  await store.restart(() => {
+    load.write('down', '');
+    return sleep(2000);
+  });
+  await sleep(6000);
+  load.write('go', '');
+  await load.open();
+  const once = { status: 'SUCCEEDED', attempts: 1 };
+  const { status, tasks } = await load.ended('gated');
+  expect({ status, ...tasks }).toMatchObject({
+    status: 'SUCCEEDED',
+    load: once,
+    slow: once,
+    quick: { outputs: { n: '1' } },
+  });
+  expect(load.lines('began')).toHaveLength(1);
+  expect((await load.millrace('logs', 'last', 'quick')).stdout.match(/said/g)).toHaveLength(1);
+});
+
+test('a command whose worker dies is repeated only by retry, and never beside its orphan', async () => {
+  const command = (name) => `"echo $$ >> ${name}; until [ -e go ]; do sleep 0.05; done; echo $WORKER >> ${name}-ended"`;
+  const folder = clustered(
+    {
+      'wf.yaml': `workflow: wf\ntasks: {plain: {command: ${command('plain')}}, again: {command: ${command('again')}, retry: 2}}`,
+    },
+    newCluster(store.url, temporal.address),
+  );
+  const first = await folder.worker('one');
+  const run = folder.start(['run', 'wf', '--json']);
+  await soon(() => folder.has('plain') && folder.has('again'));
+  await folder.worker('two');
+  first.child.kill('SIGKILL');
+  await soon(() => folder.lines('again').length === 2);
+  folder.write('go', '');
+  const { tasks } = (await run.ended).json();
+  expect(tasks.plain).toMatchObject({ status: 'FAILED', error: expect.stringContaining('may have taken effect') });
+  expect([tasks.again.status, folder.lines('again-ended'), folder.lines('plain').length]).toEqual([
+    'SUCCEEDED',
+    ['two'],
+    1,
+  ]);
+});
