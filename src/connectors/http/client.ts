@@ -1,6 +1,7 @@
-import { type IncomingHttpHeaders, type IncomingMessage, request as plainRequest } from 'node:http';
+import { type Agent, type IncomingHttpHeaders, type IncomingMessage, request as plainRequest } from 'node:http';
 import { type RequestOptions, request as secureRequest } from 'node:https';
 import { pipeline, type Readable } from 'node:stream';
+import type { SecureContextOptions } from 'node:tls';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import { formatDuration } from '../../common/duration.ts';
 import { Failure } from '../../common/failure.ts';
@@ -30,6 +31,10 @@ export interface HttpRequest {
   connectTimeout?: number;
   /** The most bytes to take of the reply, once it is decompressed. */
   mostBytes?: number;
+  /** Whom to trust, and the client's own certificate. They replace the connection's. */
+  tls?: SecureContextOptions;
+  /** For going through a proxy. */
+  agentFor?(url: URL): Agent;
 }
 
 export interface HttpReply {
@@ -54,7 +59,7 @@ export async function sendRequest(
   const options = connection ? optionsOf(connection, httpConnector.options) : {};
   let { method, body } = request;
   let url = addressOf(request.url, request.query ?? [], connection);
-  let trust: RequestOptions = trustOptions(options, root);
+  let trust: RequestOptions = { ...trustOptions(options, root), ...request.tls };
   let headers = checkedHeaders([
     { 'user-agent': 'Millrace', accept: '*/*', 'accept-encoding': 'gzip' },
     authorization(options.auth ?? loginOf(url)),
@@ -71,7 +76,7 @@ export async function sendRequest(
     const timeout = request.timeout ?? options.timeout ?? 300_000;
     const reply = await exchange(
       url,
-      { method, headers, signal, timeout, ...trust },
+      { method, headers, signal, timeout, agent: request.agentFor?.(url), ...trust },
       body,
       request.connectTimeout,
     ).catch((error: unknown) => {

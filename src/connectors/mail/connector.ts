@@ -12,6 +12,7 @@ export const smtpConnector = defineConnector({
     from: text.optional().meta({ description: 'The sender. Default: the user, if that is an address.' }),
     user: text.optional().meta({ description: 'The login, if it is not in the URL.' }),
     password: text.optional().meta({ description: 'Its password.' }),
+    access_token: text.optional().meta({ description: 'An OAuth 2 token, in place of the password.' }),
     starttls: z
       .enum(['required', 'optional', 'never'])
       .optional()

@@ -45,7 +45,8 @@ async function withTransport<Result>(
     throw new Failure(`The URL of "${settings.name}" has options after "?".`, 'Write them as keys beside "url:".');
   }
   const options = { ...loginOf(url), ...optionsOf(settings, smtpConnector.options) };
-  const { user, password = '', starttls, timeout = 60_000 } = options;
+  const { user, password = '', access_token: accessToken, starttls, timeout = 60_000 } = options;
+  const proof = accessToken ? ({ type: 'OAuth2', accessToken } as const) : { pass: password };
   const tls = trustOptions(options, root);
   const secure = url.protocol === 'smtps:';
   const host = url.hostname.replace(/^\[|\]$/g, '');
@@ -70,7 +71,7 @@ async function withTransport<Result>(
       getSocket: (_, give) => give(null, { connection: socket }),
       requireTLS: mustUseTls(starttls, user !== undefined, socket.remoteAddress),
       ignoreTLS: starttls === 'never',
-      auth: user === undefined ? undefined : { user, pass: password },
+      auth: user === undefined ? undefined : { user, ...proof },
       greetingTimeout: timeout,
       socketTimeout: timeout,
     });

@@ -3,17 +3,17 @@ import { Failure } from '../../common/failure.ts';
 import type { HttpRequest } from '../http/client.ts';
 import type { RestOptions } from './options.ts';
 
-type Grant = NonNullable<RestOptions['oauth']>;
+type Grant = Partial<NonNullable<RestOptions['oauth']>>;
 
 /** A token is given up once this much of its life has passed. */
 const SAFE_SHARE = 0.9;
 
 export function tokenRequest(grant: Grant): HttpRequest {
-  const { client_id, client_secret, scope, credentials_in } = grant;
+  const { client_id = '', client_secret = '', scope, credentials_in } = grant;
   const form = new URLSearchParams({
     grant_type: 'client_credentials',
     ...(scope && { scope: scope.join(' ') }),
-    ...(credentials_in === 'body' && { client_id, client_secret }),
+    ...(credentials_in === 'body' && { client_id, ...(client_secret && { client_secret }) }),
     ...grant.parameters,
   });
   const login = Buffer.from([client_id, client_secret].map(encodeURIComponent).join(':')).toString('base64');
@@ -29,8 +29,8 @@ export function tokenRequest(grant: Grant): HttpRequest {
   };
 }
 
-export function tokenIn(body: Buffer, url: string): { value: string; expires: number } {
-  let reply: { access_token?: unknown; expires_in?: unknown } | undefined;
+export function tokenIn(body: Buffer, url: string): { value: string; expires: number; refresh?: string } {
+  let reply: { access_token?: unknown; expires_in?: unknown; refresh_token?: string } | undefined;
   try {
     reply = JSON.parse(body.toString());
   } catch {
@@ -40,5 +40,5 @@ export function tokenIn(body: Buffer, url: string): { value: string; expires: nu
     throw new Failure(`The reply of ${url} has no "access_token".`, 'Check "token_url".');
   }
   const seconds = Number(reply.expires_in) || Number.POSITIVE_INFINITY;
-  return { value: reply.access_token, expires: Date.now() + seconds * 1000 * SAFE_SHARE };
+  return { value: reply.access_token, expires: Date.now() + seconds * 1000 * SAFE_SHARE, refresh: reply.refresh_token };
 }

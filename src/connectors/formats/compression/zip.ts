@@ -98,7 +98,11 @@ async function* unpack(entry: FileEntry, name: string, signal: AbortSignal): Asy
 
 type Content = AsyncIterable<Buffer> | Iterable<Buffer>;
 
-export function writeZip(path: string, files: [name: string, content: Content][], level?: number): Promise<void> {
+export function writeZip(
+  path: string,
+  files: Iterable<[name: string, content: Content]>,
+  level?: number,
+): Promise<void> {
   return withScratch(async (scratch) => {
     const packed = [];
     for (const [name, content] of files) {

@@ -25,8 +25,8 @@ export interface Layout {
   /** Whether each data row ends in a delimiter that the header lacks. */
   trailingDelimiter: boolean;
   exact: boolean;
-  /** Whether values are taken as they stand, although the table around them is not `exact`. */
-  keepsSpelling?: boolean;
+  /** Which values are taken as they stand, although the table around them is not `exact`. */
+  keepsSpelling?: 'all' | 'dates' | 'none';
 }
 
 interface Table extends Sample {

@@ -78,10 +78,16 @@ class FileSurvey {
     private readonly options: CsvOptions,
   ) {
     const { names, header, firstRow } = layout;
-    const exact = layout.keepsSpelling || layout.exact;
+    const exact = layout.keepsSpelling === 'all' || layout.exact;
+    const keepsDates = layout.keepsSpelling === 'dates';
     this.rows = new DataRows(layout, limit);
     const spellings = (field: number) =>
-      ({ ...options, exact, decimal: options.cells?.withPoints.has(field) ? '.' : options.decimal }) as const;
+      ({
+        ...options,
+        exact,
+        keepsDates,
+        decimal: options.cells?.withPoints.has(field) ? '.' : options.decimal,
+      }) as const;
     this.declared = names.map((name, field) => DeclaredColumn.of(name, spellings(field)));
     this.surveys = this.declared.map((declared, field) => new ColumnSurvey(spellings(field), declared !== undefined));
     this.hasQuotedEmpty = new Uint8Array(names.length);

@@ -20,6 +20,8 @@ export interface Conventions {
   date_format?: DateFormat;
   /** Whether values are taken only as they stand, unless one of the above says otherwise. */
   exact: boolean;
+  /** The same for dates and times alone. */
+  keepsDates?: boolean;
 }
 
 export interface Example {
@@ -30,8 +32,12 @@ export interface Example {
 /** No number or date is longer, so longer values are never made into strings. */
 const LONGEST_RESPELT = 80;
 
+const respellFlag: Respell = (text) =>
+  /^(true|True|TRUE|false|False|FALSE)$/.test(text) ? text.toLowerCase() : undefined;
+
 function respellOther(text: string): string | undefined {
-  if (/^(true|True|TRUE|false|False|FALSE)$/.test(text)) return text.toLowerCase();
+  const flag = respellFlag(text);
+  if (flag) return flag;
   // Without seconds or AM and PM, 12:30 may be a duration or a score.
   return /^\d+:\d+$/.test(text) ? undefined : (respellTime(text) ?? (text.length === 36 ? text : undefined));
 }
@@ -133,7 +139,7 @@ export class ColumnSurvey {
 
   /** The readings under which all the values that `plain` took in are valid. */
   private readingsOf(plain: Profile): Reading[] {
-    const { decimal, date_format: stated, exact } = this.conventions;
+    const { decimal, date_format: stated, exact, keepsDates } = this.conventions;
     const readings: Reading[] = [];
     const add = (convention: Reading['convention'], respell: Respell) =>
       readings.push({ convention, respell, profile: plain.copy(), changes: false });
@@ -150,11 +156,12 @@ export class ColumnSurvey {
       }
     }
     if (may('date', 'timestamp', 'timestamptz')) {
-      const guesses = exact ? [] : (['dmy', 'mdy'] as const).map((order) => ({ order, shortYear: false }));
+      const guesses =
+        exact || keepsDates ? [] : (['dmy', 'mdy'] as const).map((order) => ({ order, shortYear: false }));
       for (const format of stated ? [stated] : guesses)
         add(format.order, (text) => respellDate(text, format, !!stated));
     }
-    if (may('boolean', 'time', 'uuid') && !exact) add('other', respellOther);
+    if (may('boolean', 'time', 'uuid') && !exact) add('other', keepsDates ? respellFlag : respellOther);
     return readings;
   }
 }

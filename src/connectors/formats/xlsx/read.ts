@@ -24,7 +24,12 @@ async function* csvOf(xml: AsyncIterable<Buffer>, sheet: SheetReader): AsyncGene
   reader.end();
 }
 
-async function spoolSheet(xml: () => AsyncIterable<Buffer>, context: SheetContext, spool: string): Promise<Shape> {
+/** Writes one CSV record for each row from the first. An empty row may be an empty line. */
+export async function spoolSheet(
+  xml: () => AsyncIterable<Buffer>,
+  context: SheetContext,
+  spool: string,
+): Promise<Shape> {
   let sheet = new SheetReader(context, new Shape());
   for await (const _ of csvOf(xml(), sheet)) if (sheet.row > SAMPLE_ROWS) break;
   for (let assumed = sheet.seen; ; assumed = sheet.seen) {
@@ -56,13 +61,7 @@ export async function inspectSheet(
 ): Promise<InspectedFile> {
   const workbook = await Workbook.open(path, name, signal);
   const sheet = workbook.sheet(options.sheet);
-  const context: SheetContext = {
-    name: `${name}, sheet "${sheet.name}"`,
-    epoch: workbook.epoch,
-    formats: await workbook.numberFormats(),
-    strings: await workbook.sharedStrings(),
-    isExact: await workbook.isOurs(),
-  };
+  const context: SheetContext = { name: `${name}, sheet "${sheet.name}"`, ...(await workbook.cellContext()) };
   const shape = await spoolSheet(workbook.part(sheet.part).read, context, spool).catch((error: unknown) => {
     throw workbook.explain(error);
   });

@@ -16,6 +16,8 @@ export interface NumberFormat {
   width?: number;
   /** How many decimals a format such as 0.00 shows. */
   decimals?: number;
+  /** Its code, or the number of a built-in one. */
+  source?: string | number;
 }
 
 export function builtInFormat(id: number): NumberFormat {

@@ -24,6 +24,8 @@ export interface SheetContext {
   strings: SharedStrings;
   /** Whether empty rows, empty texts and trailing zeros were put there on purpose. */
   isExact: boolean;
+  /** Spells numbers, dates and flags, in place of the exact spelling. */
+  display?(stored: string | boolean, format: NumberFormat): string;
 }
 
 export function columnLetters(column: number): string {
@@ -129,6 +131,10 @@ export class SheetReader implements XmlHandler {
       const end = context.strings.ends[index + 1];
       if (end === undefined) throw new BadXml(`a cell of row ${this.row} names a text that is missing`);
       this.putText(context.strings.sink.buffer, context.strings.ends[index] as number, end);
+    } else if (context.display && kind !== 'iso') {
+      const stored = kind === 'boolean' ? /^[1t]/i.test(this.written()) : this.written();
+      const shown = Buffer.from(context.display(stored, this.format));
+      this.putText(shown, 0, shown.length);
     } else if (kind === 'boolean') this.startField().text(/^[1t]/i.test(this.written()) ? 'true' : 'false');
     else if (kind === 'iso')
       this.putMoment(

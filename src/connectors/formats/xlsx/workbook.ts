@@ -65,6 +65,11 @@ export class Workbook {
     );
   }
 
+  async cellContext(): Promise<{ epoch: Epoch; formats: NumberFormat[]; strings: SharedStrings; isExact: boolean }> {
+    const [formats, strings] = [await this.numberFormats(), await this.sharedStrings()];
+    return { epoch: this.epoch, formats, strings, isExact: await this.isOurs() };
+  }
+
   async isOurs(): Promise<boolean> {
     let [inApplication, isOurs] = [false, false];
     await this.read(this.parts.has('docprops/app.xml') ? 'docProps/app.xml' : undefined, {
@@ -88,11 +93,12 @@ export class Workbook {
         if (/^(numFmts|cellXfs|cellStyleXfs|dxfs)$/.test(name)) section = name;
         else if (name === 'xf' && section === 'cellXfs') ids.push(Number(tag.get('numFmtId') ?? 0));
         else if (name === 'numFmt' && section === 'numFmts') {
-          custom.set(Number(tag.get('numFmtId')), parseNumberFormat(tag.get('formatCode') ?? ''));
+          const source = tag.get('formatCode') ?? '';
+          custom.set(Number(tag.get('numFmtId')), { ...parseNumberFormat(source), source });
         }
       },
     });
-    return ids.map((id) => custom.get(id) ?? builtInFormat(id));
+    return ids.map((id) => custom.get(id) ?? { ...builtInFormat(id), source: id });
   }
 
   async sharedStrings(): Promise<SharedStrings> {
