@@ -83,7 +83,7 @@ export function joined(parts: Content[]): Content {
 }
 
 /** Contents of any size end to end, for `step.write`. */
-export async function* chunksOf(parts: Content[]): AsyncGenerator<Buffer> {
+export async function* chunksOf(parts: Iterable<Content>): AsyncGenerator<Buffer> {
   let [small, size]: [Content[], number] = [[], 0];
   for (const part of parts) {
     if (part.size <= MOST_INLINE) small.push(part);

@@ -5,6 +5,7 @@ import type { Capability, Path } from '../definition/component.ts';
 import type { Changes } from './attributes.ts';
 import type { Content } from './content.ts';
 import type { Item } from './item.ts';
+import type { Pile } from './store/pile.ts';
 
 type Done = void | Promise<void>;
 
@@ -34,7 +35,7 @@ export interface SplitPart {
  */
 export interface Step {
   /** A new item, which exists once it is sent. It inherits from one parent, or what several agree on. */
-  create(parents: Item | readonly Item[] | undefined, changes?: Changes, content?: Content): Item;
+  create(parents: Item | Iterable<Item> | undefined, changes?: Changes, content?: Content): Item;
   /** Sending an item a second time sends a copy of it. */
   send(item: Item, relationship: string): void;
   /** Sends it with `error.message` and `error.processor`, by default to the first of `failures`. It is logged. */
@@ -47,6 +48,8 @@ export interface Step {
 
   /** Keeps it for a later step to send. It stays in its durable queue, and is given again after a restart. */
   hold(item: Item): void;
+  /** Gives the held items of a pile. Each must now be sent or failed. */
+  unpile(pile: Pile): Iterable<Item>;
   /** Leaves it in its queue, and gives it again after this many milliseconds. Others overtake it. */
   defer(item: Item, delay: number): void;
   /** Leaves it at the head of its queue, and rests the whole processor for this many milliseconds. */
@@ -132,6 +135,8 @@ export interface ProcessorContext extends ServiceContext {
   receive(work: (step: Step) => Done): Promise<void>;
   /** How many more items its queues take before back pressure, and at least 1. */
   room(): number;
+  /** The same for one relationship, and 0 if it is full. */
+  roomOn(relationship: string): number;
   /** Whether back pressure asks a listener to refuse more. */
   isFull(): boolean;
   newRunId(): string;
@@ -178,6 +183,8 @@ export interface Processor<Options = unknown> extends Declaration<Options> {
   batchSize?: number;
   /** Its steps must not overlap, so `concurrent_tasks` does not apply. */
   isSerial?: boolean;
+  /** It picks a relationship that has room, so back pressure rests it only when none has. */
+  avoidsFullRoutes?(options: Options): boolean;
   /** It lets an item round a loop only so often, so a run without --watch waits for that loop. */
   endsLoops?: boolean;
   /** Milliseconds between polls when the flow gives no `schedule`. Default one minute. */

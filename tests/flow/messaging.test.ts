@@ -1,34 +1,23 @@
 // Mail, MQTT and MongoDB against real servers, and the processors that deal, cache and convert.
-import { spawn, spawnSync } from 'node:child_process';
-import { chmodSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { connect } from 'node:net';
-import { userInfo } from 'node:os';
+import { chmodSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { program } from '../support/file-servers.ts';
+import { listening, startDovecot } from '../support/message-servers.ts';
 import { freePort } from '../support/postgres-server.ts';
 import { eventually } from '../support/processes.ts';
 import { project } from '../support/project.ts';
+import { workbook } from '../support/workbook.ts';
+import { certificate, webServer } from '../tasks/support.ts';
 import { runFlow, runProcessor } from './support.ts';
 
-const pathOf = (name) =>
-  [...process.env.PATH.split(':'), '/usr/sbin'].map((folder) => `${folder}/${name}`).find(existsSync);
-
 function withProgram(name) {
-  const isThere = pathOf(name) !== undefined;
+  const isThere = program(name) !== undefined;
   if (!isThere && !process.env.CI) console.warn(`SKIPPING the tests that need ${name}: it is not installed.`);
   return test.runIf(isThere || process.env.CI);
 }
 
-async function serve(name, args, port) {
-  const server = spawn(pathOf(name) ?? name, args, { stdio: ['ignore', 'ignore', 'inherit'] });
-  const ended = new Promise((resolve) => server.on('exit', resolve));
-  onTestFinished(async () => void (server.kill() && (await ended)));
-  await eventually(
-    () =>
-      new Promise((resolve) => {
-        const socket = connect(port, '127.0.0.1', () => resolve(socket.destroy())).on('error', () => resolve(false));
-      }),
-  );
-}
+const serve = async (...call) => onTestFinished(await listening(...call));
 
 const MESSAGE = [
   'From: Orders <orders@example.com>',
@@ -51,29 +40,35 @@ const MESSAGE = [
   '',
 ].join('\r\n');
 
-async function mailbox(protocol) {
+const trusting = (home) => ({ standard_ssl_context_service: { truststore_filename: home.path('ca.pem') } });
+const contentsOf = (folder) =>
+  (folder.has('out') ? readdirSync(folder.path('out')) : [])
+    .filter((name) => name[0] !== '.')
+    .map((name) => folder.read(`out/${name}`));
+const SAVE = { put_file: { directory: 'out' }, routes: { success: 'end' } };
+
+/** Kills a run at each of these changes to its files or its store. */
+async function killAt(points, folder, flags = [], before = () => {}) {
+  const preload = `--require "${join(import.meta.dirname, 'crash-at.cjs')}"`;
+  for (const point of points) {
+    await before(point);
+    const env = { CRASH_AT: String(point), NODE_OPTIONS: preload };
+    const { code, output } = await folder.start(['run', 'flow.yaml', ...flags], { env }).ended;
+    expect(code, output).toBeNull();
+  }
+}
+
+async function mailbox(protocol, isSecure = false) {
   const [home, port] = [project({ 'mail/new/1': '', 'mail/new/2': '', 'mail/cur/.keep': '' }), await freePort()];
   for (const name of ['1', '2']) writeFileSync(home.path(`mail/new/${name}`), MESSAGE);
-  const user = userInfo().uid === 0 ? 'nobody' : userInfo().username;
-  const group = spawnSync('id', ['-gn', user], { encoding: 'utf8' }).stdout.trim();
-  chmodSync(home.root, 0o755);
-  spawnSync('chown', ['-R', user, home.path('mail')]);
-  home.write(
-    'dovecot.conf',
-    [
-      `protocols = ${protocol}\nlisten = 127.0.0.1\nssl = no\nauth_failure_delay = 0\nlog_path = ${home.path('log')}`,
-      `base_dir = ${home.path('run')}\nstate_dir = ${home.path('state')}\nmail_location = maildir:${home.path('mail')}`,
-      `default_internal_user = ${user}\ndefault_internal_group = ${group}\ndefault_login_user = ${user}\nfirst_valid_uid = 1`,
-      `passdb {\n driver = static\n args = password=right\n}\nuserdb {\n driver = static\n args = uid=${user} gid=${group}\n}`,
-      `service anvil {\n chroot =\n unix_listener anvil-auth-penalty {\n mode = 0\n }\n}\nservice ${protocol}-login {\n chroot =\n inet_listener ${protocol} {\n port = ${port}\n }\n}\n`,
-    ].join('\n'),
-  );
-  await serve('dovecot', ['-F', '-c', home.path('dovecot.conf')], port);
+  certificate(home);
+  onTestFinished(await startDovecot(home.root, protocol, port, isSecure));
   const stored = () =>
     ['new', 'cur'].flatMap((part) => readdirSync(home.path(`mail/${part}`))).filter((name) => name !== '.keep');
   return {
     stored,
-    login: { host_name: '127.0.0.1', port, user_name: 'orders', password: 'right', use_ssl: false, fetch_size: 1 },
+    home,
+    login: { host_name: '127.0.0.1', port, user_name: 'orders', password: 'right', use_ssl: isSecure, fetch_size: 1 },
   };
 }
 
@@ -99,6 +94,100 @@ withProgram('dovecot').each(['pop3', 'imap'])(
   },
 );
 
+withProgram('dovecot').each(['pop3', 'imap'])(
+  '%s checks the certificate, logs in with a token, and gives each message once wherever it is killed',
+  async (protocol) => {
+    const { login, stored, home } = await mailbox(protocol, true);
+    const kind = `consume_${protocol}`;
+    expect((await runProcessor({ [kind]: login })).document.error).toMatch(/certificate.*ssl_context_service/);
+    const { url } = await webServer({ '/': [200, {}, '{"access_token":"right"}'] });
+    const tokens = { authorization_server_url: url, grant_type: 'client_credentials', client_id: 'app' };
+    const services = { tls: trusting(home), tokens: { standard_oauth2_access_token_provider: tokens } };
+    const options = {
+      ...login,
+      password: undefined,
+      ssl_context_service: 'tls',
+      oauth2_access_token_provider: 'tokens',
+    };
+    const get = { [kind]: { ...options, delete_messages: true }, routes: { success: 'save' } };
+    const folder = project({
+      'flow.yaml': JSON.stringify({ flow: 'mail', services, processors: { get, save: SAVE } }),
+    });
+    await killAt([9, 7, 12], folder);
+    expect((await folder.millrace('run', 'flow.yaml')).code).toBe(0);
+    expect([contentsOf(folder), stored()]).toEqual([[MESSAGE, MESSAGE], []]);
+  },
+);
+
+async function broker() {
+  const [home, port] = [project(), await freePort()];
+  certificate(home);
+  chmodSync(home.root, 0o755);
+  home.write('both.pem', home.read('key.pem') + home.read('ca.pem'));
+  const files = ['cafile', 'certfile', 'keyfile'].map((name) => `${name} ${home.path('both.pem')}\n`).join('');
+  home.write(
+    'broker.conf',
+    `listener ${port} 127.0.0.1\n${files}require_certificate true\nallow_anonymous true\nlog_dest none\n`,
+  );
+  await serve('mosquitto', ['-c', home.path('broker.conf')], port);
+  const stores = { keystore_filename: home.path('both.pem'), truststore_filename: home.path('ca.pem') };
+  return {
+    address: { broker_uri: `ssl://127.0.0.1:${port}`, ssl_context_service: 'tls' },
+    services: {
+      tls: { standard_ssl_context_service: stores },
+      csv: { csv_reader: {} },
+      in: { json_tree_reader: {} },
+      out: { json_record_set_writer: { output_grouping: 'output-oneline' } },
+    },
+  };
+}
+
+withProgram('mosquitto').each(['3.1.1', '5.0'])(
+  'MQTT %s over TLS carries records, and sets aside what is none',
+  async (version) => {
+    const { address, services } = await broker();
+    const at = { ...address, mqtt_specification_version: version };
+    const folder = project();
+    const consumer = {
+      consume_mqtt: { ...at, client_id: 'c', topic_filter: 'a, b', record_reader: 'in', record_writer: 'out' },
+    };
+    await runProcessor(consumer, [], { folder, services, watch() {} });
+    const publish = (options, content) =>
+      runProcessor({ publish_mqtt: { ...at, ...options } }, [content], { services });
+    const ids = Array.from({ length: 60 }, (_, index) => index);
+    await publish(
+      { topic: 'a', quality_of_service: 2, record_reader: 'csv', record_writer: 'out' },
+      `id\n${ids.join('\n')}\n`,
+    );
+    await publish({ topic: 'b', message_demarcator: '|' }, '{"id":60}|broken');
+    const out = await runProcessor(consumer, [], {
+      folder,
+      services,
+      watch: ({ ended }) => eventually(() => ended['it.parse.failure']),
+    });
+    const records = out.Message.flatMap(({ text }) => text.split('\n')).map((line) => JSON.parse(line));
+    expect(records).toMatchObject([...ids.map((id) => ({ id, _topic: 'a', _qos: 1 })), { id: 60, _topic: 'b' }]);
+    expect(out['parse.failure']).toMatchObject([{ text: 'broken' }]);
+    const { failure } = await publish({ topic: 'a', ssl_context_service: undefined }, 'x');
+    expect(failure[0].attributes['error.message']).toContain('certificate');
+  },
+);
+
+withProgram('mosquitto')('consume_mqtt loses no message wherever it is killed', async () => {
+  const { address, services } = await broker();
+  const get = { consume_mqtt: { ...address, client_id: 'c', topic_filter: 'a' }, routes: { Message: 'save' } };
+  const flow = JSON.stringify({ flow: 'mqtt', services, processors: { get, save: SAVE } });
+  const { folder } = await runFlow(flow, { watch() {} });
+  const sent = [];
+  await killAt([3, 4, 5, 40], folder, ['--watch'], async (point) => {
+    const messages = Array.from({ length: 30 }, (_, index) => `${point}-${index}`);
+    sent.push(...messages);
+    await runProcessor({ publish_mqtt: { ...address, topic: 'a' } }, messages, { services });
+  });
+  await runFlow(flow, { folder, watch: () => eventually(() => new Set(contentsOf(folder)).size === sent.length) });
+  expect([...new Set(contentsOf(folder))].sort()).toEqual(sent.sort());
+});
+
 withProgram('mosquitto')('MQTT messages that were published while the consumer was away arrive', async () => {
   const [folder, port] = [project(), await freePort()];
   folder.write('broker.conf', `listener ${port} 127.0.0.1\nallow_anonymous true\nlog_dest none\n`);
@@ -123,42 +212,78 @@ withProgram('mosquitto')('MQTT messages that were published while the consumer w
   expect(away.failure[0].attributes['error.message']).toContain('ECONNREFUSED');
 });
 
-withProgram('mongod')('MongoDB keeps every digit, and an attribute in a query stays a value', async () => {
-  const [home, port] = [project(), await freePort()];
-  await serve(
-    'mongod',
-    ['--dbpath', home.root, '--bind_ip', '127.0.0.1', '--port', String(port), '--nounixsocket'],
-    port,
-  );
-  const services = {
-    mongo: { mongo_db_controller_service: { mongo_uri: `mongodb://127.0.0.1:${port}` } },
-    in: { csv_reader: {} },
-    out: { csv_record_set_writer: {} },
-  };
-  const run = (kind, options, items = []) =>
-    runProcessor(
-      { [kind]: { client_service: 'mongo', mongo_database_name: 'shop', mongo_collection_name: 'orders', ...options } },
-      items,
-      { services },
+withProgram('mongod')(
+  'MongoDB over TLS keeps every digit, keeps an attribute a value, and doubles no insert',
+  async () => {
+    const [home, port] = [project(), await freePort()];
+    certificate(home);
+    home.write('both.pem', home.read('key.pem') + home.read('ca.pem'));
+    const tls = [
+      '--tlsMode=requireTLS',
+      '--tlsCertificateKeyFile',
+      home.path('both.pem'),
+      '--tlsCAFile',
+      home.path('ca.pem'),
+    ];
+    await serve(
+      'mongod',
+      ['--dbpath', home.root, '--bind_ip', '127.0.0.1', '--port', String(port), '--nounixsocket', ...tls],
+      port,
     );
-  const order =
-    '{"_id":1,"big":9007199254740993,"price":0.1,"long":1234567890123456.789,"at":{"$date":"2024-03-01T10:00:00Z"},"name":"a"}';
-  expect((await run('put_mongo', {}, [order, order, '[1]'])).failure).toHaveLength(2);
-  await run('put_mongo', { mode: 'update', update_mode: 'operators' }, ['{"_id":1,"$set":{"name":"b"}}']);
-  const asked = ['b', '","name":{"$ne":""},"x":"'].map((name) => ({ attributes: { name } }));
-  const { success, original } = await run('get_mongo', { query: '{"name": "${name}"}' }, asked);
-  expect(original).toHaveLength(2);
-  expect(success.map(({ text }) => text)).toEqual([
-    order.replace('"a"', '"b"').replace('1234567890123456.789', '{"$$numberDecimal":"$&"}'),
-  ]);
-  await run('put_mongo_record', { record_reader: 'in', update_key_fields: '_id' }, ['_id,name\n1,c\n2,007\n']);
-  const records = await run('get_mongo_record', {
-    record_writer: 'out',
-    projection: '{"name":1,"long":1}',
-    sort: '{"_id":-1}',
-  });
-  expect(records.success[0].text).toBe('_id,name,long\n2,007,\n1,c,1234567890123456.789\n');
-});
+    const services = {
+      mongo: { mongo_db_controller_service: { mongo_uri: `mongodb://127.0.0.1:${port}`, ssl_context_service: 'tls' } },
+      tls: {
+        standard_ssl_context_service: {
+          keystore_filename: home.path('both.pem'),
+          truststore_filename: home.path('ca.pem'),
+        },
+      },
+      in: { csv_reader: {} },
+      out: { csv_record_set_writer: {} },
+    };
+    const run = (kind, options, items = []) =>
+      runProcessor(
+        {
+          [kind]: { client_service: 'mongo', mongo_database_name: 'shop', mongo_collection_name: 'orders', ...options },
+        },
+        items,
+        { services },
+      );
+    const order =
+      '{"_id":1,"big":9007199254740993,"price":0.1,"long":1234567890123456.789,"at":{"$date":"2024-03-01T10:00:00Z"},"name":"a"}';
+    expect((await run('put_mongo', {}, [order, order, '[1]'])).failure).toHaveLength(2);
+    await run('put_mongo', { mode: 'update', update_mode: 'operators' }, ['{"_id":1,"$set":{"name":"b"}}']);
+    const asked = ['b', '","name":{"$ne":""},"x":"'].map((name) => ({ attributes: { name } }));
+    const { success, original } = await run('get_mongo', { query: '{"name": "${name}"}' }, asked);
+    expect(original).toHaveLength(2);
+    expect(success.map(({ text }) => text)).toEqual([
+      order.replace('"a"', '"b"').replace('1234567890123456.789', '{"$$numberDecimal":"$&"}'),
+    ]);
+    await run('put_mongo_record', { record_reader: 'in', update_key_fields: '_id' }, ['_id,name\n1,c\n2,007\n']);
+    const records = await run('get_mongo_record', {
+      record_writer: 'out',
+      projection: '{"name":1,"long":1}',
+      sort: '{"_id":-1}',
+    });
+    expect(records.success[0].text).toBe('_id,name,long\n2,007,\n1,c,1234567890123456.789\n');
+
+    const at = { client_service: 'mongo', mongo_database_name: 'shop', mongo_collection_name: 'killed' };
+    const processors = {
+      get: { get_file: { input_directory: 'in', settle_time: 0 }, routes: { success: ['records', 'split'] } },
+      records: { put_mongo_record: { ...at, record_reader: 'json' }, routes: { success: 'end' } },
+      split: { split_json: { jsonpath_expression: '$' }, routes: { split: 'each', original: 'end' } },
+      each: { put_mongo: at, routes: { success: 'end' } },
+    };
+    const flow = { flow: 'mongo', services: { ...services, json: { json_tree_reader: {} } }, processors };
+    const folder = project({ 'flow.yaml': JSON.stringify(flow), 'in/a': '[{"n":1},{"n":1},{"n":2}]' });
+    await killAt([22, 4, 4], folder);
+    expect((await run('get_mongo', at)).success.length).toBeGreaterThan(0);
+    expect((await folder.millrace('run', 'flow.yaml')).code).toBe(0);
+    expect((await run('get_mongo', at)).success.map(({ text }) => JSON.parse(text).n).sort()).toEqual([
+      1, 1, 1, 1, 2, 2,
+    ]);
+  },
+);
 
 test("a message's headers and attachments are extracted", async () => {
   const { success, failure } = await runProcessor({ extract_email_headers: {} }, [MESSAGE, 'no mail']);
@@ -180,6 +305,26 @@ test('distribute_load deals by weight', async () => {
     ...'abcde',
   ]);
   expect([1, 2].map((name) => out[name].map(({ text }) => text).join(''))).toEqual(['abde', 'c']);
+});
+
+test.each([
+  ['round robin', 'ac', 'b'],
+  ['next available', 'ac', 'bdefgh'],
+  ['overflow', 'ab', 'cdefgh'],
+])('distribute_load, by %s, with a queue that fills', async (strategy, first, second) => {
+  const flow = (isOff) => `
+    flow: dealing
+    processors:
+      deal:
+        distribute_load: {number_of_relationships: 2, distribution_strategy: ${strategy}}
+        disabled: ${!isOff}
+        routes: {1: {to: slow, back_pressure: 2}, 2: end}
+      slow: {funnel: {}, disabled: ${isOff}, routes: {success: end}}`;
+  const { ended, folder } = await runFlow(flow(true), { feed: { deal: [...'abcdefgh'] } });
+  const later = await runFlow(flow(false), { folder });
+  const letters = (items) => items.map(({ text }) => text).join('');
+  expect(letters(later.ended['slow.success'])).toBe(first);
+  expect(letters(ended['deal.2'])).toBe(second);
 });
 
 test('the map cache lasts from run to run', async () => {
@@ -212,4 +357,30 @@ test('a sheet becomes CSV', async () => {
     { text: csv, attributes: { filename: expect.stringMatching(/^book_.+\.csv$/), numrows: '3' } },
   ]);
   expect(failure).toHaveLength(1);
+});
+
+test.each([
+  [undefined, '2024-03-01;1234.5;00501;true'],
+  [false, '45352;1234.5;501;TRUE'],
+  [true, '01/03/2024 00:00:00.000;1,234.50 USD;00501;TRUE'],
+])('a sheet loses its title and a column, with format_cell_values: %s', async (format_cell_values, row) => {
+  const day = [format_cell_values ? 'stamp' : 'date', 45_352];
+  const rows = [
+    ['Title'],
+    [],
+    [undefined, 'day', 'x', 'sum', 'zip', 'paid'],
+    [],
+    [undefined, day, 9, ['money', 1234.5], ['zip', 501], { xml: 't="b"><v>1</v>' }],
+  ];
+  const options = {
+    number_of_rows_to_skip: 2,
+    columns_to_skip: 3,
+    value_separator: ';',
+    quote_mode: 'NONE',
+    format_cell_values,
+  };
+  const { success } = await runProcessor({ convert_excel_to_csv_processor: options }, [
+    workbook({ S: rows, Empty: [] }),
+  ]);
+  expect(success).toMatchObject([{ text: `day;sum;zip;paid\n${row}\n`, attributes: { numrows: '2' } }]);
 });

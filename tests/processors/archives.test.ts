@@ -124,13 +124,22 @@ test.each([{}, { zipCrypto: true }])('unpack_content opens a ZIP file with its p
   for (const password of ['wrong', undefined]) expect(errorOf((await open(password)).failure)).toContain('password');
 });
 
-test.each(['TAR', 'ZIP', 'FlowFile Stream, v3'])('unpack_content undoes merge_content: %s', async (merge_format) => {
-  const { merged } = await runProcessor({ merge_content: { merge_format } }, [named('1', 'one'), named('2', 'two')]);
-  const { success } = await runProcessor({ unpack_content: {} }, [
-    { content: merged[0].bytes, attributes: merged[0].attributes },
-  ]);
-  expect(success.map(({ text, attributes }) => [attributes.filename, text])).toEqual([
-    ['one', '1'],
-    ['two', '2'],
-  ]);
+test.each(['TAR', 'ZIP', 'FlowFile Stream, v3', 'FlowFile Stream, v2'])(
+  'unpack_content undoes merge_content: %s',
+  async (merge_format) => {
+    const { merged } = await runProcessor({ merge_content: { merge_format } }, [named('1', 'one'), named('2', 'two')]);
+    const { success } = await runProcessor({ unpack_content: {} }, [
+      { content: merged[0].bytes, attributes: merged[0].attributes },
+    ]);
+    expect(success.map(({ text, attributes }) => [attributes.filename, text])).toEqual([
+      ['one', '1'],
+      ['two', '2'],
+    ]);
+  },
+);
+
+test('a FlowFile stream of version 2 has no mark before its attributes', async () => {
+  const packed = Buffer.from('0001' + '00016b' + '000176' + '0000000000000002' + '6869', 'hex');
+  const { success } = await runProcessor({ unpack_content: { packaging_format: 'flowfile-stream-v2' } }, [packed]);
+  expect(success).toMatchObject([{ text: 'hi', attributes: { k: 'v' } }]);
 });

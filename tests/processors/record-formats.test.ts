@@ -262,6 +262,15 @@ describe('CSV as people save it', () => {
     expect(text).toBe('[{"a":"x","b":1.50},{"a":"y","b":2.25}]');
   });
 
+  test('numbers are respelt and dates passed on, unless the spelling is to be kept', async () => {
+    const csv = 'a;b\n01/02/2024;1,50\n03/04/2024;2,25\n';
+    const first = async (options) => JSON.parse((await convert({ csv_reader: options }, 'json', csv)).text)[0];
+    expect(await first({})).toEqual({ a: '01/02/2024', b: 1.5 });
+    expect(await first({ trim_fields: true })).toEqual({ a: '01/02/2024', b: 1.5 });
+    expect(await first({ decimal: ',', schema_text: schema({ a: 'string', b: 'double' }) })).toMatchObject({ b: 1.5 });
+    expect(await first({ keep_spelling: true })).toEqual({ a: '01/02/2024', b: '1,50' });
+  });
+
   test('a large item, which is read in place, fares the same', async () => {
     const half = `1,${'n'.repeat(1000)},1.5\n`.repeat(4300);
     const properties = { all: 'SELECT count(*) AS n FROM FLOWFILE' };

@@ -50,9 +50,19 @@ describe('query_record', () => {
     ]);
   });
 
-  test('says why a column with decimal commas cannot be summed', async () => {
-    const out = await query('SELECT sum(amount) FROM FLOWFILE', ['id;amount\n1;1,50\n2;10,25\n']);
-    expect(out.failure[0].attributes['error.message']).toContain('set "decimal"');
+  test('computes with numbers and dates however the file spells them', async () => {
+    const clean = 'day,amount\n2024-01-31,10.25\n2023-02-15,1210.50\n2024-03-20,9.50\n';
+    const out = await query("SELECT * FROM FLOWFILE WHERE day > DATE '2024-01-01' ORDER BY amount", [
+      clean,
+      'day;amount\n31.01.2024;10,25\n15.02.2023;1.210,50\n20.03.2024;9,50\n',
+      'day,amount\n01/31/2024,10.25\n02/15/2023,"1,210.50"\n03/20/2024,9.50\n',
+      clean.replaceAll('\n', ',\n'),
+      'day,amount\n01/02/2024,1\n',
+    ]);
+    expect(texts(out.rows)).toEqual(
+      Array(4).fill('[{"day":"2024-03-20","amount":9.50},{"day":"2024-01-31","amount":10.25}]'),
+    );
+    expect(errorOf(out.failure)).toMatch(/line 2.*ambiguous.*"date_format" on the reader to dd\/MM\/yyyy/);
   });
 
   test('reaches nested fields', async () => {

@@ -1,11 +1,12 @@
 // The files of an archive, one after another. Each must be read, or passed over, before the next is asked for.
 import { pipeline } from 'node:stream';
 import { extract } from 'tar-stream';
-import { Failure, messageOf } from '../../common/failure.ts';
+import { messageOf } from '../../common/failure.ts';
 import { damaged } from '../../connectors/formats/compression/limits.ts';
 import { readZip } from '../../connectors/formats/compression/zip.ts';
 import type { Changes } from '../attributes.ts';
-import type { Content } from '../content.ts';
+import { type Content, chunksOf } from '../content.ts';
+import { packetsIn, type StreamLayout } from './flowfile-stream.ts';
 
 export interface Entry {
   /** With its folders. */
@@ -13,9 +14,6 @@ export interface Entry {
   attributes: Changes;
   read(): AsyncIterable<Buffer>;
 }
-
-const FLOWFILE_MAGIC = 'NiFiFF3';
-const MOST_ATTRIBUTE_BYTES = 16 << 20;
 
 const timeOf = (date: Date | undefined): string | undefined => date?.toJSON()?.replace(/\.\d+Z$/, '+0000');
 
@@ -62,34 +60,7 @@ export async function* tarEntries(content: Content, name: string): AsyncIterable
   }
 }
 
-/** NiFi's own package: each item's attributes, then its content. */
-export async function* flowFileEntries(content: Content, name: string): AsyncIterable<Entry> {
-  let at = 0;
-  function take(size: number): Content {
-    if (at + size > content.size) throw damaged(name, 'it is cut short');
-    at += size;
-    return content.slice(at - size, at);
-  }
-  function length(): number {
-    const short = take(2).bytes().readUInt16BE();
-    return short < 0xffff ? short : take(4).bytes().readUInt32BE();
-  }
-  while (at < content.size) {
-    const start = at;
-    if (take(FLOWFILE_MAGIC.length).bytes().toString() !== FLOWFILE_MAGIC)
-      throw damaged(name, 'it is no FlowFile stream');
-    const text = () => {
-      const bytes = take(length());
-      if (at - start > MOST_ATTRIBUTE_BYTES) throw new Failure(`${name} holds an item with over 16 MB of attributes.`);
-      return bytes.bytes().toString();
-    };
-    const attributes = new Map<string, string>();
-    for (let left = length(); left > 0; left--) attributes.set(text(), text());
-    const body = take(Number(take(8).bytes().readBigUInt64BE()));
-    yield {
-      name: attributes.get('filename') ?? name,
-      attributes: Object.fromEntries(attributes),
-      read: () => body.stream(),
-    };
-  }
+export function* flowFileEntries(stream: Content, layout: StreamLayout, name: string): Iterable<Entry> {
+  for (const { attributes, content } of packetsIn(stream, layout, name))
+    yield { name: attributes.filename ?? name, attributes, read: () => chunksOf([content]) };
 }

@@ -5,7 +5,7 @@ import { connectionFault, type DeclaredConnection } from '../../definition/conne
 import { expectMap, parseNode } from '../../definition/parse-node.ts';
 import { type Located, Problems } from '../../definition/problems.ts';
 import type { Project } from '../../definition/project.ts';
-import { descend, entriesOf, isEmpty, type YamlNode } from '../../definition/yaml-node.ts';
+import { child, descend, entriesOf, isEmpty, type YamlNode } from '../../definition/yaml-node.ts';
 import type { Processor, Service } from '../processor.ts';
 import type { Parameters } from './parameters.ts';
 import type { ServicePlan } from './plan.ts';
@@ -74,8 +74,12 @@ export class ComponentReader {
     const written: YamlNode = isEmpty(first[1].node)
       ? { ...first[1].key, kind: 'map', entries: new Map() }
       : withDeclaredNames(first[1].node, declaration);
-    const { value: options, node: body } = this.filled(written, group, (filled, found) =>
-      parseNode(declaration.options, filled, declaration.kind, found),
+    const disabled = child(node, 'disabled');
+    const { value: options, node: body } = this.filled(
+      written,
+      group,
+      (filled, found) => parseNode(declaration.options, filled, declaration.kind, found),
+      disabled?.kind === 'scalar' && disabled.value === true,
     );
     return { declaration, options, body };
   }
@@ -85,9 +89,10 @@ export class ComponentReader {
     written: YamlNode,
     { parameters }: Group,
     read: (node: YamlNode, problems: Problems) => Value,
+    isUnused = false,
   ): { value: Value; node: YamlNode } {
     const unfilled: YamlNode[] = [];
-    const node = parameters.fill(written, this.problems, unfilled);
+    const node = parameters.fill(written, this.problems, unfilled, isUnused);
     const [found, places] = [new Problems(), new Problems()];
     const value = read(node, found);
     for (const each of unfilled) places.error(each, '', '');

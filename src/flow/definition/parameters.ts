@@ -21,6 +21,8 @@ export interface Inputs {
 /** A value that only a run would have. */
 class Unknown extends Error {}
 
+class Missing extends Failure {}
+
 /** The parameters that a flow or a group can see. */
 export class Parameters {
   private readonly declared = new Map<string, ScalarNode | undefined>();
@@ -61,8 +63,8 @@ export class Parameters {
   }
 
   /** A copy with its texts filled in. Those that could not be are added to `unfilled`. */
-  fill(node: YamlNode, problems: Problems, unfilled: YamlNode[]): YamlNode {
-    const fill = (inner: YamlNode): YamlNode => this.fill(inner, problems, unfilled);
+  fill(node: YamlNode, problems: Problems, unfilled: YamlNode[], isUnused = false): YamlNode {
+    const fill = (inner: YamlNode): YamlNode => this.fill(inner, problems, unfilled, isUnused);
     if (node.kind === 'list') return { ...node, items: node.items.map(fill) };
     if (node.kind === 'map') {
       const entries = Array.from(
@@ -76,8 +78,9 @@ export class Parameters {
       const text = this.text(node.value);
       return { ...node, value: String(Number(text)) === text && Number.isFinite(Number(text)) ? Number(text) : text };
     } catch (error) {
-      if (error instanceof Failure) problems.error(locate(node, '#{'), error.problem, error.fix ?? '');
-      else if (!(error instanceof Unknown)) throw error;
+      if (!(error instanceof Failure || error instanceof Unknown)) throw error;
+      if (error instanceof Failure && !(isUnused && error instanceof Missing))
+        problems.error(locate(node, '#{'), error.problem, error.fix ?? '');
       unfilled.push(node);
       return node;
     }
@@ -112,7 +115,7 @@ export class Parameters {
       throw new Failure(`There is no parameter "${name}".`, fix);
     }
     const node = this.declared.get(name);
-    if (!node) throw this.inputs ? new Failure(...missing(name)) : new Unknown();
+    if (!node) throw this.inputs ? new Missing(...missing(name)) : new Unknown();
     this.reading.add(name);
     try {
       return this.text(String(node.value));

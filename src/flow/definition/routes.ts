@@ -2,7 +2,7 @@
 import { suggest } from '../../common/nearest.ts';
 import { expectMap, parseNode } from '../../definition/parse-node.ts';
 import type { Located, Problems } from '../../definition/problems.ts';
-import { child, itemsOf, type YamlNode } from '../../definition/yaml-node.ts';
+import { child, entriesOf, itemsOf, type YamlNode } from '../../definition/yaml-node.ts';
 import { loosely } from '../spelling.ts';
 import type { Group } from './component-reader.ts';
 import { type ProcessorPlan, type RoutePlan, routesOf } from './plan.ts';
@@ -30,7 +30,7 @@ export function readRoutes(
 ): void {
   const { relationships: declared = [], input = 'required', kind } = plan?.declaration ?? {};
   const isKnown = plan && (Array.isArray(declared) || plan.options !== undefined);
-  const own = Array.isArray(declared) ? declared : isKnown ? declared.of(plan.options) : [];
+  const own = Array.isArray(declared) ? declared : isKnown ? declared.of(plan.options) : [...entriesOf(node).keys()];
   const failures = plan?.failures ?? [];
   const relationships = [...new Set([...own, ...(input === 'required' || input === 'optional' ? failures : [])])];
   const from = kind === 'output_port' ? (group.outer ?? group) : group;

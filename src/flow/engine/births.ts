@@ -42,50 +42,59 @@ const FROM_NOTHING: Origin = { type: 'CREATE', parents: [] };
 
 export function childOf(
   store: FlowStore,
-  parents: readonly Item[],
+  parents: Iterable<Item>,
   changes: Changes | undefined,
   content: Content,
 ): Item {
   const now = Date.now();
-  const [first] = parents;
   let [origin, layers, since] = [FROM_NOTHING, Attributes.none, now];
-  if (first && parents.length === 1) [origin, layers] = [originIn(first, 'FORK'), inheritedFrom(first)];
-  else if (first) {
-    origin = { type: 'JOIN', parents: parents.reduce((ranges: number[], { id }) => extend(ranges, id), []) };
-    layers = layers.with(agreedBy(first, parents));
+  let [first, agreement]: [Item?, Agreement?] = [];
+  const ids: number[] = [];
+  for (const parent of parents) {
+    if (first) agreement ??= new Agreement(first);
+    agreement?.add(parent);
+    first ??= parent;
+    extend(ids, parent.id);
+    since = Math.min(since, parent.identity.lineageStartDate);
   }
-  for (const { identity } of parents) since = Math.min(since, identity.lineageStartDate);
+  if (agreement) [origin, layers] = [{ type: 'JOIN', parents: ids }, layers.with(Object.fromEntries(agreement.agreed))];
+  else if (first) [origin, layers] = [originIn(first, 'FORK'), inheritedFrom(first)];
   if (changes) layers = layers.with(changes);
   // Its children inherit this name, though not its uuid.
   if (layers.get('filename') === undefined) layers = layers.with({ filename: uuidOf(store.prefix, store.nextId) });
   return newItem(store, origin, now, since, layers, content);
 }
 
-/** The attributes that all have, with one value. */
-function agreedBy(first: Item, items: readonly Item[]): Changes {
-  const agreed = inheritedFrom(first).all();
-  const seen = new Set<Attributes>();
-  for (let layer: Attributes | undefined = first.layers; layer; layer = layer.below) seen.add(layer);
-  const firsts = [...seen];
-  const compare = (item: Item, name: string): void => {
-    const value = agreed.get(name);
-    if (value !== undefined && item.layers.get(name) !== value) agreed.delete(name);
-  };
-  for (const item of items) {
+/** The attributes that all items have, with one value. */
+class Agreement {
+  readonly agreed: Map<string, string>;
+  /** Those of the first item, from the top. */
+  private readonly layers = new Set<Attributes>();
+
+  constructor(first: Item) {
+    this.agreed = inheritedFrom(first).all();
+    for (let layer: Attributes | undefined = first.layers; layer; layer = layer.below) this.layers.add(layer);
+  }
+
+  add(item: Item): void {
     // Only the layers above the one that it shares with the first item can differ.
     let shared: Attributes | undefined = item.layers;
-    while (shared && !seen.has(shared)) shared = shared.below;
+    while (shared && !this.layers.has(shared)) shared = shared.below;
     if (!shared) {
-      for (const name of agreed.keys()) compare(item, name);
-      continue;
+      for (const name of this.agreed.keys()) this.compare(item, name);
+      return;
     }
     for (let layer = item.layers; layer !== shared; layer = layer.below as Attributes) {
-      for (const name in layer.own) compare(item, name);
+      for (const name in layer.own) this.compare(item, name);
     }
-    for (const layer of firsts) {
+    for (const layer of this.layers) {
       if (layer === shared) break;
-      for (const name in layer.own) compare(item, name);
+      for (const name in layer.own) this.compare(item, name);
     }
   }
-  return Object.fromEntries(agreed);
+
+  private compare(item: Item, name: string): void {
+    const value = this.agreed.get(name);
+    if (value !== undefined && item.layers.get(name) !== value) this.agreed.delete(name);
+  }
 }

@@ -4,6 +4,7 @@ import type { ServicePlan } from '../definition/plan.ts';
 import type { ProcessorContext, Role, ServiceContext } from '../processor.ts';
 import type { FlowHost } from './host.ts';
 import type { Node } from './node.ts';
+import { roomIn } from './outlet.ts';
 import { sharedScope } from './transaction.ts';
 
 /** What processors and services are given, and the services that they have asked for. */
@@ -23,6 +24,7 @@ export class Contexts {
       isWatching: this.host.isWatching,
       isScheduled: node.clock.isPaced,
       room: () => node.room,
+      roomOn: (relationship) => roomIn(node.outlets.get(relationship)),
       newRunId: this.host.newRunId,
       leads(relationship) {
         const { routes = [], isDead } = node.outlets.get(relationship) ?? {};

@@ -1,5 +1,6 @@
 import type { Item } from '../item.ts';
 import type { FlowStore } from '../store/flow-store.ts';
+import type { Pile } from '../store/pile.ts';
 import type { Queue } from '../store/queue.ts';
 import { segmentsOf } from '../store/segment.ts';
 import { originalOf, type Ticket } from '../store/ticket.ts';
@@ -15,12 +16,18 @@ export class Fates {
   finished = 0;
   private readonly tickets: Ticket[] = [];
   private readonly fates: number[] = [];
+  private readonly piles = new Set<Pile>();
   private marked = 0;
 
   constructor(private readonly store: FlowStore) {}
 
   finish(ticket: Ticket): void {
     this.set(ticket, FINISH);
+  }
+
+  /** Its shelved items have no tickets that could say so. */
+  finishShelved(pile: Pile): void {
+    this.piles.add(pile);
   }
 
   /** A held item may still be sent, in this step or a later one. */
@@ -48,6 +55,7 @@ export class Fates {
   }
 
   undoAll(): void {
+    this.piles.clear();
     this.marked = 0;
     this.undo();
   }
@@ -69,6 +77,10 @@ export class Fates {
         if (!byDelay.get(fate)?.push(item)) deferred.set(queue, byDelay.set(fate, [item]));
         queue.finish(ticket);
       }
+    }
+    for (const part of [...this.piles].flatMap(({ shelved }) => shelved)) {
+      part.segment.queue?.finishShelved(part);
+      this.finished += part.indexes.length;
     }
     // The last goes back first, so that they keep their order.
     for (let index = fates.lastIndexOf(PUT_BACK); index >= 0; index--) {

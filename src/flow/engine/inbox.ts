@@ -34,6 +34,7 @@ export class Inbox {
     this.expire(now);
     const taken: Item[] = [];
     const ready = this.open().filter((queue) => queue.hasReady(now));
+    for (const queue of ready) queue.sort();
     this.turn++;
     for (const index of ready.keys()) ready[(index + this.turn) % ready.length]?.take(most, taken);
     return taken;

@@ -9,7 +9,7 @@ import { type Ticket, ticketOf } from '../store/ticket.ts';
 import { Clock } from './clock.ts';
 import type { Committer } from './committer.ts';
 import { Inbox } from './inbox.ts';
-import { isFull, type Outlet, outletsOf } from './outlet.ts';
+import { isFull, type Outlet, outletsOf, roomIn } from './outlet.ts';
 import { type Owner, settleScope, Transaction } from './transaction.ts';
 import { Troubles } from './troubles.ts';
 import { failUnresolved, workOnEach } from './work.ts';
@@ -74,16 +74,23 @@ export class Node implements Owner {
   }
 
   get isBlocked(): boolean {
-    for (const { routes } of this.outlets.values()) {
-      if (routes.some((route) => !route.loopsBack && isFull(route))) return true;
-    }
-    return false;
+    return this.freeRoom === 0;
   }
 
   get room(): number {
-    const routes = [...this.outlets.values()].flatMap((outlet) => outlet.routes).filter(({ loopsBack }) => !loopsBack);
-    const rooms = routes.map(({ queue, backPressure }) => (backPressure.count || Infinity) - queue.count + queue.held);
-    return Math.max(1, Math.min(...rooms));
+    return Math.max(1, this.freeRoom);
+  }
+
+  private get freeRoom(): number {
+    let [least, sum] = [Infinity, 0];
+    for (const outlet of this.outlets.values()) {
+      const room = roomIn(outlet);
+      least = Math.min(least, room);
+      if (!outlet.isFailure) sum += room;
+    }
+    return least < sum && !this.plan.disabled && this.plan.declaration.avoidsFullRoutes?.(this.plan.options)
+      ? sum
+      : least;
   }
 
   get isPaused(): boolean {

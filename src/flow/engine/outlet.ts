@@ -3,7 +3,8 @@ import type { Prioritizer } from '../definition/schemas.ts';
 import type { Item } from '../item.ts';
 import type { FlowStore } from '../store/flow-store.ts';
 import { queueKey } from '../store/keys.ts';
-import type { Order, Queue } from '../store/queue.ts';
+import type { Queue } from '../store/queue.ts';
+import type { Rank } from '../store/sorter.ts';
 
 export interface Route extends RoutePlan {
   queue: Queue;
@@ -25,20 +26,26 @@ export function isFull({ queue, backPressure: { count, size } }: Route): boolean
   return (count > 0 && queue.count - queue.held >= count) || (size > 0 && queue.bytes - queue.heldBytes >= size);
 }
 
-/** Whole numbers ascending, then text, then none. */
-function rankOf(item: Item): [number, bigint | string] {
-  const priority = item.get('priority')?.trim();
-  if (priority === undefined) return [2, ''];
-  return /^-?\d+$/.test(priority) ? [0, BigInt(priority)] : [1, priority];
+/** How many more items it takes before back pressure. A loop cannot hold back its own start. */
+export function roomIn(outlet: Outlet | undefined): number {
+  let room = Infinity;
+  for (const route of outlet?.routes ?? []) {
+    const { queue, backPressure, loopsBack } = route;
+    if (!loopsBack)
+      room = Math.min(room, isFull(route) ? 0 : (backPressure.count || Infinity) - queue.count + queue.held);
+  }
+  return room;
 }
 
-const ORDERS: Record<Prioritizer, Order> = {
-  first_in_first_out: () => 0,
-  oldest_first: (a, b) => a.identity.lineageStartDate - b.identity.lineageStartDate || a.id - b.id,
-  newest_first: (a, b) => ORDERS.oldest_first(b, a),
-  priority_attribute(a, b) {
-    const [[firstKind, first], [secondKind, second]] = [rankOf(a), rankOf(b)];
-    return firstKind - secondKind || Number(first > second) - Number(first < second);
+const RANKS: Record<Prioritizer, (item: Item) => Rank> = {
+  first_in_first_out: () => [],
+  oldest_first: ({ identity, id }) => [identity.lineageStartDate, id],
+  newest_first: ({ identity, id }) => [-identity.lineageStartDate, -id],
+  // Whole numbers ascending, then text, then none.
+  priority_attribute(item) {
+    const priority = item.get('priority')?.trim();
+    if (priority === undefined) return [2, ''];
+    return /^-?\d+$/.test(priority) ? [0, BigInt(priority)] : [1, priority];
   },
 };
 
@@ -48,7 +55,7 @@ export function outletsOf(plan: ProcessorPlan, store: FlowStore): Map<string, Ou
       const queue = store.queue(queueKey(route.to, plan.name, name));
       const { prioritize } = route;
       if (prioritize[0] && prioritize[0] !== 'first_in_first_out') {
-        queue.order = (a, b) => prioritize.reduce((verdict, each) => verdict || ORDERS[each](a, b), 0);
+        queue.prioritize((item) => prioritize.reduce((rank: Rank, each) => rank.concat(RANKS[each](item)), []));
       }
       return { ...route, queue, isBounded: false };
     };

@@ -3,11 +3,12 @@ import { randomUUID } from 'node:crypto';
 import { Attributes, type Changes } from '../attributes.ts';
 import { Content } from '../content.ts';
 import type { ProcessorPlan } from '../definition/plan.ts';
-import type { Item } from '../item.ts';
+import { Item } from '../item.ts';
 import type { Adoptable, Fragments, SplitPart, State, Step } from '../processor.ts';
 import { COUNT_TO_COME } from '../store/codec.ts';
 import type { FlowStore } from '../store/flow-store.ts';
 import { CLAIMED, queueKey } from '../store/keys.ts';
+import type { Pile } from '../store/pile.ts';
 import { type Ticket, ticketOf } from '../store/ticket.ts';
 import { Trail } from '../store/trail.ts';
 import { childOf, cloneOf, inheritedFrom, newItem, originIn } from './births.ts';
@@ -41,7 +42,7 @@ export class Transaction implements Step {
   /** Set once an item has been put back. */
   rest: number | undefined;
   hasNotes = false;
-  readonly failures: [Item, string][] = [];
+  readonly failures: [filename: string, why: string][] = [];
   private readonly outbox: Outbox;
   private readonly contents: StepContents;
   private readonly changes: StepState;
@@ -59,8 +60,8 @@ export class Transaction implements Step {
     this.changes = new StepState(store.state);
   }
 
-  create(parents: Item | readonly Item[] | undefined, changes?: Changes, content = Content.empty): Item {
-    return childOf(this.owner.store, [parents ?? []].flat(), changes, content);
+  create(parents: Item | Iterable<Item> | undefined, changes?: Changes, content = Content.empty): Item {
+    return childOf(this.owner.store, parents instanceof Item ? [parents] : (parents ?? []), changes, content);
   }
 
   send(item: Item, relationship: string): void {
@@ -73,7 +74,7 @@ export class Transaction implements Step {
       const message = this.lastError || `It was routed to "${relationship}".`;
       sent = sent.with({ 'error.message': message, 'error.processor': this.owner.plan.name });
       ticket.isPenalized = true;
-      this.failures.push([sent, message]);
+      this.failures.push([sent.get('filename') ?? '', message]);
       this.records.push(['ERROR', sent.id, message]);
     }
     this.fates.finish(ticket);
@@ -119,6 +120,11 @@ export class Transaction implements Step {
 
   hold(item: Item): void {
     this.fates.hold(ticketOf(item));
+  }
+
+  unpile(pile: Pile): Iterable<Item> {
+    this.fates.finishShelved(pile);
+    return pile;
   }
 
   defer(item: Item, delay: number): void {

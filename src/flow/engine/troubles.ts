@@ -1,7 +1,6 @@
 import { messageOf } from '../../common/failure.ts';
 import type { ProcessorPlan } from '../definition/plan.ts';
 import type { Retry } from '../definition/schemas.ts';
-import type { Item } from '../item.ts';
 import { isDiskFull } from '../store/database.ts';
 import type { Surroundings } from './node.ts';
 
@@ -26,7 +25,7 @@ export class Troubles {
     private readonly flow: Surroundings,
   ) {
     const { relationships } = plan.declaration;
-    const own = Array.isArray(relationships) ? relationships : relationships.of(plan.options);
+    const own = Array.isArray(relationships) ? relationships : plan.disabled ? [] : relationships.of(plan.options);
     this.retry = plan.retry ?? (plan.failures.some((name) => own.includes(name)) ? undefined : ERROR_RETRY);
   }
 
@@ -53,12 +52,10 @@ export class Troubles {
     return delay ?? backOff;
   }
 
-  stepped(failures: [Item, string][]): void {
+  stepped(failures: [filename: string, why: string][]): void {
     this.stumbles = 0;
     this.lastComplaint = undefined;
-    const lines = failures
-      .slice(0, MOST_FAILURES_LOGGED)
-      .map(([item, why]) => `${item.get('filename')} failed: ${why}`);
+    const lines = failures.slice(0, MOST_FAILURES_LOGGED).map(([filename, why]) => `${filename} failed: ${why}`);
     if (failures.length > lines.length) lines.push(`${failures.length - lines.length} more failed.`);
     for (const line of lines) this.flow.log(this.plan.name, line);
   }

@@ -4,6 +4,7 @@ import avsc from 'avsc';
 import { Header, Pax } from 'tar';
 import { Failure } from '../../common/failure.ts';
 import { writeZip } from '../../connectors/formats/compression/zip.ts';
+import { flowFileStream } from '../archives/flowfile-stream.ts';
 import { type Content, chunksOf } from '../content.ts';
 import type { Item } from '../item.ts';
 import type { Step } from '../processor.ts';
@@ -19,20 +20,20 @@ export interface Packing {
 }
 
 /** Two entries of one name would be unpacked as one, so the later gets a number. */
-function entriesOf(items: Item[], keepsPath: boolean): [string, Item][] {
+function* entriesOf(items: Iterable<Item>, keepsPath: boolean): Generator<[string, Item]> {
   const uses = new Map<string, number>();
-  return items.map((item) => {
+  for (const item of items) {
     const wanted = posix.join('/', keepsPath ? (item.get('path') ?? '') : '', fileNameOf(item)).slice(1);
     const { dir, name, ext } = posix.parse(wanted);
     let entry = wanted;
     for (let use = uses.get(wanted) ?? 1; uses.has(entry); uses.set(wanted, use))
       entry = posix.join(dir, `${name}-${++use}${ext}`);
     uses.set(entry, 1);
-    return [entry, item];
-  });
+    yield [entry, item];
+  }
 }
 
-async function* tar(items: Item[], { keep_path }: Packing): Chunks {
+async function* tar(items: Iterable<Item>, { keep_path }: Packing): Chunks {
   for (const [path, { content, size }] of entriesOf(items, keep_path)) {
     const header = new Header({ path, size, type: 'File', mode: 0o644, mtime: new Date() });
     const needsPax = header.encode();
@@ -44,34 +45,15 @@ async function* tar(items: Item[], { keep_path }: Packing): Chunks {
   yield Buffer.alloc(2 * TAR_BLOCK);
 }
 
-function zip(items: Item[], { keep_path, compression_level }: Packing, step: Step): Promise<Content> {
-  const entries = entriesOf(items, keep_path).map(([name, { content }]): [string, AsyncIterable<Buffer>] => [
-    name,
-    chunksOf([content]),
-  ]);
-  return step.writeFile((path) => writeZip(path, entries, compression_level));
-}
-
-function lengthField(length: number): Buffer {
-  const field = Buffer.alloc(length < 0xffff ? 2 : 6, 0xff);
-  field.writeUIntBE(length, field.length === 2 ? 0 : 2, field.length === 2 ? 2 : 4);
-  return field;
-}
-
-async function* flowFileStream(items: Item[]): Chunks {
-  for (const item of items) {
-    const attributes = item.attributes();
-    const texts = [...attributes].flat().map((text) => Buffer.from(text));
-    const size = Buffer.alloc(8);
-    size.writeBigUInt64BE(BigInt(item.size));
-    const fields = texts.flatMap((text) => [lengthField(text.length), text]);
-    yield Buffer.concat([Buffer.from('NiFiFF3'), lengthField(attributes.size), ...fields, size]);
-    yield* item.content.stream();
+function zip(items: Iterable<Item>, { keep_path, compression_level }: Packing, step: Step): Promise<Content> {
+  function* entries(): Generator<[string, AsyncIterable<Buffer>]> {
+    for (const [name, { content }] of entriesOf(items, keep_path)) yield [name, chunksOf([content])];
   }
+  return step.writeFile((path) => writeZip(path, entries(), compression_level));
 }
 
 /** Joins container files by their blocks, which are neither decoded nor decompressed. */
-async function* avro(items: Item[]): Chunks {
+async function* avro(items: Iterable<Item>): Chunks {
   const header = avsc.Type.forSchema({
     type: 'record',
     name: 'Header',
@@ -105,9 +87,9 @@ async function* avro(items: Item[]): Chunks {
   }
 }
 
-type Pack = (items: Item[], packing: Packing, step: Step) => Promise<Content>;
+type Pack = (items: Iterable<Item>, packing: Packing, step: Step) => Promise<Content>;
 
-function streamed(chunks: (items: Item[], packing: Packing) => Chunks): Pack {
+function streamed(chunks: (items: Iterable<Item>, packing: Packing) => Chunks): Pack {
   return (items, packing, step) => step.write(chunks(items, packing));
 }
 
@@ -115,5 +97,14 @@ export const PACKAGES: Record<string, { mimeType: string; extension: string; pac
   TAR: { mimeType: 'application/tar', extension: '.tar', pack: streamed(tar) },
   ZIP: { mimeType: 'application/zip', extension: '.zip', pack: zip },
   Avro: { mimeType: 'application/avro-binary', extension: '', pack: streamed(avro) },
-  'FlowFile Stream, v3': { mimeType: 'application/flowfile-v3', extension: '.pkg', pack: streamed(flowFileStream) },
+  'FlowFile Stream, v3': {
+    mimeType: 'application/flowfile-v3',
+    extension: '.pkg',
+    pack: streamed((items) => flowFileStream(items, 'v3')),
+  },
+  'FlowFile Stream, v2': {
+    mimeType: 'application/flowfile-v2',
+    extension: '.pkg',
+    pack: streamed((items) => flowFileStream(items, 'v2')),
+  },
 };

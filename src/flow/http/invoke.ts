@@ -8,7 +8,9 @@ import { firstText } from '../first-text.ts';
 import type { Item } from '../item.ts';
 import type { ProcessorContext, Step, Worker } from '../processor.ts';
 import type { InvokeOptions } from '../processors/invoke-http.ts';
+import { tokenRole } from '../services/oauth2-access-token-provider.ts';
 import { headersOf } from './headers.ts';
+import { transportOf } from './transport.ts';
 
 /** A server may not rename the item, or frame the next request that the item leads to. */
 const NOT_FROM_HEADERS =
@@ -49,8 +51,22 @@ function requestFor(options: InvokeOptions, item: Item | undefined): HttpRequest
   };
 }
 
-export function httpInvoker(options: InvokeOptions, context: ProcessorContext): Worker {
+export async function httpInvoker(options: InvokeOptions, context: ProcessorContext): Promise<Worker> {
   const connection = options.connection === undefined ? undefined : context.connection(options.connection);
+  const transport = await transportOf(options, context);
+  const provider = options.request_oauth2_access_token_provider;
+  const tokens = provider === undefined ? undefined : await context.service(tokenRole, provider);
+
+  /** A token may have been revoked before its time, so a 401 is worth one more try. */
+  async function send(request: HttpRequest, mayRenew = true): Promise<HttpReply> {
+    const token = await tokens?.current();
+    const headers = { ...request.headers, ...(token && { authorization: `Bearer ${token}` }) };
+    const reply = await sendRequest({ ...request, ...transport, headers }, connection, context);
+    if (!token || reply.status !== 401 || !mayRenew) return reply;
+    for await (const _ of reply.body) break;
+    tokens?.refused(token);
+    return send(request, false);
+  }
 
   async function route(reply: HttpReply, facts: Changes, item: Item | undefined, step: Step): Promise<void> {
     const isGood = reply.status >= 200 && reply.status < 300;
@@ -83,7 +99,7 @@ export function httpInvoker(options: InvokeOptions, context: ProcessorContext): 
     const started = Date.now();
     try {
       const request = requestFor(options, item);
-      const reply = await sendRequest(request, connection, context);
+      const reply = await send(request);
       if (item && request.body) step.record('SEND', item, reply.url);
       const facts = {
         'invokehttp.status.code': String(reply.status),

@@ -5,6 +5,7 @@ import { createServer, type RequestListener, type Server } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import { resolve } from 'node:path';
 import { Failure, messageOf } from '../../common/failure.ts';
+import type { Tls } from '../services/ssl-context.ts';
 import type { ListenerOptions } from './listener-options.ts';
 
 const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
@@ -28,15 +29,25 @@ function withLogin({ token, username, password }: ListenerOptions, handle: Reque
   };
 }
 
-export function guardedServer(options: ListenerOptions, root: string, handle: RequestListener): Server {
-  const { certificate, private_key = certificate, client_ca } = options;
+export function guardedServer(
+  options: ListenerOptions,
+  tls: Tls | undefined,
+  root: string,
+  handle: RequestListener,
+): Server {
+  const { certificate, private_key = certificate, client_ca, client_authentication: asked } = options;
   const guarded = withLogin(options, handle);
-  if (certificate === undefined) return createServer(guarded);
+  const hasAuthorities = Boolean(tls?.ca ?? client_ca);
+  if (asked === 'REQUIRED' && !hasAuthorities)
+    throw new Failure("It has no authorities to check clients' certificates.", 'Set "client_ca", or a trust store.');
+  if (tls && !tls.key) throw new Failure('Its SSL context has no certificate.', 'Set "keystore_filename" there.');
+  if (certificate === undefined && !tls) return createServer(guarded);
   try {
     const [cert, key, ca] = [certificate, private_key, client_ca].map((path) =>
       path === undefined ? undefined : readFileSync(resolve(root, path)),
     );
-    return createSecureServer({ cert, key, ca, requestCert: ca !== undefined }, guarded);
+    const clients = { requestCert: hasAuthorities && asked !== 'NONE', rejectUnauthorized: asked !== 'WANT' };
+    return createSecureServer({ cert, key, ca, ...tls, ...clients }, guarded);
   } catch (error) {
     throw new Failure(
       `Its certificate cannot be used: ${messageOf(error)}.`,

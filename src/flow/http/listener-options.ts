@@ -1,8 +1,9 @@
 // The options that listen_http and handle_http_request share.
 import * as z from 'zod';
 import { text } from '../../definition/fields.ts';
-import { dataSize, whole } from '../fields.ts';
+import { choice, dataSize, whole } from '../fields.ts';
 import type { OptionChecker } from '../processor.ts';
+import { tlsFields } from '../services/ssl-context.ts';
 
 export const listenerOptions = z.strictObject({
   listening_port: whole.pipe(z.number().max(65_535)).meta({ description: 'The port. With 0, a free one is logged.' }),
@@ -19,6 +20,14 @@ export const listenerOptions = z.strictObject({
   client_ca: text
     .optional()
     .meta({ description: 'A PEM file of authorities. Clients must show a certificate from one.' }),
+  ...tlsFields,
+  client_authentication: choice(['AUTO', 'REQUIRED', 'WANT', 'NONE'], {
+    'Need Authentication': 'REQUIRED',
+    'Want Authentication': 'WANT',
+    'No Authentication': 'NONE',
+  })
+    .prefault('AUTO')
+    .meta({ description: 'Whether clients must show a certificate. AUTO: if there are authorities to check it.' }),
   token: text.optional().meta({ description: 'Clients must send `Authorization: Bearer <token>`.' }),
   username: text.optional().meta({ description: 'Clients must log in by basic authentication.' }),
   password: text.optional().meta({ description: 'Its password.' }),
@@ -33,6 +42,8 @@ export function checkListener(options: ListenerOptions, checker: OptionChecker):
     ['username', 'password'],
     ['password', 'username'],
   ] as const;
+  if (options.certificate !== undefined && options.ssl_context_service !== undefined)
+    checker.error(['certificate'], 'It has two certificates.', 'Keep "certificate" or "ssl_context_service".');
   for (const [option, needed] of pairs) {
     if (options[option] !== undefined && options[needed] === undefined)
       checker.error([option], `"${option}" needs "${needed}".`, `Add "${needed}".`);

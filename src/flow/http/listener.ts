@@ -8,6 +8,7 @@ import { codeOf, Failure, messageOf } from '../../common/failure.ts';
 import { type Scratch, withScratch } from '../../connectors/scratch.ts';
 import type { Content } from '../content.ts';
 import type { ProcessorContext, Worker } from '../processor.ts';
+import { tlsOf } from '../services/ssl-context.ts';
 import { Spool } from '../spool.ts';
 import { guardedServer } from './listener-guard.ts';
 import type { ListenerOptions } from './listener-options.ts';
@@ -83,11 +84,11 @@ async function formParts(body: Content, headers: BusboyHeaders, scratch: Scratch
   }));
 }
 
-export function httpListener(
+export async function httpListener(
   options: ListenerOptions,
   context: ProcessorContext,
   handle: (exchange: Exchange) => Promise<void>,
-): Worker {
+): Promise<Worker> {
   const { listening_port: port, hostname, maximum_request_size: most } = options;
 
   async function partsOf(request: IncomingMessage, scratch: Scratch): Promise<Part[]> {
@@ -101,7 +102,8 @@ export function httpListener(
     return [{ content: spool.finish(), mimeType, attributes: {} }];
   }
 
-  const server: Server = guardedServer(options, context.root, (request, response) => {
+  const tls = await tlsOf(options, context);
+  const server: Server = guardedServer(options, tls, context.root, (request, response) => {
     const [, path = '', query = ''] = /^([^?]*)\??(.*)$/s.exec(request.url ?? '') ?? [];
     withScratch((scratch) => handle({ request, response, path, query, parts: () => partsOf(request, scratch) })).catch(
       (error: unknown) => {
@@ -122,7 +124,7 @@ export function httpListener(
         throw new Failure(`Cannot listen on ${hostname}:${port}: ${why}.`, 'Choose another "listening_port".');
       });
       context.log(
-        `Listening on ${options.certificate ? 'https' : 'http'}://${hostname}:${(server.address() as AddressInfo).port}`,
+        `Listening on ${options.certificate || tls ? 'https' : 'http'}://${hostname}:${(server.address() as AddressInfo).port}`,
       );
     },
     async close() {

@@ -1,13 +1,20 @@
 import { ImapFlow } from 'imapflow';
-import type { MailboxOptions, Session } from './mailbox.ts';
+import type { Access, MailboxOptions, Session } from './mailbox.ts';
 
-export async function openImap(options: MailboxOptions & { folder: string }, port: number): Promise<Session> {
+/** RFC 7162 asks that a command stay under 8,192 bytes. */
+const UIDS_IN_A_COMMAND = 700;
+
+export async function openImap(
+  options: MailboxOptions & { folder: string },
+  { port, tls, token, signal }: Access,
+): Promise<Session> {
   const { connection_timeout: timeout } = options;
   const client = new ImapFlow({
     host: options.host_name,
     port,
     secure: options.use_ssl,
-    auth: { user: options.user_name, pass: options.password },
+    tls,
+    auth: { user: options.user_name, ...(token ? { accessToken: token } : { pass: options.password }) },
     connectionTimeout: timeout,
     greetingTimeout: timeout,
     socketTimeout: timeout,
@@ -16,6 +23,9 @@ export async function openImap(options: MailboxOptions & { folder: string }, por
   });
   // The command that is under way is rejected too.
   client.on('error', () => undefined);
+  const abort = (): void => client.close();
+  signal.addEventListener('abort', abort);
+  client.on('close', () => signal.removeEventListener('abort', abort));
   try {
     await client.connect();
     // When the server renumbers a folder, its old numbers name nothing.
@@ -34,11 +44,13 @@ export async function openImap(options: MailboxOptions & { folder: string }, por
       },
       async finish(ids) {
         const uids = ids.filter((id) => id.startsWith(prefix)).map((id) => Number(id.slice(prefix.length)));
-        if (uids.length === 0) return;
-        const done = options.delete_messages
-          ? client.messageDelete(uids, byUid)
-          : client.messageFlagsAdd(uids, ['\\Seen'], byUid);
-        if (!(await done)) throw new Error('The server refused to change the messages.');
+        while (uids.length > 0) {
+          const some = uids.splice(0, UIDS_IN_A_COMMAND);
+          const done = options.delete_messages
+            ? client.messageDelete(some, byUid)
+            : client.messageFlagsAdd(some, ['\\Seen'], byUid);
+          if (!(await done)) throw new Error('The server refused to change the messages.');
+        }
       },
       close: () => client.logout().catch(() => client.close()),
     };

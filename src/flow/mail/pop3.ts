@@ -1,7 +1,7 @@
 // The few commands of POP3 (RFC 1939) that taking mail needs, on bytes, so that a message arrives exactly.
 import { connect, isIP } from 'node:net';
 import { connect as connectTls } from 'node:tls';
-import type { MailboxOptions, Session } from './mailbox.ts';
+import type { Access, MailboxOptions, Session } from './mailbox.ts';
 
 const [LF, DOT] = [0x0a, 0x2e];
 const LONGEST_LINE = 64 * 1024 * 1024;
@@ -20,10 +20,10 @@ async function* linesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   }
 }
 
-export async function openPop3(options: MailboxOptions, port: number, signal: AbortSignal): Promise<Session> {
+export async function openPop3(options: MailboxOptions, { port, tls, token, signal }: Access): Promise<Session> {
   const host = options.host_name;
   const socket = options.use_ssl
-    ? connectTls({ host, port, servername: isIP(host) ? undefined : host })
+    ? connectTls({ ...tls, host, port, servername: isIP(host) ? undefined : host })
     : connect({ host, port });
   const abort = () => socket.destroy(new Error('Stopped.'));
   signal.addEventListener('abort', abort);
@@ -36,11 +36,13 @@ export async function openPop3(options: MailboxOptions, port: number, signal: Ab
     if (done) throw new Error('The server closed the connection.');
     return value;
   }
-  async function ask(command?: string): Promise<void> {
+  async function ask(command?: string, expected = '+OK'): Promise<void> {
     if (command && /[\r\n]/.test(command)) throw new Error('The login holds a line break.');
     if (command) socket.write(`${command}\r\n`);
     const answer = (await line()).toString();
-    if (!answer.startsWith('+OK')) throw new Error(answer.replace(/^-ERR /, '').slice(0, 200));
+    // A refused token is explained in a challenge, which must be answered before the refusal comes.
+    if (answer.startsWith('+ ') && expected === '+OK') return ask('*');
+    if (!answer.startsWith(expected)) throw new Error(answer.replace(/^-ERR /, '').slice(0, 200));
   }
   async function* body(command: string): AsyncGenerator<Buffer> {
     await ask(command);
@@ -50,10 +52,18 @@ export async function openPop3(options: MailboxOptions, port: number, signal: Ab
 
   const numbers = new Map<string, string>();
   try {
-    for (const command of [undefined, `USER ${options.user_name}`, `PASS ${options.password}`]) await ask(command);
+    await ask();
+    if (token) {
+      // RFC 5034 allows the AUTH command 255 bytes, which few tokens fit.
+      await ask('AUTH XOAUTH2', '+');
+      await ask(Buffer.from(`user=${options.user_name}\x01auth=Bearer ${token}\x01\x01`).toString('base64'));
+    } else for (const command of [`USER ${options.user_name}`, `PASS ${options.password}`]) await ask(command);
     for await (const entry of body('UIDL')) {
       const [number = '', id = ''] = entry.toString().trim().split(/\s+/);
-      numbers.set(id, number);
+      // RFC 1939 lets identical copies of a message share an id.
+      let unique = id;
+      for (let copy = 2; numbers.has(unique); copy++) unique = `${id} ${copy}`;
+      numbers.set(unique, number);
     }
   } catch (error) {
     socket.destroy();

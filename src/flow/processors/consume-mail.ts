@@ -1,5 +1,5 @@
 import { flag, text } from '../../definition/fields.ts';
-import { mailboxOptions, mailboxWorker } from '../mail/mailbox.ts';
+import { checkMailbox, mailboxOptions, mailboxServices, mailboxWorker } from '../mail/mailbox.ts';
 import { defineProcessor } from '../processor.ts';
 
 const example = { host_name: 'mail.example.com', user_name: 'orders', password: '{secret:MAIL_PASSWORD}' };
@@ -10,6 +10,8 @@ export const consumePop3 = defineProcessor({
   summary: 'Takes each message of a POP3 mailbox once, whole.',
   example,
   options: mailboxOptions,
+  services: mailboxServices,
+  check: (options, checker) => checkMailbox(options, checker),
   input: 'none',
   relationships: ['success'],
   isSerial: true,
@@ -18,8 +20,9 @@ export const consumePop3 = defineProcessor({
     const port = options.port ?? (options.use_ssl ? 995 : 110);
     return mailboxWorker(options, context, {
       url: `pop3://${encodeURIComponent(options.user_name)}@${options.host_name}:${port}`,
+      port,
       isChanged: options.delete_messages,
-      open: () => openPop3(options, port, context.signal),
+      open: (access) => openPop3(options, access),
     });
   },
 });
@@ -35,6 +38,8 @@ export const consumeImap = defineProcessor({
       .default(false)
       .meta({ description: 'Whether a message is marked once its copy is on disk.' }),
   }),
+  services: mailboxServices,
+  check: (options, checker) => checkMailbox(options, checker),
   input: 'none',
   relationships: ['success'],
   isSerial: true,
@@ -43,8 +48,9 @@ export const consumeImap = defineProcessor({
     const port = options.port ?? (options.use_ssl ? 993 : 143);
     return mailboxWorker(options, context, {
       url: `imap://${encodeURIComponent(options.user_name)}@${options.host_name}:${port}/${options.folder}`,
+      port,
       isChanged: options.delete_messages || options.mark_messages_as_read,
-      open: () => openImap(options, port),
+      open: (access) => openImap(options, access),
     });
   },
 });

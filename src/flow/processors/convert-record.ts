@@ -16,7 +16,7 @@ export const convertRecord = defineProcessor({
     const { explaining, recordTools } = await import('../records/io.ts');
     const { reader, writer, read, write } = await recordTools(options, context);
     return explaining(async (item, step) => {
-      const glance = writer.plainJson && (await reader.glance?.(item));
+      const glance = writer.plainJson && (await reader.glance?.(item, 'passing'));
       const quick =
         glance &&
         (await (await import('../records/csv-to-json.ts')).csvToJson({ item, glance }, writer, step, context));

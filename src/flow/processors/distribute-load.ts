@@ -11,9 +11,10 @@ export const distributeLoad = defineProcessor({
   example: { number_of_relationships: 2, properties: { 1: 3 } },
   options: z.strictObject({
     number_of_relationships: whole.pipe(z.number().min(1).max(1000)).prefault(1).meta({ description: 'How many.' }),
-    distribution_strategy: choice(['round robin'])
-      .prefault('round robin')
-      .meta({ description: 'It rests while any of its queues is full.' }),
+    distribution_strategy: choice(['round robin', 'next available', 'overflow']).prefault('round robin').meta({
+      description:
+        'When a queue is full, round robin rests and next available passes over it. Overflow fills 1 before 2.',
+    }),
     properties: z
       .record(z.string(), whole.pipe(z.number().min(1)))
       .default({})
@@ -25,12 +26,16 @@ export const distributeLoad = defineProcessor({
   },
   relationships: { of: (options) => numbered(options.number_of_relationships) },
   isSerial: true,
-  create({ number_of_relationships: count, properties: weights }) {
+  avoidsFullRoutes: ({ distribution_strategy: strategy }) => strategy !== 'round robin',
+  create({ number_of_relationships: count, distribution_strategy: strategy, properties: weights }, context) {
     return {
       batch(items, step) {
+        const rooms = numbered(count).map((name) => (strategy === 'round robin' ? Infinity : context.roomOn(name)));
         let [turn, given] = step.state.get<[number, number]>('turn') ?? [1, 0];
         for (const item of items) {
-          if (turn > count) [turn, given] = [1, 0];
+          if (turn > count || strategy === 'overflow') [turn, given] = [1, 0];
+          for (let tried = 0; rooms[turn - 1] === 0 && tried < count; tried++) [turn, given] = [(turn % count) + 1, 0];
+          rooms[turn - 1] = Math.max(0, (rooms[turn - 1] as number) - 1);
           step.send(item.with({ 'distribute.load.relationship': String(turn) }), String(turn));
           if (++given >= (weights[turn] ?? 1)) [turn, given] = [turn + 1, 0];
         }

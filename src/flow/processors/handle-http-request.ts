@@ -7,6 +7,7 @@ import type { Exchange } from '../http/listener.ts';
 import { checkListener, listenerOptions } from '../http/listener-options.ts';
 import { contextMapRole, openRequests, USUAL_LIMITS } from '../http/open-requests.ts';
 import { defineProcessor } from '../processor.ts';
+import { tlsServices } from '../services/ssl-context.ts';
 import { keep } from '../spool.ts';
 
 const allow = (usually: boolean) => flag.default(usually).meta({ description: 'If not, the answer is 405.' });
@@ -52,7 +53,7 @@ export const handleHttpRequest = defineProcessor({
       .default(50)
       .meta({ description: 'How many bodies may be arriving at once. More get 503.' }),
   }),
-  services: { http_context_map: contextMapRole },
+  services: { ...tlsServices, http_context_map: contextMapRole },
   check: (options, checker) => checkListener(options, checker),
   input: 'listener',
   relationships: ['success'],
@@ -86,7 +87,7 @@ export const handleHttpRequest = defineProcessor({
       return id;
     }
 
-    const listener = httpListener(options, context, async (exchange) => {
+    const listener = await httpListener(options, context, async (exchange) => {
       if (!methods.has(exchange.request.method ?? '')) throw new Refusal(405);
       if (options.allowed_paths?.matches(exchange.path) === false) throw new Refusal(404);
       if (arriving >= options.container_queue_size || waiting.size >= limits.maximum_outstanding_requests)

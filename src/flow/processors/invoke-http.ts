@@ -2,7 +2,10 @@ import * as z from 'zod';
 import { flag, text } from '../../definition/fields.ts';
 import { expression, regex } from '../expressions.ts';
 import { dataSize, period, whole } from '../fields.ts';
+import { transportFields } from '../http/transport-options.ts';
 import { defineProcessor } from '../processor.ts';
+import { tokenProvider, tokenRole } from '../services/oauth2-access-token-provider.ts';
+import { tlsServices } from '../services/ssl-context.ts';
 
 const options = z.strictObject({
   http_method: expression.prefault('GET').meta({ description: 'POST, PUT and PATCH send the content.' }),
@@ -17,6 +20,8 @@ const options = z.strictObject({
   request_header_attributes_pattern: regex.optional().meta({ description: 'The attributes that are sent as headers.' }),
   request_username: text.optional().meta({ description: 'For basic authentication.' }),
   request_password: text.optional().meta({ description: 'Its password.' }),
+  request_oauth2_access_token_provider: tokenProvider,
+  ...transportFields,
   response_redirects_enabled: flag
     .default(true)
     .meta({ description: 'Whether redirects are followed. Logins, headers and bodies never go to another server.' }),
@@ -43,6 +48,7 @@ export const invokeHttp = defineProcessor({
   example: { http_method: 'POST', http_url: 'https://api.example.com/orders/${order}' },
   options,
   connections: { connection: 'http' },
+  services: { ...tlsServices, request_oauth2_access_token_provider: tokenRole },
   input: 'optional',
   relationships: ['Original', 'Response', 'Retry', 'No Retry', 'Failure'],
   failures: ['Failure', 'Retry', 'No Retry'],

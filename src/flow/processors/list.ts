@@ -57,6 +57,7 @@ import { putSql } from './put-sql.ts';
 import { queryDatabaseTable } from './query-database-table.ts';
 import { queryDatabaseTableRecord } from './query-database-table-record.ts';
 import { queryRecord } from './query-record.ts';
+import { remoteInputPort, remoteOutputPort } from './remote-ports.ts';
 import { replaceText } from './replace-text.ts';
 import { retryFlowFile } from './retry-flow-file.ts';
 import { routeOnAttribute } from './route-on-attribute.ts';
@@ -96,6 +97,8 @@ export const processors: Processor[] = [
   funnel,
   inputPort,
   outputPort,
+  remoteInputPort,
+  remoteOutputPort,
   listS3,
   fetchS3Object,
   putS3Object,

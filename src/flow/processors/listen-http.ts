@@ -5,6 +5,7 @@ import { whole } from '../fields.ts';
 import { headersOf } from '../http/headers.ts';
 import { checkListener, listenerOptions } from '../http/listener-options.ts';
 import { defineProcessor } from '../processor.ts';
+import { tlsServices } from '../services/ssl-context.ts';
 import { keep } from '../spool.ts';
 
 export const listenHttp = defineProcessor({
@@ -20,6 +21,7 @@ export const listenHttp = defineProcessor({
       .meta({ description: 'The status of the answer.' }),
     http_headers_for_attributes: regex.optional().meta({ description: 'The headers that become attributes.' }),
   }),
+  services: tlsServices,
   check: (options, checker) => checkListener(options, checker),
   input: 'listener',
   relationships: ['success'],

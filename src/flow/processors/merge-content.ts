@@ -17,7 +17,7 @@ const options = z.strictObject({
   merge_strategy: choice(['Bin-Packing Algorithm', 'Defragment'], { bin_packing: 'Bin-Packing Algorithm' })
     .prefault('Bin-Packing Algorithm')
     .meta({ description: 'Fills bins to their limits, or puts the fragments of a split together in order.' }),
-  merge_format: choice(['Binary Concatenation', 'TAR', 'ZIP', 'Avro', 'FlowFile Stream, v3'])
+  merge_format: choice(['Binary Concatenation', 'TAR', 'ZIP', 'Avro', 'FlowFile Stream, v3', 'FlowFile Stream, v2'])
     .prefault('Binary Concatenation')
     .meta({ description: 'How the contents are joined.' }),
   attribute_strategy: choice(['Keep Only Common Attributes', 'Keep All Unique Attributes'])
@@ -49,7 +49,7 @@ export const mergeFields = { merge_strategy, attribute_strategy, correlation_att
 
 type Options = z.output<typeof options>;
 
-export function uniqueAttributes(items: Item[]): Record<string, string | null> {
+export function uniqueAttributes(items: Iterable<Item>): Record<string, string | null> {
   const found = new Map<string, string | null>();
   for (const item of items) {
     for (const [name, value] of item.layers.all())
@@ -69,7 +69,7 @@ class Merger {
   mergeAll(bins: Bin[], step: Step): Promise<void> | undefined {
     const failed = ({ items }: Bin, error: unknown): void => {
       if (isDiskFull(error)) throw error;
-      for (const item of items) step.fail(item, messageOf(error));
+      for (const item of step.unpile(items)) step.fail(item, messageOf(error));
     };
     for (const [index, bin] of bins.entries()) {
       try {
@@ -84,17 +84,23 @@ class Merger {
 
   private merge(bin: Bin, step: Step): Promise<void> | undefined {
     if (this.options.merge_format !== 'Binary Concatenation') return this.pack(bin, step);
+    const parts = this.partsOf(bin.items);
+    if (bin.size > MOST_JOINED_IN_MEMORY || bin.items.shelved.length > 0)
+      return step.write(chunksOf(parts)).then((all) => this.send(bin, all, step));
+    return void this.send(bin, joined([...parts]), step);
+  }
+
+  private *partsOf(items: Bin['items']): Generator<Content> {
     const { header, footer, demarcator } = this.options;
-    const [first] = bin.items;
+    const { first } = items;
     const between = this.delimiter(demarcator, first);
-    const parts = [this.delimiter(header, first)];
-    for (const item of bin.items) {
-      if (item !== first && between.size > 0) parts.push(between);
-      parts.push(item.content);
+    let before = this.delimiter(header, first);
+    for (const { content } of items) {
+      if (before.size > 0) yield before;
+      yield content;
+      before = between;
     }
-    parts.push(this.delimiter(footer, first));
-    if (bin.size > MOST_JOINED_IN_MEMORY) return step.write(chunksOf(parts)).then((all) => this.send(bin, all, step));
-    return void this.send(bin, joined(parts), step);
+    yield this.delimiter(footer, first);
   }
 
   private async pack(bin: Bin, step: Step): Promise<void> {
@@ -121,7 +127,7 @@ class Merger {
     const isUnique = attribute_strategy === 'Keep All Unique Attributes';
     const joint = step.create(items, isUnique ? uniqueAttributes(items) : undefined, content);
     const name =
-      (items.length === 1 && items[0]?.get('filename')) ||
+      (items.length === 1 && items.first.get('filename')) ||
       joint.get('segment.original.filename') ||
       `${openedAt}${String(joint.id).padStart(6, '0')}`;
     const merged = joint.with({
@@ -133,7 +139,7 @@ class Merger {
     });
     step.send(merged, 'merged');
     const mark = { 'merge.uuid': merged.uuid };
-    for (const item of items) step.send(this.keepsOriginals ? item.with(mark) : item, 'original');
+    for (const item of step.unpile(items)) step.send(this.keepsOriginals ? item.with(mark) : item, 'original');
   }
 }
 

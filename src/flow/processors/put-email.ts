@@ -8,6 +8,7 @@ import { charset } from '../charset.ts';
 import { type Expression, expression, isTrue } from '../expressions.ts';
 import type { Item } from '../item.ts';
 import { defineProcessor } from '../processor.ts';
+import { tokenProvider, tokenRole } from '../services/oauth2-access-token-provider.ts';
 
 const addresses = expression.optional().meta({ description: 'Addresses, with commas between them.' });
 
@@ -17,6 +18,7 @@ const options = z.strictObject({
   smtp_port: expression.prefault(25).meta({ description: 'Its port. 465 begins with TLS.' }),
   smtp_username: expression.optional().meta({ description: 'The login.' }),
   smtp_password: expression.optional().meta({ description: 'Its password.' }),
+  oauth2_access_token_provider: tokenProvider,
   smtp_auth: expression.prefault(true).meta({ description: 'Whether the login is used.' }),
   smtp_start_tls: expression.prefault(false).meta({
     description: 'Whether TLS is required. It is used when offered, and required for a login to another machine.',
@@ -71,6 +73,7 @@ export const putEmail = defineProcessor({
   example: { connection: 'mail', to: 'ops@example.com', subject: '${filename} failed', message: '${error.message}' },
   options,
   connections: { connection: 'mail' },
+  services: { oauth2_access_token_provider: tokenRole },
   relationships: ['success', 'failure'],
   effects: true,
   check({ connection, smtp_hostname, to, cc, bcc }, checker) {
@@ -80,6 +83,8 @@ export const putEmail = defineProcessor({
   },
   async create(given, context) {
     const { sendMail } = await import('../../connectors/mail/send.ts');
+    const provider = given.oauth2_access_token_provider;
+    const tokens = provider === undefined ? undefined : await context.service(tokenRole, provider);
     return {
       async each(item, step) {
         const list = (field: Expression | undefined) => field && [field.evaluate(item)];
@@ -95,7 +100,13 @@ export const putEmail = defineProcessor({
           ...bodyOf(given, item),
           attachments: path ? [{ filename: item.get('filename') ?? '', path }] : [],
         };
-        step.record('SEND', item, await sendMail(server, mail, context));
+        const token = await tokens?.current();
+        const settings = token ? { ...server, options: { ...server.options, access_token: token } } : server;
+        const id = await sendMail(settings, mail, context).catch((error: unknown) => {
+          if (token) tokens?.refused(token);
+          throw error;
+        });
+        step.record('SEND', item, id);
         step.send(item, 'success');
       },
     };

@@ -12,6 +12,7 @@ const FORMATS = {
   zip: { mimeTypes: ['application/zip', 'application/x-zip-compressed'] },
   tar: { mimeTypes: ['application/tar', 'application/x-tar'] },
   'flowfile-stream-v3': { mimeTypes: ['application/flowfile-v3'] },
+  'flowfile-stream-v2': { mimeTypes: ['application/flowfile-v2'] },
 };
 
 /** An entry's folder and name. A leading slash is dropped, as tar does, and a way upwards is refused. */
@@ -32,7 +33,7 @@ export const unpackContent = defineProcessor({
   summary: 'Makes an item of each file in an archive. If one of them is damaged, none is given.',
   example: { packaging_format: 'zip', file_filter: '\\.csv$' },
   options: z.strictObject({
-    packaging_format: choice([FROM_MIME_TYPE, 'zip', 'tar', 'flowfile-stream-v3'])
+    packaging_format: choice([FROM_MIME_TYPE, 'zip', 'tar', 'flowfile-stream-v3', 'flowfile-stream-v2'])
       .prefault(FROM_MIME_TYPE)
       .meta({ description: 'For .tar.gz, put compress_content first.' }),
     file_filter: regex.prefault('.*').meta({ description: 'Only files in whose path it is found are given.' }),
@@ -51,7 +52,9 @@ export const unpackContent = defineProcessor({
         const entries =
           format === 'zip'
             ? zipEntries(await step.pathOf(item.content), name, context.signal, options.password)
-            : (format === 'tar' ? tarEntries : flowFileEntries)(item.content, name);
+            : format === 'tar'
+              ? tarEntries(item.content, name)
+              : flowFileEntries(item.content, format.endsWith('2') ? 'v2' : 'v3', name);
         const limited = unpackingLimit(item, options.maximum_unpacked_size);
         const stem = item.with({ filename: name.replace(/\.(zip|tar|pkg)$/i, '') });
         const files = step.split(stem, 'success', 1);

@@ -1,5 +1,5 @@
 // Rows that are put aside, or cut into parts.
-import { WireScanner } from '../../connectors/formats/wire.ts';
+import { WireScanner, WireWriter } from '../../connectors/formats/wire.ts';
 import { readSpool } from '../../connectors/spool.ts';
 import type { Column, RowBatch } from '../../connectors/types.ts';
 import type { Content } from '../content.ts';
@@ -56,4 +56,17 @@ export async function inRuns(
     rows += batch.rows;
   }
   if (rows > 0) await end(rows);
+}
+
+/** Just the columns for which `kept` has a value. */
+export async function* keeping(batches: AsyncIterable<RowBatch>, kept: unknown[]): AsyncIterable<RowBatch> {
+  const writer = new WireWriter();
+  for await (const { bytes } of batches) {
+    const field = new WireScanner(bytes);
+    for (let index = 0; field.next(); index = field.endsRow ? 0 : index + 1) {
+      if (kept[index]) writer.verbatim(bytes, field.start - Number(field.quoted), field.end + Number(field.quoted));
+      if (field.endsRow) writer.endRow();
+    }
+    yield writer.take();
+  }
 }

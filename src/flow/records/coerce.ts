@@ -1,5 +1,6 @@
 // Gives values the types that a schema asks for, or refuses: nothing is rounded or cut to fit.
 import { Failure } from '../../common/failure.ts';
+import { type DecimalMark, respellNumber } from '../../connectors/formats/inference/number-spelling.ts';
 import { excerpt } from '../../connectors/formats/text-file.ts';
 import { converterFor } from '../../connectors/loading/conversion.ts';
 import { digitsOf, isNonFinite, isPlainNumber, spell } from '../../connectors/loading/numbers.ts';
@@ -12,6 +13,8 @@ import { isNumeric, objectsOf, recordsOf } from './objects.ts';
 import type { DateFormats, Records } from './records.ts';
 
 export interface Rules extends DateFormats {
+  /** The decimal mark of numbers that come as text. */
+  decimal?: DecimalMark;
   /** A value must be of the right kind already: "5" is then no number. */
   isStrict?: boolean;
   /** A field that the schema lacks is refused, where it would be left out. */
@@ -54,7 +57,10 @@ function toScalar(value: Json, scalar: Scalar, rules: Rules): Json | undefined {
   if (kind === 'text') return scalar.symbols?.includes(text) === false ? undefined : text;
   if (isContainer(value)) return undefined;
   if (kind === 'boolean') return /^(true|false)$/i.test(text.trim()) ? /t/i.test(text) : undefined;
-  if (isNumeric(kind)) return toNumber(text.trim(), scalar);
+  if (isNumeric(kind)) {
+    const plain = typeof value === 'string' && rules.decimal && respellNumber(text.trim(), rules.decimal, true);
+    return toNumber(plain || text.trim(), scalar);
+  }
   if (isMoment(kind)) return toMoment(text.trim(), scalar, rules);
   const isHex = text.length % 2 === 0 && /^\\x[\da-f]*$/.test(text);
   if (rules.isStrict && !isHex) return undefined;

@@ -13,7 +13,7 @@ import type { CsvReaderOptions } from '../services/csv-reader.ts';
 import { separatorOf } from './csv-options.ts';
 import { asRecords } from './csv-read.ts';
 import { keepingSpelling } from './inferred.ts';
-import type { Glance } from './records.ts';
+import type { Glance, Purpose } from './records.ts';
 
 const LEAST_BYTES = 8 << 20;
 const SAMPLE_BYTES = 512 << 10;
@@ -47,16 +47,22 @@ function lastLine(content: Content): Buffer {
   return Buffer.from(line !== end && line.split('"').length % 2 === 1 ? `${line}\n` : '', 'latin1');
 }
 
-async function glanceAt(sample: Buffer, item: Item, options: CsvReaderOptions): Promise<Glance | undefined> {
+async function glanceAt(
+  sample: Buffer,
+  item: Item,
+  options: CsvReaderOptions,
+  purpose: Purpose,
+): Promise<Glance | undefined> {
   const rows = Buffer.concat([sample, lastLine(item.content)]);
   const file = TextFile.from('The sample', () => [rows]);
   const types = options.schema_access_strategy === 'csv-header-derived' ? ({ kind: 'text' } as const) : undefined;
   const csv = { delimiter: separatorOf(options)?.charCodeAt(0), types };
-  const layout = asRecords(await detectLayout(file, csv), item);
+  const layout = asRecords(await detectLayout(file, csv), item, options, purpose);
   const { syntax, rowsAbove, trailingDelimiter, names } = layout;
-  if (rowsAbove > 0 || syntax.spaced || trailingDelimiter || names.length < 2) return undefined;
+  if (rowsAbove > 0 || syntax.spaced || trailingDelimiter || names.length < 2 || layout.header?.cells.at(-1) === '')
+    return undefined;
   const plan = await surveyCsv(file, csv, layout);
-  if (plan.rows === 0 || plan.columns.some(({ emptyIsNull }) => emptyIsNull)) return undefined;
+  if (plan.rows === 0 || plan.columns.some(({ emptyIsNull, convert }) => emptyIsNull || convert)) return undefined;
 
   const { columns, read } = plannedFile(file, plan);
   const unseen = new Set(types ? [] : names);
@@ -80,13 +86,17 @@ async function glanceAt(sample: Buffer, item: Item, options: CsvReaderOptions): 
   };
 }
 
-export async function glanceAtCsv(item: Item, options: CsvReaderOptions): Promise<Glance | undefined> {
+export async function glanceAtCsv(
+  item: Item,
+  options: CsvReaderOptions,
+  purpose: Purpose,
+): Promise<Glance | undefined> {
   const { content } = item;
   const { source, size } = content;
   if (typeof source !== 'string' || size < LEAST_BYTES || !isPlain(options) || statSync(source).size !== size)
     return undefined;
   const start = content.bytes(SAMPLE_BYTES);
-  return glanceAt(start.subarray(0, start.lastIndexOf(LF) + 1), item, options).catch((error: unknown) => {
+  return glanceAt(start.subarray(0, start.lastIndexOf(LF) + 1), item, options, purpose).catch((error: unknown) => {
     // The full reading says what is wrong, if more than the end of the sample is.
     if (error instanceof Failure) return undefined;
     throw error;

@@ -1,6 +1,7 @@
 // The options that the CSV reader and writer share.
 import * as z from 'zod';
-import { text } from '../../definition/fields.ts';
+import { flag, text } from '../../definition/fields.ts';
+import { charset } from '../charset.ts';
 import { choice } from '../fields.ts';
 
 const ESCAPES: Record<string, string> = { t: '\t', n: '\n', r: '\r' };
@@ -34,6 +35,25 @@ export const csvDialect = z.strictObject({
   null_string: text.optional().meta({ description: 'How null is spelt. By default it is an empty, unquoted value.' }),
 });
 
+export const csvWriting = csvDialect.extend({
+  quote_mode: choice(['MINIMAL', 'ALL', 'NON_NUMERIC', 'NONE'], {
+    'Quote Minimal': 'MINIMAL',
+    'Quote All Values': 'ALL',
+    'Quote Non-Numeric Values': 'NON_NUMERIC',
+    'Do Not Quote Values': 'NONE',
+  })
+    .prefault('MINIMAL')
+    .meta({ description: 'Which values are quoted. With NONE, a value that holds a separator fails.' }),
+  record_separator: text
+    .transform(unescaped)
+    .refine(Boolean, 'It cannot be empty.')
+    .prefault('\\n')
+    .meta({ description: 'What ends each record.' }),
+  include_trailing_delimiter: flag.default(false).meta({ description: 'Whether a separator follows the last value.' }),
+  character_set: charset,
+});
+
+export type CsvWriterOptions = z.output<typeof csvWriting> & { include_header_line: boolean };
 export type CsvDialect = z.output<typeof csvDialect>;
 
 export function separatorOf({ csv_format, value_separator }: CsvDialect): string | undefined {

@@ -1,17 +1,19 @@
-// Reads CSV records. Its layout is worked out as for any file, and its values are taken just as they stand.
+// Reads CSV records. Its layout and its numbers are worked out as for any file.
+import { Failure } from '../../common/failure.ts';
 import { detectLayout, type Layout } from '../../connectors/formats/csv/layout.ts';
 import type { CsvOptions } from '../../connectors/formats/csv/options.ts';
 import { plannedFile } from '../../connectors/formats/csv/read.ts';
-import { surveyCsv } from '../../connectors/formats/csv/survey.ts';
+import { type Plan, surveyCsv } from '../../connectors/formats/csv/survey.ts';
 import { TextFile } from '../../connectors/formats/text-file.ts';
+import { WireScanner } from '../../connectors/formats/wire.ts';
 import type { Item } from '../item.ts';
 import type { CsvReaderOptions } from '../services/csv-reader.ts';
 import type { RecordSchema } from './avro/schema.ts';
-import { bytesOf, isBlank, noRecords } from './batches.ts';
+import { bytesOf, isBlank, keeping, noRecords } from './batches.ts';
 import { separatorOf } from './csv-options.ts';
 import { keepingSpelling } from './inferred.ts';
 import { respelt } from './objects.ts';
-import type { Records } from './records.ts';
+import type { Purpose, Records } from './records.ts';
 
 /** Leaves out the lines that start with the marker, outside quotes. */
 function withoutComments(file: TextFile, marker: string, quote: string): TextFile {
@@ -29,9 +31,28 @@ function withoutComments(file: TextFile, marker: string, quote: string): TextFil
   });
 }
 
+/** A date is respelt only for those who compute with it, and the reader's own patterns come first. */
+function keptSpelling(options: CsvReaderOptions, purpose: Purpose): Layout['keepsSpelling'] {
+  if (options.keep_spelling) return 'all';
+  const hasPattern = options.date_format ?? options.time_format ?? options.timestamp_format;
+  return purpose === 'computing' && !hasPattern ? 'none' : 'dates';
+}
+
 /** In what a record writer made, every row is data: one of nulls too, and one that starts with "Total". */
-export function asRecords(layout: Layout, item: Item): Layout {
-  return { ...layout, keepsSpelling: true, exact: layout.exact || item.get('record.count') !== undefined };
+export function asRecords(layout: Layout, item: Item, options: CsvReaderOptions, purpose: Purpose): Layout {
+  const exact = layout.exact || item.get('record.count') !== undefined;
+  return { ...layout, keepsSpelling: keptSpelling(options, purpose), exact };
+}
+
+/** A separator at the end of every line, the header too, makes no column. */
+async function withoutEmptyEnd(records: Records, { layout }: Plan): Promise<Records> {
+  const { header, names } = layout;
+  if (names.length < 2 || header?.cells.at(-1)?.trim() !== '' || header.quoted.at(-1)) return records;
+  for await (const { bytes } of records.read()) {
+    for (const field = new WireScanner(bytes); field.next(); ) if (field.endsRow && !field.isNull) return records;
+  }
+  const kept = names.map((_, index) => index < names.length - 1);
+  return { columns: records.columns.slice(0, -1), read: () => keeping(records.read(), kept) };
 }
 
 async function surveyed(
@@ -40,9 +61,10 @@ async function surveyed(
   layout: Layout,
   log?: (line: string) => void,
 ): Promise<Records> {
-  const { columns, read, notes } = plannedFile(file, await surveyCsv(file, options, layout));
+  const plan = await surveyCsv(file, options, layout);
+  const { columns, read, notes } = plannedFile(file, plan);
   for (const note of notes ?? []) log?.(note);
-  return { columns: keepingSpelling(columns), read };
+  return withoutEmptyEnd({ columns: keepingSpelling(columns), read }, plan);
 }
 
 /** Trimmed values may turn out to be numbers, so their types are found afterwards. */
@@ -86,6 +108,7 @@ export async function readCsv(
   item: Item,
   options: CsvReaderOptions,
   schema: RecordSchema | undefined,
+  purpose: Purpose,
   log: (line: string) => void,
 ): Promise<Records> {
   const { content } = item;
@@ -104,13 +127,16 @@ export async function readCsv(
     subheader_rows: options.subheader_rows,
     footer_rows: options.footer_rows,
     decimal: options.decimal,
-    types: options.trim_fields ? { kind: 'text' } : types,
+    types: options.trim_fields && options.keep_spelling ? { kind: 'text' } : types,
   };
   try {
     const layout = await layoutOf(file, csv, options, schema);
-    const records = await surveyed(file, csv, asRecords(layout, item), log);
+    const records = await surveyed(file, csv, asRecords(layout, item, options, purpose), log);
     return options.trim_fields ? await trimmed(records, file.name, types) : records;
   } catch (error) {
-    throw await file.explain(error);
+    const told = await file.explain(error);
+    if (!(told instanceof Failure && told.fix?.includes(' on the connection'))) throw told;
+    const fix = told.fix.replace('connection', 'reader').replace(/DD|YYYY/g, (letters) => letters.toLowerCase());
+    throw new Failure(told.problem, `${fix} With "keep_spelling: true" it stays text.`);
   }
 }

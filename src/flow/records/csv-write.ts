@@ -3,8 +3,7 @@ import { Failure } from '../../common/failure.ts';
 import { encodeCsv } from '../../connectors/formats/csv/write.ts';
 import { excerpt } from '../../connectors/formats/text-file.ts';
 import { booleanOf, WireScanner } from '../../connectors/formats/wire.ts';
-import type { CsvWriterOptions } from '../services/csv-record-set-writer.ts';
-import { separatorOf } from './csv-options.ts';
+import { type CsvWriterOptions, separatorOf } from './csv-options.ts';
 import { isNumeric } from './objects.ts';
 import type { Records } from './records.ts';
 

@@ -10,6 +10,7 @@ import { inRuns, spooledRecords } from './batches.ts';
 import { conform } from './coerce.ts';
 import { withDates } from './inferred.ts';
 import {
+  type Purpose,
   type RecordOptions,
   type RecordReader,
   type Records,
@@ -24,9 +25,9 @@ export interface Written {
   attributes: Changes;
 }
 
-export async function readRecords(reader: RecordReader, item: Item): Promise<Records> {
+export async function readRecords(reader: RecordReader, item: Item, purpose: Purpose = 'passing'): Promise<Records> {
   const schema = reader.schemaFor(item);
-  const records = await reader.open(item, schema);
+  const records = await reader.open(item, schema, purpose);
   return schema
     ? conform(records, schema, { ...reader.formats, allowsNull: true })
     : withDates(records, reader.formats);
@@ -50,14 +51,18 @@ function counting(records: Records, tally: { count: number }): Records {
 }
 
 /** @param item The one whose attributes say which schema to write. */
+export function fittedFor(writer: RecordWriter, records: Records, item: Item | undefined): Records {
+  const schema = writer.schemaFor(item);
+  return schema && schema !== records.schema ? conform(records, schema, { allowsNull: true }) : records;
+}
+
 export async function writeRecords(
   writer: RecordWriter,
   given: Records,
   item: Item | undefined,
   step: Step,
 ): Promise<Written> {
-  const schema = writer.schemaFor(item);
-  const records = schema && schema !== given.schema ? conform(given, schema, { allowsNull: true }) : given;
+  const records = fittedFor(writer, given, item);
   const tally = { count: 0 };
   const content = await step.write(writer.encode(counting(records, tally)));
   return writtenAs(writer, content, tally.count, await writer.describe?.(records, item));
@@ -87,7 +92,7 @@ export function inParts(records: Records, size: number, signal: AbortSignal, eac
 export interface RecordTools {
   reader: RecordReader;
   writer: RecordWriter;
-  read(item: Item): Promise<Records>;
+  read(item: Item, purpose?: Purpose): Promise<Records>;
   write(records: Records, item: Item, step: Step): Promise<Written>;
 }
 
@@ -97,7 +102,7 @@ export async function recordTools(options: RecordOptions, context: ProcessorCont
   return {
     reader,
     writer,
-    read: (item) => readRecords(reader, item),
+    read: (item, purpose) => readRecords(reader, item, purpose),
     write: (records, item, step) => writeRecords(writer, records, item, step),
   };
 }

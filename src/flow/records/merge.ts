@@ -1,13 +1,11 @@
 // The work of merge_record.
 import { Failure } from '../../common/failure.ts';
 import { withScratch } from '../../connectors/scratch.ts';
-import type { Column } from '../../connectors/types.ts';
 import { type Bin, Bins } from '../bins.ts';
 import type { Item } from '../item.ts';
 import type { ProcessorContext, Step, Worker } from '../processor.ts';
 import { uniqueAttributes } from '../processors/merge-content.ts';
 import type { MergeRecordOptions } from '../processors/merge-record.ts';
-import type { RecordSchema } from './avro/schema.ts';
 import { RecordBuilder } from './builder.ts';
 import { recordTools, type Written } from './io.ts';
 import { objectsOf } from './objects.ts';
@@ -16,8 +14,8 @@ interface Facts {
   count: number;
   /** The names of its fields, or its schema. */
   fields: string;
-  columns: Column[];
-  schema: RecordSchema | undefined;
+  /** Those and their types. */
+  shape: string;
 }
 
 export async function recordMerger(options: MergeRecordOptions, context: ProcessorContext): Promise<Worker> {
@@ -30,6 +28,7 @@ export async function recordMerger(options: MergeRecordOptions, context: Process
     defragments,
     keyOf: (item) => JSON.stringify([correlation && item.get(correlation.evaluate(item)), factsOf(item).fields]),
     entriesOf: (item) => factsOf(item).count,
+    shapeOf: (item) => factsOf(item).shape,
     leastEntries: options.minimum_number_of_records,
     mostEntries: options.maximum_number_of_records,
     leastSize: options.minimum_bin_size,
@@ -44,19 +43,17 @@ export async function recordMerger(options: MergeRecordOptions, context: Process
     let count = 0;
     for await (const { rows } of batches()) count += rows;
     const fields = schema?.text ?? JSON.stringify(columns.map(({ name }) => name).sort());
-    known.set(item, { count, fields, columns, schema });
+    known.set(item, { count, fields, shape: JSON.stringify([columns, fields]) });
   }
 
   /** Inferred types differ from item to item: 1 in one, and 1.5 or nothing in the next. */
-  function joined(items: Item[], step: Step): Promise<Written> {
-    const first = items[0] as Item;
-    const { columns, schema } = factsOf(first);
-    const shapeOf = (item: Item) => JSON.stringify([factsOf(item).columns, factsOf(item).fields]);
-    const shape = shapeOf(first);
+  async function joined({ items, isMixed }: Bin, step: Step): Promise<Written> {
+    const { first } = items;
+    const { columns, schema } = await read(first);
     async function* batches() {
       for (const item of items) yield* (await read(item)).read();
     }
-    if (items.every((item) => shapeOf(item) === shape)) return write({ columns, schema, read: batches }, first, step);
+    if (!isMixed) return write({ columns, schema, read: batches }, first, step);
     return withScratch(async (scratch) => {
       const builder = new RecordBuilder(scratch, columns);
       for (const item of items)
@@ -65,15 +62,16 @@ export async function recordMerger(options: MergeRecordOptions, context: Process
     });
   }
 
-  function failing(items: Item[], step: Step): (error: unknown) => void {
+  function failing(items: () => Iterable<Item>, step: Step): (error: unknown) => void {
     return (error) => {
       if (!(error instanceof Failure)) throw error;
-      for (const item of items) step.fail(item, error.message);
+      for (const item of items()) step.fail(item, error.message);
     };
   }
 
-  async function merge({ items, openedAt, reason }: Bin, step: Step): Promise<void> {
-    const { content, attributes } = await joined(items, step);
+  async function merge(bin: Bin, step: Step): Promise<void> {
+    const { items, openedAt, reason } = bin;
+    const { content, attributes } = await joined(bin, step);
     const unique = options.attribute_strategy === 'Keep All Unique Attributes' ? uniqueAttributes(items) : undefined;
     const facts = {
       'merge.count': String(items.length),
@@ -83,16 +81,16 @@ export async function recordMerger(options: MergeRecordOptions, context: Process
     const merged = step.create(items, { ...unique, ...attributes, ...facts }, content);
     step.send(merged, 'merged');
     const mark = { 'merge.uuid': merged.uuid };
-    for (const item of items) step.send(item.with(mark), 'original');
+    for (const item of step.unpile(items)) step.send(item.with(mark), 'original');
   }
 
   async function mergeAll(ready: Bin[], step: Step): Promise<void> {
-    for (const bin of ready) await merge(bin, step).catch(failing(bin.items, step));
+    for (const bin of ready) await merge(bin, step).catch(failing(() => step.unpile(bin.items), step));
   }
 
   return {
     async batch(items, step) {
-      for (const item of items) await learn(item).catch(failing([item], step));
+      for (const item of items) await learn(item).catch(failing(() => [item], step));
       await mergeAll(
         bins.add(
           items.filter((item) => known.has(item)),

@@ -25,7 +25,7 @@ export async function recordQuerier(options: Options, context: ProcessorContext)
     let select: Select | undefined;
     async function inFull(sql: string) {
       if (!select) {
-        const records = await read(item);
+        const records = await read(item, 'computing');
         select = records.columns.length > 0 ? await engine.over(records) : nothing;
       }
       return select(sql);
@@ -48,7 +48,7 @@ export async function recordQuerier(options: Options, context: ProcessorContext)
   return {
     async each(item, step) {
       // What a DuckDB may read is fixed when it starts, so an item that is read in place has one of its own.
-      const glance = await reader.glance?.(item);
+      const glance = await reader.glance?.(item, 'computing');
       const engine = (glance ? undefined : idle.pop()) ?? (await RecordQueries.open(context, glance?.path));
       try {
         await query(item, glance, engine, step);

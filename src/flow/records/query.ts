@@ -57,7 +57,7 @@ function explainText(error: unknown): never {
   if (!(error instanceof DuckdbError && /^Binder Error.*VARCHAR/.test(error.message))) throw error;
   throw new Failure(
     error.problem,
-    'A column is text unless every value is a plain number or an ISO date. For 1,50 or 31/01/2024, set "decimal" or "date_format" on the reader.',
+    'A column is text unless every value is a number, or every value a date. The reader takes "decimal", "date_format" and "null_string".',
   );
 }
 

@@ -39,12 +39,15 @@ export interface DateFormats {
   timestamp_format?: string;
 }
 
+/** Whether records are only passed on, or their values are compared or stored in typed columns. */
+export type Purpose = 'passing' | 'computing';
+
 export interface RecordReader {
   /** The records as they stand, before any schema is applied. */
-  open(item: Item, schema: RecordSchema | undefined): Promise<Records>;
+  open(item: Item, schema: RecordSchema | undefined, purpose: Purpose): Promise<Records>;
   schemaFor(item: Item): RecordSchema | undefined;
   /** Undefined unless the item is so plain that DuckDB can read it as it is. */
-  glance?(item: Item): Promise<Glance | undefined>;
+  glance?(item: Item, purpose: Purpose): Promise<Glance | undefined>;
   formats: DateFormats;
   /** Whether the format spells numbers as it spells text. */
   isUntyped?: boolean;

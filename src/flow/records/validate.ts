@@ -26,7 +26,7 @@ export async function recordValidator(options: ValidateOptions, context: Process
     each: (item, step) =>
       withScratch(async (scratch) => {
         const schema = ownSchema(item) ?? reader.schemaFor(item);
-        const records = await reader.open(item, reader.schemaFor(item) ?? schema);
+        const records = await reader.open(item, reader.schemaFor(item) ?? schema, 'passing');
         const valid = new RecordBuilder(scratch, schema?.columns ?? records.columns);
         const invalid = new RecordBuilder(scratch, records.columns);
         const known = new Set(schema?.fields.flatMap(({ name, aliases }) => [name, ...aliases]));

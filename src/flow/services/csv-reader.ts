@@ -19,6 +19,9 @@ const options = csvDialect.extend({
     .meta({ description: "Whether the schema's fields are matched by position, and not by the header." }),
   comment_marker: text.optional().meta({ description: 'What starts a line that is not data.' }),
   trim_fields: flag.default(false).meta({ description: 'Whether spaces around values are removed.' }),
+  keep_spelling: flag
+    .default(false)
+    .meta({ description: 'Whether values such as 1,50 and 31/01/2024 stay text, as in NiFi.' }),
   character_set: encoding,
   header,
   header_row,
@@ -43,9 +46,9 @@ export const csvReader = defineService({
     const { glanceAtCsv } = await import('../records/csv-glance.ts');
     const schemaFor = await schemaFinder(settings, context);
     return {
-      open: (item, schema) => readCsv(item, settings, schema, context.log),
+      open: (item, schema, purpose) => readCsv(item, settings, schema, purpose, context.log),
       schemaFor,
-      glance: async (item) => (schemaFor(item) ? undefined : glanceAtCsv(item, settings)),
+      glance: async (item, purpose) => (schemaFor(item) ? undefined : glanceAtCsv(item, settings, purpose)),
       formats: settings,
       isUntyped: true,
     };

@@ -12,7 +12,9 @@ import { jsonRecordSetWriter } from './json-record-set-writer.ts';
 import { jsonTreeReader } from './json-tree-reader.ts';
 import { loggingRecordSink } from './logging-record-sink.ts';
 import { mongoDbControllerService } from './mongo-db-controller-service.ts';
+import { oauth2AccessTokenProvider } from './oauth2-access-token-provider.ts';
 import { simpleKeyValueLookupService } from './simple-key-value-lookup-service.ts';
+import { standardSslContextService } from './ssl-context.ts';
 import { standardHttpContextMap } from './standard-http-context-map.ts';
 
 export const services: Service[] = [
@@ -33,4 +35,6 @@ export const services: Service[] = [
   databaseRecordSink,
   loggingRecordSink,
   mongoDbControllerService,
+  standardSslContextService,
+  oauth2AccessTokenProvider,
 ];

@@ -1,14 +1,14 @@
 // Loads one item's records, in one transaction.
 import { Failure } from '../../common/failure.ts';
 import type { Load, Operation, Rejection } from '../../connectors/database.ts';
-import { WireScanner, WireWriter } from '../../connectors/formats/wire.ts';
 import { type Scratch, withScratch } from '../../connectors/scratch.ts';
-import type { Column, RowBatch } from '../../connectors/types.ts';
+import type { Column } from '../../connectors/types.ts';
 import { type JsonObject, textOfJson } from '../../language/nifi/json/value.ts';
 import { host } from '../expressions.ts';
 import type { Item } from '../item.ts';
 import type { ServiceContext, Worker } from '../processor.ts';
 import type { PutRecordOptions } from '../processors/put-database-record.ts';
+import { keeping } from '../records/batches.ts';
 import { RecordBuilder } from '../records/builder.ts';
 import { readRecords } from '../records/io.ts';
 import { objectsOf } from '../records/objects.ts';
@@ -31,18 +31,6 @@ function operationNamed(name: string | null | undefined, where: string): Operati
 
 function ignoreDuplicate({ row, reason }: Rejection): void {
   if (!/duplicate|unique|primary key/i.test(reason)) throw new Failure(`Record ${row}: ${reason}.`);
-}
-
-async function* keeping(batches: AsyncIterable<RowBatch>, kept: unknown[]): AsyncIterable<RowBatch> {
-  const writer = new WireWriter();
-  for await (const { bytes } of batches) {
-    const field = new WireScanner(bytes);
-    for (let index = 0; field.next(); index = field.endsRow ? 0 : index + 1) {
-      if (kept[index]) writer.verbatim(bytes, field.start - Number(field.quoted), field.end + Number(field.quoted));
-      if (field.endsRow) writer.endRow();
-    }
-    yield writer.take();
-  }
 }
 
 export function tableSink(
@@ -119,7 +107,7 @@ export async function recordPutter(
   context: ServiceContext,
 ): Promise<Worker> {
   const reader = await context.service(readerRole, readerName);
-  const put = async (item: Item) => sink.put(await readRecords(reader, item), item);
+  const put = async (item: Item) => sink.put(await readRecords(reader, item, 'computing'), item);
   return {
     each: (item, step) =>
       put(item).then(

@@ -8,12 +8,10 @@ import { openDatabase } from './database.ts';
 import { DEAD, STAGED } from './keys.ts';
 import { Provenance } from './provenance.ts';
 import { Queue, type Shelf } from './queue.ts';
-import { DONE, Segment, WAITING } from './segment.ts';
+import { DONE, MOST_BYTES_IN_MEMORY, MOST_ITEMS_IN_MEMORY, Segment, WAITING } from './segment.ts';
 import { StateTable } from './state-table.ts';
 
-/** A queue that is longer or larger than this keeps new items on disk only. */
-const MOST_ITEMS_IN_MEMORY = 20_000;
-const MOST_BYTES_IN_MEMORY = 16 * 1024 * 1024;
+const MOST_BORROWED = 6;
 
 const STATEMENTS = {
   put: 'INSERT OR REPLACE INTO segments VALUES (?, ?, ?, ?, ?, ?)',
@@ -46,6 +44,8 @@ export class FlowStore implements Shelf {
   /** About how much content in memory the next commit may have to write. */
   unwrittenBytes = 0;
   private readonly dirty = new Set<Segment>();
+  /** The earliest first. */
+  private readonly borrowed = new Set<Segment>();
   private lastChanged: Segment | undefined;
   private lastRow = 0;
   private readonly sql: Record<keyof typeof STATEMENTS, Database.Statement>;
@@ -109,9 +109,20 @@ export class FlowStore implements Shelf {
     return segment.items;
   }
 
+  borrow(segment: Segment): (Item | undefined)[] {
+    const { borrowed } = this;
+    if (!segment.items) borrowed.add(segment);
+    for (const earliest of borrowed) {
+      if (borrowed.size <= MOST_BORROWED) break;
+      borrowed.delete(earliest);
+      if (earliest !== segment) this.unload(earliest);
+    }
+    return this.load(segment);
+  }
+
   /** Frees the memory of a stored segment that no processor is using. */
   unload(segment: Segment): void {
-    if (segment.row !== undefined && segment.waiting === segment.left) segment.items = undefined;
+    if (segment.row !== undefined && segment.waiting + segment.shelved === segment.left) segment.items = undefined;
   }
 
   changed(segment: Segment): void {
@@ -170,7 +181,7 @@ export class FlowStore implements Shelf {
     segment.row = row;
     const isLong =
       queue && (queue.count > MOST_ITEMS_IN_MEMORY || (queue.bytes > MOST_BYTES_IN_MEMORY && !segment.files));
-    if (!queue || queue.key === DEAD || (isNew && isLong && !queue.order)) this.unload(segment);
+    if (!queue || queue.key === DEAD || (isNew && isLong) || segment.shelved > 0) this.unload(segment);
   }
 
   private restore([row, key, marks, bytes, notBefore, counts, files]: Row, isOwner: boolean): void {

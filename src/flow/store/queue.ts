@@ -1,14 +1,25 @@
 import type { Item } from '../item.ts';
-import { DONE, HELD, inlineSize, type Segment, TAKEN, WAITING } from './segment.ts';
+import { DONE, HELD, inlineSize, type Segment, segmentsOf, TAKEN, WAITING } from './segment.ts';
+import { type Place, type Rank, Sorter } from './sorter.ts';
 import { type Ticket, ticketOf } from './ticket.ts';
 
 const MOST_TAKEN_BYTES = 16 * 1024 * 1024;
 
-export type Order = (first: Item, second: Item) => number;
+/** Held items of one segment, and their size. */
+export interface Shelved {
+  segment: Segment;
+  indexes: Uint16Array;
+  bytes: number;
+}
 
 /** What a queue needs of its store. */
 export interface Shelf {
   load(segment: Segment): (Item | undefined)[];
+  /** Loads it for a while. */
+  borrow(segment: Segment): (Item | undefined)[];
+  unload(segment: Segment): void;
+  stage(segment: Segment): void;
+  commit(): void;
   changed(segment: Segment): void;
   releaseFile(path: string): void;
 }
@@ -22,24 +33,27 @@ export class Queue {
   /** The part of them that a processor holds, which exerts no back pressure. */
   held = 0;
   heldBytes = 0;
-  /** With an order, all that is ready stays in memory. */
-  order: Order | undefined;
   /** Soonest first. */
   readonly delayed: Segment[] = [];
   private ready: Segment[] = [];
-  /** Under an order, the next item last. */
-  private sorted: { item: Item; segment: Segment; index: number }[] = [];
+  private sorter: Sorter | undefined;
 
   constructor(
     readonly key: string,
     private readonly shelf: Shelf,
   ) {}
 
+  prioritize(rankOf: (item: Item) => Rank): void {
+    const { shelf } = this;
+    this.sorter = new Sorter(rankOf, {
+      load: (segment) => shelf.load(segment),
+      move: (places) => this.move(places),
+      commit: () => shelf.commit(),
+    });
+  }
+
   add(segment: Segment): void {
-    segment.queue = this;
-    this.segments.add(segment);
-    this.count += segment.left;
-    this.bytes += segment.bytes;
+    this.join(segment);
     if (segment.notBefore === 0) this.ready.push(segment);
     else {
       const before = this.delayed.findLastIndex(({ notBefore }) => notBefore <= segment.notBefore);
@@ -50,13 +64,24 @@ export class Queue {
   hasReady(now: number): boolean {
     while ((this.delayed[0]?.notBefore ?? Infinity) <= now) this.ready.push(this.delayed.shift() as Segment);
     while (this.ready[0]?.waiting === 0) this.ready.shift();
-    return this.ready.length > 0 || this.sorted.length > 0;
+    return this.ready.length > 0 || this.sorter?.isEmpty === false;
+  }
+
+  /** Comes before `take`, and may have to write. */
+  sort(): void {
+    this.sorter?.admit(this.ready);
   }
 
   /** Adds to `taken` until it has `most`. */
   take(most: number, taken: Item[]): void {
-    if (this.order) this.takeInOrder(this.order, most, taken);
     let bytes = 0;
+    while (this.sorter && taken.length < most && bytes < MOST_TAKEN_BYTES) {
+      const next = this.sorter.next();
+      if (!next) return;
+      const item = this.claim(next.segment, next.index);
+      taken.push(item);
+      bytes += inlineSize(item);
+    }
     while (taken.length < most && bytes < MOST_TAKEN_BYTES && this.ready[0]) {
       const segment = this.ready[0];
       for (; segment.waiting > 0 && taken.length < most; segment.cursor++) {
@@ -84,23 +109,48 @@ export class Queue {
     this.shelf.changed(segment);
   }
 
+  /** Lets go of held items, but for their places. */
+  shelve(segment: Segment, items: Item[]): Shelved {
+    const indexes = Uint16Array.from(items, (item) => ticketOf(item).index);
+    for (const item of items) ticketOf(item).segment = undefined;
+    segment.shelved += items.length;
+    this.shelf.unload(segment);
+    return { segment, indexes, bytes: items.reduce((bytes, { size }) => bytes + size, 0) };
+  }
+
+  borrow(segment: Segment): (Item | undefined)[] {
+    return this.shelf.borrow(segment);
+  }
+
   /** Lets a taken item wait again, at the head. */
   release(ticket: Ticket): void {
     const { segment, index } = ticket;
     if (!segment) return;
     ticket.segment = undefined;
-    this.mark(segment, index, WAITING);
-    segment.cursor = Math.min(segment.cursor, index);
-    if (segment.waiting++ === 0 || (this.order && !this.ready.includes(segment))) this.ready.unshift(segment);
+    this.waitAgain(segment, index);
   }
 
   /** Lets all that a processor holds wait again. */
   releaseHeld(): void {
     for (const segment of this.held > 0 ? [...this.segments].reverse() : []) {
-      for (const [index, item] of segment.items?.entries() ?? []) {
-        if (item && segment.marks[index] === HELD) this.release(ticketOf(item));
-      }
+      for (let index = segment.marks.length - 1; index >= 0; index--)
+        if (segment.marks[index] === HELD) this.waitAgain(segment, index);
+      segment.shelved = 0;
     }
+    this.heldBytes = 0;
+  }
+
+  finishShelved({ segment, indexes, bytes }: Shelved): void {
+    for (const index of indexes) {
+      segment.marks[index] = DONE;
+      if (segment.items) segment.items[index] = undefined;
+      const file = segment.files?.[index];
+      if (file) this.shelf.releaseFile(file);
+    }
+    segment.shelved -= indexes.length;
+    this.held -= indexes.length;
+    this.heldBytes -= bytes;
+    this.shrink(segment, indexes.length, bytes);
   }
 
   finish(ticket: Ticket): void {
@@ -110,12 +160,32 @@ export class Queue {
     ticket.segment = undefined;
     this.mark(segment, index, DONE);
     segment.items[index] = undefined;
-    segment.bytes -= size;
-    this.bytes -= size;
-    this.count--;
     if (typeof source === 'string') this.shelf.releaseFile(source);
-    if (--segment.left === 0) this.segments.delete(segment);
+    this.shrink(segment, 1, size);
+  }
+
+  private join(segment: Segment): void {
+    segment.queue = this;
+    this.segments.add(segment);
+    this.count += segment.left;
+    this.bytes += segment.bytes;
+  }
+
+  private shrink(segment: Segment, count: number, bytes: number): void {
+    segment.bytes -= bytes;
+    segment.left -= count;
+    this.bytes -= bytes;
+    this.count -= count;
+    if (segment.left === 0) this.segments.delete(segment);
     this.shelf.changed(segment);
+  }
+
+  private waitAgain(segment: Segment, index: number): void {
+    this.mark(segment, index, WAITING);
+    segment.cursor = Math.min(segment.cursor, index);
+    segment.waiting++;
+    if (this.sorter) this.sorter.putBack({ segment, index });
+    else if (segment.waiting === 1) this.ready.unshift(segment);
   }
 
   private mark(segment: Segment, index: number, mark: number): void {
@@ -138,19 +208,14 @@ export class Queue {
     return item;
   }
 
-  private takeInOrder(order: Order, most: number, taken: Item[]): void {
-    if (this.ready.length > 0) {
-      const fresh = new Set(this.ready.splice(0));
-      const entries = [...fresh].flatMap((segment) =>
-        this.shelf.load(segment).flatMap((item, index) => (item ? { item, segment, index } : [])),
-      );
-      this.sorted = entries.reverse().concat(this.sorted.filter(({ segment }) => !fresh.has(segment)));
-      this.sorted.sort((a, b) => order(b.item, a.item));
+  private move(places: Place[]): Segment[] {
+    const items = places.map(({ segment, index }) => this.claim(segment, index));
+    const segments = segmentsOf(items);
+    for (const segment of segments) {
+      this.shelf.stage(segment);
+      this.join(segment);
     }
-    while (taken.length < most) {
-      const next = this.sorted.pop();
-      if (!next) return;
-      if (next.segment.marks[next.index] === WAITING) taken.push(this.claim(next.segment, next.index));
-    }
+    for (const item of items) this.finish(ticketOf(item));
+    return segments;
   }
 }

@@ -7,6 +7,10 @@ export const TAKEN = 1;
 export const HELD = 2;
 export const DONE = 3;
 
+/** A queue, or a processor's bins, keep what is beyond these on disk only. */
+export const MOST_ITEMS_IN_MEMORY = 20_000;
+export const MOST_BYTES_IN_MEMORY = 16 * 1024 * 1024;
+
 const MOST_ITEMS = 1000;
 const MOST_INLINE_BYTES = 4 * 1024 * 1024;
 
@@ -25,6 +29,8 @@ export class Segment {
   left: number;
   waiting: number;
   bytes = 0;
+  /** How many are held by a processor that keeps only their places. */
+  shelved = 0;
   /** No item before this one waits. */
   cursor = 0;
   notBefore = 0;
