@@ -46,6 +46,8 @@ export class Draft {
   readonly objects: Imported[] = [];
   /** By name: a URL or a map of options, with whatever the export does not say left to fill in. */
   readonly connections = new Map<string, unknown>();
+  /** Values and services that the exports do not give, each with its file. */
+  readonly blanks = new Set<string>();
   /** Other files to write, by their paths from the project's root. */
   readonly files = new Map<string, string>();
   private readonly names = new Map<ImportedKind, Set<string>>();

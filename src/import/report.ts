@@ -12,9 +12,10 @@ export interface Report {
   /** Left to fill in. */
   connections: string[];
   secrets: string[];
+  blanks: string[];
 }
 
-export function reportOf({ objects, connections }: Draft, texts: string[]): Report {
+export function reportOf({ objects, connections, blanks }: Draft, texts: string[]): Report {
   const secrets = texts.flatMap((text) => Array.from(text.matchAll(/\{secret:(\w+)\}/g), ([, name = '']) => name));
   return {
     objects: objects
@@ -29,6 +30,7 @@ export function reportOf({ objects, connections }: Draft, texts: string[]): Repo
       })),
     connections: [...connections.keys()].sort(),
     secrets: [...new Set(secrets)].sort(),
+    blanks: [...blanks].sort(),
   };
 }
 
@@ -40,7 +42,7 @@ export function summaryOf({ objects }: Report): string[] {
 }
 
 export function reportText(report: Report): string {
-  const { objects, connections, secrets } = report;
+  const { objects, connections, secrets, blanks } = report;
   const list = (lines: string[]): string =>
     lines.map((line) => `- ${line.replace(/\s+/g, ' ').replace(/[\\<*[`]/g, '\\$&')}`).join('\n');
   const section = (title: string, about: string, parts: string[]): string[] =>
@@ -54,6 +56,9 @@ export function reportText(report: Report): string {
     list(summaryOf(report)),
     ...section('Connections to fill in', 'Complete these in millrace.yaml.', [list(connections)]),
     ...section('Secrets to set', 'Put these in .env, or store them with `millrace secrets set`.', [list(secrets)]),
+    ...section('Blanks to fill in', 'The exports do not give these. A parameter takes a `default`, or --param.', [
+      list(blanks),
+    ]),
     ...section(
       'Needs work',
       'These refuse to run. Mend each, then delete the `needs_work` at the end of its file.',

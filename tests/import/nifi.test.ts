@@ -27,14 +27,14 @@ async function imported(content, files = {}) {
   const home = project(files);
   writeFileSync(home.path('export'), content);
   const result = await home.millrace('import', 'nifi', 'export', '--out', '.', '--json');
-  const { objects, secrets } = result.json();
+  const { objects, secrets, blanks } = result.json();
   const text = home.read(objects[0].file);
   const run = async () => {
     const ran = await home.millrace('run', objects[0].name, '--json');
     expect(ran.code, ran.output).toBe(0);
     return ran.json();
   };
-  return { home, objects, secrets, text, flow: parse(text), reasons: objects[0].reasons, run };
+  return { home, objects, secrets, blanks, text, flow: parse(text), reasons: objects[0].reasons, run };
 }
 
 test('a template with a group, ports and variables runs, and imports the same twice', async () => {
@@ -292,10 +292,9 @@ test('what does not carry over is named, and the flow refuses to run', async () 
   const { home, reasons, text } = await imported(
     definition({
       flowFileConcurrency: 'SINGLE_FLOWFILE_PER_NODE',
-      remoteProcessGroups: [{ targetUris: 'http://localhost/nifi' }],
       processors: [
         part('Kafka', 'PublishKafka', { 'sasl.password': 'hunter2' }),
-        part('Call', 'InvokeHTTP', { 'HTTP URL': 'http://localhost/', 'Proxy Host': 'proxy' }),
+        part('Call', 'InvokeHTTP', { 'HTTP URL': 'http://localhost/', 'Digest Authentication': 'true' }),
         part('Sql', 'PutSQL', {
           'JDBC Connection Pool': 'gone',
           'SQL Statement': "DELETE FROM ${t} WHERE a = '${a}' AND ${rest}",
@@ -305,12 +304,196 @@ test('what does not carry over is named, and the flow refuses to run', async () 
     }),
   );
   expect(reasons).toEqual(
-    ['site-to-site', 'SINGLE_FLOWFILE', 'PublishKafka', 'Proxy Host', '${rest}', '"outer"'].map((words) =>
-      expect.stringContaining(words),
-    ),
+    ['SINGLE_FLOWFILE', 'PublishKafka', 'Digest', '${rest}', '"outer"'].map((words) => expect.stringContaining(words)),
   );
   expect(text).not.toContain('hunter2');
   expect((await home.millrace('run', 'demo')).code).toBe(2);
+});
+
+const remote = (targetUris, ports, rest = {}) => ({ targetUris, transportProtocol: 'HTTP', ...ports, ...rest });
+
+test('a remote process group speaks site-to-site', async () => {
+  const ports = { inputPorts: [port('In'), port('Unused')], outputPorts: [port('Out')] };
+  const { flow, reasons, blanks, secrets } = await imported(
+    definition({
+      remoteProcessGroups: [
+        remote('https://localhost/nifi', ports, { proxyHost: 'localhost', proxyPort: 3128, proxyUser: 'me' }),
+      ],
+      connections: [link('Out', '', 'In')],
+    }),
+  );
+  expect(reasons).toEqual([]);
+  expect(flow.processors).toMatchObject({
+    Out: { remote_output_port: { urls: 'https://localhost/nifi', port: 'Out' }, routes: { success: 'In' } },
+    In: {
+      remote_input_port: { port: 'In', proxy_port: 3128, ssl_context_service: 'site_to_site' },
+      routes: { success: 'end' },
+    },
+  });
+  expect([Object.keys(flow.processors), Object.keys(flow.services)]).toEqual([['Out', 'In'], ['site_to_site']]);
+  expect(blanks).toEqual(['keystore', 'truststore'].map((store) => expect.stringContaining(store)));
+  expect(secrets).toContain('DEMO_IN_PROXY_PASSWORD');
+});
+
+test("a remote process group that leads to the export's own ports becomes routes, and twin links each get a copy", async () => {
+  const there = (name) => [{ ...port(`remote ${name}`), name, targetId: `live ${name}` }];
+  const here = (name) => [{ ...port(name), instanceIdentifier: `live ${name}` }];
+  const { home, reasons, run } = await imported(
+    JSON.stringify({
+      rootGroup: {
+        processGroups: [
+          {
+            name: 'sender',
+            processors: [part('Make', 'GenerateFlowFile'), save()],
+            remoteProcessGroups: [remote('http://localhost', { inputPorts: there('In'), outputPorts: there('Out') })],
+            connections: [
+              link('Make', 'success', 'remote In'),
+              link('Make', 'success', 'remote In'),
+              link('remote Out', '', 'Save'),
+            ],
+          },
+          {
+            name: 'worker',
+            processors: [part('Name', 'UpdateAttribute', { filename: '${uuid}' })],
+            inputPorts: here('In'),
+            outputPorts: here('Out'),
+            connections: [link('In', '', 'Name'), link('Name', 'success', 'Out')],
+          },
+        ],
+      },
+    }),
+  );
+  expect(reasons).toEqual([]);
+  await run();
+  expect(readdirSync(home.path('out'))).toHaveLength(2);
+});
+
+test('a required value that the export leaves blank is asked for, unless its processor does not run', async () => {
+  const { home, reasons, blanks } = await imported(
+    definition({
+      processors: [part('Make', 'GenerateFlowFile'), part('Park', 'Wait'), save(null)],
+      connections: [link('Make', 'success', 'Park'), link('Make', 'success', 'Save')],
+    }),
+  );
+  expect([reasons, blanks]).toEqual([
+    [],
+    ['Park_release_signal_identifier', 'Save_directory'].map((name) => expect.stringContaining(name)),
+  ]);
+  expect(await home.millrace('run', 'demo')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('--param Save_directory'),
+  });
+  expect((await home.millrace('run', 'demo', '--param', 'Save_directory=out', '--json')).json().queued).toBe(1);
+  expect(readdirSync(home.path('out'))).toHaveLength(1);
+});
+
+test('stores, tokens, proxies and the keys of many versions carry over', async () => {
+  const pool = { 'Database Connection Pooling Service': 'gone' };
+  const { flow, reasons } = await imported(
+    definition({
+      controllerServices: [
+        part('tls', 'StandardRestrictedSSLContextService', {
+          'Keystore Filename': 'a.jks',
+          'Keystore Type': 'JKS',
+          'SSL Protocol': 'TLS',
+        }),
+        part('tokens', 'StandardOauth2AccessTokenProvider', {
+          'authorization-server-url': 'https://localhost',
+          'grant-type': 'client_credentials',
+          'client-id': 'app',
+          'refresh-window': '0 s',
+        }),
+        part('proxy', 'StandardProxyConfigurationService', {
+          'proxy-type': 'HTTP',
+          'proxy-server-host': 'localhost',
+          'proxy-server-port': '3128',
+        }),
+        part('reader', 'JsonTreeReader', { 'Parsing Strategy': 'STANDARD' }),
+        part('writer', 'CSVRecordSetWriter'),
+        part('lookup', 'DatabaseRecordLookupService', {
+          'dbrecord-lookup-dbcp-service': 'gone',
+          'dbrecord-lookup-table-name': 't',
+          'dbrecord-lookup-key-column': 'id',
+          'dbrecord-lookup-value-columns': 'a',
+        }),
+      ],
+      processors: [
+        part('Call', 'InvokeHTTP', {
+          'HTTP URL': 'https://localhost',
+          'SSL Context Service': 'tls',
+          'proxy-configuration-service': 'proxy',
+          'oauth2-access-token-provider': 'tokens',
+          'OAuth2 Access Token Refresh Strategy': 'ON_TOKEN_EXPIRATION',
+          Useragent: 'mine',
+        }),
+        part('Serve', 'HandleHttpRequest', { 'SSL Context Service': 'tls' }),
+        part('Mail', 'ConsumeIMAP', {
+          host: 'localhost',
+          user: 'me',
+          'authorization-mode': 'oauth-based-authorization-mode',
+          'oauth2-access-token-provider': 'tokens',
+        }),
+        part('Feed', 'ConsumeMQTT', {
+          'Broker URI': 'ssl://localhost',
+          'Topic Filter': 'a',
+          'SSL Context Service': 'tls',
+          'record-reader': 'reader',
+          'record-writer': 'writer',
+          'Session Expiry Interval': '24 hrs',
+          'Connection Timeout': '30 secs',
+        }),
+        part('Query', 'ExecuteSQLRecord', {
+          ...pool,
+          'esqlrecord-record-writer': 'writer',
+          'esqlrecord-normalize': 'false',
+          'dbf-user-logical-types': 'false',
+        }),
+        part('Pages', 'GenerateTableFetch', {
+          ...pool,
+          'Table Name': 't',
+          'Output Empty FlowFile on Zero Results': 'false',
+        }),
+        part('Find', 'LookupRecord', {
+          'record-reader': 'reader',
+          'record-writer': 'writer',
+          'lookup-service': 'lookup',
+          key: '/id',
+        }),
+        part('Sheet', 'ConvertExcelToCSVProcessor', {
+          'excel-extract-first-row': '2',
+          'excel-extract-column-to-skip': '1,3',
+          'Quote Mode': 'NONE',
+        }),
+        part('Deal', 'DistributeLoad', { 'Distribution Strategy': 'next available' }),
+        part('Pack', 'MergeContent', { 'Merge Format': 'FlowFile Stream, v2' }),
+      ],
+    }),
+  );
+  expect(reasons).toEqual([]);
+  expect(flow.parameters).toBeUndefined();
+  expect(flow.processors.Call.invoke_http).toEqual({
+    http_url: 'https://localhost',
+    request_oauth2_access_token_provider: 'tokens',
+    ssl_context_service: 'tls',
+    proxy_host: 'localhost',
+    proxy_port: 3128,
+    properties: { 'User-Agent': 'mine' },
+  });
+  expect(flow.processors.Serve.handle_http_request.client_authentication).toBe('NONE');
+  expect(flow.processors.Mail.consume_imap).toEqual({
+    host_name: 'localhost',
+    user_name: 'me',
+    oauth2_access_token_provider: 'tokens',
+  });
+  expect(flow.processors.Sheet.convert_excel_to_csv_processor).toEqual({
+    number_of_rows_to_skip: 2,
+    columns_to_skip: '1,3',
+    format_cell_values: false,
+  });
+  expect(flow.services.tls.standard_ssl_context_service).toEqual({
+    keystore_filename: 'a.jks',
+    keystore_password: '{secret:DEMO_TLS_KEYSTORE_PASSWORD}',
+  });
 });
 
 test('items wait before a port that leads nowhere', async () => {

@@ -81,10 +81,17 @@ export function adjusted(kind: string, options: Yaml, at: Placed, around: Surrou
   const note = (text: string) => around.flow.notes.add(`${placeOf(at)}: ${text}`);
   if (options.hostname === '0.0.0.0') note('as in NiFi, it listens on every interface, with no login.');
   if (options.strict_host_key_checking === false) note("as in NiFi, it does not check the server's key.");
-  if (kind.includes('excel')) note('its CSV has ISO 8601 dates, and quotes where a value needs them.');
+  if (kind.includes('excel')) note('its CSV quotes a value that holds a separator, and does not trim values.');
   if (kind === 'put_mongo_record') note('it stores dates as ISO text.');
+  const { properties } = at.component;
+  if (
+    /_record$/.test(kind) &&
+    (properties['dbf-user-logical-types'] ?? properties['Use Avro Logical Types']) === 'false'
+  )
+    note('decimals and dates keep their types, where NiFi made them text.');
   const all = {
     ...options,
+    ...(!options.ssl_context_service && { client_authentication: undefined }),
     ...schemaChanges(options, kind),
     ...(kind === 'consume_pop3' && asksForTls(at) && { use_ssl: undefined }),
     ...(kind === 'update_attribute' && rulesOf(at, around)),

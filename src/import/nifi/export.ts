@@ -34,6 +34,7 @@ export const component = z.object({
   propertyDescriptors: map(descriptor),
   annotationData: word(),
   scheduledState: word(),
+  allowRemoteAccess: word(),
   schedulingStrategy: word(),
   schedulingPeriod: word('0 sec'),
   penaltyDuration: word('30 sec'),
@@ -62,6 +63,31 @@ export const link = z.object({
 });
 export type Link = z.output<typeof link>;
 
+const remotePort = z.object({
+  identifier: z.string(),
+  name: word(),
+  comments: word(),
+  /** Its id on the other NiFi. */
+  targetId: word(),
+  concurrentlySchedulableTaskCount: word('1'),
+});
+export type RemotePort = z.output<typeof remotePort>;
+
+const remoteGroup = z.object({
+  place: word(),
+  targetUris: word(),
+  targetUri: word(),
+  transportProtocol: word('RAW'),
+  communicationsTimeout: word('30 sec'),
+  yieldDuration: word('10 sec'),
+  proxyHost: word(),
+  proxyPort: word(),
+  proxyUser: word(),
+  inputPorts: list(remotePort),
+  outputPorts: list(remotePort),
+});
+export type RemoteGroup = z.output<typeof remoteGroup>;
+
 const groupFields = z.object({
   name: word(),
   comments: word(),
@@ -72,7 +98,7 @@ const groupFields = z.object({
   controllerServices: list(component),
   connections: list(link),
   labels: list(z.object({ label: word() })),
-  remoteProcessGroups: list(z.object({ targetUris: word(), targetUri: word() })),
+  remoteProcessGroups: list(remoteGroup),
   variables: map(word()),
   parameterContextName: word(),
   flowFileConcurrency: word('UNBOUNDED'),

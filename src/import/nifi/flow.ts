@@ -4,7 +4,14 @@ import { relationshipNamed } from '../../flow/definition/routes.ts';
 import type { Processor } from '../../flow/processor.ts';
 import { processors as declarations } from '../../flow/processors/list.ts';
 import { freshName, plainName, type Yaml } from '../draft.ts';
-import { type Component, type Group, groupsOf, type Link, type NifiExport } from './export.ts';
+import {
+  type Component,
+  component as componentSchema,
+  type Group,
+  groupsOf,
+  type Link,
+  type NifiExport,
+} from './export.ts';
 import { placeOf } from './options.ts';
 import type { Services } from './services.ts';
 import { routeOf, settingsOf } from './settings.ts';
@@ -41,6 +48,7 @@ export class FlowWriter {
     private readonly source: NifiExport,
     private readonly services: Services,
   ) {
+    for (const group of groupsOf(root)) separateTwinLinks(group);
     this.name([root, ...outer], root);
     for (const link of groupsOf(root).flatMap(({ connections }) => connections)) {
       const { source: from, destination: to } = link;
@@ -52,8 +60,6 @@ export class FlowWriter {
   group(group: Group = this.root): Yaml {
     const { reasons } = this.services.flow;
     const needs = (reason: string) => reasons.add(`${this.source.file}: the group "${group.name}" ${reason}`);
-    for (const { targetUris, targetUri } of group.remoteProcessGroups)
-      needs(`talks to ${targetUris || targetUri} by site-to-site, which is not supported.`);
     if (group.flowFileConcurrency !== 'UNBOUNDED')
       needs(`takes items by ${group.flowFileConcurrency}, which is not supported.`);
     if (group.flowFileOutboundPolicy === 'BATCH_OUTPUT' && group.flowFileConcurrency !== 'UNBOUNDED')
@@ -122,6 +128,11 @@ export class FlowWriter {
     if (isStuck)
       note(`nothing takes its "${open.join('", "')}", so as in NiFi it does not run and items wait before it.`);
     if (declaration?.kind === 'input_port' && !this.fed.has(component.identifier)) note('nothing leads to this port.');
+    if (component.allowRemoteAccess === 'true')
+      note('other NiFis could reach this port by site-to-site, and now cannot.');
+    if (component.type.startsWith('Remote')) note('it speaks site-to-site over HTTP, which the other NiFi must allow.');
+    const isDisabled = isStuck || component.scheduledState === 'DISABLED';
+    if (isDisabled) values.excuse(component);
     if (component.schedulingStrategy === 'CRON_DRIVEN')
       note('its schedule is read in UTC, unless the flow gets a "timezone".');
     const schedulingPeriod = values.property('', component.schedulingPeriod, node);
@@ -129,7 +140,7 @@ export class FlowWriter {
       description: component.comments.trim() || undefined,
       ...body,
       ...settingsOf({ ...component, schedulingPeriod }, declaration, this.fed.has(component.identifier)),
-      disabled: isStuck || component.scheduledState === 'DISABLED' || undefined,
+      disabled: isDisabled || undefined,
       routes,
     };
   }
@@ -156,14 +167,29 @@ export class FlowWriter {
   private target(from: Node, { destination }: Link): string {
     const to = this.nodes.get(destination.id);
     if (!to) {
-      this.services.flow.reasons.add(
-        `${placeOf(from)}: it leads to a remote port, or to something outside the export.`,
-      );
-      return 'remote_port';
+      this.services.flow.reasons.add(`${placeOf(from)}: it leads to something outside the export.`);
+      return 'outside';
     }
     const seenFrom = from.groups[from.declaration?.kind === 'output_port' ? 1 : 0];
     const [group] = to.groups;
     return group === seenFrom || !group ? to.name : `${this.groupNames.get(group)}.${to.name}`;
+  }
+}
+
+/** NiFi lets one relationship lead to a processor twice, with a copy on each way. Here the second goes by a funnel. */
+function separateTwinLinks(group: Group): void {
+  const seen = new Set<string>();
+  for (const [index, each] of [...group.connections].entries()) {
+    const { source, destination, selectedRelationships } = each;
+    const ways = (selectedRelationships.length > 0 ? selectedRelationships : ['']).map(
+      (name) => `${source.id} ${destination.id} ${name}`,
+    );
+    if (ways.some((way) => seen.has(way))) {
+      const funnel = { id: `${source.id}/copy/${index}` };
+      group.funnels.push(componentSchema.parse({ identifier: funnel.id, name: 'copy' }));
+      group.connections.push({ ...each, source: funnel });
+      each.destination = funnel;
+    } else for (const way of ways) seen.add(way);
   }
 }
 

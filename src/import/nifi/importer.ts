@@ -4,13 +4,14 @@ import { type Group, groupsOf, type NifiExport, readNifiExport } from './export.
 import { FlowWriter } from './flow.ts';
 import { replaceRetired } from './legacy.ts';
 import { placeOf } from './options.ts';
+import { replaceRemoteGroups } from './remote.ts';
 import { Services } from './services.ts';
 import { type Placed, Values } from './values.ts';
 
 const CACHE_USER = /^(Wait|Notify|DetectDuplicate)$|MapCache$/;
 
-const partsOf = ({ processors, inputPorts, outputPorts, funnels, connections, remoteProcessGroups }: Group): number =>
-  [processors, inputPorts, outputPorts, funnels, connections, remoteProcessGroups].flat().length;
+const partsOf = ({ processors, inputPorts, outputPorts, funnels, connections }: Group): number =>
+  [processors, inputPorts, outputPorts, funnels, connections].flat().length;
 
 /** A server's canvas that holds only separate groups gives a flow for each, unless they may share a cache. */
 function flowGroups({ root, isServer }: NifiExport): Group[] {
@@ -77,6 +78,7 @@ function importFlow(group: Group, source: NifiExport, others: Placed[], draft: D
     ...contents,
   };
   judgeDates(flow, written);
+  for (const name of values.blanks) draft.blanks.add(`${flow.file}: the parameter ${name}`);
   for (const at of own.filter((each) => !services.used.has(each) && (named === root || each.groups.includes(group))))
     flow.notes.add(`${placeOf(at)}: nothing that was imported uses this ${at.component.type}, so it is left out.`);
   for (const { name } of source.reportingTasks) flow.notes.add(`The server's reporting task "${name}" is left out.`);
@@ -84,6 +86,7 @@ function importFlow(group: Group, source: NifiExport, others: Placed[], draft: D
 
 export function importNifi(exports: Export[], draft: Draft): void {
   const sources = exports.map(readNifiExport);
+  for (const { root } of sources) replaceRemoteGroups(root);
   const services = sources.flatMap(servicesOf);
   for (const source of sources) for (const group of flowGroups(source)) importFlow(group, source, services, draft);
 }

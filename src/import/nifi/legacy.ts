@@ -138,10 +138,15 @@ function replace(old: Component, group: Group, note: (text: string) => void): vo
 
 /** NiFi 1.x let a MongoDB processor name its server itself. */
 function moveMongoUri(processor: Component, group: Group): void {
-  const { 'Mongo URI': uri, ...others } = processor.properties;
+  const { 'Mongo URI': uri, 'ssl-context-service': tls, ...others } = processor.properties;
   if (!uri) return;
   const identifier = `mongo/${uri}`;
-  const service = { identifier, name: 'mongo', type: 'MongoDBControllerService', properties: { 'Mongo URI': uri } };
+  const service = {
+    identifier,
+    name: 'mongo',
+    type: 'MongoDBControllerService',
+    properties: { 'Mongo URI': uri, 'ssl-context-service': tls ?? null },
+  };
   if (!group.controllerServices.some((each) => each.identifier === identifier))
     group.controllerServices.push(component.parse(service));
   processor.properties = { ...others, 'mongo-client-service': others['mongo-client-service'] ?? identifier };

@@ -12,7 +12,7 @@ import { type Placed, typed, type Values } from './values.ts';
 const OUR_OWN = ['properties', 'connection', 'rules', 'flowfile_policy'];
 const NIFI_KEY = /^([A-Z][^._]*|[a-z\d]+(-[A-Za-z\d]+)+|argumentsStrategy)$/;
 const SQL_OPTION = /^(sql_(\w+_)?query|sql_statement|custom_query|additional_where_clause)$/;
-const PLACE_OPTION = /directory|path$|file$|files_to|hostname|bucket|username|url$/;
+const PLACE_OPTION = /directory|path$|file$|store_filename|files_to|hostname|bucket|username|url$/;
 const PASSWORD_OF: Record<string, string> = {
   username: 'password',
   user_name: 'password',
@@ -20,7 +20,13 @@ const PASSWORD_OF: Record<string, string> = {
   request_username: 'request_password',
   smtp_username: 'smtp_password',
   access_key_id: 'secret_access_key',
+  proxy_username: 'proxy_password',
+  keystore_filename: 'keystore_password',
+  truststore_filename: 'truststore_password',
+  client_id: 'client_secret',
 };
+
+const OTHER_PROOFS = ['private_key_path', 'oauth2_access_token_provider'];
 
 /** What the flow around a component gives its options. */
 export interface Surroundings {
@@ -31,6 +37,8 @@ export interface Surroundings {
   cache(id: string, user: Placed): string;
   /** Whether a client's TLS service asks for no more than the system's own certificates. */
   isPlainTls(id: string, user: Placed): boolean;
+  /** A proxy service, as the properties of one who names its proxy itself. Undefined if it is of another kind. */
+  proxy(id: string, user: Placed): [string, string][] | undefined;
 }
 
 export function placeOf({ component: { place, name, type }, groups, source }: Placed): string {
@@ -63,28 +71,44 @@ export function optionsOf(declaration: Processor | Service, at: Placed, around: 
   const properties = new Map<string, unknown>();
   const needs = (reason: string) => flow.reasons.add(`${placeOf(at)}: ${reason}`);
 
-  for (const [key, value] of givenProperties(at.component)) {
+  const written = givenProperties(at.component).flatMap((entry): [string, string][] => {
+    const proxy = loosely(entry[0]) === 'proxyconfigurationservice' ? around.proxy(entry[1], at) : undefined;
+    return proxy && (fields.proxy_host || proxy.length === 0) ? proxy : [entry];
+  });
+  for (const [key, value] of written) {
     const { displayName = '', dynamic = '' } = at.component.propertyDescriptors[key] ?? {};
     const hasOtherName = displayName !== '' && displayName !== key;
     const mayBeOwn = !fields.properties || hasOtherName || (dynamic !== 'true' && NIFI_KEY.test(key));
     const keys = mayBeOwn ? [key, displayName || key] : [];
     if (keys.some((each) => isLeftOut(kind, each, value))) continue;
     const option = keys.map((each) => optionFor(each, names)).find(Boolean);
+    if (option === 'ssl_context_service' && kind === 'invoke_http' && around.isPlainTls(value, at)) continue;
     if (option) given.set(option, referenceOrText(option, key, value));
     else if (loosely(key) === 'sslcontextservice') {
-      if (kind !== 'invoke_http' || !around.isPlainTls(value, at))
-        needs(
-          'its SSL context holds Java key stores. Give a connection its certificates, or put a proxy before a listener.',
-        );
+      if (!around.isPlainTls(value, at)) needs('it cannot use an SSL context with stores of its own.');
+    } else if (kind === 'invoke_http' && /^(request)?useragent$/.test(loosely(key))) {
+      if (!value.includes('nifi.version')) properties.set('User-Agent', values.property(key, value, at));
     } else if (fields.properties && !hasOtherName && !(mayBeOwn && cannotBeUsers(kind, key)))
       properties.set(key, typed(checked('properties', values.property(key, value, at))));
     else if (value !== '')
       needs(`the property "${displayName || key}" (${values.property(key, value, at)}) is not supported.`);
   }
+  // NiFi keeps the provider of a mode that is not chosen.
+  if (written.some(([key, value]) => loosely(key) === 'authorizationmode' && value.startsWith('password')))
+    given.delete('oauth2_access_token_provider');
   for (const [user, password] of Object.entries(PASSWORD_OF)) {
     // An export leaves passwords out.
-    if (given.get(user) && fields[password] && !given.has(password) && !given.has('private_key_path'))
+    const hasOtherProof =
+      user.includes('user') && !user.startsWith('proxy') && OTHER_PROOFS.some((each) => given.has(each));
+    if (given.get(user) && fields[password] && !given.has(password) && !hasOtherProof)
       given.set(password, values.secret(password, at));
+  }
+  if (given.get('grant_type') === 'refresh_token' && !given.has('refresh_token'))
+    given.set('refresh_token', values.secret('refresh_token', at));
+  for (const name of names) {
+    const isReference = declaration.services?.[name] ?? declaration.connections?.[name];
+    if (!given.has(name) && !isReference && !fields[name]?.safeParse(undefined).success)
+      given.set(name, values.blank(name, at));
   }
   if (given.has('private_key_path') && !given.has('private_key_passphrase'))
     flow.notes.add(`${placeOf(at)}: if its key has a passphrase, set "private_key_passphrase".`);
@@ -120,5 +144,6 @@ export function optionsOf(declaration: Processor | Service, at: Placed, around: 
 /** A header or a user's metadata has no space in its name, so such a key is a property of NiFi's. */
 function cannotBeUsers(kind: string, key: string): boolean {
   if (/http|s3/.test(kind) && /\s|-service$|oauth|^invokehttp-|^form-body-|^s3-|^Useragent$/i.test(key)) return true;
+  if (kind.startsWith('execute_') && /\s/.test(key)) return true;
   return /database|table_fetch/.test(kind) && !/^initial\.maxvalue\./.test(key);
 }

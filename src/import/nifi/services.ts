@@ -3,6 +3,7 @@ import type { Processor, Service } from '../../flow/processor.ts';
 import { services as declarations } from '../../flow/services/list.ts';
 import { type Draft, freshName, type Imported, plainName, type Yaml } from '../draft.ts';
 import { adjusted } from './adjust.ts';
+import { component } from './export.ts';
 import { fromJdbc } from './jdbc.ts';
 import { keyOf } from './keys.ts';
 import { givenProperties, optionsOf, placeOf, type Surroundings } from './options.ts';
@@ -52,7 +53,7 @@ export class Services implements Surroundings {
   }
 
   service(id: string, user: Placed): string {
-    const at = this.find(id, user);
+    const at = this.find(id, user) ?? this.standIn(id, user);
     if (!at) {
       const name = outsideName(id, user);
       this.flow.reasons.add(`${placeOf(user)}: its service "${name}" is not in the export. Import its group too.`);
@@ -101,6 +102,18 @@ export class Services implements Surroundings {
     return server === 'localhost_4557' ? 'default' : plainName(server);
   }
 
+  proxy(id: string, user: Placed): [string, string][] | undefined {
+    const at = this.find(id, user);
+    const type = at && (this.setting(at, 'Proxy Type') || 'DIRECT');
+    if (!at || type !== 'HTTP') return type === 'DIRECT' ? [] : undefined;
+    const keys = {
+      'Proxy Host': 'Proxy Server Host',
+      'Proxy Port': 'Proxy Server Port',
+      'Proxy Username': 'Proxy User Name',
+    };
+    return Object.entries(keys).flatMap(([own, key]) => (this.setting(at, key) ? [[own, this.setting(at, key)]] : []));
+  }
+
   isPlainTls(id: string, user: Placed): boolean {
     const at = this.find(id, user);
     if (!at || this.setting(at, 'Keystore Filename')) return false;
@@ -111,6 +124,19 @@ export class Services implements Surroundings {
     const found = this.known.get(id) ?? this.known.get(this.values.resolved(id, user));
     if (found) this.used.add(found);
     return found;
+  }
+
+  /** An Avro file carries its schema, so an outer group's reader or writer needs no settings to keep every value. */
+  private standIn(id: string, user: Placed): Placed | undefined {
+    const name = outsideName(id, user);
+    const type = /Avro(Reader|RecordSetWriter)/.exec(name)?.[0];
+    if (!type) return undefined;
+    const comments =
+      "It stands in for a service of an outer group. Give it that one's schema or compression, if it had any.";
+    const at = { ...user, component: component.parse({ identifier: id, name, type, comments }) };
+    this.known.set(id, at);
+    this.draft.blanks.add(`${this.flow.file}: the settings of the service ${name}, which has the defaults`);
+    return at;
   }
 
   private setting(at: Placed, ...keys: string[]): string {

@@ -34,6 +34,16 @@ function componentOf(element: Element): Yaml {
   };
 }
 
+function remoteGroupOf(element: Element): Yaml {
+  const ports = (tag: string): Yaml[] => element.first('contents')?.all(tag).map(componentOf) ?? [];
+  return {
+    ...textsOf(element),
+    place: element.place,
+    inputPorts: ports('inputPorts'),
+    outputPorts: ports('outputPorts'),
+  };
+}
+
 function groupOf(element: Element, contents: Element | undefined): Yaml {
   const all = (tag: string): Element[] => contents?.all(tag) ?? [];
   const components = ['processors', 'inputPorts', 'outputPorts', 'funnels', 'controllerServices'];
@@ -46,7 +56,7 @@ function groupOf(element: Element, contents: Element | undefined): Yaml {
     variables: valuesOf(element.first('variables')),
     ...Object.fromEntries(components.map((tag) => [tag, all(tag).map(componentOf)])),
     labels: all('labels').map(textsOf),
-    remoteProcessGroups: all('remoteProcessGroups').map(textsOf),
+    remoteProcessGroups: all('remoteProcessGroups').map(remoteGroupOf),
     processGroups: all('processGroups').map((inner) => groupOf(inner, inner.first('contents'))),
     connections: all('connections').map((link) => ({
       ...textsOf(link),

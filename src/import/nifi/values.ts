@@ -24,6 +24,9 @@ export function typed(text: string): string | number | boolean {
 export class Values {
   /** Those that are used, all at the top of the flow. Two of one name but different contexts get a number. */
   readonly parameters: Yaml = {};
+  /** The names of those that have no value. */
+  readonly blanks: string[] = [];
+  private readonly lacking = new Map<Component, string[]>();
   private readonly names = new Map<string, string>();
   private readonly taken = new Set<string>();
   /** Two components of one name must not share a secret. */
@@ -54,6 +57,21 @@ export class Values {
     const owner = this.owners.get(component) ?? freshName(plainName(component.name), this.ownerNames);
     this.owners.set(component, owner);
     return this.draft.secret(this.flow.name, owner, key);
+  }
+
+  /** A parameter for an option that is required, and that the export leaves blank. */
+  blank(option: string, { component }: Placed): string {
+    const name = freshName(plainName(`${component.name}_${option}`), this.taken);
+    this.parameters[name] = { required: true };
+    this.blanks.push(name);
+    this.lacking.set(component, [...(this.lacking.get(component) ?? []), name]);
+    return `#{${name}}`;
+  }
+
+  /** The flow can run without the blanks of a processor that does not. */
+  excuse(component: Component): void {
+    for (const name of this.lacking.get(component) ?? [])
+      this.parameters[name] = { description: 'Needed once its processor is no longer disabled.' };
   }
 
   /** With its parameters and variables filled in, for what stands outside the flow. */
@@ -110,8 +128,7 @@ export class Values {
       : typeof value === 'string'
         ? this.plain(value, () => this.draft.secret(this.flow.name, given, 'password'))
         : undefined;
-    if (text === undefined)
-      this.flow.notes.add(`The export has no value for the parameter "${given}". Give it a default, or use --param.`);
+    if (text === undefined) this.blanks.push(given);
     const held = text === undefined ? { required: true } : { default: typed(text) };
     this.parameters[given] = { description: description || undefined, ...held };
     return given;
