@@ -5,6 +5,7 @@ const areas: Record<string, () => Promise<{ default(): Promise<void> }>> = {
   expressions: () => import('./expressions.ts'),
   files: () => import('./files.ts'),
   records: () => import('./records.ts'),
+  processors: () => import('./processors.ts'),
   flows: () => import('./flows.ts'),
   mysql: () => import('./mysql.ts'),
   replication: () => import('./replication.ts'),
