@@ -14,6 +14,7 @@ const areas: Record<string, () => Promise<{ default(): Promise<void> }>> = {
   server: () => import('./server.ts'),
   web: () => import('./web.ts'),
   mappings: () => import('./mappings.ts'),
+  cluster: () => import('./cluster.ts'),
   // Last, as it ends with a table of its own.
   pairs: () => import('./pairs.ts'),
 };

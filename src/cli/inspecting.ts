@@ -35,7 +35,7 @@ export async function validate(targets: string[], options: InspectOptions): Prom
   const results = [];
   for (const target of targets.length > 0 ? targets : [undefined]) {
     results.push(
-      await withWorkspace(options, target, async (workspace) => {
+      await withWorkspace({ ...options, isOffline: !options.connect }, target, async (workspace) => {
         const { files, problems } = await validateWithTests(workspace, target, options.paramFile);
         if (options.connect && !problems.some(({ severity }) => severity === 'error')) {
           const { checkConnections } = await import('./connection-checks.ts');

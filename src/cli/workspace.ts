@@ -1,13 +1,14 @@
 import { Workspace, type WorkspaceOptions } from '../runtime/workspace.ts';
 
 export async function withWorkspace<Result>(
-  options: WorkspaceOptions,
+  /** `isOffline` work reads only the files, so a shared store need not be reachable. */
+  options: WorkspaceOptions & { isOffline?: boolean },
   target: string | undefined,
   work: (workspace: Workspace) => Promise<Result> | Result,
 ): Promise<Result> {
   const workspace = new Workspace(options, target);
   try {
-    await workspace.refreshSecrets();
+    if (!options.isOffline) await workspace.refreshSecrets();
     return await work(workspace);
   } finally {
     await workspace.close();

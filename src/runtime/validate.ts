@@ -76,6 +76,8 @@ export async function validateFile(
   const parameterFile = path === undefined ? undefined : readParameterFile(path, workspace);
   check(compiled, givenNames({ params: [], parameterFile }, plan), true, problems);
   await sessions?.checkSessions(compiled, true, problems);
+  if (workspace.temporalAddress || [...reader.tasks.keys()].some(({ runsOn }) => runsOn))
+    await (await import('./local-files.ts')).warnOfLocalFiles(compiled, workspace.root, problems);
   if (parameterFile)
     warnOfSlips(
       parameterFile,

@@ -40,7 +40,7 @@ export class Workspace {
   /** The URL of the PostgreSQL database that holds the history, if it is shared. */
   readonly storeUrl: string | undefined = process.env.MILLRACE_STORE || undefined;
   private readonly shelf = this.storeUrl ? new SharedShelf(() => this.store()) : undefined;
-  private readonly temporalAddress = process.env.MILLRACE_TEMPORAL || undefined;
+  readonly temporalAddress: string | undefined = process.env.MILLRACE_TEMPORAL || undefined;
   private joined: Promise<Cluster> | undefined;
   private shared: Promise<PostgresStore> | undefined;
   rehearsal: Rehearsal | undefined;

@@ -1,7 +1,7 @@
 // Starts a throwaway PostgreSQL on loopback. The tests, the benchmark and the corpus check share it.
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chownSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
@@ -51,6 +51,9 @@ export async function startPostgres(settings = {}) {
   run('pg_ctl', 'start', '-w', '-l', 'log', '-o', options.join(' '));
   return {
     url: `postgres://millrace:${password}@127.0.0.1:${port}/postgres`,
+    get pid() {
+      return Number.parseInt(readFileSync(join(folder, 'data/postmaster.pid'), 'utf8'), 10);
+    },
     /** As a crash would. `meanwhile` runs while it is down. */
     async restart(meanwhile = () => undefined) {
       run('pg_ctl', 'stop', '-w', '-m', 'immediate');

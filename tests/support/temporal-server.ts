@@ -41,6 +41,9 @@ export async function startTemporal({ durable = false, settings = {} } = {}) {
   await start();
   return {
     address,
+    get pid() {
+      return server.pid;
+    },
     /** As a crash would. `meanwhile` runs while it is down. */
     async restart(meanwhile = () => undefined) {
       await kill();

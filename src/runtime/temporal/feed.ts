@@ -31,9 +31,13 @@ export class Feed {
     this.lastLog = page.at(-1)?.number ?? 0;
   }
 
-  async look(): Promise<void> {
+  /** The last look reads every state, as a process that took the run back gave its commits no sequence. */
+  async look(isLast: boolean): Promise<void> {
     const { observer } = this;
-    const { states, sequence } = await this.cluster.holds.statesSince<TaskState>(this.run, this.sequence);
+    const { states, sequence } = await this.cluster.holds.statesSince<TaskState>(
+      this.run,
+      isLast ? undefined : this.sequence,
+    );
     this.sequence = sequence;
     const untold = states.map((state) => {
       const kept = this.states.get(state.path);

@@ -76,7 +76,7 @@ async function follow(
       const status = abort?.aborted ? 'ABORTED' : stop?.aborted ? 'STOPPED' : undefined;
       const [run] = await store.listRuns({ limit: 1, id });
       const isOver = !run?.live;
-      if (isOver || observer.committed) await feed.look();
+      if (isOver || observer.committed) await feed.look(isOver);
       if (isOver) return runDocument({ id, workflow: run?.workflow ?? '', interrupted: !!run?.interrupted }, feed.all);
       if (status && (status !== asked || !hadWorkers)) await postRequest(workspace, run, { type: 'halt', status });
       asked = status;
