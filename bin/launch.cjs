@@ -8,27 +8,25 @@ const { runInThisContext, Script } = require('node:vm');
 const filename = join(__dirname, '../dist/millrace.cjs');
 const cacheFile = `${filename}.cache`;
 
-function launch(entry = 'main') {
-  const cachedData = existsSync(cacheFile) ? readFileSync(cacheFile) : undefined;
-  const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData });
-  const packed = script.runInThisContext();
-  const requirePackage = createRequire(filename);
-  const loaded = new Map();
+const cachedData = existsSync(cacheFile) ? readFileSync(cacheFile) : undefined;
+const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData });
+const packed = script.runInThisContext();
+const requirePackage = createRequire(filename);
+const loaded = new Map();
 
-  function load(name) {
-    if (!name.startsWith('./')) return requirePackage(name);
-    if (!loaded.has(name)) {
-      const path = `${__dirname}/../dist/chunks/${name}`;
-      const chunk = { exports: {} };
-      (packed[name] ?? runInThisContext(readFileSync(path, 'utf8'), path))(load, chunk, filename);
-      // No export is assigned again, and plain properties are much faster to read than getters.
-      loaded.set(name, { __esModule: true, ...chunk.exports });
-    }
-    return loaded.get(name);
+function requireChunk(name) {
+  if (!name.startsWith('./')) return requirePackage(name);
+  if (!loaded.has(name)) {
+    const path = `${__dirname}/../dist/chunks/${name}`;
+    const chunk = { exports: {} };
+    (packed[name] ?? runInThisContext(readFileSync(path, 'utf8'), path))(requireChunk, chunk, filename);
+    // No export is assigned again, and plain properties are much faster to read than getters.
+    loaded.set(name, { __esModule: true, ...chunk.exports });
   }
-
-  load(`./${entry}.js`);
-  return script;
+  return loaded.get(name);
 }
 
-module.exports = { launch, cacheFile };
+/** Runs one of the build's entries, and gives its exports. */
+const load = (entry) => requireChunk(`./${entry}.js`);
+
+module.exports = { load, script, cacheFile };

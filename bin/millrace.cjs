@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-require('./launch.cjs').launch();
+require('./launch.cjs').load('main');

@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-require('./launch.cjs').launch('pmcmd');
+require('./launch.cjs').load('pmcmd');

@@ -18,6 +18,21 @@ const bundled = {
   logLevel: 'warning',
 };
 
+/** Plug-ins get all of zod. From the program's copy, that would keep every locale in the file that each start reads. */
+const wholeZod = {
+  name: 'whole-zod',
+  setup(build) {
+    build.onResolve({ filter: /^zod$/ }, ({ importer }) =>
+      /library[\\/]index\.ts$/.test(importer) ? { path: '#dist/zod.cjs', external: true } : undefined,
+    );
+  },
+};
+
+export async function buildZod() {
+  const options = { ...bundled, ...asCommonJs, plugins: [], entryPoints: ['zod'], outfile: 'dist/zod.cjs' };
+  return (await build(options)).metafile;
+}
+
 export async function buildChildProcesses(files) {
   const entryPoints = files.map((file) => ({ in: file, out: basename(file, '.ts') }));
   const options = { ...bundled, ...asCommonJs, entryPoints, outdir: 'dist', outExtension: { '.js': '.cjs' } };
@@ -33,8 +48,20 @@ export async function buildWorkflows() {
 
 export async function buildProgram() {
   // esbuild splits only ES modules, and Node 20 has no code cache for those.
-  const options = { ...bundled, ...compact, format: 'esm', splitting: true, write: false };
-  const entryPoints = { main: STARTS[0], pmcmd: 'src/cli/pmcmd/main.ts' };
+  const options = {
+    ...bundled,
+    ...compact,
+    format: 'esm',
+    splitting: true,
+    write: false,
+    plugins: [wholeZod, ...bundled.plugins],
+  };
+  const entryPoints = {
+    main: STARTS[0],
+    pmcmd: 'src/cli/pmcmd/main.ts',
+    library: 'src/library/index.ts',
+    plugins: 'src/library/plugins.ts',
+  };
   const { outputFiles, metafile } = await build({ ...options, entryPoints, outdir: 'dist/chunks' });
   const { outputs } = metafile;
   const packed = new Set(Object.keys(outputs).filter((path) => STARTS.includes(outputs[path].entryPoint)));

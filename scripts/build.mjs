@@ -3,7 +3,8 @@ import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import peggy from 'peggy';
-import { buildChildProcesses, buildProgram, buildWorkflows } from './build-program.mjs';
+import { writeLibraryEntry } from './build-library.mjs';
+import { buildChildProcesses, buildProgram, buildWorkflows, buildZod } from './build-program.mjs';
 import { buildWebApp } from './build-web-app.mjs';
 import { writeBundledLicences } from './bundled-licences.mjs';
 
@@ -21,9 +22,11 @@ const metafiles = await Promise.all([
   buildProgram(),
   buildChildProcesses(sources.filter((file) => /\.(process|worker)\.ts$/.test(file))),
   buildWorkflows(),
+  buildZod(),
   buildWebApp(),
 ]);
 writeBundledLicences(metafiles);
+writeLibraryEntry();
 
 // The cache only saves time, so a machine on which the run fails still gets its build.
 spawnSync(process.execPath, ['scripts/warm-up.cjs'], { stdio: 'ignore' });

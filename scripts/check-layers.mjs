@@ -5,7 +5,7 @@ import { dirname, join, sep } from 'node:path';
 const layers = [
   ['cli'],
   ['server'],
-  ['import', 'testing'],
+  ['import', 'library', 'testing'],
   ['runtime'],
   ['tasks'],
   ['workflow'],

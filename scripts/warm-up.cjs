@@ -2,7 +2,7 @@
 const { mkdtempSync, rmSync, writeFileSync } = require('node:fs');
 const { tmpdir } = require('node:os');
 const { join } = require('node:path');
-const { cacheFile, launch } = require('../bin/launch.cjs');
+const { cacheFile, load, script } = require('../bin/launch.cjs');
 
 const folder = mkdtempSync(join(tmpdir(), 'millrace-build-'));
 writeFileSync(
@@ -17,7 +17,7 @@ tasks:
 );
 process.env.MILLRACE_ENV = '';
 process.argv.splice(2, Infinity, 'run', 'warm', '--project', folder);
-const script = launch();
+load('main');
 process.on('exit', () => {
   writeFileSync(cacheFile, script.createCachedData());
   rmSync(folder, { recursive: true });

@@ -25,7 +25,7 @@ const pages: Record<string, [title: string, ...sections: string[]]> = {
     keys('On a task', { after: afterField, ...taskFields }),
     'It also takes `hooks`, and one [kind](tasks.md).',
     keys('On a variable', variableFields),
-    keys('In millrace.yaml only', { server: projectFields.server }),
+    keys('In millrace.yaml only', { plugins: projectFields.plugins, server: projectFields.server }),
   ],
   tasks: [
     'Kinds of task',

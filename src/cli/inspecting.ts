@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { BadCall } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
-import { formatProblem } from '../definition/problems.ts';
+import { formatProblem, Problems } from '../definition/problems.ts';
 import { TESTS_FOLDER } from '../definition/sources.ts';
 import type { Value } from '../language/value.ts';
 import { type InventoryEntry, inventory, outline } from '../runtime/inventory.ts';
@@ -115,5 +115,7 @@ export function variables(target: string, names: string[], options: InspectOptio
 }
 
 export async function schema(): Promise<void> {
+  // The project's plug-ins add their kinds.
+  await withWorkspace({ env: '' }, undefined, (workspace) => workspace.project(new Problems()));
   printJson((await import('./project-schema.ts')).projectSchema());
 }

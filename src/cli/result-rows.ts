@@ -1,35 +1,19 @@
 // A result as text, a batch at a time.
 import type { Cell, ResultBatch } from '../connectors/database.ts';
 import { isTrue } from '../connectors/loading/conversion.ts';
-import { isNonFinite } from '../connectors/loading/numbers.ts';
+import { distinctKeys, plainCell } from '../connectors/plain-cell.ts';
 import { counted } from './output.ts';
 
 function jsonValue(cell: Cell): string {
-  if (cell === null) return 'null';
-  const { kind, text } = cell;
-  if (kind === 'boolean') return String(isTrue(text));
-  // Whatever a reader's floats would round is a string. So is JSON, whose numbers may be of any size.
-  const isNumber = kind === 'integer' ? Number.isSafeInteger(Number(text)) : kind === 'float' && !isNonFinite(text);
-  return isNumber ? text : JSON.stringify(text);
-}
-
-/** An object holds a name once, so a repeated one is numbered. */
-function distinct(names: string[]): string[] {
-  const taken = new Set(names);
-  return names.map((name, index) => {
-    if (names.indexOf(name) === index) return name;
-    let number = 2;
-    while (taken.has(`${name}_${number}`)) number++;
-    taken.add(`${name}_${number}`);
-    return `${name}_${number}`;
-  });
+  const value = plainCell(cell);
+  return typeof value === 'number' ? (cell?.text ?? '') : JSON.stringify(value);
 }
 
 export class JsonRows {
   private count = 0;
 
   add({ names, rows }: ResultBatch): string {
-    const keys = distinct(names).map((name) => JSON.stringify(name));
+    const keys = distinctKeys(names).map((name) => JSON.stringify(name));
     const object = (row: Cell[]) => `{${row.map((cell, index) => `${keys[index]}:${jsonValue(cell)}`).join(',')}}`;
     return rows.map((row) => `${this.count++ === 0 ? '[' : ','}\n${object(row)}`).join('');
   }

@@ -4,12 +4,12 @@ import { Catalog } from './catalog.ts';
 import type { Components } from './component.ts';
 import { type DeclaredConnection, readConnections } from './connections.ts';
 import { expectMap, type Fields, parseFields } from './parse-node.ts';
-import type { Problems, SourceFile } from './problems.ts';
+import type { Located, Problems, SourceFile } from './problems.ts';
 import { readYaml } from './read-yaml.ts';
 import { projectFields } from './schemas.ts';
 import { PROJECT_FILE, type Sources } from './sources.ts';
 import { type DeclaredVariables, readVariables } from './variables.ts';
-import { child, merge, type YamlNode } from './yaml-node.ts';
+import { child, itemsOf, merge, type YamlNode } from './yaml-node.ts';
 
 /** `millrace.yaml` under one environment, and the definitions beside it. */
 export interface Project {
@@ -19,6 +19,7 @@ export interface Project {
   environment: string | undefined;
   environments: string[];
   defaults: Fields<typeof projectFields>;
+  plugins: { name: string; at: Located }[];
   variables: DeclaredVariables;
   hooks: YamlNode | undefined;
   /** What the environment overrides. */
@@ -66,6 +67,9 @@ export function readProject(
     environment,
     environments: [...environments.keys()],
     defaults: node ? parseFields(projectFields, node, problems, sections) : {},
+    plugins: itemsOf(child(node, 'plugins')).flatMap((at) =>
+      at.kind === 'scalar' ? { name: String(at.value), at } : [],
+    ),
     variables: readVariables(child(node, 'variables'), problems),
     hooks: child(node, 'hooks'),
     overrides: { connections: child(chosen, 'connections'), variables: child(chosen, 'variables') },

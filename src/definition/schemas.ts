@@ -62,7 +62,11 @@ export const defaultFields = {
   notify,
 };
 
-export const projectFields = { ...defaultFields, server };
+const plugins = oneOrMore(text).meta({
+  description: 'Modules that declare tasks, processors, functions or connectors: paths from the root, or packages.',
+});
+
+export const projectFields = { ...defaultFields, server, plugins };
 
 export const workflowFields = {
   ...defaultFields,

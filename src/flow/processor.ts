@@ -162,6 +162,8 @@ interface Declaration<Options> {
   aliases?: Record<string, string>;
   /** A body, as it is written under the kind's key. */
   example: unknown;
+  /** Of a plug-in: a pipeline test may run it. `testing/stand-ins/contained.ts` lists the built-in ones. */
+  isContained?: boolean;
   /** The options that name a service, and the role that each needs. */
   services?: Record<string, Role<unknown>>;
   /** The options that name a connection, and what it must be able to do. */

@@ -10,7 +10,7 @@ import { openSqliteStore, STORE_FILE } from '../store/sqlite-store.ts';
 import type { Store } from '../store/store.ts';
 import { Vault } from '../store/vault.ts';
 import type { Ports } from '../workflow/run.ts';
-import { components } from './components.ts';
+import { components, loadPlugins } from './components.ts';
 import type { Rehearsal } from './rehearsal.ts';
 import { ownText, Secrets } from './secrets.ts';
 import type { Cluster } from './temporal/cluster.ts';
@@ -65,8 +65,10 @@ export class Workspace {
     this.ports = { reveal, conceal, environment: (name) => ownText(process.env, name), random: Math.random };
   }
 
-  project(problems: Problems, sources: Sources = sourcesOnDisk(this.root)): Project {
-    const project = readProject(sources, this.environment, components, problems);
+  project(problems: Problems, sources?: Sources): Project {
+    const project = readProject(sources ?? sourcesOnDisk(this.root), this.environment, components, problems);
+    // Whole sources that are not the disk's are a draft, which must not run code.
+    if (!sources?.isWhole) loadPlugins(project, this.root, problems);
     this.secrets.watch(project.file?.text ?? '');
     return project;
   }

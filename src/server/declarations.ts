@@ -98,7 +98,8 @@ function ofFlows(declaration: (typeof processors | typeof services)[number]): De
   return { ...described(declaration), connections: declaration.connections, services: Object.fromEntries(roles) };
 }
 
-export const declarations: Declarations = {
+/** Plug-ins may have joined the lists since the last call. */
+export const declarations = (): Declarations => ({
   tasks: components.tasks.map(described),
   steps: stepKinds.map((step) => ({
     ...described(step),
@@ -116,7 +117,7 @@ export const declarations: Declarations = {
     schemes,
   })),
   keys: keys(),
-};
+});
 
 /** As far as a draft that has problems can tell. */
 export function outputsOf(project: Project, definition: Definition): Outputs {

@@ -25,6 +25,7 @@ export type EmailOptions = z.output<typeof options>;
 
 export const emailTask = defineTask({
   kind: 'email',
+  isContained: true,
   summary: "Sends a mail, with files and tasks' logs attached.",
   options,
   example: { connection: 'mail', to: 'ops@example.com', subject: 'Loaded', body: 'Run {pipeline:runid} has ended.' },

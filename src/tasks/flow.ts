@@ -14,6 +14,7 @@ const whole = (count: number): Value => ({ type: 'bigint', text: String(count) }
 
 export const flowTask = defineTask({
   kind: 'flow',
+  isContained: true,
   summary: 'Runs a flow until it is drained. It fails if the flow has dead letters.',
   options: z.union([text.transform((name): z.output<typeof longForm> => ({ name })), longForm]),
   isRepeatable: true,

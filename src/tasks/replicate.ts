@@ -107,6 +107,7 @@ function check(all: ReplicateOptions, checker: TaskChecker): void {
 
 export const replicateTask = defineTask({
   kind: 'replicate',
+  isContained: true,
   summary: 'Copies tables from one connection to another, whole or by their changes.',
   options: replicateOptions,
   isRepeatable: true,

@@ -36,6 +36,7 @@ export type SessionOptions = z.output<typeof longForm>;
 
 export const sessionTask = defineTask({
   kind: 'session',
+  isContained: true,
   summary: 'Runs a mapping. If it fails, its targets stay as they were.',
   options: z.union([text.transform((mapping): SessionOptions => ({ mapping })), longForm]),
   example: { mapping: 'm_totals', with: { min_total: '$$threshold' }, max_errors: 10 },

@@ -17,6 +17,7 @@ function readScript(root: string, file: string): Promise<string> {
 
 export const sqlTask = defineTask({
   kind: 'sql',
+  isContained: true,
   summary: 'Runs SQL statements as one transaction. The columns of a final one-row SELECT become outputs.',
   options: z.strictObject({
     connection: text.meta({ description: 'The database to run them in.' }),

@@ -72,6 +72,8 @@ export interface TaskContext extends ConnectionContext {
 export type TaskResult = WorkResult;
 
 export interface WorkTask<Options = unknown> extends TaskSpec<Options> {
+  /** It reaches the world only through connections and paths, which a pipeline test replaces. */
+  isContained?: boolean;
   /** Returns or throws. After `context.signal` fires, it settles only when its work has really ended. */
   run(options: Options, context: TaskContext): Promise<TaskResult>;
   /** Carries out, on any worker, a part that `run` or another part gave to `context.spread`. */

@@ -16,6 +16,7 @@ const longForm = z.strictObject({
 
 export const workflowTask = defineTask({
   kind: 'workflow',
+  isContained: true,
   summary: 'Runs another workflow as a run of its own, and waits for it. A retry or a resume goes on with that run.',
   options: z.union([text.transform((name): z.output<typeof longForm> => ({ name })), longForm]),
   example: { name: 'load_region', with: { region: '$$region' }, returns: { loaded: '$$rows' } },

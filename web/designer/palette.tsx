@@ -30,7 +30,8 @@ const HEADINGS: Record<Graph['noun'], [string, RegExp][]> = {
   task: [
     ['Data', /^(replicate|sql|session|flow)$/],
     ['Actions', /^(command|email|http|script|workflow)$/],
-    ['Control', /./],
+    ['Control', /^(assign|decision|control|timer|wait|raise|worklet|for_each)$/],
+    ['Plug-ins', /./],
   ],
   step: [
     ['Read and write', /^(source|target)$/],

@@ -4,10 +4,9 @@ import * as z from 'zod';
 import { Failure, messageOf } from '../../common/failure.ts';
 import { codePath } from '../../connectors/local/project-path.ts';
 import { oneOrMore, text } from '../../definition/fields.ts';
-import { Content } from '../content.ts';
 import { expression } from '../expressions.ts';
-import type { Item } from '../item.ts';
-import { defineProcessor, type Step } from '../processor.ts';
+import { defineProcessor } from '../processor.ts';
+import { sendResults, viewOf } from '../user-code.ts';
 
 const longForm = z.strictObject({
   file: text.meta({ description: 'A TypeScript or JavaScript module.' }),
@@ -15,32 +14,6 @@ const longForm = z.strictObject({
   relationships: oneOrMore(text).default([]).meta({ description: 'Those that it has beside success and failure.' }),
   properties: z.record(z.string(), expression).default({}).meta({ description: 'Values for the script.' }),
 });
-
-/** What a script returns for one item. */
-const outcome = z.strictObject({
-  content: z.unknown().optional(),
-  attributes: z.record(z.string(), z.union([text, z.bigint().transform(String)]).nullish()).optional(),
-  route: z.string().default('success'),
-});
-
-function viewOf(item: Item): object {
-  const { content } = item;
-  return {
-    attributes: Object.fromEntries(item.attributes()),
-    size: content.size,
-    bytes: () => Buffer.from(content.bytes()),
-    text: () => new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(content.bytes()),
-    json: () => JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(content.bytes())),
-    stream: () => content.stream(),
-  };
-}
-
-function contentOf(given: unknown, step: Step): Content | Promise<Content> {
-  if (typeof given === 'string') return Content.of(given);
-  if (given instanceof Uint8Array) return Content.of(Buffer.from(given));
-  if (Symbol.asyncIterator in Object(given)) return step.write(given as AsyncIterable<string | Uint8Array>);
-  return Content.of(JSON.stringify(given));
-}
 
 export const script = defineProcessor({
   kind: 'script',
@@ -66,24 +39,7 @@ export const script = defineProcessor({
           log,
           signal,
         });
-        const isMany = Symbol.iterator in Object(returned ?? 0) && typeof returned !== 'string';
-        const send = async (result: unknown, target: Item): Promise<void> => {
-          const parsed = outcome.safeParse(result);
-          if (!parsed.success) {
-            const fix = 'Return nothing, null, {content, attributes, route} or a list of those.';
-            throw new Failure(`${file} returned something else than an item: ${parsed.error.issues[0]?.message}.`, fix);
-          }
-          const { content, attributes, route } = parsed.data;
-          step.send(
-            target.with(attributes, content === undefined ? item.content : await contentOf(content, step)),
-            route,
-          );
-        };
-        if (isMany || Symbol.asyncIterator in Object(returned ?? 0)) {
-          for await (const result of returned as AsyncIterable<unknown>) await send(result, step.create(item));
-          step.drop(item);
-        } else if (returned === null) step.drop(item);
-        else await send(returned ?? {}, item);
+        await sendResults(returned, item, step, file);
       },
     };
   },

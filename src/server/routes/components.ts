@@ -46,6 +46,6 @@ export const componentRoutes = [
     summary: 'Every kind of task, step, processor, service and connector, with the JSON Schema of its options.',
     role: 'editor',
     answer: declarations,
-    handle: async () => (await import('../declarations.ts')).declarations,
+    handle: async () => (await import('../declarations.ts')).declarations(),
   }),
 ];

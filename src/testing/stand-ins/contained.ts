@@ -1,6 +1,8 @@
 // The processors and services that reach the world only through databases and paths, which a test replaces.
 // Any other kind needs a stand-in, so one that is missing here is never run by mistake.
-export const CONTAINED_KINDS: ReadonlySet<string> = new Set(
+import type { Processor } from '../../flow/processor.ts';
+
+const CONTAINED_KINDS: ReadonlySet<string> = new Set(
   `attributes_to_csv attributes_to_json compress_content control_rate convert_avro_to_json
   convert_excel_to_csv_processor convert_json_to_sql convert_record cryptographic_hash_content detect_duplicate
   distribute_load evaluate_json_path evaluate_xpath execute_sql execute_sql_record extract_email_attachments
@@ -17,3 +19,7 @@ export const CONTAINED_KINDS: ReadonlySet<string> = new Set(
   json_record_set_writer json_tree_reader logging_record_sink simple_csv_file_lookup_service
   simple_database_lookup_service simple_key_value_lookup_service standard_http_context_map`.split(/\s+/),
 );
+
+export function isContained(declaration: Pick<Processor, 'kind' | 'isContained'>): boolean {
+  return declaration.isContained ?? CONTAINED_KINDS.has(declaration.kind);
+}

@@ -15,7 +15,7 @@ import type { Found } from '../expect/records.ts';
 import type { ActFields, GivenItem, Outcome } from '../schema.ts';
 import type { Stage } from '../stage.ts';
 import type { Casting } from './casting.ts';
-import { CONTAINED_KINDS } from './contained.ts';
+import { isContained } from './contained.ts';
 
 const foundOf = (item: Item): Found => ({
   content: String(item.content.bytes()),
@@ -131,7 +131,7 @@ export class FlowStandIns {
       return probe;
     });
     if (isSource(plan)) {
-      const runs = !items && (this.casting.isReal(name) || (!isFed && CONTAINED_KINDS.has(plan.declaration.kind)));
+      const runs = !items && (this.casting.isReal(name) || (!isFed && isContained(plan.declaration)));
       return [runs ? plan : replaced(plan, this.feeder(items ?? [], usualRoute(plan))), ...probes];
     }
     const feeders = items ? [added(name, this.feeder(items, 'given'), new Map([['given', [routeTo(plan.name)]]]))] : [];
@@ -140,7 +140,7 @@ export class FlowStandIns {
 
   private cast(plan: ProcessorPlan, name: string): ProcessorPlan {
     const { declaration } = plan;
-    const standIn = this.casting.standInFor(name, declaration.kind, CONTAINED_KINDS.has(declaration.kind));
+    const standIn = this.casting.standInFor(name, declaration.kind, isContained(declaration));
     if (standIn) {
       const worker = acting(plan, standIn);
       // One that needs no input makes an item of its own, if nothing leads to it.
@@ -156,7 +156,7 @@ export class FlowStandIns {
 
   private guard(service: ServicePlan, prefix: string): void {
     const [name, { kind }] = [prefix + service.name, service.declaration];
-    if (CONTAINED_KINDS.has(kind) || this.casting.isReal(name)) return;
+    if (isContained(service.declaration) || this.casting.isReal(name)) return;
     service.declaration = { ...service.declaration, create: () => this.casting.refuse(name, kind, false) };
   }
 

@@ -12,9 +12,6 @@ import type { Outcome } from '../schema.ts';
 import type { Stage } from '../stage.ts';
 import type { Casting } from './casting.ts';
 
-/** These reach the world only through connections and paths, which a test replaces. */
-const CONTAINED = new Set(['replicate', 'sql', 'session', 'email', 'wait', 'workflow', 'flow']);
-
 const valuesOf = (written: Record<string, string | null> = {}): [string, Value][] =>
   Object.entries(written).map(([name, text]) => [name, { type: 'untyped', text }]);
 
@@ -45,7 +42,7 @@ export class TaskStandIns {
     const { clock, mailbox } = this.stage;
     const name = context.run.workflow === this.workflow ? context.path : `${context.run.workflow}/${context.path}`;
     this.options.set(name, Object.fromEntries(flattened(options, '')));
-    const standIn = this.casting.standInFor(name, task.kind, CONTAINED.has(task.kind));
+    const standIn = this.casting.standInFor(name, task.kind, task.isContained === true);
     if (standIn) return this.act(standIn(), context);
     if (task.kind === 'wait') return this.waitForFile(options as { file: string; delete?: boolean }, context);
     const connection = task.kind === 'email' ? () => mailbox.connection : context.connection;

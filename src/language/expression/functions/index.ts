@@ -14,7 +14,7 @@ import { runningFunctions } from './running.ts';
 import { searchFunctions } from './search.ts';
 import { textFunctions } from './text.ts';
 
-export const functions: readonly FunctionDeclaration[] = [
+export const functions: FunctionDeclaration[] = [
   ...choiceFunctions,
   ...conversionFunctions,
   ...textFunctions,
@@ -44,6 +44,13 @@ const EQUIVALENTS: [names: string[], fix: string][] = [
 ];
 
 let byName: Map<string, FunctionDeclaration> | undefined;
+
+/** It takes the place of one that has its name. */
+export function addFunction(declaration: FunctionDeclaration): void {
+  const at = functions.findIndex(({ name }) => name === declaration.name);
+  functions[at < 0 ? functions.length : at] = declaration;
+  byName = undefined;
+}
 
 export function findFunction(name: string): FunctionDeclaration {
   byName ??= new Map(functions.map((declaration) => [declaration.name, declaration]));
