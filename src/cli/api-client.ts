@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { type IncomingMessage, request as requestPlainly } from 'node:http';
 import { request as requestSecurely } from 'node:https';
 import { json as readJson } from 'node:stream/consumers';
-import { BadCall, Failure, messageOf } from '../common/failure.ts';
+import { BadCall, Failure, type FailureKind, messageOf } from '../common/failure.ts';
 import type { Answer, RouteId } from '../server/routes/list.ts';
 
 export const at = (texts: TemplateStringsArray, ...values: (string | number)[]): string =>
@@ -50,7 +50,10 @@ export class ApiClient {
     })) as [IncomingMessage];
     const { statusCode: status = 0 } = reply;
     if (status < 300) return reply;
-    const { error = `${server} answered ${status}.` } = (await readJson(reply).catch(() => ({}))) as { error?: string };
-    throw Object.assign(new (status < 500 ? BadCall : Failure)(error), { status });
+    const { error = `${server} answered ${status}.`, kind } = (await readJson(reply).catch(() => ({}))) as {
+      error?: string;
+      kind?: FailureKind;
+    };
+    throw Object.assign(new (status < 500 ? BadCall : Failure)(error).of(kind), { status });
   }
 }

@@ -1,11 +1,27 @@
+/** The faults that a caller may tell apart, even from another process. */
+export const FAILURE_KINDS = [
+  'no_such_name',
+  'no_parameter_file',
+  'no_session_parameter',
+  'history',
+  'shutting_down',
+] as const;
+export type FailureKind = (typeof FAILURE_KINDS)[number];
+
 /** A fault that the user can act on. It is printed as it stands, with no stack trace. */
 export class Failure extends Error {
+  kind?: FailureKind;
+
   /** @param problem Where and what, as a sentence. @param fix How to mend it. */
   constructor(
     readonly problem: string,
     readonly fix?: string,
   ) {
     super(fix ? `${problem} ${fix}` : problem);
+  }
+
+  of(kind: FailureKind | undefined): this {
+    return Object.assign(this, { kind });
   }
 }
 
@@ -25,9 +41,11 @@ export function asBadCall<Result>(work: () => Result, where = ''): Result {
   try {
     return work();
   } catch (error) {
-    throw error instanceof Failure ? new BadCall(where + error.problem, error.fix) : error;
+    throw error instanceof Failure ? new BadCall(where + error.problem, error.fix).of(error.kind) : error;
   }
 }
+
+export const kindOf = (error: unknown): FailureKind | undefined => (error instanceof Failure ? error.kind : undefined);
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

@@ -8,6 +8,6 @@ export class StepFailure extends Failure {}
 export function inStep<Result>(name: string, work: () => Promise<Result>): Promise<Result> {
   return work().catch((error: unknown) => {
     const isBare = error instanceof Failure && !(error instanceof StepFailure || error instanceof DefinitionError);
-    throw isBare ? new StepFailure(`The step "${name}" failed. ${error.problem}`, error.fix) : error;
+    throw isBare ? new StepFailure(`The step "${name}" failed. ${error.problem}`, error.fix).of(error.kind) : error;
   });
 }

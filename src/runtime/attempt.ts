@@ -1,5 +1,5 @@
 // One attempt at a task's work: its context, its cancellation, and its end as an event for the machine.
-import { BadCall, Failure, messageOf } from '../common/failure.ts';
+import { BadCall, Failure, kindOf, messageOf } from '../common/failure.ts';
 import { type Progress, type Spread, TAG_VARIABLE, type WorkContext } from '../connectors/connector.ts';
 import type { Value } from '../language/value.ts';
 import { workTasks } from '../tasks/list.ts';
@@ -62,7 +62,13 @@ export class Attempt {
       .catch((error: unknown): Ending => {
         const errorCode = error instanceof ProcessFailure ? error.errorCode : undefined;
         const rows = error instanceof CountedFailure ? error.rows : undefined;
-        return { type: 'failed', error: host.workspace.secrets.mask(messageOf(error)), errorCode, rows };
+        return {
+          type: 'failed',
+          error: host.workspace.secrets.mask(messageOf(error)),
+          errorCode,
+          errorKind: kindOf(error),
+          rows,
+        };
       })
       .finally(() => clearTimeout(this.grace));
   }

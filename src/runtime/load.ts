@@ -49,14 +49,15 @@ export function findDefinition(project: Project, target: Call['target'], problem
   throw new BadCall(
     `There is no workflow, task or flow "${target.name}" in this project.`,
     catalog.suggest(kinds, target.name),
-  );
+  ).of('no_such_name');
 }
 
 /** What was asked for is a flow, where only a workflow or a task will do. */
 export class IsFlow extends BadCall {}
 
 export function refuseFlow({ kind, name }: Definition): void {
-  if (kind === 'flow') throw new IsFlow(`"${name}" is a flow, not a workflow.`, 'See "millrace flow --help".');
+  if (kind === 'flow')
+    throw new IsFlow(`"${name}" is a flow, not a workflow.`, 'See "millrace flow --help".').of('no_such_name');
 }
 
 /** The variables that a request gives values, whether or not they are declared. */
@@ -80,13 +81,13 @@ function loadWith(
     throw new BadCall(
       `"${definition.name}" is a mapping, which a session runs.`,
       `Add a task with "session: ${definition.name}" to a workflow, or try "millrace preview".`,
-    );
+    ).of('no_such_name');
   }
   if (definition.kind === 'worklet') {
     throw new BadCall(
       `"${definition.name}" is a worklet, which runs only inside a workflow.`,
       `Add a task with "worklet: ${definition.name}" to one.`,
-    );
+    ).of('no_such_name');
   }
   const compiled = compile(project, definition, problems);
   const { plan } = compiled;

@@ -32,7 +32,11 @@ export function declaredParameterFile({ parameterFile }: WorkflowPlan, workspace
 }
 
 export function parameterText(path: string): string {
-  return readText(path, `The parameter file ${relative('.', path)}`);
+  try {
+    return readText(path, `The parameter file ${relative('.', path)}`);
+  } catch (error) {
+    throw error instanceof BadCall ? error.of('no_parameter_file') : error;
+  }
 }
 
 export function readParameterFile(

@@ -1,7 +1,7 @@
 // Puts the declared routes on Fastify, behind the gate.
 import fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
 import type * as z from 'zod';
-import { BadCall, Conflict, Failure, messageOf, NotFound, Overloaded } from '../common/failure.ts';
+import { BadCall, Conflict, Failure, kindOf, messageOf, NotFound, Overloaded } from '../common/failure.ts';
 import { type Caller, ROLES } from '../store/access-store.ts';
 import { isAtLeast } from './gate.ts';
 import { Denied, type Route, type Server, urlOf } from './route.ts';
@@ -115,7 +115,10 @@ export function createApp(server: Server): FastifyInstance {
     reply
       .code(status)
       .type('application/json')
-      .send({ error: status === 500 ? 'The server failed. Its log says why.' : secrets.mask(messageOf(error)) });
+      .send({
+        error: status === 500 ? 'The server failed. Its log says why.' : secrets.mask(messageOf(error)),
+        kind: kindOf(error),
+      });
   });
 
   for (const declared of server.routes) {

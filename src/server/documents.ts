@@ -1,5 +1,6 @@
 // The shapes that several routes answer with.
 import * as z from 'zod';
+import { FAILURE_KINDS } from '../common/failure.ts';
 import type { TaskPlan } from '../definition/plan.ts';
 import { STATUS_CODES } from '../language/expression/index.ts';
 import type { RunSummary } from '../store/store.ts';
@@ -31,11 +32,14 @@ const taskDocument = z.object({
   rowsWritten: z.number(),
   rowsRejected: z.number(),
   outputs: z.record(z.string(), plain),
+  errorCode: z.number().optional().meta({ description: "A failed command's exit status." }),
+  errorKind: z.enum(FAILURE_KINDS).optional(),
 });
 
 export const runDocument = z.object({
   ...identity,
   ...ending,
+  instance: z.string().optional().meta({ description: 'The name that its start gave it.' }),
   variables: z.record(z.string(), plain),
   tasks: z.record(z.string(), taskDocument),
   hooks: z.record(z.string(), taskDocument),

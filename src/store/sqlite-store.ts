@@ -46,7 +46,7 @@ export async function openSqliteStore(folder: string): Promise<Store> {
     throw new Failure(
       `The run history in ${folder} cannot be opened: ${messageOf(error)}.`,
       'Check that folder and its disk.',
-    );
+    ).of('history');
   }
 }
 

@@ -8,7 +8,9 @@ import { jsonMembers } from '../language/json-members.ts';
 export function textOf(bytes: Buffer, { headers, conceal }: HttpReply): string | undefined {
   const charset = /charset="?([\w-]+)/i.exec(headers['content-type'] ?? '')?.[1];
   try {
-    return conceal(new TextDecoder(charset, { fatal: true }).decode(bytes));
+    // Unless it streams, Node 20 reads windows-1252 as ISO 8859-1.
+    const decoder = new TextDecoder(charset, { fatal: true });
+    return conceal(decoder.decode(bytes, { stream: true }) + decoder.decode());
   } catch {
     return undefined;
   }

@@ -90,6 +90,8 @@ export async function runSession(options: SessionOptions, context: TaskContext):
     );
     return { ...countsOf(tally), returned };
   } catch (error) {
-    throw error instanceof Failure ? new CountedFailure(error.message, { ...countsOf(tally), rowsWritten: 0 }) : error;
+    throw error instanceof Failure
+      ? new CountedFailure(error.message, { ...countsOf(tally), rowsWritten: 0 }).of(error.kind)
+      : error;
   }
 }

@@ -1,4 +1,5 @@
 // A run as `--json` prints it.
+import type { FailureKind } from '../common/failure.ts';
 import type { Value } from '../language/value.ts';
 import { isHookPath, type Status, type TaskState } from './state.ts';
 
@@ -15,11 +16,15 @@ export interface TaskDocument {
   rowsRejected: number;
   outputs: Record<string, Plain>;
   error: string | null;
+  /** A command's exit status. */
+  errorCode?: number;
+  errorKind?: FailureKind;
 }
 
 export interface RunDocument {
   id: string;
   workflow: string;
+  instance?: string;
   status: Status;
   /** Its process died. The run and its running tasks show as FAILED, and it can be resumed. */
   interrupted: boolean;
@@ -57,6 +62,8 @@ export function taskDocument(state: TaskState, interrupted: boolean): TaskDocume
     rowsRejected: state.rows?.rowsRejected ?? 0,
     outputs: named(state.outputs),
     error: isCutOff ? 'It was interrupted.' : (state.outcome?.error ?? null),
+    errorCode: state.outcome?.errorCode,
+    errorKind: state.outcome?.errorKind,
   };
 }
 
@@ -76,6 +83,7 @@ export function runDocument(
   return {
     id,
     workflow,
+    instance: root?.instance,
     status: interrupted ? 'FAILED' : (root?.status ?? 'NOTSTARTED'),
     interrupted,
     startedAt: time(root?.startedAt),

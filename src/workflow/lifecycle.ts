@@ -73,7 +73,7 @@ export function attempt(node: Node, step: () => void): void {
     step();
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    fail(node, { status: 'FAILED', error: error.message });
+    fail(node, { status: 'FAILED', error: error.message, errorKind: error.kind });
   }
 }
 
@@ -99,8 +99,8 @@ function runHooks(node: Node, stage: HookStage): void {
       return;
     }
     if (!outcome && endedBadly(hook.state) && hook.plan.onError !== 'continue') {
-      const { error, errorCode } = hook.state.outcome ?? {};
-      fail(node, { status: 'FAILED', error: `Its ${stage} hook failed: ${error}`, errorCode });
+      const { error, errorCode, errorKind } = hook.state.outcome ?? {};
+      fail(node, { status: 'FAILED', error: `Its ${stage} hook failed: ${error}`, errorCode, errorKind });
       return;
     }
   }

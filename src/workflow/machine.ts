@@ -137,7 +137,15 @@ function applyToTask(node: Node, event: Extract<RunEvent, { path: string }>): vo
   else if (event.type === 'checkpoint') node.edit().checkpoint = event.checkpoint;
   else if (event.type === 'failed') {
     Object.assign(node.edit(), { working: undefined, rows: event.rows });
-    bodyEnded(node, node.state.halt ?? { status: 'FAILED', error: event.error, errorCode: event.errorCode });
+    bodyEnded(
+      node,
+      node.state.halt ?? {
+        status: 'FAILED',
+        error: event.error,
+        errorCode: event.errorCode,
+        errorKind: event.errorKind,
+      },
+    );
   } else if (event.type === 'succeeded') workSucceeded(node, event.result);
   else if (event.type === 'lost') workLost(node, event.handedBack === true);
 }

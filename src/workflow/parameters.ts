@@ -102,7 +102,7 @@ export function readParameter(node: Node, name: string, depth = 0): Value {
   throw new Failure(
     `The parameter $${name} has no value.`,
     `Set it in the parameter file, or with --param '$${name}=…'.`,
-  );
+  ).of('no_session_parameter');
 }
 
 function readOnlyValues(node: Node): Record<ReadOnlyVariable, string> {
@@ -110,7 +110,7 @@ function readOnlyValues(node: Node): Record<ReadOnlyVariable, string> {
   return {
     PMWorkflowName: plan.name,
     PMWorkflowRunId: facts.id,
-    PMWorkflowRunInstanceName: '',
+    PMWorkflowRunInstanceName: facts.instance ?? '',
     PMFolderName: plan.folder ?? facts.folder ?? '',
     PMSessionName: tasksAbove(node).at(-1)?.name ?? '',
     PMRepositoryServiceName: 'millrace',

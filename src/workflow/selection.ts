@@ -11,7 +11,7 @@ export function select(root: Node, { mode, path }: NonNullable<RunRequest['selec
     const picked = graph.child(name);
     if (!picked) {
       const names = graph.isGraph ? graph.children.map((task) => task.name) : [];
-      throw new BadCall(`The workflow has no task "${path}".`, suggest(name, names));
+      throw new BadCall(`The workflow has no task "${path}".`, suggest(name, names)).of('no_such_name');
     }
     const kept = new Set([picked.name]);
     for (const task of mode === 'from' ? inLinkOrder(graph.plan.graph?.tasks ?? []) : []) {

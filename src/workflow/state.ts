@@ -1,4 +1,5 @@
 // A run's whole state, as plain JSON. Hosts store it; changing its shape needs a store migration.
+import type { FailureKind } from '../common/failure.ts';
 import type { HookStage } from '../definition/plan.ts';
 import type { STATUS_CODES } from '../language/expression/index.ts';
 import type { ParameterFile } from '../language/parameter-file.ts';
@@ -10,6 +11,7 @@ export interface Outcome {
   status: Exclude<Status, 'NOTSTARTED' | 'STARTED'>;
   error?: string;
   errorCode?: number;
+  errorKind?: FailureKind;
   /** Who cut it short. `unraised` is a wait whose event can no longer come. */
   by?: 'operator' | 'parent' | 'timeout' | 'control' | 'failure' | 'unraised';
 }
@@ -93,6 +95,8 @@ export interface TaskState {
   externalEvents?: string[];
   saved?: Record<string, Value>;
   toSave?: Record<string, Value>;
+  /** Of the workflow: the name that its caller gave the run. */
+  instance?: string;
 }
 
 /** What the caller of a run decides. */
@@ -106,6 +110,8 @@ export interface RunRequest {
   /** These pick among a parameter file's headings. A folder that the workflow declares comes first. */
   folder?: string;
   service?: string;
+  /** PowerCenter's run instance name. */
+  instance?: string;
 }
 
 /** Fixed when the run starts. */
@@ -125,7 +131,7 @@ export type RunEvent = { at: number } & (
   | { type: 'haltTask'; path: string; status: 'STOPPED' | 'ABORTED' }
   | { type: 'raise'; event: string }
   | { type: 'succeeded'; path: string; result: WorkResult }
-  | { type: 'failed'; path: string; error: string; errorCode?: number; rows?: RowCounts }
+  | { type: 'failed'; path: string; error: string; errorCode?: number; errorKind?: FailureKind; rows?: RowCounts }
   /** The process that had the work is gone. With `handedBack`, it left in good order, and the attempt goes on. */
   | { type: 'lost'; path: string; handedBack?: boolean }
   | { type: 'checkpoint'; path: string; checkpoint: unknown }

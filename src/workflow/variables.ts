@@ -75,7 +75,8 @@ export function startVariables(graph: Node, given: () => Map<string, Value>): vo
 }
 
 export function startRootVariables(root: Node): void {
-  const passed = root.run.facts.passed ?? [];
+  const { passed = [], instance } = root.run.facts;
+  if (instance) root.edit().instance = instance;
   startVariables(root, () => new Map(passed.map(([name, value]) => [name.toLowerCase(), value])));
 }
 

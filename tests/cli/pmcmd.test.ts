@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 import { describe, expect, test } from 'vitest';
 import { eventually } from '../support/processes.ts';
 import { project } from '../support/project.ts';
@@ -17,6 +19,10 @@ const FILES = {
     workflow: slow
     overlap: refuse
     tasks: {a: {timer: 1m}, b: {timer: 1m}}`,
+  'workflows/many.yaml': `
+    workflow: many
+    overlap: allow
+    tasks: {name: {command: echo $PMWorkflowRunInstanceName >> names}, a: {after: name, timer: 1m}}`,
   'workflows/needs.yaml': 'workflow: needs\ntasks: {a: {sql: {connection: $DBConnectionSource, query: SELECT 1}}}',
   'params/p.txt': '[Service:other]\n$$region=wrong\n[Service:IS]\n$$region=eu\n',
 };
@@ -47,7 +53,9 @@ describe.each(Object.keys(places))('%s', (place) => {
       await pmcmd('StartWorkflow -sv IS -d Domain -u me -p -pw -f Sales -paramfile $PMRootDir/params/p.txt -wait wf'),
     ).toMatchObject(saying(3, 'Workflow run status: [Failed]'));
     folder.write('mended', '');
-    expect(await pmcmd('recoverworkflow -wait wf')).toMatchObject(saying(0, 'Workflow run status: [Succeeded]'));
+    expect(
+      await pmcmd(place === 'locally' ? 'recoverworkflow -wait wf' : 'startworkflow -recovery -wait wf'),
+    ).toMatchObject(saying(0, 'Workflow run status: [Succeeded]'));
     expect(await pmcmd('starttask -sv IS -w wf -lpf p.txt -wait first')).toMatchObject(
       saying(0, 'Task run status: [Succeeded]'),
     );
@@ -76,6 +84,16 @@ describe.each(Object.keys(places))('%s', (place) => {
     expect(await pmcmd('stopworkflow slow')).toMatchObject(saying(0, 'Workflow run status: [Stopped]'));
     expect(await waiting).toMatchObject(saying(3, 'Workflow run status: [Stopped]'));
   });
+
+  test('concurrent runs are told apart by their instance names', async () => {
+    const { folder, pmcmd } = await places[place]();
+    expect(await codes(['eu', 'us'].map((name) => pmcmd(`startworkflow -rin ${name} -o etl many`)))).toEqual([0, 0]);
+    await eventually(() => folder.has('names') && folder.read('names').length === 6);
+    expect((await pmcmd('stopworkflow many')).code).toBe(22);
+    expect(await pmcmd('stopworkflow -rin eu many')).toMatchObject(saying(0, 'Run instance name: [eu]'));
+    expect(await pmcmd('abortworkflow many')).toMatchObject(saying(0, 'Run instance name: [us]'));
+    expect(folder.read('names').split('\n').sort()).toEqual(['', 'eu', 'us']);
+  });
 });
 
 test('a call that cannot be honoured starts nothing', async () => {
@@ -83,12 +101,12 @@ test('a call that cannot be honoured starts nothing', async () => {
   const pmcmd = caller(project(), { MILLRACE_PROJECT: folder.root, EMPTY: '' });
   const expected = {
     pingservice: 0,
-    'startworkflow -rin eu wf': 4,
     'startworkflow -wiat wf': 4,
     'startworkflow wf slow': 4,
-    'recoverworkflow -paramfile p.txt wf': 4,
     'unscheduleworkflow wf': 4,
     'startworkflow -uv EMPTY wf': 13,
+    'startworkflow -pv EMPTY wf': 14,
+    'startworkflow -uv NOT_SET wf': 15,
     'startworkflow -pv NOT_SET wf': 16,
   };
   expect(await codes(Object.keys(expected).map((line) => pmcmd(line)))).toEqual(Object.values(expected));
@@ -106,4 +124,31 @@ test('a server checks the login, and keeps the schedule', async () => {
   expect((await server.get('workflows/wf')).paused).toBe(true);
   await server.kill();
   expect((await pmcmd('pingservice -pv PW')).code).toBe(1);
+});
+
+test('a damaged history, a silent server and an interruption each have their code', async () => {
+  const damaged = project({ ...FILES, '.millrace': 'a file in the place of the folder' });
+  expect((await caller(damaged)('startworkflow wf')).code).toBe(20);
+  const silent = createServer((socket) => socket.on('error', () => {})).listen(0, '127.0.0.1');
+  await once(silent, 'listening');
+  const env = { MILLRACE_SERVER: `http://127.0.0.1:${silent.address().port}`, MILLRACE_TOKEN: TOKEN };
+  const waiting = damaged.start(['pingservice'], { program: 'pmcmd', env });
+  await once(silent, 'connection');
+  waiting.child.kill('SIGINT');
+  expect(await codes([waiting.ended, caller(damaged, env)('pingservice -timeout 1')])).toEqual([25, 9]);
+  silent.close();
+});
+
+test('a server that is shutting down starts nothing', async () => {
+  const hold = 'workflow: hold\ntasks: {a: {command: "touch held; until test -e done; do sleep 0.1; done"}}';
+  const server = await serve({ ...FILES, 'workflows/hold.yaml': hold });
+  const pmcmd = caller(project(), { MILLRACE_SERVER: server.url, MILLRACE_TOKEN: TOKEN });
+  await pmcmd('startworkflow hold');
+  await eventually(() => server.folder.has('held'));
+  const ended = server.kill('SIGTERM');
+  await eventually(async () => (await (await fetch(`${server.url}/healthz`)).json()).status === 'draining');
+  const { code } = await pmcmd('startworkflow wf');
+  server.folder.write('done', '');
+  await ended;
+  expect(code).toBe(21);
 });

@@ -4,7 +4,7 @@ import type { RunDocument, TaskDocument } from '../../workflow/document.ts';
 import { print } from '../output.ts';
 import { Exit } from './exit.ts';
 import type { Flags } from './flags.ts';
-import { clock, fields, rowLines, runHeading, runLines, taskLines } from './lines.ts';
+import { clock, fields, rowLines, runHeading, runLines, taskLines, warn } from './lines.ts';
 import type { Listed, Service } from './service.ts';
 
 const MOST_RUNS_SEARCHED = 1000;
@@ -46,10 +46,12 @@ export class Actions {
   }
 
   async start(): Promise<void> {
-    const { startfrom: from, paramfile, localparamfile: localParamFile, service } = this.flags;
+    const { startfrom: from, paramfile, localparamfile: localParamFile, service, runinsname: instance } = this.flags;
+    const [last] = this.flags.recovery ? await this.runs(1) : [];
+    if (last && !last.live && (await this.service.read(last.id)).status !== 'SUCCEEDED') return this.recover();
     const folder = this.declaredFolder ? undefined : this.flags.folder;
     const paramFile = paramfile?.replace(/^\$PMRootDir[\\/]/i, '');
-    const start = { task: this.task, from, paramFile, localParamFile, folder, service };
+    const start = { task: this.task, from, paramFile, localParamFile, folder, service, instance };
     await this.follow(await this.service.start(this.workflow, start));
   }
 
@@ -58,6 +60,7 @@ export class Actions {
     if (live) throw new Exit('notRecoverable', `The run ${id} is still running.`);
     if ((await this.service.read(id)).status === 'SUCCEEDED')
       throw new Exit('notRecoverable', `The run ${id} has succeeded, so there is nothing to recover.`);
+    if (this.flags.paramfile ?? this.flags.localparamfile) warn('The run keeps the parameters that it started with.');
     await this.service.resume(id);
     await this.follow(id);
   }
@@ -85,9 +88,26 @@ export class Actions {
     print(`Workflow [${this.workflow}] is ${isScheduled ? 'scheduled' : 'unscheduled'}.`);
   }
 
+  /** With -runinsname, only the runs of that name. */
+  private async ofInstance(runs: Listed[], limit = Infinity): Promise<Listed[]> {
+    const { runinsname } = this.flags;
+    const found: Listed[] = [];
+    for (const run of runs) {
+      if (found.length >= limit) break;
+      if (!runinsname || (await this.service.read(run.id)).instance === runinsname) found.push(run);
+    }
+    return found;
+  }
+
+  private async runs(limit: number): Promise<Listed[]> {
+    const { wfrunid: id, runinsname } = this.flags;
+    const filter = { limit: runinsname ? MOST_RUNS_SEARCHED : limit, workflow: this.workflow, id };
+    return this.ofInstance(await this.service.runs(filter), limit);
+  }
+
   private async history(limit: number): Promise<[Listed, ...Listed[]]> {
     const { workflow, flags } = this;
-    const [first, ...rest] = await this.service.runs({ limit, workflow, id: flags.wfrunid });
+    const [first, ...rest] = await this.runs(limit);
     if (first) return [first, ...rest];
     if (flags.wfrunid) throw new Exit('notFound', `"${workflow}" has no run "${flags.wfrunid}".`);
     throw new Exit('noData', `"${workflow}" has not run yet.`);
@@ -104,13 +124,16 @@ export class Actions {
 
   private async liveRun(): Promise<string | undefined> {
     if (this.flags.wfrunid) return (await this.history(1))[0].id;
-    let runs = await liveRuns(this.service, this.workflow);
+    let runs = await this.ofInstance(await liveRuns(this.service, this.workflow));
     // A resume that waits for its turn still has the status that it ended with.
-    if (runs.length === 0)
-      runs = (await this.service.runs({ limit: 1, workflow: this.workflow })).filter(({ live }) => live);
+    if (runs.length === 0) runs = (await this.runs(1)).filter(({ live }) => live);
     if (runs.length <= 1) return runs[0]?.id;
     const ids = runs.map(({ id }) => id).join(', ');
-    throw new Exit('notUnique', `"${this.workflow}" has several live runs: ${ids}.`, 'Pick one with -wfrunid.');
+    throw new Exit(
+      'notUnique',
+      `"${this.workflow}" has several live runs: ${ids}.`,
+      'Pick one with -wfrunid or -runinsname.',
+    );
   }
 
   private taskOf({ tasks }: RunDocument): TaskDocument {
@@ -121,9 +144,11 @@ export class Actions {
 
   private async follow(id: string): Promise<void> {
     const { workflow, flags } = this;
-    print(`Workflow ${workflow} with run instance name [] and run id [${id}] started successfully.`);
+    print(
+      `Workflow ${workflow} with run instance name [${flags.runinsname ?? ''}] and run id [${id}] started successfully.`,
+    );
     if (flags.wait) this.conclude(await this.ended(id));
-    else print(...runHeading({ id, workflow }, this.folder));
+    else print(...runHeading({ id, workflow, instance: flags.runinsname }, this.folder));
   }
 
   /** Waits for the run, or only for a task of it. */
@@ -147,7 +172,10 @@ export class Actions {
     this.report(run);
     const { status, error } = this.task === undefined ? run : this.taskOf(run);
     const subject = this.task === undefined ? `Workflow [${this.workflow}]` : `Task [${this.task}]`;
-    if (status !== 'SUCCEEDED') throw new Failure(`${subject} did not succeed.`, error ?? run.error ?? undefined);
+    const tasks = this.task === undefined ? Object.values(run.tasks) : [this.taskOf(run)];
+    const kind = tasks.find(({ errorKind }) => errorKind === 'no_session_parameter')?.errorKind;
+    if (status !== 'SUCCEEDED')
+      throw new Failure(`${subject} did not succeed.`, error ?? run.error ?? undefined).of(kind);
     print(`${subject} completed successfully.`);
   }
 }

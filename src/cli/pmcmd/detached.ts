@@ -1,5 +1,5 @@
 // A run in a process of its own, which outlives the pmcmd that asked for it.
-import { Failure, messageOf } from '../../common/failure.ts';
+import { Failure, type FailureKind, kindOf, messageOf } from '../../common/failure.ts';
 import type { Call } from '../../runtime/load.ts';
 import type { Observer } from '../../runtime/observer.ts';
 import { resumeRun, startRun } from '../../runtime/runs.ts';
@@ -10,12 +10,14 @@ import { withWorkspace } from '../workspace.ts';
 
 /** With no call, the run is resumed. */
 type Order = { id: string; call?: Call };
-type Reply = { refusal?: string };
+type Reply = { refusal?: string; kind?: FailureKind };
 
 export function detach(workspace: Workspace, order: Order): Promise<void> {
   const child = forkProgram(workspace, ['host-detached', JSON.stringify(order)], ['ignore', 'ignore', 'ignore', 'ipc']);
   return new Promise<void>((resolve, reject) => {
-    child.once('message', ({ refusal }: Reply) => (refusal === undefined ? resolve() : reject(new Failure(refusal))));
+    child.once('message', ({ refusal, kind }: Reply) =>
+      refusal === undefined ? resolve() : reject(new Failure(refusal).of(kind)),
+    );
     child.once('error', reject);
     child.once('close', (code, signal) => reject(new Error(`The run's process ended with ${signal ?? code}.`)));
   }).finally(() => {
@@ -38,5 +40,5 @@ export async function hostDetached({ id, call }: Order): Promise<void> {
         ? startRun(workspace, call, { observer, interruptions }, id)
         : resumeRun(workspace, id, {}, { observer, interruptions }),
     ),
-  ).catch((error: unknown) => reply({ refusal: messageOf(error) }));
+  ).catch((error: unknown) => reply({ refusal: messageOf(error), kind: kindOf(error) }));
 }

@@ -1,4 +1,4 @@
-import { Failure, messageOf } from '../../common/failure.ts';
+import { Failure, type FailureKind } from '../../common/failure.ts';
 
 const EXIT = {
   noConnection: 1,
@@ -20,6 +20,7 @@ const EXIT = {
   shuttingDown: 21,
   notUnique: 22,
   noData: 23,
+  cancelled: 25,
 } as const;
 
 type Reason = keyof typeof EXIT;
@@ -34,17 +35,16 @@ export class Exit extends Failure {
   }
 }
 
-/** A refusal may come from a server or another process, and then its text is all there is to go by. */
-const REFUSALS: [RegExp, Reason][] = [
-  [/^There is no workflow|^The workflow has no task|^"[^"]+" is a (flow|mapping|worklet),/, 'notFound'],
-  [/^The parameter file .* does not exist/, 'noParameterFile'],
-  [/The parameter \$\w+ has no value/, 'noSessionParameter'],
-  [/^The run history in .* cannot be opened/, 'repository'],
-  [/^The server is shutting down/, 'shuttingDown'],
-];
+const KINDS: Record<FailureKind, Reason> = {
+  no_such_name: 'notFound',
+  no_parameter_file: 'noParameterFile',
+  no_session_parameter: 'noSessionParameter',
+  history: 'repository',
+  shutting_down: 'shuttingDown',
+};
 
 export function exitCodeOf(error: unknown): number {
   if (error instanceof Exit) return EXIT[error.reason];
   if (!(error instanceof Failure)) return EXIT.internal;
-  return EXIT[REFUSALS.find(([text]) => text.test(messageOf(error)))?.[1] ?? 'failed'];
+  return EXIT[error.kind ? KINDS[error.kind] : 'failed'];
 }

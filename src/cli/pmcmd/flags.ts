@@ -5,8 +5,6 @@ import { Exit } from './exit.ts';
 interface Declared {
   also?: string;
   isSwitch?: boolean;
-  /** Why it cannot be honoured. */
-  refusal?: string;
 }
 
 const FLAGS = {
@@ -31,12 +29,9 @@ const FLAGS = {
   running: { isSwitch: true },
   scheduled: { isSwitch: true },
   all: { isSwitch: true },
-  recovery: { refusal: 'A start is always a new run. Go on with an earlier one with recoverworkflow.' },
-  runinsname: {
-    also: 'rin',
-    refusal: "Runs have no instance names. Give the instance's file with -paramfile, and pick a run with -wfrunid.",
-  },
-  osprofile: { also: 'o', refusal: 'Tasks run as the user who runs Millrace. Run it as that user instead.' },
+  recovery: { isSwitch: true },
+  runinsname: { also: 'rin' },
+  osprofile: { also: 'o' },
 } satisfies Record<string, Declared>;
 
 export type Flag = keyof typeof FLAGS;
@@ -57,6 +52,7 @@ const CONNECTING: Flag[] = [
 ];
 const EXCLUSIVE: [Flag, Flag][] = [
   ['wait', 'nowait'],
+  ['recovery', 'norecovery'],
   ['paramfile', 'localparamfile'],
 ];
 
@@ -70,9 +66,7 @@ export function readFlags(command: string, own: Flag[], given: string[]): { flag
       continue;
     }
     const written = word.slice(1).toLowerCase();
-    const [flag, { refusal, isSwitch } = {}] =
-      declared.find(([name, { also }]) => [name, also].includes(written)) ?? [];
-    if (refusal) throw new Exit('usage', `${word} is not supported.`, refusal);
+    const [flag, { isSwitch } = {}] = declared.find(([name, { also }]) => [name, also].includes(written)) ?? [];
     if (!flag || ![...own, ...CONNECTING].includes(flag)) {
       const known = [...own, ...CONNECTING].map((name) => `-${name}`);
       throw new Exit('usage', `${command} does not take ${word}.`, suggest(word, known));

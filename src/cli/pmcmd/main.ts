@@ -6,6 +6,7 @@ import { print, table, write } from '../output.ts';
 import { Actions, showService } from './actions.ts';
 import { Exit, exitCodeOf } from './exit.ts';
 import { type Flag, type Flags, passwordOf, readFlags } from './flags.ts';
+import { warn } from './lines.ts';
 import type { Service } from './service.ts';
 
 type Command = { flags: Flag[] } & (
@@ -13,22 +14,33 @@ type Command = { flags: Flag[] } & (
   | { of?: undefined; act(service: Service, flags: Flags): unknown }
 );
 
-const STARTING: Flag[] = ['paramfile', 'localparamfile', 'norecovery', 'wait', 'nowait'];
-const CHANGING: Flag[] = ['wfrunid', 'wait', 'nowait'];
+const STARTING: Flag[] = [
+  'paramfile',
+  'localparamfile',
+  'recovery',
+  'norecovery',
+  'runinsname',
+  'osprofile',
+  'wait',
+  'nowait',
+];
+const PICKING: Flag[] = ['wfrunid', 'runinsname'];
+const CHANGING: Flag[] = [...PICKING, 'wait', 'nowait'];
+const RECOVERING: Flag[] = [...CHANGING, 'paramfile', 'localparamfile', 'osprofile'];
 
 const COMMANDS: Record<string, Command> = {
   startworkflow: { of: 'workflow', flags: ['startfrom', ...STARTING], act: (it) => it.start() },
   starttask: { of: 'task', flags: STARTING, act: (it) => it.start() },
-  recoverworkflow: { of: 'workflow', flags: CHANGING, act: (it) => it.recover() },
+  recoverworkflow: { of: 'workflow', flags: RECOVERING, act: (it) => it.recover() },
   stopworkflow: { of: 'workflow', flags: CHANGING, act: (it) => it.halt('stop') },
   stoptask: { of: 'task', flags: CHANGING, act: (it) => it.halt('stop') },
   abortworkflow: { of: 'workflow', flags: CHANGING, act: (it) => it.halt('abort') },
   aborttask: { of: 'task', flags: CHANGING, act: (it) => it.halt('abort') },
-  waitworkflow: { of: 'workflow', flags: ['wfrunid'], act: (it) => it.wait() },
-  waittask: { of: 'task', flags: ['wfrunid'], act: (it) => it.wait() },
-  getworkflowdetails: { of: 'workflow', flags: ['wfrunid'], act: (it) => it.show() },
-  gettaskdetails: { of: 'task', flags: ['wfrunid'], act: (it) => it.show() },
-  getsessionstatistics: { of: 'task', flags: ['wfrunid'], act: (it) => it.show(true) },
+  waitworkflow: { of: 'workflow', flags: PICKING, act: (it) => it.wait() },
+  waittask: { of: 'task', flags: PICKING, act: (it) => it.wait() },
+  getworkflowdetails: { of: 'workflow', flags: PICKING, act: (it) => it.show() },
+  gettaskdetails: { of: 'task', flags: PICKING, act: (it) => it.show() },
+  getsessionstatistics: { of: 'task', flags: PICKING, act: (it) => it.show(true) },
   scheduleworkflow: { of: 'workflow', flags: [], act: (it) => it.schedule(true) },
   unscheduleworkflow: { of: 'workflow', flags: [], act: (it) => it.schedule(false) },
   getservicedetails: { flags: ['running', 'scheduled', 'all'], act: showService },
@@ -78,6 +90,7 @@ async function main([written, ...words]: string[]): Promise<void> {
     throw new Exit('usage', `${name} takes ${command.of ? wanted[command.of] : 'no name'}.`);
   }
 
+  if (flags.osprofile) warn('-osprofile has no effect: tasks run as the user who runs Millrace.');
   const service = await connect(flags);
   try {
     if (!command.of) return void (await command.act(service, flags));
@@ -90,7 +103,13 @@ async function main([written, ...words]: string[]): Promise<void> {
   }
 }
 
-main(process.argv.slice(2)).catch((error: unknown) => {
+function report(error: unknown): void {
   write(process.stderr, `ERROR: ${messageOf(error)}\n`);
   process.exitCode = exitCodeOf(error);
+}
+
+process.once('SIGINT', () => {
+  report(new Exit('cancelled', 'The command was cancelled. A run that it started goes on.'));
+  process.exit();
 });
+main(process.argv.slice(2)).catch(report);

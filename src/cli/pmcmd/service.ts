@@ -9,6 +9,7 @@ export interface Start {
   localParamFile?: string;
   folder?: string;
   service?: string;
+  instance?: string;
 }
 
 export interface Listed {

@@ -69,7 +69,7 @@ export class Definitions extends EventEmitter<{ changed: [] }> {
     const file = this.workspace.project(problems).catalog.find(['workflow', 'task'], name, problems);
     const faults = file && this.problems.get(file.path);
     if (faults?.length) throw new DefinitionError(faults);
-    throw new NotFound(`There is no workflow "${name}".`, suggest(name, this.served.keys()));
+    throw new NotFound(`There is no workflow "${name}".`, suggest(name, this.served.keys())).of('no_such_name');
   }
 
   load(name: string, asked: Asked): Loaded {

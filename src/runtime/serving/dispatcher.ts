@@ -98,7 +98,8 @@ export class Dispatcher {
   async accept(loaded: Loaded, trigger: string, key?: string): Promise<string> {
     const { name, overlap } = loaded.plan;
     const lane = this.lane(name);
-    if (this.leave.soon.signal.aborted) throw new Overloaded('The server is shutting down.', 'Try again shortly.');
+    if (this.leave.soon.signal.aborted)
+      throw new Overloaded('The server is shutting down.', 'Try again shortly.').of('shutting_down');
     if (lane.waiting.size >= MOST_WAITING)
       throw new Overloaded(`${MOST_WAITING} runs of "${name}" are waiting.`, 'Try again later.');
     const isBusy = overlap === 'refuse' && this.isBusyWith(name);

@@ -45,6 +45,7 @@ const call = z.strictObject({
     .meta({ description: "The content of paramFile, if it is on the caller's machine." }),
   folder: label.meta({ description: "Picks a parameter file's headings, if the workflow declares no folder." }),
   service: label.meta({ description: "Picks a parameter file's [Service:name] headings." }),
+  instance: label.meta({ description: 'A name for the run, which it reads as $PMWorkflowRunInstanceName.' }),
 });
 
 const started = z.object({ id: z.string() });
@@ -70,6 +71,7 @@ function askedBy(caller: Caller, plan: WorkflowPlan, given: Partial<z.output<typ
     paramFileText: given.paramFileText,
     folder: given.folder,
     service: given.service,
+    instance: given.instance,
     scheduledFor: given.for,
     selection: path === undefined ? undefined : { mode: given.task === undefined ? 'from' : 'only', path },
   };

@@ -102,7 +102,7 @@ export class SharedDatabase {
         throw new Failure(
           `The store that MILLRACE_STORE names, at ${place}, cannot be opened: ${causeOf(error)}.`,
           fix ?? fixForConnecting(error),
-        );
+        ).of('history');
       }
     });
   }
