@@ -42,6 +42,8 @@ export function freshName(wanted: string, taken: Set<string>): string {
   return name;
 }
 
+export const isSecretName = (name: string): boolean => /(password|passwd|pwd|secret|token|api_?key)$/i.test(name);
+
 export class Draft {
   readonly objects: Imported[] = [];
   /** By name: a URL or a map of options, with whatever the export does not say left to fill in. */

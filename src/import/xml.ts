@@ -2,6 +2,7 @@
 import { SaxesParser } from 'saxes';
 import { BadCall, messageOf } from '../common/failure.ts';
 import type { Export } from './draft.ts';
+import { textOf } from './text.ts';
 
 const MOST_DEPTH = 200;
 
@@ -71,9 +72,18 @@ export function readXml({ path, bytes }: Export): Element {
       if (element?.children.length === 0) element.text += text;
     });
   }
+  const declared = /^\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)/.exec(bytes.toString('latin1', 0, 200))?.[1];
+  let text: string;
   try {
-    const declared = /^<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)/.exec(bytes.toString('latin1', 0, 200))?.[1];
-    parser.write(new TextDecoder(declared, { fatal: true }).decode(bytes)).close();
+    text = textOf(bytes, declared);
+  } catch {
+    throw new BadCall(
+      `${path} is not ${declared ?? 'UTF-8'} text.`,
+      'Export it again, or correct the encoding in its first line.',
+    );
+  }
+  try {
+    parser.write(text.trimStart()).close();
   } catch (error) {
     throw new BadCall(`${path} is not whole XML: ${messageOf(error).replace(/\.$/, '')}.`, 'Export it again.');
   }

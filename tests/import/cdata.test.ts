@@ -35,6 +35,7 @@ test('a job with its tasks, options and pre-job script runs unchanged, and so do
         TruncateTableData: 'true',
         DropTable: 'false',
         Verbosity: '2',
+        CanUpdate: 'true',
         PreJob: `<api:set attr="out.env:tag" value="it's [null | now('yyyy')]" /><api:push item="out" />`,
       },
     ]),
@@ -45,6 +46,7 @@ test('a job with its tasks, options and pre-job script runs unchanged, and so do
         Query: "REPLICATE [tagged] (id INT PRIMARY KEY) SELECT id, '{env:tag}' AS tag FROM [orders]",
       },
       { JobName: 'Daily load', Index: '1', Table: 'orders' },
+      { JobName: 'totals', Query: 'CREATE TABLE totals AS SELECT count(*) AS n, max(tag) AS tag FROM raw_tagged' },
     ]),
     'transformations.json': json([
       {
@@ -52,7 +54,6 @@ test('a job with its tasks, options and pre-job script runs unchanged, and so do
         Connection: 'house',
         TransformationTriggerMode: 'AfterJob',
         TriggerAfterJob: 'Daily load',
-        'Query#1': 'CREATE TABLE totals AS SELECT count(*) AS n, max(tag) AS tag FROM raw_tagged',
       },
     ]),
   });
@@ -82,6 +83,31 @@ test('statements need no semicolons, and a script of the same name gives the var
   const text = made.read('workflows/nightly.yaml');
   expect(text).toContain('region: {type: string, default: emea}');
   expect(text).toMatch(/ {2}Orders:[\s\S]* {2}Staff:/);
+});
+
+test('version 2 of the API, saved as UTF-16, gives the same kind of workflow', async () => {
+  const job = {
+    Id: 'a1',
+    Name: 'load',
+    'Source-Connection': { Id: 'c1', Name: 'shop' },
+    'Destination-Connection': { Id: 'c2', Name: 'house' },
+    Schedule: { Enabled: true, Cron: '0 2 * * *' },
+    Enable_Parallel_Processing: true,
+    Worker_Pool: 2,
+    Table_Name_Prefix: 'é_',
+    Pre_Job: '<api:set attr="out.env:api_token" value="hunter2"/>',
+  };
+  const made = await imported({
+    'connections.json': connections,
+    'job.json': Buffer.from(`\uFEFF${json([job])}`, 'utf16le'),
+    'tasks.json': json([{ Query: 'REPLICATE [a]' }, { Query: 'REPLICATE [b]' }]),
+    'transformations.json': json([]),
+  });
+  expect(made.objects.load.reasons).toEqual([]);
+  const text = made.read('workflows/load.yaml');
+  expect(text).not.toMatch(/after:|hunter2/);
+  for (const part of ['max_parallel: 2', 'from: shop, to: house, prefix: é_', 'cron: 0 2', '{secret:LOAD_API_TOKEN}'])
+    expect(text).toContain(part);
 });
 
 test('what does not carry over is named and refuses to run, and no password is written', async () => {

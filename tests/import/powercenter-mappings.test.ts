@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { mariadbDatabase, mariadbTest } from '../support/mariadb.ts';
+import { postgresDatabase, postgresTest } from '../support/postgres.ts';
 import {
   definition,
   exported,
@@ -175,4 +177,115 @@ test("PowerExchange's records are written and read field by field", async () => 
   expect(readFileSync(path('pay.dat'), 'latin1')).toBe('ann  007012O00\x01\x23\x4crobe 008001{00\x00\x00\x5d');
   expect(written('again')).toEqual(['7,ann,-1.26,12.34', '8,robe,0.10,-0.05']);
   expect(objects.m.notes.join()).toContain('data map');
+});
+
+test('a dynamic lookup and an update strategy keep a table, which a shortcut names', async () => {
+  const cached = 'NewLookupRow integer OUTPUT; code integer LOOKUP/OUTPUT; label string LOOKUP/OUTPUT';
+  const target = tag(
+    'TARGET',
+    { NAME: 'dim', DATABASETYPE: 'Oracle' },
+    tag('TARGETFIELD', { NAME: 'code', DATATYPE: 'integer', KEYTYPE: 'PRIMARY KEY' }),
+    tag('TARGETFIELD', { NAME: 'label', DATATYPE: 'varchar2', PRECISION: 9 }),
+  );
+  const lookup = {
+    'Lookup table name': 'dim',
+    'Lookup condition': 'code = id',
+    'Dynamic Lookup Cache': 'YES',
+    'Insert Else Update': 'YES',
+  };
+  const strategy = { 'Update Strategy Expression': 'DECODE(flag, 1, DD_INSERT, 2, DD_UPDATE, DD_REJECT)' };
+  const { millrace } = await ran(
+    [
+      orders,
+      tag('SHORTCUT', { NAME: 'sc_dim', FOLDERNAME: 'Shared', REFOBJECTNAME: 'dim' }),
+      mapping(
+        [reading('orders', ORDER), instance('TARGET', 'sc_dim')],
+        part('l', 'Lookup Procedure', `${cached}; ${ORDER}`, lookup, (name) => ({
+          REF_FIELD: { code: 'id', label: 'name' }[name] ?? '',
+        })),
+        part('u', 'Update Strategy', 'flag integer; code integer; label string', strategy),
+        links('sq_orders > l: id name', 'l > u: NewLookupRow>flag code label', 'u > sc_dim: code label'),
+      ),
+      running(
+        settings('ATTRIBUTE', { 'Parameter Filename': '$PMRootDir/p.txt' }),
+        tag(
+          'SESSTRANSFORMATIONINST',
+          { SINSTANCENAME: 'sc_dim' },
+          settings('ATTRIBUTE', { 'Post SQL': 'DELETE FROM $ParamSchema.dim WHERE $ParamOld' }),
+        ),
+      ),
+    ],
+    {
+      'shared.xml': exported(target).replace('Sales', 'Shared'),
+      'SrcFiles/orders': '1,new\n2,bo\n2,bo\n2,bob\n',
+      'p.txt': '[Sales.s]\n$ParamSchema=main\n$ParamOld=code > 8\n',
+      'dim.csv': 'code,label\n1,old\n9,gone\n',
+    },
+    async (made) => {
+      made.write('millrace.yaml', 'connections: {Target: "sqlite:x.db"}\n');
+      await made.millrace('copy', 'dim.csv', 'Target');
+    },
+  );
+  const rows = (await millrace('query', 'Target', 'SELECT * FROM dim ORDER BY 1', '--json')).json();
+  expect(rows.map(({ code, label }) => code + label)).toEqual(['1new', '2bob']);
+});
+
+async function callsProcedures(url, CONNECTIONSUBTYPE) {
+  const procedure = (name, ports, more = {}) =>
+    part(name, 'Stored Procedure', ports, { 'Stored Procedure Name': name, 'Connection Information': 'db', ...more });
+  const { written } = await ran(
+    [
+      orders,
+      file('result', 'doubled integer; low integer; high integer; least integer'),
+      mapping(
+        [reading('orders', ORDER), instance('TARGET', 'result')],
+        procedure('twice', 'RETURN_VALUE integer RETURN/OUTPUT; n integer INPUT'),
+        procedure('around', 'n integer INPUT; low integer OUTPUT; high integer OUTPUT'),
+        procedure('prepare_load', 'n integer INPUT', {
+          'Stored Procedure Type': 'Source Pre Load',
+          'Call Text': 'prepare_load(2)',
+        }),
+        part('e', 'Expression', 'id integer INPUT; doubled integer = :SP.twice(id + 1, PROC_RESULT)'),
+        part('again', 'Stored Procedure', 'n integer INPUT; low integer OUTPUT; high integer OUTPUT', {
+          'Stored Procedure Name': 'around',
+          'Connection Information': 'db',
+        }),
+        links('sq_orders > e: id', 'sq_orders > around: id>n', 'around > again: high>n', 'e > result: doubled'),
+        links('around > result: low high', 'again > result: low>least'),
+      ),
+      running(
+        ['twice', 'around', 'again', 'prepare_load'].map((SINSTANCENAME) =>
+          tag(
+            'SESSIONEXTENSION',
+            { SINSTANCENAME },
+            tag('CONNECTIONREFERENCE', { CONNECTIONNAME: 'db', CONNECTIONSUBTYPE }),
+          ),
+        ),
+      ),
+    ],
+    { 'SrcFiles/orders': '5,ann\n10,bo\n' },
+    ({ write }) => write('millrace.yaml', `connections: {db: "${url}"}\n`),
+  );
+  expect(written('result')).toEqual(['12,4,6,5', '22,9,11,10']);
+}
+
+postgresTest('procedures are called on PostgreSQL: in expressions, for each row and before the load', async () => {
+  const { url } = await postgresDatabase(`
+    CREATE TABLE factor (n int);
+    CREATE PROCEDURE prepare_load(n int) LANGUAGE sql AS 'INSERT INTO factor VALUES (n)';
+    CREATE FUNCTION twice(m int) RETURNS int LANGUAGE sql AS 'SELECT m * n FROM factor';
+    CREATE PROCEDURE around(n int, OUT low int, OUT high int) LANGUAGE sql AS 'SELECT n - 1, n + 1'`);
+  await callsProcedures(url, 'PostgreSQL');
+});
+
+mariadbTest('and on MySQL', async () => {
+  const { url, query } = await mariadbDatabase();
+  for (const statement of [
+    'CREATE TABLE factor (n int)',
+    'CREATE PROCEDURE prepare_load(m int) INSERT INTO factor VALUES (m)',
+    'CREATE FUNCTION twice(m int) RETURNS int READS SQL DATA RETURN (SELECT m * n FROM factor)',
+    'CREATE PROCEDURE around(n int, OUT low int, OUT high int) SELECT n - 1, n + 1 INTO low, high',
+  ])
+    await query(statement);
+  await callsProcedures(url, 'MySQL');
 });

@@ -93,6 +93,63 @@ test('what does not carry over is named with its place, and refuses to run', asy
   expect((await millrace('run', 'wf')).code).toBe(2);
 });
 
+test('passwords become secrets, and what is typed on Windows keeps its letters', async () => {
+  const lines = [
+    'sqlplus -S scott/hunter2@db @a.sql',
+    'pmcmd startworkflow -u me -p hunter2 wf',
+    'sqlcmd -U me -P "hunter 2" -p',
+    'curl -u me:hunter2 https://you:hunter2@example.invalid',
+    'mkdir -p kept && tool --password=hunter2 DB_PWD=$$DB_PWD',
+  ];
+  const xml = exported(
+    workflow(
+      'wf',
+      { c: 'Command' },
+      [['Start', 'c']],
+      settings('ATTRIBUTE', { 'Allow concurrent run with same run instance name': 'YES' }),
+      tag('WORKFLOWVARIABLE', {
+        NAME: '$$DB_PWD',
+        DATATYPE: 'nstring',
+        DEFAULTVALUE: 'hunter2',
+        DESCRIPTION: '\x80 é',
+      }),
+      tag('TASK', { NAME: 'c', TYPE: 'Command' }, pairs({ ...lines })),
+    ),
+  ).replace('UTF-8', 'Windows-1252');
+  const texts = [];
+  for (const bytes of [Buffer.from(xml, 'latin1'), Buffer.from(`\uFEFF${xml.replace('\x80', '€')}`, 'utf16le')]) {
+    const { read, objects } = await imported({ 'w.xml': bytes });
+    expect(objects.wf.reasons).toEqual([]);
+    texts.push(read('workflows/wf.yaml') + read('IMPORT.md'));
+  }
+  expect(texts[0]).toBe(texts[1]);
+  expect(texts[0]).not.toContain('hunter');
+  for (const part of ['€ é', 'overlap: allow', 'scott/{secret:SCOTT_PASSWORD}@db', '-p kept', 'DB_PWD=$$DB_PWD'])
+    expect(texts[0]).toContain(part);
+});
+
+test('a raised event ends a wait, and a variable may be assigned twice', async () => {
+  const event = { 'User Defined Event': 'YES', 'Event Name': 'ready', 'Enable Past Events': 'YES' };
+  const { millrace } = await imported({
+    'w.xml': exported(
+      workflow(
+        'wf',
+        { raise: 'Event Raise', wait: 'Event Wait', set: 'Assignment' },
+        [
+          ['Start', 'wait'],
+          ['Start', 'raise'],
+          ['wait', 'set'],
+        ],
+        tag('WORKFLOWVARIABLE', { NAME: '$$n', DATATYPE: 'integer' }),
+        tag('TASK', { NAME: 'raise', TYPE: 'Event Raise' }, settings('ATTRIBUTE', { 'User Defined Event': 'ready' })),
+        tag('TASK', { NAME: 'wait', TYPE: 'Event Wait' }, settings('ATTRIBUTE', event)),
+        tag('TASK', { NAME: 'set', TYPE: 'Assignment' }, pairs({ $$n: '2' }), pairs({ $$n: '$$n * 3' })),
+      ),
+    ),
+  });
+  expect((await millrace('run', 'wf', '--json')).json()).toMatchObject({ status: 'SUCCEEDED', variables: { n: 6 } });
+});
+
 test.each([
   ['a truncated file', loading.slice(0, 300), 'not whole XML'],
   ['a foreign file', '<html></html>', 'PowerCenter'],

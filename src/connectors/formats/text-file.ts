@@ -136,6 +136,11 @@ export function excerpt(text: string): string {
   return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
 }
 
+export function markedEncoding(bytes: Buffer): keyof typeof BYTE_ORDER_MARKS | undefined {
+  const head = bytes.toString('hex', 0, 3);
+  return (['utf-8', 'utf-16le', 'utf-16be'] as const).find((name) => head.startsWith(BYTE_ORDER_MARKS[name]));
+}
+
 /** Files are written in UTF-8. On a connection that names another encoding, a byte order mark says so. */
 export function byteOrderMarkFor(encoding = 'utf-8'): Buffer[] {
   return encoding === 'utf-8' ? [] : [Buffer.from(BYTE_ORDER_MARKS['utf-8'], 'hex')];
@@ -187,9 +192,8 @@ async function* decode(
   try {
     for await (let chunk of chunks) {
       if (isFirst) {
-        const head = chunk.toString('hex', 0, 3);
-        const [encoding = stated, mark = ''] =
-          Object.entries(BYTE_ORDER_MARKS).find(([, hex]) => head.startsWith(hex)) ?? [];
+        const marked = markedEncoding(chunk);
+        const [encoding, mark] = [marked ?? stated, marked ? BYTE_ORDER_MARKS[marked] : ''];
         if (encoding && encoding !== 'utf-8') decoder = new TextDecoder(encoding, { fatal: true, ignoreBOM: true });
         chunk = chunk.subarray(mark.length / 2);
         isFirst = false;

@@ -1,5 +1,5 @@
 import type { Draft } from '../draft.ts';
-import type { Entity } from './exports.ts';
+import type { Entity } from './entity.ts';
 
 const SCHEMES: [RegExp, string][] = [
   [/postgres/i, 'postgres'],
@@ -20,7 +20,7 @@ export function urlOf(name: string, connection: Entity | undefined, draft: Draft
     Array.from(pairs, ([, key = '', ...values]) => [key.replace(/\s/g, '').toLowerCase(), values.join('').trim()]),
   );
   const given = (...keys: string[]): string | undefined => keys.map((key) => settings.get(key)).find(Boolean);
-  const provider = connection?.text('ProviderName') || 'postgres';
+  const provider = connection?.text('ProviderName', 'ProviderClass') || 'postgres';
   const [, server] = SCHEMES.find(([pattern]) => pattern.test(provider)) ?? [];
   const [, file] = FILES.find(([pattern]) => pattern.test(provider)) ?? [];
   if (file) return `${file}:${draft.moved(given('uri', 'datasource', 'database') ?? 'PATH', { notes: new Set() })}`;

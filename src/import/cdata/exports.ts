@@ -2,72 +2,28 @@
 import { basename, extname } from 'node:path';
 import { BadCall, messageOf } from '../../common/failure.ts';
 import type { Export } from '../draft.ts';
+import { textOf } from '../text.ts';
+import { Entity } from './entity.ts';
 
-const simple = (key: string): string => key.toLowerCase().replaceAll('_', '');
 const SCRIPT_PART = /<!--[\s\S]*?-->|<(api:\w+)\b(?:"[^"]*"|'[^']*'|[^"'>])*?(?:\/>|>[\s\S]*?<\/\1>)/gi;
-
-/** One object of the API. It knows which fields were asked for, so that the rest can be reported. */
-export class Entity {
-  private readonly fields: Map<string, [written: string, value: unknown]>;
-  private readonly asked = new Set<string>();
-
-  constructor(
-    readonly place: string,
-    fields: object,
-  ) {
-    this.fields = new Map(Object.entries(fields).map(([key, value]) => [simple(key), [key, value]]));
-  }
-
-  value(name: string): unknown {
-    this.asked.add(simple(name));
-    return this.fields.get(simple(name))?.[1];
-  }
-
-  /** The first of these that is not empty. */
-  text(...names: string[]): string {
-    return names.map((name) => String(this.value(name) ?? '').trim()).find(Boolean) ?? '';
-  }
-
-  flag(name: string, usual = false): boolean {
-    return this.text(name) ? /^(true|1|yes)$/i.test(this.text(name)) : usual;
-  }
-
-  queries(): string[] {
-    const numbered = [...this.fields.keys()].filter((key) => /^query#\d+$/.test(key));
-    const listed = ['Queries', 'Query#', 'Tasks'].flatMap((name) => this.value(name) ?? []);
-    return [
-      ...numbered.sort((a, b) => Number(a.slice(6)) - Number(b.slice(6))).map((key) => this.text(key)),
-      ...listed.map((each) => (typeof each === 'object' ? queryOf(new Entity(this.place, each)) : String(each))),
-    ].filter(Boolean);
-  }
-
-  unasked(): string[] {
-    return [...this.fields]
-      .filter(([key, [, value]]) => !this.asked.has(key) && !/^(false|0|)$/i.test(String(value ?? '')))
-      .map(([, [written]]) => written);
-  }
-}
-
-export function queryOf(task: Entity): string {
-  const table = task.text('Table', 'TableName');
-  return task.text('Query') || (table && `REPLICATE [${table.replaceAll(']', ']]')}]`);
-}
 
 export type Contents = Record<'jobs' | 'tasks' | 'transformations' | 'connections', Entity[]>;
 
-function kindOf(entity: Entity): keyof Contents | undefined {
-  if (entity.text('TransformationName')) return 'transformations';
-  if (entity.text('Source', 'Destination')) return 'jobs';
-  if (entity.text('JobName', 'JobId')) return 'tasks';
-  return entity.text('ProviderName', 'ConnectionString') ? 'connections' : undefined;
+/** Only its own keys count, and not those of an object that it wraps. */
+function kindOf(fields: object): keyof Contents | undefined {
+  const has = (keys: RegExp): boolean => Object.keys(fields).some((key) => keys.test(key.replace(/[-_]/g, '')));
+  if (has(/^RunStartDate$/i)) return undefined;
+  if (has(/^(Source|Destination)(Connection)?$/i)) return 'jobs';
+  if (has(/^(Query|Table|TableName)$/i) && !has(/^Connection$/i)) return 'tasks';
+  if (has(/^TransformationName$/i)) return 'transformations';
+  return has(/^(ProviderName|ConnectionString)$/i) ? 'connections' : undefined;
 }
 
 function readJson(text: string, path: string, contents: Contents): void {
   const collect = (value: unknown): void => {
     if (typeof value !== 'object' || value === null) return;
-    const entity = new Entity(basename(path), value);
-    const kind = Array.isArray(value) ? undefined : kindOf(entity);
-    if (kind) contents[kind].push(entity);
+    const kind = kindOf(value);
+    if (kind) contents[kind].push(new Entity(basename(path), value));
     else Object.values(value).forEach(collect);
   };
   try {
@@ -83,7 +39,7 @@ export function readContents(exports: Export[]): Contents {
   for (const { path, bytes } of exports) {
     let text: string;
     try {
-      text = new TextDecoder('utf-8', { fatal: true }).decode(bytes).replaceAll('\r\n', '\n');
+      text = textOf(bytes).replace(/\r\n?/g, '\n');
     } catch {
       throw new BadCall(`${path} is not UTF-8 text.`, 'Save it as UTF-8.');
     }
@@ -98,6 +54,8 @@ export function readContents(exports: Export[]): Contents {
       written.set(name, job);
       continue;
     }
+    // The API answers so where there is nothing of a kind.
+    if (/"value"\s*:\s*\[\s*\]/.test(text)) continue;
     if (count === Object.values(contents).flat().length) {
       throw new BadCall(
         `${path} is not from CData Sync.`,

@@ -2,7 +2,8 @@
 import { BadCall } from '../../common/failure.ts';
 import { type Draft, type Export, freshName, type Imported, plainName, type Yaml } from '../draft.ts';
 import { urlOf } from './connections.ts';
-import { type Contents, type Entity, queryOf, readContents } from './exports.ts';
+import { type Entity, queryOf } from './entity.ts';
+import { type Contents, readContents } from './exports.ts';
 import { readScript } from './scripts.ts';
 import { statementsOf } from './statements.ts';
 
@@ -10,7 +11,7 @@ const SWITCHES = ['DropTable', 'TruncateTableData', 'AutoTruncateStrings', 'Skip
 const VALUES = ['IncrementalCheckColumns', 'ReplicateStartDate', 'ReplicateEndDate', 'DeletionBehavior'];
 /** These say nothing of what a run does to the data. */
 const IDLE =
-  /^@|Id$|^(Created|Updated|Modified|Last|Next|Status|Workspace|Verbosity|BatchSize|UseGmt|ReplicateInterval)/i;
+  /@|Id$|^(Can(Update|Remove|Execute)|Creat|Updated|Modified|Last|Next|Status|Workspace|License|RowVersion|Verbosity|BatchSize|UseGmt|ReplicateInterval)/i;
 
 function optionsOf(job: Entity, type: string): Map<string, string> {
   const others = job.text('OtherCacheOptions').matchAll(/(\w+)\s*=\s*(?:'([^']*)'|"([^"]*)"|([^,;]*))/g);
@@ -28,12 +29,15 @@ function optionsOf(job: Entity, type: string): Map<string, string> {
   return new Map(options.filter(([, value]) => value !== ''));
 }
 
-function chained(steps: [name: string, body: Yaml][], goesOn: boolean): Yaml {
+function chained(steps: [name: string, body: Yaml][], order: 'on success' | 'always' | 'none'): Yaml {
   const taken = new Set(['start']);
   const names = steps.map(([name]) => freshName(plainName(name), taken));
-  const link = (previous: string | undefined): unknown => (previous && goesOn ? { [previous]: 'always' } : previous);
+  const link = (previous: string | undefined): unknown =>
+    !previous || order === 'none' ? undefined : order === 'always' ? { [previous]: 'always' } : previous;
   return Object.fromEntries(steps.map(([, body], at) => [names[at], { after: link(names[at - 1]), ...body }]));
 }
+
+const retryOf = (entity: Entity): Yaml | undefined => (entity.flag('AutomaticJobRetry') ? { attempts: 2 } : undefined);
 
 class CDataImport {
   private readonly workflowOf = new Map<string, string>();
@@ -45,23 +49,38 @@ class CDataImport {
 
   run(): void {
     const { jobs, tasks, transformations } = this.contents;
-    const orphan = tasks.find((task) => !jobs.some((job) => this.owns(job, task)));
+    const orphan = tasks.find((task) => ![...jobs, ...transformations].some((owner) => this.owns(owner, task)));
     if (orphan) {
       const name = orphan.text('JobName', 'JobId');
-      throw new BadCall(
-        `${orphan.place} has a task of the job ${name}, which no file holds.`,
-        'Add the export of the jobs.',
-      );
+      throw name
+        ? new BadCall(
+            `${orphan.place} has a task of the job ${name}, which no file holds.`,
+            'Add the export of the jobs.',
+          )
+        : new BadCall(
+            `${orphan.place} does not say whose tasks it holds.`,
+            'Import it with its one job, or give each task a JobName.',
+          );
     }
     for (const job of jobs) this.add(job, job.text('JobName', 'Name'), (workflow) => this.job(job, workflow));
     for (const each of transformations)
       this.add(each, each.text('TransformationName'), (workflow) => this.transformation(each, workflow));
   }
 
-  private owns(job: Entity, task: Entity): boolean {
-    return task.text('JobName')
-      ? task.text('JobName') === job.text('JobName', 'Name')
-      : task.text('JobId') === job.text('JobId', 'Id');
+  /** Version 2 of the API lists a job's tasks without naming the job. */
+  private owns(owner: Entity, task: Entity): boolean {
+    const [name, id] = [task.text('JobName', 'TransformationName'), task.text('JobId', 'TransformationId')];
+    if (name) return name === owner.text('JobName', 'TransformationName', 'Name');
+    if (id) return id === owner.text('JobId', 'TransformationId', 'Id');
+    return this.contents.jobs.length === 1 && owner === this.contents.jobs[0];
+  }
+
+  private queriesOf(owner: Entity): string[] {
+    const listed = this.contents.tasks
+      .filter((task) => this.owns(owner, task))
+      .sort((a, b) => Number(a.text('Index')) - Number(b.text('Index')));
+    const own = owner.queries();
+    return listed.length > 0 ? listed.map(queryOf) : own;
   }
 
   private add(entity: Entity, name: string, bodyOf: (workflow: Imported) => Yaml): void {
@@ -73,8 +92,8 @@ class CDataImport {
       workflow.notes.add('Its schedule is switched off, and is in UTC until you set "timezone".');
     if (/[1-7]/.test(cron.split(/\s+/)[4] ?? ''))
       workflow.notes.add('In its cron, 0 and 7 are Sunday. Check the days.');
-    const { variables, assign } = readScript(entity.text('PreJob'), `${entity.place} (pre-job)`, workflow);
-    const afterwards = readScript(entity.text('PostJob'), `${entity.place} (post-job)`, workflow);
+    const { variables, assign } = readScript(entity.text('PreJob'), `${entity.place} (pre-job)`, workflow, this.draft);
+    const afterwards = readScript(entity.text('PostJob'), `${entity.place} (post-job)`, workflow, this.draft);
     if (Object.keys(afterwards.variables).length > 0)
       workflow.notes.add('Its post-job script sets values that nothing reads.');
     workflow.body = {
@@ -88,7 +107,7 @@ class CDataImport {
       hooks: { before: { assign }, ...this.mail(entity, name) },
       ...bodyOf(workflow),
     };
-    for (const field of entity.unasked().filter((each) => !IDLE.test(each)))
+    for (const field of entity.unasked().filter((each) => !IDLE.test(each.replace(/[-_]/g, ''))))
       workflow.reasons.add(`${entity.place}: the setting ${field} of ${name} did not carry over.`);
   }
 
@@ -124,12 +143,9 @@ class CDataImport {
       workflow.reasons.add(
         `${job.place}: a job of the type ${type} keeps its settings outside the export. Check its task.`,
       );
-    const listed = this.contents.tasks
-      .filter((task) => this.owns(job, task))
-      .sort((a, b) => Number(a.text('Index')) - Number(b.text('Index')));
-    const own = job.queries();
+    const own = this.queriesOf(job);
     const takesAll = /^(2|SyncAll|ReplicateAll)$/i.test(type);
-    const queries = listed.length > 0 ? listed.map(queryOf) : own.length === 0 && takesAll ? ['REPLICATE ALL'] : own;
+    const queries = own.length === 0 && takesAll ? ['REPLICATE ALL'] : own;
     if (takesAll && queries[0] !== 'REPLICATE ALL')
       workflow.reasons.add(`${job.place}: it also takes new tables. Add a task with REPLICATE ALL EXCLUDE TABLES (…).`);
     const place = {
@@ -142,7 +158,17 @@ class CDataImport {
     ]);
     if (steps.length === 0)
       workflow.reasons.add(`${job.place}: it has no tasks here. Import the export of its tasks too.`);
-    return { tasks: chained(steps, job.flag('ContinueOnError', true)) };
+    const [isParallel, workers, goesOn] = [
+      job.flag('EnableParallelProcessing'),
+      Number(job.text('WorkerPool')),
+      job.flag('ContinueOnError', true),
+    ];
+    for (const [, body] of steps)
+      Object.assign(body, { retry: retryOf(job), on_error: isParallel && !goesOn ? 'stop' : undefined });
+    return {
+      max_parallel: (isParallel && workers) || undefined,
+      tasks: chained(steps, isParallel ? 'none' : goesOn ? 'always' : 'on success'),
+    };
   }
 
   private transformation(entity: Entity, workflow: Imported): Yaml {
@@ -156,15 +182,15 @@ class CDataImport {
     if (/dbt/i.test(entity.text('Type')))
       workflow.reasons.add(`${entity.place}: it runs dbt. Write that as a command.`);
     const seconds = Number(entity.text('CommandTimeout'));
-    const steps = entity
-      .queries()
-      .map((query, at): [string, Yaml] => [
-        `query_${at + 1}`,
-        { timeout: seconds > 0 ? `${seconds}s` : undefined, sql: { connection, query } },
-      ]);
+    const steps = this.queriesOf(entity).map((query, at): [string, Yaml] => [
+      `query_${at + 1}`,
+      { timeout: seconds > 0 ? `${seconds}s` : undefined, retry: retryOf(entity), sql: { connection, query } },
+    ]);
+    if (steps.length === 0)
+      workflow.reasons.add(`${entity.place}: it has no queries here. Import the export of its tasks too.`);
     return {
       triggers: followsJob ? { workflow: { name: this.workflowOf.get(job) ?? job } } : undefined,
-      tasks: chained(steps, false),
+      tasks: chained(steps, 'on success'),
     };
   }
 }

@@ -1,6 +1,6 @@
 // Event and variable scripts. Their api:set lines carry over, and anything else is reported.
 import { BadCall } from '../../common/failure.ts';
-import type { Imported, Yaml } from '../draft.ts';
+import { type Draft, type Imported, isSecretName, type Yaml } from '../draft.ts';
 import { type Element, readXml } from '../xml.ts';
 
 const INERT = /^api:(push|info)$/i;
@@ -49,7 +49,7 @@ export interface ScriptEffects {
   assign: Yaml;
 }
 
-export function readScript(script: string, place: string, workflow: Imported): ScriptEffects {
+export function readScript(script: string, place: string, workflow: Imported, draft: Draft): ScriptEffects {
   const effects: ScriptEffects = { variables: {}, assign: {} };
   for (const step of stepsOf(script, place, workflow)) {
     const target = [step.get('item'), step.get('attr')].filter(Boolean).join('.');
@@ -60,10 +60,9 @@ export function readScript(script: string, place: string, workflow: Imported): S
       workflow.reasons.add(
         `${step.place}: ${`${step.tag} ${target || step.get('op')}`.trim()} did not carry over. Write it as a hook.`,
       );
-    } else if (/^(password|secret|token|apikey)$/i.test(name.split('_').at(-1) ?? '')) {
-      workflow.reasons.add(
-        `${step.place}: ${name} looks like a secret, and was left out. Read it as {secret:${name}}.`,
-      );
+    } else if (isSecretName(name)) {
+      effects.variables[name] = { type: 'string', default: draft.secret(workflow.name, name) };
+      if (scope?.includes('env:')) effects.assign[name] = `$$${name}`;
     } else if (scope?.includes('env:')) {
       effects.variables[name] = { type: 'string' };
       effects.assign[name] = expression;

@@ -18,8 +18,6 @@ const PLACES = [
   `(?<![\\w$])(?<owner>\\w*?)_?(?:password|passwd|pwd)=`,
 ].map((start) => new RegExp(`(?<start>${start})${VALUE}`, start.includes('-P') ? 'g' : 'gi'));
 
-export const isSecretName = (name: string): boolean => /(password|passwd|pwd|secret|token|api_?key)$/i.test(name);
-
 export class Passwords {
   private readonly references = new Map<string, string>();
   private readonly names = new Set<string>();

@@ -11,14 +11,14 @@ import { useOf } from './variables.ts';
 /** A hook cannot see the mapping's parameters. It reads what was passed to one, or else a variable of that name. */
 function withParameters(hooks: Yaml, mapping: Element, passed: Yaml, { remarks, needs }: Converting): Yaml {
   let text = JSON.stringify(hooks);
-  const texts = ['command', 'sql', 'email'].flatMap((kind) => textsUnder(kind, hooks));
+  const texts = ['command', 'sql', 'email', 'assign'].flatMap((kind) => textsUnder(kind, hooks));
   for (const element of mapping.all('MAPPINGVARIABLE')) {
     const name = nameOf(element);
     const uses = new RegExp(useOf(name), 'gi');
     if (!texts.some((each) => each.search(uses) >= 0)) continue;
     const given = Object.entries(passed).find(([key]) => `$$${key}`.toLowerCase() === name.toLowerCase())?.[1];
     if (!isYes(element.get('ISPARAM')) || (given !== undefined && !/^\$\$\w+$/.test(String(given))))
-      remarks.reasons.add(`${element.place}: a command or mail reads ${name}, whose value only the mapping has.`);
+      remarks.reasons.add(`${element.place}: a hook of its session reads ${name}, whose value only the mapping has.`);
     else if (given === undefined) needs.parameters.add(element);
     else text = text.replace(uses, () => String(given));
   }
@@ -48,11 +48,7 @@ export function session(layers: Element[], converting: Converting): Yaml {
     const body = task && bodyOf([holder as Element, task], converting);
     return !body || isNothing(body) ? [] : [{ ...body, on_error: tolerated ? 'continue' : undefined }];
   };
-  if (Object.keys(assigned(/failure variable/i)).length > 0) {
-    remarks.reasons.add(
-      `${component(/failure variable/i)?.place}: it sets variables after a failure, and "returns" acts only after success.`,
-    );
-  }
+  const afterFailure = assigned(/failure variable/i);
 
   const file = settings.setting('Parameter Filename');
   const body = {
@@ -67,7 +63,11 @@ export function session(layers: Element[], converting: Converting): Yaml {
       ...settings.hooks.before,
     ],
     success: [...settings.hooks.success, ...hook(/success command/i, false), ...hook(/^Success Email/i, true)],
-    failure: [...hook(/failure command/i, false), ...hook(/^Failure Email/i, false)],
+    failure: [
+      ...hook(/failure command/i, false),
+      ...(Object.keys(afterFailure).length > 0 ? [{ assign: afterFailure }] : []),
+      ...hook(/^Failure Email/i, false),
+    ],
   };
   converting.needs.sql.push(...settings.sql);
   if (own.get('ISVALID') === 'NO') remarks.notes.add(`${own.place}: PowerCenter held ${nameOf(own)} to be invalid.`);

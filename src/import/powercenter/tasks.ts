@@ -1,8 +1,7 @@
 // The body of each kind of task.
-import { plainName, type Yaml } from '../draft.ts';
+import { isSecretName, plainName, type Yaml } from '../draft.ts';
 import type { Element } from '../xml.ts';
 import type { Mappings } from './mappings.ts';
-import { isSecretName } from './passwords.ts';
 import { isYes, nameOf, setting, tidy } from './repository.ts';
 import { durationOf, momentOf } from './schedule.ts';
 import { session } from './session.ts';

@@ -1,7 +1,6 @@
 // A variable's declaration, with the type that the places where it stands call for.
-import type { Yaml } from '../draft.ts';
+import { isSecretName, type Yaml } from '../draft.ts';
 import type { Element } from '../xml.ts';
-import { isSecretName } from './passwords.ts';
 import { descriptionOf, isYes, nameOf } from './repository.ts';
 import type { Site } from './surroundings.ts';
 
@@ -20,7 +19,7 @@ export const startOfCommand = (name: string): RegExp =>
   new RegExp(`((?:^|[;&|\\n])\\s*)(${useOf(name)})(?![/\\\\])`, 'gi');
 
 /** PowerCenter pastes a value in. Where that makes it a name or code, the variable must say so. */
-function splicedType(name: string, { sql, shell }: Texts): string | undefined {
+export function splicedType(name: string, { sql, shell }: Texts): string | undefined {
   const uses = new RegExp(useOf(name), 'gi');
   const bare = sql.map((text) => text.replace(/'[^']*'|--.*/g, "''"));
   const places = bare.flatMap((text) =>
