@@ -1,4 +1,5 @@
 import { existsSync, readdirSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { BadCall, Conflict } from '../common/failure.ts';
 import { lockFlow } from '../flow/store/database.ts';
@@ -68,7 +69,8 @@ export function copyToShared(options: WorkspaceOptions): Promise<void> {
       print(
         `To read the secrets, every machine needs MILLRACE_SECRETS_KEY set to the text in ${secrets.vault.keyFile}.`,
       );
-    if (existsSync(join(stateFolder, 'flows')))
-      print("Flows' queues stay in this folder: run a worker in it to go on with them.");
+    if (!existsSync(join(stateFolder, 'flows'))) return;
+    await (await import('../runtime/temporal/flows/disk.ts')).declareDisk(workspace, hostname());
+    print("Flows' queues stay in this folder. On a cluster, those flows wait for a worker that is started in it.");
   });
 }

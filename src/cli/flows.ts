@@ -1,7 +1,7 @@
 import { formatDuration } from '../common/duration.ts';
 import { BadCall } from '../common/failure.ts';
 import type { FlowDocument } from '../flow/engine/host.ts';
-import { type FlowCall, loadFlow, startFlow } from '../runtime/flows.ts';
+import { type FlowCall, runCalledFlow } from '../runtime/flows.ts';
 import type { Workspace } from '../runtime/workspace.ts';
 import { coloured, counted, grouped, printJson, type Stream, table, write } from './output.ts';
 import type { RunOptions } from './running.ts';
@@ -29,11 +29,10 @@ export async function runFlowCommand(workspace: Workspace, call: FlowCall, optio
   const { json, watch: isWatching = false } = options;
   const stream = json ? process.stderr : process.stdout;
   const started = Date.now();
-  const plan = loadFlow(workspace, call);
   // A script's console.log must not spoil the document.
   if (json) console.log = console.info = console.debug = console.error;
   const run = await withInterruptions((interruptions) =>
-    startFlow(workspace, plan, {
+    runCalledFlow(workspace, call, (plan) => ({
       ...interruptions,
       isWatching,
       started: () =>
@@ -43,7 +42,7 @@ export async function runFlowCommand(workspace: Workspace, call: FlowCall, optio
         const safe = line.replace(/[^\P{Cc}\n\t]/gu, '\uFFFD');
         write(stream, `${isWatching ? `${new Date().toISOString()} ` : ''}[${processor || plan.name}] ${safe}\n`);
       },
-    }),
+    })),
   );
   write(stream, `${summary(stream, run, Date.now() - started).join('\n')}\n`);
   if (json) printJson(run);

@@ -4,6 +4,7 @@ import { BadCall } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
 import type { Resumption } from '../runtime/runs.ts';
 import { openAccess } from '../runtime/serving/access.ts';
+import type { Errand } from '../runtime/temporal/flows/activities.ts';
 import type { Workspace, WorkspaceOptions } from '../runtime/workspace.ts';
 import { checkedName, LINK_LIFE, signInLink, URL_NOTE } from '../server/sign-in.ts';
 import type { AccessStore, Role } from '../store/access-store.ts';
@@ -48,6 +49,12 @@ export async function hostFlow(): Promise<void> {
   const { hostFlowForServer } = await import('../runtime/serving/flow-host.ts');
   await withWorkspace({}, undefined, hostFlowForServer);
   // A timer or a pool that a script left open must not hold the process.
+  process.exit();
+}
+
+export async function hostErrand(errand: Errand): Promise<void> {
+  const { runErrand } = await import('../runtime/temporal/flows/child.ts');
+  await withWorkspace({}, undefined, (workspace) => runErrand(workspace, errand));
   process.exit();
 }
 

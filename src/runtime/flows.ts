@@ -13,6 +13,7 @@ import { runFlow } from '../flow/engine/engine.ts';
 import type { FlowDocument, FlowHost } from '../flow/engine/host.ts';
 import type { Value } from '../language/value.ts';
 import { Binder } from './bind.ts';
+import { staleSourcesOf } from './last-good.ts';
 import type { Call } from './load.ts';
 import { newRunId } from './run-id.ts';
 import { childRunner } from './runs.ts';
@@ -26,6 +27,8 @@ export interface FlowCall {
 export type FlowDriver = Pick<FlowHost, 'isWatching' | 'stop' | 'abort' | 'log' | 'started'> & {
   /** The workflows whose tasks led to this run. */
   callers?: string[];
+  /** Where its queues are, if not in the project's state folder. */
+  folder?: string;
 };
 
 export function findFlow({ catalog }: Project, target: Call['target'], problems: Problems): Definition {
@@ -67,7 +70,7 @@ export function loadFlow(workspace: Workspace, { target, params }: FlowCall, sou
 export function startFlow(
   workspace: Workspace,
   plan: FlowPlan,
-  { callers = [], ...driver }: FlowDriver,
+  { callers = [], folder = flowFolder(workspace, plan.name), ...driver }: FlowDriver,
 ): Promise<FlowDocument> {
   const { root, secrets } = workspace;
   const runChild = childRunner(workspace, callers);
@@ -75,7 +78,7 @@ export function startFlow(
     ...driver,
     id: newRunId(),
     root,
-    folder: flowFolder(workspace, plan.name),
+    folder,
     vault: secrets.longest > 0 ? secrets : undefined,
     mask: (text) => secrets.mask(text),
     connection: new Binder(() => plan.parameters, workspace, plan.connections).connection,
@@ -88,17 +91,49 @@ export function startFlow(
   });
 }
 
-export function runFlowTask(
+/** Runs it here, or on the cluster if there is one. A task gives its `tag` and its `label`. */
+export async function runCalledFlow(
   workspace: Workspace,
-  { target, params }: FlowCall,
-  { signal, kill, log }: WorkContext,
-  callers: string[],
+  call: FlowCall,
+  driver: (plan: FlowPlan) => FlowDriver,
+  { sources, tag = newRunId(), label }: { sources?: Sources; tag?: string; label?: string } = {},
 ): Promise<FlowDocument> {
-  return startFlow(workspace, loadFlow(workspace, { target, params }), {
+  const plan = loadFlow(workspace, call, sources);
+  const cluster = await workspace.cluster();
+  const driving = driver(plan);
+  if (!cluster) return startFlow(workspace, plan, driving);
+  const project = workspace.project(new Problems(), sources);
+  const { file } = findFlow(project, call.target, new Problems()).node;
+  const wanted = {
+    files: project.file ? [file, project.file] : [file],
+    params: call.params.map(([name, text]): [string, Value] => [
+      name,
+      workspace.secrets.conceal({ type: 'string', text }),
+    ]),
+    stopped: [],
+    isWatching: driving.isWatching,
+    callers: driving.callers ?? [],
+    label: plan.runsOn ?? label ?? plan.defaultRunsOn,
+    follower: tag,
+  };
+  return (await import('./temporal/flows/following.ts')).followFlow(workspace, cluster, plan.name, wanted, driving);
+}
+
+export async function runFlowTask(
+  workspace: Workspace,
+  call: FlowCall,
+  { signal, kill, log, tag }: WorkContext,
+  { callers, isServed, label }: { callers: string[]; isServed?: boolean; label?: string },
+): Promise<FlowDocument> {
+  const { target } = call;
+  const sources =
+    isServed && 'name' in target ? await staleSourcesOf(await workspace.store(), target.name, 'staleFlows') : undefined;
+  const driver: FlowDriver = {
     isWatching: false,
     stop: signal,
     abort: kill,
     log: (processor, line) => log(processor ? `${processor}: ${line}` : line),
     callers,
-  });
+  };
+  return runCalledFlow(workspace, call, () => driver, { sources, tag, label });
 }

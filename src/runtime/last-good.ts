@@ -11,6 +11,7 @@ export interface LastGood {
   definitions: SourceFile[][];
   /** The files of the workflows that have errors now, by name. */
   stale: [name: string, path: string][];
+  staleFlows?: LastGood['stale'];
 }
 
 export async function readLastGood(store: Store): Promise<LastGood> {
@@ -26,8 +27,12 @@ export function filesOf({ definitions }: LastGood, path: string | undefined): So
 }
 
 /** The version that the server runs, if that is not the one on disk. */
-export async function staleSourcesOf(store: Store, workflow: string): Promise<Sources | undefined> {
+export async function staleSourcesOf(
+  store: Store,
+  name: string,
+  among: 'stale' | 'staleFlows' = 'stale',
+): Promise<Sources | undefined> {
   const lastGood = await readLastGood(store);
-  const files = filesOf(lastGood, new Map(lastGood.stale).get(workflow));
+  const files = filesOf(lastGood, new Map(lastGood[among]).get(name));
   return files && recordedSources(files);
 }

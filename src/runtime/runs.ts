@@ -173,14 +173,17 @@ async function host(
   const { leaveSoon, leaveNow } = interruptions;
   const inherited = { corrected, unattended, isServed, leaveSoon, leaveNow };
   const runWorkflow = childRunner(workspace, [...callers, plan.name], inherited);
-  const runFlow = flowRunner(workspace, [...callers, plan.name]);
+  const runFlow = flowRunner(workspace, { callers: [...callers, plan.name], isServed });
   const mustQueue = leaveSoon !== undefined && callers.length === 0;
   await new EmbeddedHost({ ...run, plan, observer, runWorkflow, runFlow, mustQueue }).drive(interruptions, halt);
   return runDocument({ id, workflow: plan.name, interrupted: false }, machine.states);
 }
 
-export function flowRunner(workspace: Workspace, callers: string[]): AttemptHost['runFlow'] {
-  return async (call, from) => (await import('./flows.ts')).runFlowTask(workspace, call, from, callers);
+export function flowRunner(
+  workspace: Workspace,
+  task: { callers: string[]; isServed?: boolean; label?: string },
+): AttemptHost['runFlow'] {
+  return async (call, from) => (await import('./flows.ts')).runFlowTask(workspace, call, from, task);
 }
 
 export function childRunner(

@@ -54,21 +54,21 @@ export class Metrics {
           for (const entry of tally.values()) this.inc(entry.labels, entry[field]);
         },
       });
-    const gauge = (name: string, help: string, read: () => number): Gauge =>
+    const gauge = (name: string, help: string, read: () => number | Promise<number>): Gauge =>
       new Gauge({
         name: `millrace_${name}`,
         help,
         registers: [register],
-        collect() {
-          this.set(read());
+        async collect() {
+          this.set(await read());
         },
       });
     counter('runs', 'Runs that have ended.', ['workflow', 'status'], this.runs, 'count');
     counter('run_seconds', 'The time that they took.', ['workflow', 'status'], this.runs, 'seconds');
     counter('requests', 'Requests answered.', ['route', 'status'], this.requests, 'count');
     counter('request_seconds', 'The time that they took.', ['route', 'status'], this.requests, 'seconds');
-    gauge('runs_running', "The server's running runs.", () => dispatcher.counts.running);
-    gauge('runs_waiting', 'Runs that wait for their turn.', () => dispatcher.counts.waiting);
+    gauge('runs_running', "The server's running runs.", async () => (await dispatcher.counts()).running);
+    gauge('runs_waiting', 'Runs that wait for their turn.', async () => (await dispatcher.counts()).waiting);
     gauge('definition_errors', 'Errors in the files.', () => definitions.errors.length);
     collectDefaultMetrics({ register });
     return register;

@@ -60,7 +60,7 @@ export async function serve(workspace: Workspace, { port, host, drain, stop, abo
   const settings = await settingsOf(workspace);
 
   const store = await workspace.store();
-  const service = new Service(workspace, store, settings, (line) =>
+  const service = new Service(workspace, store, await workspace.cluster(), settings, (line) =>
     log(`${new Date().toISOString()} ${workspace.secrets.mask(line)}`),
   );
   const access = await openAccess(workspace);

@@ -32,10 +32,14 @@ const NEXT_CHANGE = "max(CAST(unixepoch('subsec') * 1e6 AS INTEGER), coalesce((S
 type Named = { name: string; value: string };
 type Found = { number: number; workflow: string; status: string; owner: string | null; sequence: number | null };
 
+export function makeStateFolder(folder: string): void {
+  // Logs and outputs are for the project's users alone.
+  if (mkdirSync(folder, { recursive: true, mode: 0o770 })) writeFileSync(join(folder, '.gitignore'), '*\n');
+}
+
 export async function openSqliteStore(folder: string): Promise<Store> {
   try {
-    // Logs and outputs are for the project's users alone.
-    if (mkdirSync(folder, { recursive: true, mode: 0o770 })) writeFileSync(join(folder, '.gitignore'), '*\n');
+    makeStateFolder(folder);
     const database = openSqlite(join(folder, STORE_FILE), { timeout: 60_000 });
     await enterWalMode(database);
     database.exec(`PRAGMA synchronous = FULL; PRAGMA journal_size_limit = ${MOST_WAL_BYTES}`);

@@ -1,36 +1,13 @@
 // Starts a throwaway PostgreSQL on loopback. The tests, the benchmark and the corpus check share it.
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { chownSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
+import { chownSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import pg from 'pg';
+import { freePort, postgresPrograms, unprivilegedUser } from '../../src/cli/trial/programs.ts';
 
-const DEBIAN = '/usr/lib/postgresql';
-
-/** The folder of PostgreSQL's programs, if it is installed. */
-export function postgresPrograms() {
-  const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => Number(b) - Number(a)) : [];
-  const folders = [...versions.map((version) => join(DEBIAN, version, 'bin')), ...process.env.PATH.split(delimiter)];
-  return folders.find((folder) => ['initdb', 'postgres'].every((program) => existsSync(join(folder, program))));
-}
-
-export function freePort(): Promise<number> {
-  return new Promise((resolve) => {
-    const server = createServer().listen(0, '127.0.0.1', () => {
-      const { port } = server.address();
-      server.close(() => resolve(port));
-    });
-  });
-}
-
-/** PostgreSQL refuses to run as root. */
-function unprivilegedUser() {
-  if (process.getuid?.() !== 0) return {};
-  const id = (flag) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
-  return { uid: id('-u'), gid: id('-g') };
-}
+export { freePort, postgresPrograms };
 
 /** `url` leads to the database `postgres`, as its superuser. */
 export async function startPostgres(settings = {}) {
@@ -38,7 +15,7 @@ export async function startPostgres(settings = {}) {
   if (!programs) throw new Error('PostgreSQL is not installed: initdb is neither in /usr/lib/postgresql nor on PATH.');
   const folder = mkdtempSync(join(tmpdir(), 'millrace-postgres-'));
   const user = unprivilegedUser();
-  if (user.uid !== undefined) chownSync(folder, user.uid, user.gid);
+  if (user) chownSync(folder, user.uid, user.gid);
   const run = (program, ...args) =>
     execFileSync(join(programs, program), ['-D', 'data', ...args], { ...user, cwd: folder, stdio: 'pipe' });
 

@@ -23,6 +23,7 @@ export function FlowsPage(): ReactNode {
               { title: 'Flow', cell: ({ name }) => <Link href={at`/flows/${name}`}>{name}</Link> },
               { title: 'Description', cell: ({ description }) => description },
               { title: 'State', cell: ({ state }) => <FlowState state={state} /> },
+              flows.some(({ worker }) => worker) && { title: 'Worker', cell: ({ worker }) => worker },
               { title: 'Queued', look: 'number', cell: ({ queued }) => queued.toLocaleString() },
               { title: 'Dead letters', look: 'number', cell: ({ deadLetters }) => deadLetters.toLocaleString() },
             ]}

@@ -9,6 +9,7 @@ import {
   Network,
   PencilRuler,
   ScrollText,
+  Server,
   UsersRound,
   Waypoints,
   Workflow,
@@ -20,6 +21,7 @@ import { Audit } from '../admin/audit.tsx';
 import { Secrets } from '../admin/secrets.tsx';
 import { Tokens } from '../admin/tokens.tsx';
 import { Users } from '../admin/users.tsx';
+import { Workers } from '../cluster/workers.tsx';
 import { Connections } from '../data/connections.tsx';
 import { Inventory } from '../data/inventory.tsx';
 import { Tables } from '../data/tables.tsx';
@@ -47,6 +49,7 @@ export const pages: Page[] = [
   { path: '/workflows/:name', component: lazy(() => import('../workflows/workflow.tsx')) },
   { path: '/flows', component: FlowsPage, menu: { label: 'Flows', icon: Waypoints } },
   { path: '/flows/:name', component: lazy(() => import('../flows/flow-page.tsx')) },
+  { path: '/workers', component: Workers, menu: { label: 'Workers', icon: Server } },
   // Data
   { path: '/connections', component: Connections, menu: { label: 'Connections', icon: Database, startsGroup: true } },
   { path: '/connections/:name', component: Tables, role: 'operator' },

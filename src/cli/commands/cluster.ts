@@ -1,5 +1,6 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { Argument, type Command, InvalidArgumentError, Option } from 'commander';
 import { DURATION_FIX, parseDuration } from '../../common/duration.ts';
+import type { TrialOptions } from '../trial/trial.ts';
 import type { WorkerOptions } from '../working.ts';
 import { positive, projectCommand, repeated } from './shared.ts';
 
@@ -21,6 +22,16 @@ export function clusterCommands(): Command[] {
           .default(600_000, '10m'),
       )
       .action(async (options: WorkerOptions) => (await import('../working.ts')).work(options)),
+
+    projectCommand('cluster', 'Try a cluster on this machine: PostgreSQL, Temporal, a server and workers', [
+      'trial',
+      'trial --workers 4 --label plant',
+    ])
+      .addArgument(new Argument('<action>', 'it runs until Ctrl-C, and keeps nothing').choices(['trial']))
+      .option('--workers <count>', 'how many workers it starts', positive, 2)
+      .option('--label <label>', 'gives every worker this label; repeat it for more', repeated)
+      .option('--port <port>', 'where the server listens; 0 takes a free port', '4680')
+      .action(async (_: string, options: TrialOptions) => (await import('../trial/trial.ts')).trial(options)),
 
     projectCommand('workers', "List a cluster's workers and what they run", ['', '--json'])
       .option('--json', 'prints them as JSON')

@@ -45,6 +45,9 @@ export function flowCommands(): Command[] {
       .action(async (flow: string, item: string, options: FlowOptions) => (await code()).content(flow, item, options)),
     mending('replay', 'Queue dead letters again where they failed'),
     mending('drop', 'Delete dead letters'),
+    ofFlow('release', 'On a cluster, go on without the workers that are down, and their queued items', [
+      'save_files',
+    ]).action(async (flow: string, options: FlowOptions) => (await code()).release(flow, options)),
   ];
   const flow = new Command('flow')
     .description("Look into a flow's queues, and mend its dead letters")

@@ -83,6 +83,9 @@ export function hostCommands(): Command[] {
     new Command('host-detached')
       .arguments('<order>')
       .action(async (order: string) => (await import('../pmcmd/detached.ts')).hostDetached(JSON.parse(order))),
+    new Command('host-errand')
+      .arguments('<errand>')
+      .action(async (errand: string) => (await serving()).hostErrand(JSON.parse(errand))),
     new Command('host-flow').action(async () => (await serving()).hostFlow()),
   ];
 }

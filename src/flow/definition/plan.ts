@@ -45,6 +45,9 @@ export interface FlowPlan {
   name: string;
   description?: string;
   enabled?: boolean;
+  /** Its own label, and the project's. That of a task that runs it comes between them. */
+  runsOn?: string;
+  defaultRunsOn?: string;
   /** Each before those that it feeds, loops aside. */
   processors: ProcessorPlan[];
   parameters: Parameters;

@@ -37,6 +37,8 @@ export function readFlow(project: Project, { name, node }: Definition, problems:
     name,
     description: fields.description,
     enabled: fields.enabled,
+    runsOn: fields.runs_on,
+    defaultRunsOn: project.defaults.runs_on,
     processors: reader.link(),
     parameters,
     connections: Object.fromEntries(Array.from(connections, ([key, { url, options }]) => [key, { url, options }])),

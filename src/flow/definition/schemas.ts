@@ -3,6 +3,7 @@ import { Cron } from 'croner';
 import * as z from 'zod';
 import { messageOf } from '../../common/failure.ts';
 import { count, flag, oneOrMore, text } from '../../definition/fields.ts';
+import { plainName } from '../../definition/language-fields.ts';
 import { defaultFields, variableFields } from '../../definition/schemas.ts';
 import { choice, dataSize, period, whole } from '../fields.ts';
 
@@ -94,6 +95,7 @@ export const groupFields = { description };
 export const flowFields = {
   description,
   enabled: flag.meta({ description: 'Whether a server keeps it running. Default: yes, unless a workflow runs it.' }),
+  runs_on: plainName.meta({ description: 'On a cluster, only a worker with this label runs it.' }),
   timezone,
   stop_grace,
   provenance: retention.meta({ description: "How much of the items' history is kept." }),

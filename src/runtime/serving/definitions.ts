@@ -140,6 +140,9 @@ export class Definitions extends EventEmitter<{ changed: [] }> {
       project: projectFaults.some(isError) ? earlier.project : project?.file,
       definitions: [...served.values(), ...flows.values()].map(({ files }) => files),
       stale: [...served].filter(([, { isStale }]) => isStale).map(([name, { plan }]) => [name, plan.file]),
+      staleFlows: [...flows]
+        .filter(([, { isStale }]) => isStale)
+        .map(([name, { files }]) => [name, files[0]?.path ?? '']),
     };
     if (JSON.stringify(kept) !== JSON.stringify(earlier)) await writeLastGood(store, kept);
     Object.assign(this, { served, flows, problems });

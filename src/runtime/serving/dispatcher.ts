@@ -12,6 +12,7 @@ import { newRunId } from '../run-id.ts';
 import { hostNewRun, type Resumption, recordRun, resumeRun } from '../runs.ts';
 import type { Workspace } from '../workspace.ts';
 import { hostInChild } from './children.ts';
+import { type Dispatching, liveRuns } from './dispatching.ts';
 import type { Notices } from './notices.ts';
 import { Resumes } from './resumes.ts';
 
@@ -43,9 +44,9 @@ function movesData(task: TaskPlan): boolean {
   return components.tasks.find(({ kind }) => kind === task.kind)?.movesData === true || inner.some(movesData);
 }
 
-export class Dispatcher {
+export class Dispatcher implements Dispatching {
   /** Of each running run, by task. */
-  readonly progress = new Map<string, Map<string, Progress>>();
+  private readonly progress = new Map<string, Map<string, Progress>>();
   private readonly lanes = new Map<string, Lane>();
   private readonly running = new Set<Promise<void>>();
   private readonly leave = { soon: new AbortController(), now: new AbortController() };
@@ -66,23 +67,24 @@ export class Dispatcher {
     setMaxListeners(0, this.leave.soon.signal, this.leave.now.signal);
   }
 
-  /** Who holds the runs that this server takes. */
   get holder(): string {
     return this.store.owner;
   }
 
-  get counts(): { running: number; waiting: number } {
+  async progressOf(run: string): Promise<Map<string, Progress>> {
+    return this.progress.get(run) ?? new Map();
+  }
+
+  async counts(): Promise<{ running: number; waiting: number }> {
     const waiting = [...this.lanes.values()].reduce((sum, lane) => sum + lane.waiting.size, 0);
     return { running: this.running.size, waiting };
   }
 
-  /** Whether this or any other process has a run of it, begun or not. */
   async isBusyWith(workflow: string): Promise<boolean> {
     const { waiting, running, arriving } = this.lane(workflow);
     return (
       waiting.size + running + arriving > 0 ||
-      (await this.hasLive(workflow, 'NOTSTARTED')) ||
-      this.hasLive(workflow, 'STARTED')
+      (await liveRuns(this.store, workflow, 'NOTSTARTED', 'STARTED')).length > 0
     );
   }
 
@@ -90,11 +92,13 @@ export class Dispatcher {
     if ([...this.lane(name).waiting].some((held) => held.trigger === trigger)) return true;
     if (overlap !== 'queue') return false;
     // The one that has left its lane may be waiting behind another process's run.
-    const unstarted = await this.store.listRuns({ limit: 20, workflow: name, status: 'NOTSTARTED' });
-    return unstarted.some((run) => run.live && run.trigger === trigger) && this.hasLive(name, 'STARTED');
+    const runs = await liveRuns(this.store, name, 'NOTSTARTED', 'STARTED');
+    return (
+      runs.some((run) => run.status === 'NOTSTARTED' && run.trigger === trigger) &&
+      runs.some(({ status }) => status === 'STARTED')
+    );
   }
 
-  /** Resolves once the run is on disk. If a run has the key already, gives that one and starts nothing. */
   async accept(loaded: Loaded, trigger: string, key?: string): Promise<string> {
     const { name, overlap } = loaded.plan;
     const lane = this.lane(name);
@@ -122,7 +126,6 @@ export class Dispatcher {
     }
   }
 
-  /** Resolves once the request is on disk. */
   async resume(run: RunSummary, resumption: Resumption): Promise<void> {
     const { id, trigger, status } = run;
     if (status === 'SUCCEEDED') throw new Conflict(`The run ${id} has succeeded, so there is nothing to resume.`);
@@ -175,10 +178,6 @@ export class Dispatcher {
     const lane = this.lanes.get(workflow) ?? { waiting: new Set(), running: 0, arriving: 0 };
     this.lanes.set(workflow, lane);
     return lane;
-  }
-
-  private async hasLive(workflow: string, status: string): Promise<boolean> {
-    return (await this.store.listRuns({ limit: 20, workflow, status })).some(({ live }) => live);
   }
 
   private hold(held: Held): void {

@@ -14,6 +14,8 @@ export interface FlowOrder {
   files: SourceFile[];
   /** The processors that an operator has stopped. */
   stopped: string[];
+  /** On a cluster, of the workers that may run it. */
+  label?: string;
 }
 
 export interface FlowLogLine {

@@ -1,19 +1,14 @@
 // Keeps a project's flows running. Queues are durable, so any change is made by starting the flow again.
-import type { ChildProcess } from 'node:child_process';
-import { once } from 'node:events';
 import { NotFound } from '../../common/failure.ts';
 import { suggest } from '../../common/nearest.ts';
 import { hooksOf, type TaskPlan } from '../../definition/plan.ts';
 import { updateNote } from '../../store/notes.ts';
 import type { Store } from '../../store/store.ts';
-import type { Workspace } from '../workspace.ts';
-import { forkProgram } from './children.ts';
+import type { ItemCounts } from '../flow-questions.ts';
 import type { Definitions, ServedFlow } from './definitions.ts';
 import type { FlowLogLine, FlowOrder, FlowReport } from './flow-host.ts';
 
 const NOTE = 'flows';
-const MOST_LINES = 200;
-const [FIRST_RETRY, LAST_RETRY] = [1000, 60_000];
 
 /** What operators have decided. */
 interface Wish {
@@ -21,19 +16,22 @@ interface Wish {
   stopped: string[];
 }
 
-export interface KeptFlow {
+export interface FlowStatus extends ItemCounts {
   /** Counts since its process started. Absent while it is not running. */
   processors?: FlowReport['processors'];
+  worker?: string;
   lines: FlowLogLine[];
   error?: string;
 }
 
-interface Kept extends KeptFlow {
-  child?: ChildProcess;
-  ended?: Promise<void>;
-  order?: string;
-  failures: number;
-  retryAt: number;
+/** Where a server's flows run: in its own processes, or on a cluster. */
+export interface FlowRunner {
+  /** Runs these flows and no others. Each order is a `FlowOrder` as JSON. */
+  tend(orders: Map<string, string>): Promise<void>;
+  /** Resolves once the flow no longer runs under an earlier order. */
+  untilChanged(name: string): Promise<void>;
+  status(name: string, isWanted: boolean): Promise<FlowStatus>;
+  close(deadline: AbortSignal): Promise<void>;
 }
 
 function flowsRunBy(task: TaskPlan): string[] {
@@ -43,44 +41,42 @@ function flowsRunBy(task: TaskPlan): string[] {
 
 export class FlowKeeper {
   private wishes = new Map<string, Wish>();
-  private readonly kept = new Map<string, Kept>();
-  private isClosed = false;
-  /** Of several servers, the oldest runs the flows. */
-  private isOldest = true;
   private orders = new Map<string, string>();
 
   constructor(
-    private readonly workspace: Workspace,
     private readonly store: Store,
     private readonly definitions: Definitions,
-    private readonly log: (line: string) => void,
+    private readonly runner: FlowRunner,
   ) {}
 
-  async open(isOldest: boolean): Promise<void> {
+  async open(): Promise<void> {
     this.definitions.on('changed', () => this.decide());
-    await this.refresh(isOldest);
+    await this.refresh();
     this.decide();
   }
 
   /** Takes in what operators have decided, on any server. */
-  async refresh(isOldest: boolean): Promise<void> {
+  async refresh(): Promise<void> {
     const wishes = (await this.store.readNote<[string, Wish][]>(NOTE)) ?? [];
-    if (isOldest === this.isOldest && JSON.stringify(wishes) === JSON.stringify([...this.wishes])) return;
-    this.isOldest = isOldest;
+    if (JSON.stringify(wishes) === JSON.stringify([...this.wishes])) return;
     this.wishes = new Map(wishes);
     this.definitions.emit('changed');
   }
 
-  get(name: string): ServedFlow & KeptFlow & { isWanted: boolean; stopped: string[] } {
+  get(name: string): ServedFlow {
     const served = this.definitions.flows.get(name);
     if (!served) throw new NotFound(`There is no flow "${name}".`, suggest(name, this.definitions.flows.keys()));
-    const { processors, lines = [], error } = this.kept.get(name) ?? {};
+    return served;
+  }
+
+  async status(name: string): Promise<ServedFlow & FlowStatus & { isWanted: boolean; stopped: string[] }> {
+    const served = this.get(name);
+    await this.refresh();
+    const isWanted = this.orders.has(name);
     return {
       ...served,
-      processors,
-      lines,
-      error,
-      isWanted: this.orders.has(name),
+      ...(await this.runner.status(name, isWanted)),
+      isWanted,
       stopped: this.wishes.get(name)?.stopped ?? [],
     };
   }
@@ -98,34 +94,17 @@ export class FlowKeeper {
       const change = processor === undefined ? { running } : { stopped: running ? others : [...others, processor] };
       return [...wishes.set(name, { ...wish, ...change })];
     });
-    await this.refresh(this.isOldest);
-    const { ended, order } = this.kept.get(name) ?? {};
-    if (order === this.orders.get(name)) return;
-    this.tend();
-    await ended;
+    await this.refresh();
+    await this.tend();
+    await this.runner.untilChanged(name);
   }
 
-  tend(): void {
-    for (const [name, kept] of this.kept) {
-      if (kept.order === this.orders.get(name)) continue;
-      Object.assign(kept, { failures: 0, retryAt: 0, error: undefined });
-      if (kept.child?.connected) kept.child.kill('SIGTERM');
-    }
-    for (const [name, order] of this.orders) {
-      const kept = this.kept.get(name) ?? { lines: [], failures: 0, retryAt: 0 };
-      this.kept.set(name, kept);
-      if (!kept.child && Date.now() >= kept.retryAt) this.start(name, kept, order);
-    }
+  tend(): Promise<void> {
+    return this.runner.tend(this.orders);
   }
 
-  async close(deadline: AbortSignal): Promise<void> {
-    this.isClosed = true;
-    this.decide();
-    this.tend();
-    deadline.addEventListener('abort', () => {
-      for (const { child } of this.kept.values()) child?.kill('SIGKILL');
-    });
-    await Promise.all(Array.from(this.kept.values(), ({ ended }) => ended));
+  close(deadline: AbortSignal): Promise<void> {
+    return this.runner.close(deadline);
   }
 
   /** A flow that a workflow runs is left to that workflow, as only one process can have it. */
@@ -134,43 +113,11 @@ export class FlowKeeper {
     const wanted = [...this.definitions.flows].filter(
       ([name, { plan }]) => this.wishes.get(name)?.running ?? plan.enabled ?? !taken.has(name),
     );
-    const orderOf = (name: string, { files }: ServedFlow): FlowOrder => ({
+    const orderOf = (name: string, { files, plan }: ServedFlow): FlowOrder => ({
       files,
+      label: plan.runsOn ?? plan.defaultRunsOn,
       stopped: this.wishes.get(name)?.stopped ?? [],
     });
-    this.orders = new Map(
-      (this.isClosed || !this.isOldest ? [] : wanted).map(([name, served]) => [
-        name,
-        JSON.stringify(orderOf(name, served)),
-      ]),
-    );
-  }
-
-  private start(name: string, kept: Kept, order: string): void {
-    const child = forkProgram(this.workspace, ['host-flow'], ['ignore', 'ignore', 'ignore', 'ipc']);
-    const startedAt = Date.now();
-    let error: string | undefined;
-    child.send(JSON.parse(order), () => undefined);
-    child.on('message', (report: FlowReport) => {
-      error = report.error;
-      Object.assign(kept, {
-        processors: report.processors,
-        lines: [...kept.lines, ...report.lines].slice(-MOST_LINES),
-      });
-      if (report.processors) kept.error = undefined;
-      for (const { processor, text } of report.lines)
-        this.log(`[${name}${processor && `.${processor}`}] ${text.replace(/\p{Cc}/gu, ' ')}`);
-    });
-    const ended = once(child, 'close')
-      .catch((fault: Error) => [fault.message])
-      .then(([code, signal]) => {
-        Object.assign(kept, { child: undefined, processors: undefined });
-        if (this.orders.get(name) !== order) return;
-        kept.failures = Date.now() - startedAt > LAST_RETRY ? 1 : kept.failures + 1;
-        kept.retryAt = Date.now() + Math.min(FIRST_RETRY * 2 ** (kept.failures - 1), LAST_RETRY);
-        kept.error = error ?? `Its process ended (${signal ?? code}).`;
-        this.log(`The flow "${name}" has stopped, and will be started again: ${kept.error}`);
-      });
-    Object.assign(kept, { child, order, ended });
+    this.orders = new Map(wanted.map(([name, served]) => [name, JSON.stringify(orderOf(name, served))]));
   }
 }

@@ -7,11 +7,16 @@ import { formatProblem } from '../../definition/problems.ts';
 import type { ServerSettings } from '../../definition/serving.ts';
 import type { Store } from '../../store/store.ts';
 import { projectBinder } from '../standalone.ts';
+import type { Cluster } from '../temporal/cluster.ts';
+import { ClusterFlows } from '../temporal/flows/keeping.ts';
 import type { Workspace } from '../workspace.ts';
+import { ClusterDispatcher } from './cluster-dispatcher.ts';
 import { Definitions } from './definitions.ts';
 import { Dispatcher } from './dispatcher.ts';
+import type { Dispatching } from './dispatching.ts';
 import { watchForFiles } from './file-trigger.ts';
 import { FlowKeeper } from './flow-keeper.ts';
+import { FlowProcesses } from './flow-processes.ts';
 import { Notices } from './notices.ts';
 import { Reactions } from './reactions.ts';
 import { Scheduler } from './scheduler.ts';
@@ -24,7 +29,7 @@ const REST_AFTER_FAULT = 2000;
 
 export class Service {
   readonly definitions: Definitions;
-  readonly dispatcher: Dispatcher;
+  readonly dispatcher: Dispatching;
   readonly notices: Notices;
   readonly starter: Starter;
   readonly scheduler: Scheduler;
@@ -39,10 +44,13 @@ export class Service {
   private readonly servers: Servers;
   /** Whether another server was there when this one started. */
   private hasCompany = false;
+  /** With no cluster, the oldest server runs the flows. */
+  private isOldest = true;
 
   constructor(
     readonly workspace: Workspace,
     readonly store: Store,
+    readonly cluster: Cluster | undefined,
     readonly settings: ServerSettings,
     readonly log: (line: string) => void,
   ) {
@@ -50,9 +58,15 @@ export class Service {
     this.servers = new Servers(store);
     this.definitions = new Definitions(workspace, store);
     this.notices = new Notices(workspace, this.definitions, this.closing, log);
-    this.dispatcher = new Dispatcher(workspace, store, settings.max_processes ?? 16, this.notices, log);
+    this.dispatcher = cluster
+      ? new ClusterDispatcher(workspace, cluster, log)
+      : new Dispatcher(workspace, store, settings.max_processes ?? 16, this.notices, log);
     this.starter = new Starter(store, this.definitions, this.dispatcher, this.notices, log);
-    this.flows = new FlowKeeper(workspace, store, this.definitions, log);
+    this.flows = new FlowKeeper(
+      store,
+      this.definitions,
+      cluster ? new ClusterFlows(workspace, cluster) : new FlowProcesses(workspace, log, () => !this.isOldest),
+    );
     this.scheduler = new Scheduler(store, this.starter);
     this.reactions = new Reactions(store, this.definitions, this.starter, this.notices, this.servers);
   }
@@ -71,10 +85,11 @@ export class Service {
         'Stop that one first, or give both a shared store with MILLRACE_STORE.',
       );
     }
+    this.isOldest = !this.hasCompany;
     await this.starter.refresh();
     this.definitions.on('changed', () => this.logNewErrors());
     await this.definitions.reload();
-    await this.flows.open(!this.hasCompany);
+    await this.flows.open();
   }
 
   async start(url: string): Promise<void> {
@@ -85,11 +100,15 @@ export class Service {
     });
     await dispatcher.adoptInterrupted();
     await reactions.open();
-    await this.keepTime();
+    await Promise.all([this.keepTime(), this.flows.tend()]);
     const mostBytes = (this.settings.keep_mb ?? KEEP_MB) * 1024 * 1024;
     this.repeat(
       () => this.keepTime(),
       () => Math.min(250, scheduler.nextDue - Date.now()),
+    );
+    this.repeat(
+      () => this.flows.tend(),
+      () => 250,
     );
     this.repeat(
       () => definitions.watch(this.closing),
@@ -153,9 +172,9 @@ export class Service {
 
   /** Takes in what other servers have done, and what those that have gone have left. */
   private async keepInStep(): Promise<void> {
-    const [oldest] = await this.servers.living();
+    this.isOldest = (await this.servers.living())[0] === this.store.owner;
     await this.starter.refresh();
-    await this.flows.refresh(oldest === this.store.owner);
+    await this.flows.refresh();
     await this.refreshSecrets();
     await this.reactions.takeOverNotices();
   }
@@ -176,7 +195,6 @@ export class Service {
       });
       this.watchFiles(new Map(plans.flatMap((plan) => this.patternOf(plan))));
     }
-    this.flows.tend();
     await this.scheduler.tick(Date.now());
   }
 

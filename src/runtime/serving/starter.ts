@@ -5,7 +5,7 @@ import { instantOf } from '../../language/expression/index.ts';
 import { updateNote } from '../../store/notes.ts';
 import type { Store } from '../../store/store.ts';
 import type { Asked, Definitions } from './definitions.ts';
-import type { Dispatcher } from './dispatcher.ts';
+import type { Dispatching } from './dispatching.ts';
 import type { Notices } from './notices.ts';
 import { Slots } from './slots.ts';
 
@@ -22,7 +22,7 @@ export class Starter {
   constructor(
     private readonly store: Store,
     private readonly definitions: Definitions,
-    private readonly dispatcher: Dispatcher,
+    private readonly dispatcher: Dispatching,
     private readonly notices: Notices,
     readonly log: (line: string) => void,
   ) {}

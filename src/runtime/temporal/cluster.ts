@@ -47,9 +47,21 @@ export interface WorkerDetails {
   startedAt: number;
   isDraining: boolean;
   running: RunningWork[];
+  /** The id of the folder that holds its flows' queues. */
+  disk?: string;
+  flows: string[];
 }
 
 export type WorkerReport = WorkerDetails & { lastSeen: number; isAlive: boolean };
+
+export async function reportsOf(roster: Roster): Promise<WorkerReport[]> {
+  const now = Date.now();
+  return (await roster.list<WorkerDetails>()).map(({ silence, ...details }) => ({
+    ...details,
+    lastSeen: now - silence,
+    isAlive: silence < SILENCE,
+  }));
+}
 
 export class Cluster {
   readonly holds: Holds;
@@ -145,13 +157,15 @@ export class Cluster {
     return `${this.name}/${run}/${hold}`;
   }
 
-  async workers(): Promise<WorkerReport[]> {
-    const now = Date.now();
-    return (await this.roster.list<WorkerDetails>()).map(({ silence, ...details }) => ({
-      ...details,
-      lastSeen: now - silence,
-      isAlive: silence < SILENCE,
-    }));
+  workers(): Promise<WorkerReport[]> {
+    return reportsOf(this.roster);
+  }
+
+  /** Starts a workflow other than a run's, unless Temporal has it. */
+  async ensure(type: string, id: string, args: unknown[], isRetried = true): Promise<void> {
+    const { retry, ...options } = this.optionsOf({ run: '', hold: '' });
+    const own = { workflowId: `${this.name}/${id}`, args, ...(isRetried && { retry }) };
+    await this.ask(() => this.client.workflow.start(type, { ...options, ...own }));
   }
 
   close(): Promise<void> {

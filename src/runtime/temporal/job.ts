@@ -52,7 +52,7 @@ export class Job implements AttemptHost {
     // Only a lost worker, and never a person, makes an attempt follow a crash here.
     const inherited = { corrected, isServed, unattended: true, leaveNow: this.leaving.signal };
     this.runWorkflow = childRunner(this.workspace, callers, inherited);
-    this.runFlow = flowRunner(this.workspace, callers);
+    this.runFlow = flowRunner(this.workspace, { callers, isServed, label: this.machine.labelOf(path) });
     this.status = { run, workflow: this.plan.name, path, isPart: within !== undefined, startedAt: Date.now() };
   }
 

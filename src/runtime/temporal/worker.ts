@@ -8,6 +8,7 @@ import { messageOf } from '../../common/failure.ts';
 import type { Workspace } from '../workspace.ts';
 import { workflowBundle } from './bundle.ts';
 import type { Cluster, WorkerDetails } from './cluster.ts';
+import { WorkersFlows } from './flows/activities.ts';
 import { Jobs } from './jobs.ts';
 import { Mirrors } from './mirrors.ts';
 import { parcelCodec } from './parcels.ts';
@@ -34,6 +35,7 @@ export class ClusterWorker {
   private readonly mirrors: Mirrors;
   private readonly parts: Parts;
   private readonly jobs: Jobs;
+  private readonly flows: WorkersFlows;
   private readonly pollers = new Map<string, Promise<{ worker: Worker; ended: Promise<void> }>>();
   private readonly failed = new AbortController();
   private readonly closed = new AbortController();
@@ -50,6 +52,7 @@ export class ClusterWorker {
     this.id = `${settings.name}-${randomBytes(4).toString('hex')}`;
     this.mirrors = new Mirrors(workspace, cluster);
     this.parts = new Parts(cluster, (queue) => this.poll(queue, this.forWorkflows()));
+    this.flows = new WorkersFlows(workspace, cluster, settings);
     this.jobs = new Jobs(cluster, this.mirrors, this.parts, this.id);
   }
 
@@ -87,6 +90,7 @@ export class ClusterWorker {
   async close(deadline: AbortSignal): Promise<void> {
     this.isDraining = true;
     this.jobs.drain();
+    this.flows.drain(deadline);
     const giveUp = (): void => {
       for (const job of this.jobs.running) job.leave(false);
     };
@@ -124,11 +128,20 @@ export class ClusterWorker {
 
   private async open(): Promise<void> {
     const { cluster, jobs, settings } = this;
-    await cluster.roster.forget();
+    const [diskQueue] = await Promise.all([this.flows.open(), cluster.roster.forget()]);
+    if (diskQueue)
+      await this.poll(diskQueue, {
+        activities: this.flows.activities,
+        maxConcurrentActivityTaskExecutions: WAITING_SLOTS,
+      });
     await this.pulse();
     this.repeat(() => this.pulse(), PULSE);
     this.repeat(() => this.makeRound(), ROUND);
-    const activities = { work: jobs.work, ...steering(cluster, this.mirrors, settings.name) };
+    const activities = {
+      work: jobs.work,
+      placeFlow: this.flows.placeFlow,
+      ...steering(cluster, this.mirrors, settings.name),
+    };
     const polls = LANES.flatMap((lane) =>
       this.queuesOf(lane).map((queue) =>
         this.poll(queue, {
@@ -178,6 +191,8 @@ export class ClusterWorker {
       startedAt,
       isDraining,
       running,
+      disk: this.flows.disk,
+      flows: this.flows.running,
     };
     await Promise.all([this.cluster.roster.report(id, details), jobs.review()]);
   }

@@ -29,7 +29,7 @@ async function followRun(service: Service, id: string, stream: EventStream): Pro
       const head = { ...rest, live: run.live };
       if (changed('run', head) || Object.keys({ ...news.tasks, ...news.hooks }).length > 0)
         stream.send('run', { ...head, ...news });
-      const progress = Object.fromEntries(service.dispatcher.progress.get(id) ?? []);
+      const progress = Object.fromEntries(await service.dispatcher.progressOf(id));
       if (changed('progress', progress)) stream.send('progress', progress);
     }
     seen = run;

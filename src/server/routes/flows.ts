@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import type { QueueSummary } from '../../flow/inspect.ts';
-import type { Service } from '../../runtime/serving/service.ts';
+import type { FlowKeeper } from '../../runtime/serving/flow-keeper.ts';
 import { callProgram, callProgramForBytes } from '../call-program.ts';
 import { pageSize, time } from '../documents.ts';
 import { type Exchange, route } from '../route.ts';
@@ -12,6 +11,7 @@ const flowSummary = z.object({
   state: z.enum(['running', 'starting', 'stopped', 'failing']),
   error: z.string().nullable(),
   stale: z.boolean().meta({ description: 'Its files have errors, so its last good version is served.' }),
+  worker: z.string().nullable().meta({ description: 'On a cluster, where it is running.' }),
   queued: z.number(),
   deadLetters: z.number(),
 });
@@ -28,23 +28,12 @@ const items = z.object({
 });
 const running = z.strictObject({ running: z.boolean() });
 
-async function look(service: Service, name: string): Promise<[z.infer<typeof flowSummary>, QueueSummary[]]> {
-  const { files, plan, isStale, isWanted, processors, error = null } = service.flows.get(name);
-  const [{ FlowView, hasStore }, { flowFolder }] = await Promise.all([
-    import('../../flow/inspect.ts'),
-    import('../../runtime/flows.ts'),
-  ]);
-  const folder = flowFolder(service.workspace, name);
-  const view = hasStore(folder) ? new FlowView(folder) : undefined;
-  try {
-    const queues = view?.queues() ?? [];
-    const state = processors ? 'running' : !isWanted ? 'stopped' : error ? 'failing' : 'starting';
-    const queued = queues.reduce((sum, { count }) => sum + count, 0);
-    const about = { name, file: files[0]?.path ?? '', description: plan.description ?? null, stale: isStale };
-    return [{ ...about, state, error, queued, deadLetters: view?.deadLetters ?? 0 }, queues];
-  } finally {
-    view?.close();
-  }
+function summaryOf(status: Awaited<ReturnType<FlowKeeper['status']>>): z.infer<typeof flowSummary> {
+  const { files, plan, isStale, isWanted, processors, queues, deadLetters, error = null, worker = null } = status;
+  const state = processors ? 'running' : !isWanted ? 'stopped' : error ? 'failing' : 'starting';
+  const queued = queues.reduce((sum, { count }) => sum + count, 0);
+  const about = { name: plan.name, file: files[0]?.path ?? '', description: plan.description ?? null, stale: isStale };
+  return { ...about, state, error, worker, queued, deadLetters };
 }
 
 type FlowExchange = Pick<Exchange<'/:name'>, 'service' | 'reply' | 'params'>;
@@ -81,7 +70,7 @@ export const flowRoutes = [
     answer: z.object({ flows: z.array(flowSummary) }),
     handle: async ({ service }) => ({
       flows: await Promise.all(
-        Array.from(service.definitions.flows.keys(), async (name) => (await look(service, name))[0]),
+        Array.from(service.definitions.flows.keys(), async (name) => summaryOf(await service.flows.status(name))),
       ),
     }),
   }),
@@ -116,8 +105,8 @@ export const flowRoutes = [
       log: z.array(z.object({ at: time, processor: z.string(), text: z.string() })),
     }),
     async handle({ service, params }) {
-      const { plan, processors: counts, stopped, lines } = service.flows.get(params.name);
-      const [summary, queues] = await look(service, params.name);
+      const status = await service.flows.status(params.name);
+      const { plan, processors: counts, stopped, lines, queues } = status;
       const processors = plan.processors.map(({ name, declaration, description, disabled }) => ({
         name,
         kind: declaration.kind,
@@ -134,7 +123,7 @@ export const flowRoutes = [
           }),
         ),
       );
-      return { ...summary, processors, routes, log: lines };
+      return { ...summaryOf(status), processors, routes, log: lines };
     },
   }),
   route({

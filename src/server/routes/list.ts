@@ -9,6 +9,7 @@ import { rejectRoutes } from './rejects.ts';
 import { runRoutes } from './runs.ts';
 import { startingRoutes } from './starting.ts';
 import { systemRoutes } from './system.ts';
+import { workerRoutes } from './workers.ts';
 import { workflowRoutes } from './workflows.ts';
 
 export const routes = [
@@ -20,6 +21,7 @@ export const routes = [
   ...connectionRoutes,
   ...lineageRoutes,
   ...flowRoutes,
+  ...workerRoutes,
   ...fileRoutes,
   ...componentRoutes,
   ...accessRoutes,

@@ -151,9 +151,11 @@ export class PostgresStore implements Store {
     await this.database.rows('DELETE FROM tickets WHERE number = $1', [ticket]);
   }
 
+  /** In order, so that runs which read this as they are recorded keep theirs. */
   async readSaved<Value>(workflow: string): Promise<Record<string, Value>> {
-    return parsedByName(
-      await this.database.rows('SELECT name, value FROM saved WHERE workflow = $1 ORDER BY name', [workflow]),
+    const select = 'SELECT name, value FROM saved WHERE workflow = $1 ORDER BY name';
+    return this.database.inOrder(`saved ${workflow}`, async () =>
+      parsedByName(await this.database.rows(select, [workflow])),
     );
   }
 

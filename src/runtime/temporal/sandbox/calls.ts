@@ -1,11 +1,10 @@
 import { ActivityCancellationType, proxyLocalActivities, scheduleActivity } from '@temporalio/workflow';
 import { type Answer, type LocalActivities, type Order, SILENCE } from '../protocol.ts';
 
-/** They are tried until the store answers. */
-export const local: LocalActivities = proxyLocalActivities<LocalActivities>({
-  startToCloseTimeout: '2 minutes',
-  retry: { initialInterval: 200, maximumInterval: 2000 },
-});
+/** Local activities are tried until the store answers. */
+export const UNTIL_STORED = { startToCloseTimeout: 120_000, retry: { initialInterval: 200, maximumInterval: 2000 } };
+
+export const local: LocalActivities = proxyLocalActivities<LocalActivities>(UNTIL_STORED);
 
 /** Temporal's own retries never repeat work: they find out what became of it. Time-outs are the machine's. */
 export function orderWork(order: Order, taskQueue: string, allowEagerDispatch: boolean): Promise<Answer> {

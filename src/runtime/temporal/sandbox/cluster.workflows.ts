@@ -4,6 +4,8 @@ import type { Hold, Order } from '../protocol.ts';
 import { local, orderWork } from './calls.ts';
 import { TemporalHost } from './host.ts';
 
+export { flow, flowQuestion } from '../flows/sandboxed.ts';
+
 /** An execution that fails, as when a new release cannot replay it, is tried again from the stored states. */
 export async function run(hold: Hold, carried?: string): Promise<void> {
   const { runId, attempt } = workflowInfo();

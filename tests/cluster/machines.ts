@@ -1,0 +1,23 @@
+import { newCluster } from '../support/cluster.ts';
+import { eventually } from '../support/processes.ts';
+import { project } from '../support/project.ts';
+import { serve } from '../support/server.ts';
+
+/** A cluster whose machines each have their own copy of a project. */
+export function machines(files, env = newCluster()) {
+  return function machine(name = undefined, ...options) {
+    const folder = project({ 'millrace.yaml': '{}', ...files }, { hasWorkers: false });
+    const start = (...args) => folder.start(args, { env });
+    return {
+      ...folder,
+      begin: start,
+      millrace: (...args) => start(...args).ended,
+      serve: () => serve(folder, { env }),
+      async work() {
+        const worker = start('worker', '--name', name, ...options);
+        await eventually(() => worker.output().includes('is ready'));
+        return { ...worker, kill: (signal = 'SIGKILL') => worker.child.kill(signal) && worker.ended };
+      },
+    };
+  };
+}
