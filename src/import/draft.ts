@@ -31,7 +31,12 @@ const WINDOWS_PATH = /(?<![\w$])[A-Za-z]:[\\/]|(?<![^\s"'])\\\\\w/;
 
 /** A name that a task, step, processor or connection can have. */
 export function plainName(name: string): string {
-  return name.replace(/[^\p{L}\p{N}_-]+/gu, '_').replace(/^-/, '_') || '_';
+  return (
+    name
+      .normalize()
+      .replace(/[^\p{L}\p{N}_-]+/gu, '_')
+      .replace(/^-/, '_') || '_'
+  );
 }
 
 /** `wanted`, or that with a number, whichever is not yet among `taken` in any letter case. It is added to them. */

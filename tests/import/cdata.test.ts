@@ -133,6 +133,7 @@ test('what does not carry over is named and refuses to run, and no password is w
 test.each([
   ['{"value": [{"JobName": "a", "Sou', 'not whole JSON'],
   ['{"name": "other"}', 'not from CData Sync'],
+  ['We replicate on Sundays.', 'not from CData Sync'],
   ['SELECT 1', 'not from CData Sync'],
 ])('%s is refused', async (text, message) => {
   const result = await project({ 'x.json': text }).millrace('import', 'cdata', 'x.json', '--out', 'out');

@@ -212,3 +212,27 @@ test('with doubles for decimals a lookup is still called, and a group passes an 
   await made.run();
   expect(made.lines('out.csv')).toEqual(['total,at', '3.5,2024-06-01 23:30:00+00', '3.5,2024-06-01 23:30:00+00']);
 });
+
+test('lookups may ignore letter case, and rows after the last commit may be dropped', async () => {
+  const lookup = 'file: shops.csv, returns: [city], case_sensitive: false';
+  const { outputs } = await outputsOf(
+    { sales, shops },
+    {
+      _few: "{from: sales, filter: shop = 'B'}",
+      _one: '{from: _few, select: [shop]}',
+      connected: `{from: _one, lookup: {${lookup}, on: [shop]}}`,
+      _any: `{lookup: {${lookup}, on: [shop = wanted], arguments: [wanted], multiple: any}}`,
+      _only: `{lookup: {${lookup}, on: [shop = wanted], arguments: [wanted]}}`,
+      called: '{from: _one, expression: {any: ":LKP._any(shop)", only: ":LKP._only(shop)"}}',
+      _ids: '{from: sales, select: [id]}',
+      committed: '{from: _ids, transaction: {value: "IIF(id = 2, TC_COMMIT_AFTER, 0)", commit_at_end: false}}',
+    },
+  );
+  expect(outputs).toEqual({ connected: 'shop,city B,Bath', called: 'shop,any,only B,Bath,Bath', committed: 'id 1 2' });
+});
+
+test('a transaction step fails the session on a value that is no TC_ constant', async () => {
+  const steps =
+    'steps: {a: {source: {file: in.csv}}, b: {from: a, transaction: id}, c: {from: b, target: {file: o.csv}}}';
+  expect((await mappingProject(steps, { 'in.csv': sales }).attempt()).error).toContain('no TC_ value for 1 rows');
+});

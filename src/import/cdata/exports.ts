@@ -45,7 +45,7 @@ export function readContents(exports: Export[]): Contents {
     }
     const count = Object.values(contents).flat().length;
     if (/^\s*[{[]/.test(text)) readJson(text, path, contents);
-    else if (/\b(REPLICATE|CHECKCACHE)\b|<api:/i.test(text)) {
+    else if (/(^|;|\*\/)\s*(REPLICATE|CHECKCACHE)\b|<api:/im.test(text)) {
       // A script and a file of statements with one name make one job.
       const name = basename(path, extname(path));
       const job = written.get(name) ?? { path, script: '', statements: '' };

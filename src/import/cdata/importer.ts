@@ -4,30 +4,13 @@ import { type Draft, type Export, freshName, type Imported, plainName, type Yaml
 import { urlOf } from './connections.ts';
 import { type Entity, queryOf } from './entity.ts';
 import { type Contents, readContents } from './exports.ts';
+import { optionsOf } from './options.ts';
 import { readScript } from './scripts.ts';
 import { statementsOf } from './statements.ts';
 
-const SWITCHES = ['DropTable', 'TruncateTableData', 'AutoTruncateStrings', 'SkipDeleted'];
-const VALUES = ['IncrementalCheckColumns', 'ReplicateStartDate', 'ReplicateEndDate', 'DeletionBehavior'];
 /** These say nothing of what a run does to the data. */
 const IDLE =
   /@|Id$|^(Can(Update|Remove|Execute)|Creat|Updated|Modified|Last|Next|Status|Workspace|License|RowVersion|Verbosity|BatchSize|UseGmt|ReplicateInterval)/i;
-
-function optionsOf(job: Entity, type: string): Map<string, string> {
-  const others = job.text('OtherCacheOptions').matchAll(/(\w+)\s*=\s*(?:'([^']*)'|"([^"]*)"|([^,;]*))/g);
-  const hasWindows = job.text('ReplicateStartDate') !== '';
-  const options: [string, string][] = [
-    ...SWITCHES.map((name): [string, string] => [name.replace(/Data$/, ''), job.flag(name) ? 'true' : '']),
-    ...[...VALUES, ...(hasWindows ? ['ReplicateInterval', 'ReplicateIntervalUnit'] : [])].map(
-      (name): [string, string] => [name, job.text(name)],
-    ),
-    ['AlterSchema', job.flag('AlterSchema', true) ? '' : 'false'],
-    ['CommandTimeout', job.text('CommandTimeout').replace(/^(0|300)$/, '')],
-    ['Mode', /^7$|ChangeDataCapture/i.test(type) ? 'cdc' : ''],
-    ...Array.from(others, ([, name = '', ...values]): [string, string] => [name, values.join('').trim()]),
-  ];
-  return new Map(options.filter(([, value]) => value !== ''));
-}
 
 function chained(steps: [name: string, body: Yaml][], order: 'on success' | 'always' | 'none'): Yaml {
   const taken = new Set(['start']);
@@ -62,7 +45,7 @@ class CDataImport {
             'Import it with its one job, or give each task a JobName.',
           );
     }
-    for (const job of jobs) this.add(job, job.text('JobName', 'Name'), (workflow) => this.job(job, workflow));
+    for (const job of jobs) this.add(job, job.text('JobName', 'Name') || 'job', (workflow) => this.job(job, workflow));
     for (const each of transformations)
       this.add(each, each.text('TransformationName'), (workflow) => this.transformation(each, workflow));
   }
@@ -152,10 +135,12 @@ class CDataImport {
       to_schema: job.text('CacheSchema', 'DestinationSchema') || undefined,
       prefix: job.text('TableNamePrefix') || undefined,
     };
-    const steps = statementsOf(queries, optionsOf(job, type)).map(({ name, text, isReplication }): [string, Yaml] => [
-      name,
-      isReplication ? { replicate: { from, to, ...place, query: text } } : { sql: { connection: to, query: text } },
-    ]);
+    const steps = statementsOf(queries, optionsOf(job, type)).map(({ name, text, kind }): [string, Yaml] => {
+      if (kind === 'replicate') return [name, { replicate: { from, to, ...place, query: text } }];
+      if (kind === 'sql') workflow.notes.add(`Its ${name.toUpperCase()} runs in the destination.`);
+      else workflow.reasons.add(`${job.place}: "${text.split('\n')[0]}" is not a statement.`);
+      return [name, { sql: { connection: to, query: text } }];
+    });
     if (steps.length === 0)
       workflow.reasons.add(`${job.place}: it has no tasks here. Import the export of its tasks too.`);
     const [isParallel, workers, goesOn] = [

@@ -8,7 +8,7 @@ export interface JobStatement {
   /** What a task that runs it should be called. */
   name: string;
   text: string;
-  isReplication: boolean;
+  kind: 'replicate' | 'sql' | 'unknown';
 }
 
 /** A statement, and its tokens, whose places count from `start`. */
@@ -19,6 +19,7 @@ interface Piece {
 }
 
 const OPENING = /^(REPLICATE|CHECKCACHE)$/;
+const SQL_VERB = /^(SELECT|WITH|INSERT|UPDATE|DELETE|MERGE|CREATE|ALTER|DROP|TRUNCATE|CALL|EXEC|EXECUTE|GRANT)$/;
 const SAME_OPTION: Record<string, string> = { TRUNCATETABLEDATA: 'TRUNCATETABLE' };
 const optionKey = (name: string): string => SAME_OPTION[name.toUpperCase()] ?? name.toUpperCase();
 
@@ -76,7 +77,7 @@ export function statementsOf(queries: string[], options: Map<string, string>): J
     return {
       name: verb === 'CHECKCACHE' ? `check_${table}` : table,
       text: verb === 'REPLICATE' ? withOptions(piece, options) : text,
-      isReplication: OPENING.test(verb),
+      kind: OPENING.test(verb) ? 'replicate' : SQL_VERB.test(verb) ? 'sql' : 'unknown',
     };
   });
 }

@@ -15,13 +15,14 @@ export async function loadCache(
   keys: Field[],
   fields: Field[],
   pipeline: Pipeline,
+  asCompared = (value: Native): Native => value,
 ): Promise<Map<string, Native[][]>> {
   const cache = new Map<string, Native[][]>();
   const { session } = pipeline.live as Live;
   for await (const { size, columns } of batchesOf(session, table, [...keys, ...fields])) {
     for (let row = 0; row < size; row++) {
       const values = columns.map((column) => column[row] as Native);
-      const key = cacheKey(values.slice(0, keys.length));
+      const key = cacheKey(values.slice(0, keys.length).map(asCompared));
       const rows = cache.get(key) ?? [];
       if (rows.push(values.slice(keys.length)) === 1) cache.set(key, rows);
     }

@@ -34,7 +34,7 @@ function argumentType({ type: { type } }: Field): Type {
 }
 
 export async function defineRoutine(
-  { on, arguments: names = [], returns = [], multiple }: LookupOptions,
+  { on, arguments: names = [], returns = [], multiple, case_sensitive = true }: LookupOptions,
   rows: Relation,
   step: Step,
 ): Promise<void> {
@@ -66,15 +66,23 @@ export async function defineRoutine(
   ];
   const canFail =
     multiple === 'error' &&
-    (await hasDuplicates(
-      table,
-      equal.map(({ column }) => column),
-      step,
-    ));
+    (!case_sensitive ||
+      (await hasDuplicates(
+        table,
+        equal.map(({ column }) => column),
+        step,
+      )));
+  const foldedSql = (text: string, { type }: Field): string =>
+    case_sensitive || type.type !== 'string' ? text : `upper(${text})`;
+  const folded = (value: Native = null): Native =>
+    case_sensitive || typeof value !== 'string' ? value : value.toUpperCase();
 
   function sql(args: string[]): SqlColumn {
     const condition = terms
-      .map(({ column, operator, at }) => `${valueSql(column)} ${comparisonSql(operator)} ${args[at]}`)
+      .map(
+        ({ column, operator, at }) =>
+          `${foldedSql(valueSql(column), column)} ${comparisonSql(operator)} ${foldedSql(args[at] ?? '', column)}`,
+      )
       .join(' AND ');
     const chosen = `arg_${multiple === 'last' ? 'max' : 'min'}_null(${valueSql(result)}, ${table.order[0]?.id})`;
     return { sql: `(SELECT ${chosen} FROM ${table.from} WHERE ${condition})`, type: result.type };
@@ -86,12 +94,13 @@ export async function defineRoutine(
       equal.map(({ column }) => column),
       [result, ...others.map(({ column }) => column)],
       pipeline,
+      folded,
     );
     const tests = others.map(({ column, operator, at }, index) => {
       const order = orderOf(argumentType(column));
       const isWhole = argumentType(column) !== column.type.type;
       return (row: Native[], args: Native[]) => {
-        const [own = null, given = null] = [row[index + 1], args[at]];
+        const [own, given] = [folded(row[index + 1]), folded(args[at])];
         return (
           own !== null &&
           given !== null &&
@@ -102,7 +111,7 @@ export async function defineRoutine(
     return (args) => {
       const found =
         cache
-          .get(cacheKey(equal.map(({ at }) => args[at] ?? null)))
+          .get(cacheKey(equal.map(({ at }) => folded(args[at]))))
           ?.filter((row) => tests.every((holds) => holds(row, args))) ?? [];
       if (found.length > 1 && multiple === 'error')
         throw new Failure(`${SEVERAL_MATCH} in "${step.name}".`, SEVERAL_FIX);

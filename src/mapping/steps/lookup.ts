@@ -36,12 +36,8 @@ export const lookupStep = defineStep({
         : 'Give it "connection" or "file", or name the step to look in last in "from".';
       step.problem('', `"${step.name}" takes its rows from ${['no step', 'one step', 'two steps'][wanted]}.`, fix);
     }
-    if (options.case_sensitive === false && (options.arguments || options.dynamic))
-      step.problem(
-        'case_sensitive',
-        'An unconnected or dynamic lookup minds letter case.',
-        'Compare UPPER() of both sides.',
-      );
+    if (options.case_sensitive === false && options.dynamic)
+      step.problem('case_sensitive', 'A dynamic lookup minds letter case.', 'Compare UPPER() of both sides.');
     const rows = hasOwnRows ? await ownRows(options, step) : (step.inputs.at(-1) ?? unknownRelation());
     if (options.arguments) return void (await defineRoutine(options, rows, step));
     return options.dynamic ? lookUpDynamically(options, options.dynamic, rows, step) : lookUp(options, rows, step);
