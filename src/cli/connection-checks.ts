@@ -1,10 +1,12 @@
 // validate --connect: tries the secrets, connections, tables and privileges that definitions need. It writes nothing.
+
 import { messageOf } from '../common/failure.ts';
 import { absentPath } from '../connectors/stand-in.ts';
 import { compileProject } from '../definition/compile.ts';
 import { hooksOf, type TaskPlan, type WorkflowPlan } from '../definition/plan.ts';
 import { type Problem, Problems } from '../definition/problems.ts';
 import { PROJECT_FILE } from '../definition/sources.ts';
+import { checkAccess } from '../mapping/readiness.ts';
 import { findObstacles } from '../replicate/readiness.ts';
 import type { Binder } from '../runtime/bind.ts';
 import { inventory, outline } from '../runtime/inventory.ts';
@@ -13,6 +15,7 @@ import type { Workspace } from '../runtime/workspace.ts';
 import { type ReplicateOptions, replicationPlan } from '../tasks/replicate-options.ts';
 import type { ConnectionContext } from '../tasks/task.ts';
 import { tryOut } from './connections.ts';
+import { sessionAccesses } from './session-accesses.ts';
 import { withInterruptions } from './signals.ts';
 import { targetOf } from './workspace.ts';
 
@@ -104,6 +107,42 @@ class ConnectionChecks {
       } catch (error) {
         report(severity, messageOf(error));
       }
+    }
+    await this.checkSessions(plan, binder, broken, tasks);
+  }
+
+  private async checkSessions(
+    plan: WorkflowPlan,
+    binder: Binder,
+    broken: Set<string>,
+    tasks: TaskPlan[],
+  ): Promise<void> {
+    const all = sessionAccesses(plan, this.workspace);
+    const filled = tasks.flatMap(({ kind, options }) => {
+      const { to, connection } = (options ?? {}) as { to?: unknown; connection?: unknown };
+      return kind === 'replicate' ? to : kind === 'sql' ? connection : [];
+    });
+    for (const { task, step, access } of all) {
+      const report = (severity: Problem['severity'], message: string) =>
+        this.report(severity, [plan.file], `${task.name}:`, `Task "${task.name}"${message}`);
+      if (!access) {
+        report('warning', ': not all its tables were checked.\nIt needs a value that only a run has.');
+        continue;
+      }
+      const { connection, writes, prepares } = access;
+      if (connection !== undefined && broken.has(connection)) continue;
+      // What it reads may be what something else is there to make.
+      const isMadeElsewhere = all.some(
+        ({ task: other, access: theirs }) =>
+          other !== task &&
+          theirs?.writes &&
+          theirs.connection === connection &&
+          (access.query !== undefined || theirs.table?.toLowerCase() === access.table?.toLowerCase()),
+      );
+      const mayCome = connection === undefined || prepares || filled.includes(connection) || isMadeElsewhere;
+      await checkAccess(access, { ...this.context, connection: binder.connection }).catch((error: unknown) =>
+        report(mayCome && !writes ? 'warning' : 'error', `, step "${step}": ${messageOf(error)}`),
+      );
     }
   }
 }

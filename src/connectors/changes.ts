@@ -1,6 +1,6 @@
 // What a database with a change log offers: a consistent first copy, and then every change after it.
 import { Failure } from '../common/failure.ts';
-import type { Rows, TableEntry } from './database.ts';
+import type { Database, Rows, TableEntry } from './database.ts';
 
 export interface LoggedTable {
   /** Its `key` is the columns by which the log names a row. */
@@ -75,9 +75,15 @@ export interface ChangeLog {
   describe(table: TableEntry): Promise<LoggedTable>;
   /**
    * Adds these tables to the stream, if the server needs that. While `copy` runs, the database's `rowsOf`
-   * shows every table exactly as it was at `position`.
+   * shows every table exactly as it was at `position`. So do `others`, which can read beside it: as many as
+   * `wanted`, where the server allows.
    */
-  snapshot(stream: string, tables: TableEntry[], copy: (position: string) => Promise<void>): Promise<void>;
+  snapshot(
+    stream: string,
+    tables: TableEntry[],
+    copy: (position: string, others: Database['rowsOf'][]) => Promise<void>,
+    wanted?: number,
+  ): Promise<void>;
   /** The database stays usable meanwhile. The last batch has a position, and so has one every few idle seconds. */
   follow(following: Following): Promise<ChangeReader>;
   /** Of two positions, the later. */

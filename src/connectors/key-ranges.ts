@@ -24,6 +24,20 @@ export function rangesBetween(bounds: string[]): KeyRange[] {
   return [...bounds, undefined].map((upper, index) => ({ lower: bounds[index - 1], upper }));
 }
 
+/** For a key that is a number: equal stretches from its lowest value to its highest. */
+export function evenBounds(lowest: string | null | undefined, highest: string | null | undefined, count: number) {
+  const [low, high] = [lowest, highest].map((text) => /^-?\d+(?=\.|$)/.exec(text ?? '')?.[0]);
+  if (low === undefined || high === undefined || BigInt(high) <= BigInt(low)) return [];
+  const boundAt = (index: number) => BigInt(low) + ((BigInt(high) - BigInt(low)) * BigInt(index)) / BigInt(count);
+  return [...new Set(Array.from({ length: count - 1 }, (_, index) => String(boundAt(index + 1))))];
+}
+
+/** As many as the server allows. */
+export async function openUpTo<Session>(count: number, open: () => Promise<Session>): Promise<Session[]> {
+  const tries = await Promise.allSettled(Array.from({ length: count }, open));
+  return tries.flatMap((tried) => (tried.status === 'fulfilled' ? [tried.value] : []));
+}
+
 export function rangeCondition(key: string, { lower, upper }: KeyRange, literal: (bound: string) => string): string {
   const tests = [
     lower !== undefined && `${key} >= ${literal(lower)}`,

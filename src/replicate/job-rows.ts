@@ -65,18 +65,21 @@ async function sourceRows(work: Work, asking: Asking): Promise<JobRows> {
   const table = asking.given ?? (await work.tables.rowsOf(source, { since, mayBeBlank: true }));
   const plain = { rows: table, isSorted: false, stamps: [], isRowWise: true };
   if (table.columns.length === 0) return plain;
-  if (plan.where !== undefined) {
+  const filtered = (where: string) => {
     const chosen = plan.columns?.map(({ name }) => quoteName(columnNamed(table, name).name)).join(', ') ?? '*';
     return computed(
       work,
-      `SELECT ${chosen} FROM ${quoteName(source.name)} WHERE (${plan.where}\n)`,
+      `SELECT ${chosen} FROM ${quoteName(source.name)} WHERE (${where}\n)`,
       table.label,
       asking,
       table,
     );
-  }
+  };
+  if (plan.where !== undefined) return filtered(plan.where);
   if (asking.divide) return { ...plain, rows: await asking.divide(table) };
   if (!cursor) return plain;
+  // Only rows that are in order can be committed a part at a time.
+  if (!table.select && plan.commitEvery && work.destination.database.sql) return filtered('true');
   const column = columnNamed(table, cursor);
   const where = (await asking.narrow?.(table, column)) ?? [];
   return table.select ? { ...plain, rows: table.select({ where, orderBy: column.name }), isSorted: true } : plain;

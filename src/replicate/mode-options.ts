@@ -11,13 +11,13 @@ export function parseLookback(text: string): Lookback | undefined {
 }
 
 export interface OptionFault {
-  option: 'cursor' | 'lookback' | 'start' | 'deletes';
+  option: 'cursor' | 'lookback' | 'start' | 'deletes' | 'history';
   problem: string;
   fix: string;
 }
 
 export function modeFault(
-  plan: Pick<TablePlan, 'mode' | 'cursor' | 'start' | 'deletes'> & { lookback?: unknown },
+  plan: Pick<TablePlan, 'mode' | 'cursor' | 'start' | 'deletes' | 'history'> & { lookback?: unknown; where?: unknown },
 ): OptionFault | undefined {
   const { mode } = plan;
   const option = (['cursor', 'lookback', 'start'] as const).find((name) => plan[name] !== undefined);
@@ -26,6 +26,15 @@ export function modeFault(
       option,
       problem: `The mode "${mode}" takes no ${option}.`,
       fix: 'Remove it, or use the mode "incremental".',
+    };
+  }
+  if (plan.history && mode !== 'cdc')
+    return { option: 'history', problem: '"history" goes with the mode "cdc".', fix: 'Or write "mode: history".' };
+  if (plan.history && plan.where !== undefined) {
+    return {
+      option: 'history',
+      problem: 'A history from the log takes no "where".',
+      fix: 'Filter the history in a view.',
     };
   }
   if (mode === 'append' && plan.deletes !== undefined && plan.deletes !== 'skip') {

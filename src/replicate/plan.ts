@@ -49,6 +49,8 @@ export interface TablePlan {
   /** How far REPLICATE_NEXTINTERVAL() is from REPLICATE_LASTMODTIME(). */
   interval?: { count: number; unit: 'minutes' | 'hours' | 'days' | 'weeks' | 'months' | 'years' };
   deletes?: Deletes;
+  /** With `cdc`: each change makes a version, as in the mode `history`. */
+  history?: boolean;
   /** Starts again, and replaces the rows. */
   reloads?: boolean;
   comparison?: Comparison;

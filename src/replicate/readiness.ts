@@ -49,7 +49,7 @@ async function checkTable(work: Work): Promise<void> {
     throw needsKey(rows.label, `the mode "${mode}"`);
 }
 
-function checkLocalPlace(settings: ConnectionSettings, context: WorkContext): void {
+export function checkLocalPlace(settings: ConnectionSettings, context: WorkContext): void {
   if (!/^(sqlite|duckdb|file):/i.test(settings.url)) return;
   let path = localPath({ settings, context });
   while (!existsSync(path)) path = dirname(path);

@@ -1,9 +1,13 @@
 // Carries out a plan: tables side by side, and then those that follow the source's change log.
+
+import { setMaxListeners } from 'node:events';
 import { formatDuration } from '../common/duration.ts';
 import { Failure, messageOf } from '../common/failure.ts';
+import { withDatabase } from '../connectors/connect.ts';
 import type { ConnectionSettings, Spread, WorkContext } from '../connectors/connector.ts';
 import type { LossyChange } from '../connectors/database.ts';
 import { withScratch } from '../connectors/scratch.ts';
+import type { Copiers } from './cdc/first-copies.ts';
 import { Destination, Listing } from './destination.ts';
 import { loadRange } from './drafts/spread-ranges.ts';
 import { afterOrphans, type Ends, isOnThisMachine, placeOf, withEnds } from './ends.ts';
@@ -54,7 +58,7 @@ class Replication {
     if (failures.length > 1)
       throw new Failure(`${failures.length} tables failed.\n${failures.map(messageOf).join('\n')}`);
     if (failures.length > 0) throw failures[0];
-    if (followed.length > 0) await this.follow(followed, ends);
+    if (followed.length > 0) await this.follow(followed, ends, most);
     const losses = [...(ends.source.lossyChanges?.() ?? []), ...this.losses];
     return [{ ...newTally(), losses }, ...this.tallies];
   }
@@ -141,13 +145,19 @@ class Replication {
     context.log(`${destination.label}: ${summary(work, performance.now() - started)}`);
   }
 
-  private async follow(jobs: Job[], ends: Ends): Promise<void> {
+  private async follow(jobs: Job[], ends: Ends, most: number): Promise<void> {
     const started = performance.now();
     const { followChanges } = await import('./cdc/follow.ts');
     await withScratch(async (scratch) => {
       const works = jobs.map((job) => ({ ...this.workOn(job, ends), scratch }));
       const place = [placeOf(this.from, this.context), placeOf(this.to, this.context)];
-      await followChanges(works, { place, watches: this.plan.watches ?? false });
+      const copiers: Copiers = {
+        // A folder's positions are one file.
+        most: ends.target.sql ? most : 1,
+        parallel: this.plan.parallel,
+        withTarget: (use) => withDatabase(this.to, 'write', this.context, use),
+      };
+      await followChanges(works, { place, watches: this.plan.watches ?? false, copiers });
       for (const work of works)
         this.context.log(`${work.destination.label}: ${summary(work, performance.now() - started)}`);
     });
@@ -162,6 +172,8 @@ async function withReplication<T>(
   chosen: string[] | undefined,
   work: (replication: Replication, ends: Ends) => Promise<T>,
 ): Promise<T> {
+  // Every session listens, and there may be some for each table and range.
+  setMaxListeners(0, given.signal, given.kill);
   const context = given.spread ? await afterOrphans(from, to, given) : given;
   return withEnds(from, to, context, async (ends) => {
     const tables = await SourceTables.of(ends.source, from.name);

@@ -16,18 +16,19 @@ export interface Reporter {
   progress(progress: Progress): void;
 }
 
-/** Fills in text from a plan's declared variables, outside any run. */
+/** A plan's declared variables, outside any run. */
+export function projectScope({ root, ports }: Workspace, plan: WorkflowPlan): Scope {
+  // Nobody can give a required variable here, and only a text that uses one should mind.
+  const variables = plan.root.graph.variables.map((variable) => ({ ...variable, required: false }));
+  const bare = { ...plan, root: { ...plan.root, graph: { variables, tasks: [] } } };
+  const machine = new Machine(bare, { id: '', root, params: [] }, [], ports);
+  machine.previewVariables(Date.now(), {});
+  return machine.task('').scope;
+}
+
+/** Fills in text from them. */
 export function projectBinder(workspace: Workspace, plan: WorkflowPlan): Binder {
-  const { root, ports } = workspace;
-  const scope = (): Scope => {
-    // Nobody can give a required variable here, and only a text that uses one should mind.
-    const variables = plan.root.graph.variables.map((variable) => ({ ...variable, required: false }));
-    const bare = { ...plan, root: { ...plan.root, graph: { variables, tasks: [] } } };
-    const machine = new Machine(bare, { id: '', root, params: [] }, [], ports);
-    machine.previewVariables(Date.now(), {});
-    return machine.task('').scope;
-  };
-  return new Binder(scope, workspace, plan.connections);
+  return new Binder(() => projectScope(workspace, plan), workspace, plan.connections);
 }
 
 /** Does work on a project's connections outside any run. Nothing is recorded. */

@@ -25,6 +25,7 @@ const table = z.strictObject({
   deletes: z.enum(DELETES).optional().meta({
     description: 'What becomes of a row that has left the source: it is removed, marked, or left as it is.',
   }),
+  history: flag.optional().meta({ description: 'With `cdc`: keeps a version for every change, as `history` does.' }),
   as: text.optional().meta({ description: "The destination's name, or `schema.name`." }),
   columns: oneOrMore(text).optional().meta({ description: 'The columns to copy. Default: all.' }),
   where: template('sql').optional().meta({ description: 'Copies only the rows for which this SQL condition is true.' }),

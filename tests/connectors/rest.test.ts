@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { project } from '../support/project.ts';
-import { failureOf, tableOf } from '../support/stores.ts';
+import { failureOf, replicate, store, tableOf } from '../support/stores.ts';
 
 /** `answer` gives JSON, or `[status, headers, body]` under `raw`. */
 async function api(answer) {
@@ -263,4 +263,27 @@ test('replicates from a workflow with a secret token, and copies and queries a b
     true,
     false,
   ]);
+});
+
+test('an incremental load asks only for what has changed, and a failed fetch moves no position', async () => {
+  const people = new Map([1, 2, 3].map((id) => [id, { id, name: `p${id}`, at: `2024-01-0${id}T00:00:00Z` }]));
+  let isBroken = false;
+  const server = await api(({ query: { since = '', page = 1 } }) => {
+    const changed = [...people.values()].filter(({ at }) => since === '' || Date.parse(at) >= Date.parse(since));
+    return isBroken && page > 1 ? { raw: [403, {}, 'no'] } : changed.toReversed().slice(2 * page - 2, 2 * page);
+  });
+  const table = { key: 'id', cursor: { column: 'at', parameter: 'since' }, paging: 'page' };
+  const [source, target] = [{ url: server.url, options: { tables: { people: table } } }, await store('sqlite')];
+  const run = () => replicate(source, target, { tables: { people: { mode: 'incremental' } } });
+  expect([(await run()).rowsWritten, (await run()).rowsWritten]).toEqual([3, 0]);
+  expect(server.requests.at(-1).query.since).toBe('2024-01-02T23:55:00Z');
+
+  for (const id of [1, 4, 5]) people.set(id, { id, name: `new${id}`, at: `2024-02-0${id}T00:00:00Z`, tier: id });
+  isBroken = true;
+  expect(await failureOf(run())).toContain('403');
+  isBroken = false;
+  await run();
+  expect((await target.rows('SELECT name, tier FROM people ORDER BY id')).join(' ')).toBe(
+    'new1,1 p2, p3, new4,4 new5,5',
+  );
 });

@@ -26,6 +26,18 @@ describe.each(Object.keys(stores).reverse())('%s', (kind) => {
     }
   });
 
+  test("a load that follows a crash removes its file's drafts, and leaves those of other files", async () => {
+    const remote = stores[kind]();
+    const left = (name) => remote.storage.stage(`${remote.folder}/${name}`, [Buffer.alloc(8 << 20)]);
+    const [own, other, live] = [await left('t.csv'), await left('t.csv.bak'), await left('u.csv')];
+    const source = files({ 't.csv': 'id\n1\n', 'u.csv': 'id\n2\n' });
+    await replicate(source, remote, { tables: ['u'] });
+    await replicate(source, remote, { tables: ['t'] }, { followsCrash: true });
+    await expect(own.publish()).rejects.toThrow();
+    await Promise.all([other.publish(), live.publish()]);
+    expect(await remote.names()).toEqual(['t.csv', 't.csv.bak', 'u.csv']);
+  });
+
   test('keeps the old file, and no draft, when a write fails or meets another version', async () => {
     const remote = stores[kind]();
     const path = `${remote.folder}/a`;

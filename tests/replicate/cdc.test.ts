@@ -96,6 +96,48 @@ describe.skipIf(!hasPostgres)('cdc', () => {
     ]);
   });
 
+  test.each(DATABASES)('a history in %s gets a version for each change, however many a run finds', async (kind) => {
+    const source = await logged(`${TABLE} INSERT INTO t VALUES (1, 'a', ${big('x')}), (2, 'b', NULL), (3, 'c', NULL)`);
+    const target = await store(kind);
+    const run = () => replicate(source, target, cdc({ history: true }));
+    expect(await failureOf(run())).toContain('REPLICA IDENTITY FULL');
+    await source.rows('ALTER TABLE t REPLICA IDENTITY FULL');
+    await run();
+    await source.rows(`UPDATE t SET v = 'a2' WHERE id = 1; UPDATE t SET v = 'a3' WHERE id = 1; UPDATE t SET v = v;
+      DELETE FROM t WHERE id = 2; UPDATE t SET id = 4 WHERE id = 3`);
+    await run();
+    await source.rows(`INSERT INTO t VALUES (2, 'b2'); TRUNCATE t; INSERT INTO t VALUES (4, 'd')`);
+    await run();
+    const versions = await target.rows(`
+      SELECT id, v, length(big) AS size, CASE WHEN _cdatasync_active THEN 'current' END AS mark,
+        (SELECT max(n.v) FROM t n WHERE n._cdatasync_start = o._cdatasync_end) AS successor,
+        CASE WHEN _cdatasync_end > _cdatasync_start THEN 'ended' END AS ending
+      FROM t o ORDER BY id, _cdatasync_start`);
+    expect(versions.map((row) => row.filter(Boolean).join(' '))).toEqual([
+      '1 a 9000 a2 ended',
+      '1 a2 9000 a3 ended',
+      '1 a3 9000 ended',
+      '2 b ended',
+      '2 b2 ended',
+      '3 c c ended',
+      '4 c ended',
+      '4 d current',
+    ]);
+  });
+
+  test('first copies run side by side, from one snapshot', async () => {
+    const tables = ['a', 'b'].map((name) => `CREATE TABLE ${name} (id int PRIMARY KEY);`).join('');
+    const source = await logged(`${tables} INSERT INTO a VALUES (1); INSERT INTO b VALUES (1)`);
+    const target = await store('postgres', tables);
+    const blocker = new pg.Client(target.url);
+    await blocker.connect();
+    await blocker.query('BEGIN; LOCK a IN SHARE MODE');
+    const run = replicate(source, target, { tables: { a: { mode: 'cdc' }, b: { mode: 'cdc' } } });
+    await expect.poll(() => target.rows('SELECT id FROM b'), { timeout: 20_000 }).toEqual([['1']]);
+    await blocker.end();
+    expect(await run).toMatchObject({ rowsWritten: 2 });
+  });
+
   test('skipped deletes leave the rows', async () => {
     const [source, target] = [await logged(`${TABLE} INSERT INTO t VALUES (1, 'a')`), await store('sqlite')];
     await replicate(source, target, 'REPLICATE t WITH Mode = cdc, SkipDeleted');

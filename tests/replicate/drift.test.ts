@@ -27,6 +27,16 @@ describe.skipIf(!hasPostgres).each(DATABASES)('a table in %s', (kind) => {
       expect(await failureOf(replicate(source, target, 'REPLICATE t'))).toContain('column "n", row 1');
   });
 
+  test('follows a float that becomes a double', async () => {
+    const source = await store('postgres', 'CREATE TABLE t (id int PRIMARY KEY, f real); INSERT INTO t VALUES (1, 0.1)');
+    const [target, back] = [await store(kind), await store('postgres')];
+    await replicate(source, target, 'REPLICATE t');
+    await source.rows('ALTER TABLE t ALTER f TYPE float8; INSERT INTO t VALUES (2, 0.1234567890123456)');
+    await replicate(source, target, 'REPLICATE t');
+    await replicate(target, back, { tables: ['t'] });
+    expect(await back.rows('SELECT f FROM t ORDER BY id')).toEqual(await source.rows('SELECT f FROM t ORDER BY id'));
+  });
+
   test('keeps awkward names in every mode (pitfalls 22 to 26)', async () => {
     const long = 'n'.repeat(70);
     const source = await store(

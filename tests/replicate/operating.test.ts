@@ -141,3 +141,34 @@ test('a link can read what CHECKCACHE found', async () => {
   });
   expect((await folder.millrace('run', 'w.yaml', '--json')).json().tasks.alarm.status).toBe('SUCCEEDED');
 });
+
+postgresTest("validate --connect checks a session's tables, with the values of its parameter file", async () => {
+  const shop = await store('postgres', 'CREATE TABLE orders (id int); CREATE TABLE locked (id int)');
+  const role = `mapper_${shop.url.split('/').at(-1)}`;
+  await shop.rows(`CREATE ROLE ${role} LOGIN PASSWORD 'sesame'; GRANT ALL ON orders TO ${role}`);
+  const workflow = (name, tasks) => `workflow: ${name}\nparameter_file: run.par\ntasks: ${tasks}`;
+  const folder = project({
+    'millrace.yaml': `connections: {shop: "${shop.url.replace(/\/\/.*@/, `//${role}:sesame@`)}", local: "sqlite:new.db"}`,
+    'run.par': '[Global]\n$DBConnection1=shop\n',
+    'mappings/m.yaml': `
+      mapping: m
+      parameters: {read: {type: string, default: orders}}
+      steps:
+        rows: {source: {connection: $DBConnection1, table: $$read}}
+        out: {from: rows, target: {connection: local, table: copy}}`,
+    'workflows/good.yaml': workflow('good', '{s: {session: m}}'),
+    'workflows/bad.yaml': workflow(
+      'bad',
+      `
+  misspelt: {session: {mapping: m, with: {read: "'ordrs'"}}}
+  query: {session: {mapping: m, overrides: {rows: {query: SELECT nought FROM orders}}}}
+  write: {session: {mapping: m, overrides: {out: {connection: shop, table: locked}}}}`,
+    ),
+  });
+  expect(await folder.millrace('validate', 'good', '--connect')).toMatchObject({ code: 0, stderr: '' });
+  const { code, output } = await folder.millrace('validate', 'bad', '--connect');
+  expect(output).toMatch(/"misspelt", step "rows": There is no table "ordrs".*Did you mean "orders"/s);
+  expect(output).toMatch(/"query", step "rows".*"nought" does not exist/);
+  expect(output).toMatch(/"write", step "out".*locked/);
+  expect([code, folder.has('new.db')]).toEqual([2, false]);
+});

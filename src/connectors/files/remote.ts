@@ -23,6 +23,7 @@ import { type FileFormat, isTableFile } from './formats.ts';
 import { splitPattern } from './patterns.ts';
 
 const MOST_ATTEMPTS = 20;
+const LONGEST_UPLOAD_MS = 24 * 60 * 60 * 1000;
 /** How often this process has published each file. An SFTP version misses a change of the same size in the same second. */
 const publications = new Map<string, number>();
 
@@ -39,6 +40,8 @@ class Upload {
     private readonly storage: Storage,
     private readonly path: string,
     private readonly scratch: Scratch,
+    /** A draft from before this time is taken to be a killed load's. */
+    private readonly abandonedBefore: number,
   ) {}
 
   get url(): string {
@@ -68,6 +71,7 @@ class Upload {
   async stage(): Promise<void> {
     if (!this.copy || !existsSync(this.copy)) return;
     await this.storage.makeFolder(posix.dirname(this.path));
+    await this.storage.discardDrafts(this.path, this.abandonedBefore);
     this.draft = await this.storage.stage(this.path, createReadStream(this.copy, { highWaterMark: 1 << 20 }));
   }
 
@@ -102,6 +106,7 @@ class Upload {
 function remoteFolder(storage: Storage, root: string, scratch: Scratch, opening: Opening): Folder {
   const { context, access } = opening;
   const listed = new Map<string, StoredFile>();
+  const abandonedBefore = context.followsCrash ? Infinity : Date.now() - LONGEST_UPLOAD_MS;
 
   async function list(enters?: (folder: string) => boolean): Promise<string[]> {
     const names: string[] = [];
@@ -117,7 +122,7 @@ function remoteFolder(storage: Storage, root: string, scratch: Scratch, opening:
     return withScratch(async (drafts) => {
       const uploads = new Map<string, Upload>();
       function pathOf(name: string, load: Load, format: FileFormat): Promise<string> {
-        const upload = uploads.get(name) ?? new Upload(storage, inFolder(root, name), drafts);
+        const upload = uploads.get(name) ?? new Upload(storage, inFolder(root, name), drafts, abandonedBefore);
         uploads.set(name, upload);
         upload.loads.push(load);
         return upload.localCopy(load, format);

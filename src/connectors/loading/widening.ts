@@ -29,7 +29,7 @@ function widerType(stored: LogicalType, source: LogicalType): LogicalType | unde
     return (source.length ?? Infinity) > (stored.length ?? Infinity) ? source : undefined;
   }
   if (stored.kind === 'date') return source.kind === 'timestamp' ? source : undefined;
-  // A stored 0.1 would become 0.10000000149, so the connector widens a float by way of its text.
+  // A stored 0.1 shows as 0.10000000149 afterwards, unless the connector can widen it by way of its text.
   if (stored.kind === 'float') return source.kind === 'float' && source.bits > stored.bits ? source : undefined;
   if (stored.kind === 'integer' && source.kind === 'integer') return source.bits > stored.bits ? source : undefined;
   if (stored.kind === 'integer' && stored.bits < 64 && source.kind === 'float') return { kind: 'float', bits: 64 };

@@ -1,6 +1,6 @@
 import { quoteName } from '../../language/sql/token.ts';
 import type { Database } from '../database.ts';
-import { qualified } from '../loading/sql-text.ts';
+import { nameList, qualified } from '../loading/sql-text.ts';
 import { OWN_TABLE } from '../loading/widening.ts';
 import { openServer, startSession } from '../servers/database.ts';
 import { ServerError } from '../servers/errors.ts';
@@ -8,6 +8,7 @@ import { isTextual } from '../servers/narrowing.ts';
 import type { ServerSession, Traits } from '../servers/session.ts';
 import { type DriverValue, wireBatch } from '../servers/text-rows.ts';
 import { shortHash } from '../servers/transaction.ts';
+import { differsUncommitted } from '../servers/uncommitted.ts';
 import { sessionNames } from '../session-names.ts';
 import { describeTable, listReferences, listTables } from './catalog.ts';
 import { MssqlConnection, type MssqlOpening, national } from './connection.ts';
@@ -25,6 +26,29 @@ async function endOrphans(connection: MssqlConnection): Promise<void> {
   for (const [id] of orphans) await connection.send(`KILL ${id}`).catch(() => {});
 }
 
+/** A snapshot begins with its first reading. The readers do theirs while a lock, which is not waited for, keeps writers out. */
+async function shareSnapshot(connection: MssqlConnection, table: string, readers: ServerSession<MssqlColumn>[]) {
+  const [[allows] = []] = await connection.select(
+    'SELECT CAST(snapshot_isolation_state AS int) FROM sys.databases WHERE database_id = DB_ID()',
+  );
+  if (allows !== '1') return undefined;
+  const touch = `SELECT TOP 1 1 FROM ${table}`;
+  await connection.run('BEGIN TRANSACTION');
+  try {
+    await connection.select(`${touch} WITH (TABLOCK, HOLDLOCK, NOWAIT)`);
+    for (const reader of readers) {
+      await reader.run('SET TRANSACTION ISOLATION LEVEL SNAPSHOT; BEGIN TRANSACTION');
+      await reader.select(`${touch} WITH (NOWAIT)`);
+    }
+    return '';
+  } catch (error) {
+    if (error instanceof ServerError) return undefined;
+    throw error;
+  } finally {
+    await connection.send('IF @@TRANCOUNT > 0 ROLLBACK').catch(connection.drop);
+  }
+}
+
 async function sessionOn(connection: MssqlConnection): Promise<ServerSession<MssqlColumn>> {
   if (connection.context.followsCrash) await endOrphans(connection);
   const [[ignoresCase] = []] = await connection.select("SELECT IIF('a' = 'A', 1, 0)");
@@ -36,6 +60,7 @@ async function sessionOn(connection: MssqlConnection): Promise<ServerSession<Mss
     tableNaming: naming,
     columnNaming: { ...naming, ignoresCase: true },
     definitionsCommit: false,
+    widensFloats: true,
     decimals: { precision: 38, scale: 38 },
     storable: mssqlStorable,
     typesOf: mssqlTypes,
@@ -68,6 +93,12 @@ async function sessionOn(connection: MssqlConnection): Promise<ServerSession<Mss
     listTables: () => listTables(connection),
     listReferences: () => listReferences(connection),
     describe: (table) => describeTable(connection, table),
+    // Without READ_COMMITTED_SNAPSHOT the second reading waits for the writers, as the load's own would.
+    watchWriters(_table, from, columns) {
+      const values = `BINARY_CHECKSUM(${nameList(columns)})`;
+      return () => differsUncommitted(connection, `SELECT COUNT_BIG(*), SUM(CAST(${values} AS bigint)) FROM ${from}`);
+    },
+    shareSnapshot: (table, readers) => shareSnapshot(connection, table, readers),
     comparing: {
       ordersTextByBytes: false,
       operand: (column, isOrdered) =>

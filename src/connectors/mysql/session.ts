@@ -9,6 +9,7 @@ import { ServerError } from '../servers/errors.ts';
 import type { ServerSession, Traits } from '../servers/session.ts';
 import { finiteValues } from '../servers/storable.ts';
 import { shortHash } from '../servers/transaction.ts';
+import { differsUncommitted } from '../servers/uncommitted.ts';
 import { modifyColumn } from './alter.ts';
 import { MysqlCatalog, type MysqlTable } from './catalog.ts';
 import { MYSQL_COMPARING } from './comparing.ts';
@@ -20,6 +21,7 @@ import { mysqlChangeLog } from './log/change-log.ts';
 import { mysqlTypes } from './new-types.ts';
 import { describeQuery } from './query.ts';
 import { readRows } from './read.ts';
+import { beginSnapshot, whileUnwritten } from './snapshot.ts';
 import { createStage, stagedStatements } from './staging.ts';
 import { type MysqlColumn, SYSTEM } from './types.ts';
 
@@ -71,6 +73,7 @@ async function sessionOn(connection: MysqlConnection): Promise<MysqlSession> {
     columnNaming: { ignoresCase: true, mostCharacters: 64 },
     definitionsCommit: true,
     canOverwrite: true,
+    widensFloats: true,
     decimals: { precision: 65, scale: isMariadb ? 38 : 30 },
     storable: finiteValues,
     typesOf: (columns, key) => mysqlTypes(columns, key, collation),
@@ -78,6 +81,7 @@ async function sessionOn(connection: MysqlConnection): Promise<MysqlSession> {
   const catalog = new MysqlCatalog(connection, database, isMariadb);
   const settings = Object.entries({ ...TRANSIT_SETTINGS, ...(isMariadb ? MARIADB_SETTINGS : {}) });
   const run = async (sql: string) => (await connection.run(sql)).affectedRows;
+  const another = () => sideSession(connection.opening);
   let current = 'statements';
 
   return {
@@ -113,20 +117,18 @@ async function sessionOn(connection: MysqlConnection): Promise<MysqlSession> {
       await connection.sendOrDrop('SET autocommit = 1');
     },
     savepoint: async (action) => void (await run(`${action === 'set' ? '' : 'ROLLBACK TO '}SAVEPOINT attempt`)),
-    another: () => sideSession(connection.opening),
+    another,
     close: () => connection.close(),
     listTables: () => catalog.listTables(),
     listReferences: () => catalog.listReferences(),
     describe: (table) => catalog.describe(table),
-    // Unlike a list of transactions, this needs no privilege and concerns only the table.
-    async hasUncommitted(from, columns) {
-      const summary = `SELECT COUNT(*), SUM(CRC32(CONCAT_WS(',', ${columns.map((name) => `HEX(CONCAT(${quoteName(name)}))`)}))) FROM ${from}`;
-      const summaries = new Set<string>();
-      for (const level of ['UNCOMMITTED', 'COMMITTED']) {
-        await run(`SET TRANSACTION ISOLATION LEVEL READ ${level}`);
-        summaries.add(String(await connection.select(summary)));
-      }
-      return summaries.size > 1;
+    watchWriters(_table, from, columns) {
+      const values = columns.map((name) => `HEX(CONCAT(${quoteName(name)}))`);
+      return () => differsUncommitted(connection, `SELECT COUNT(*), SUM(CRC32(CONCAT_WS(',', ${values}))) FROM ${from}`);
+    },
+    async shareSnapshot(table, readers) {
+      const isShared = await whileUnwritten(another, [table], () => Promise.all(readers.map(beginSnapshot)));
+      return isShared ? '' : undefined;
     },
     // It needs WITH, which MySQL 5 lacks.
     describeQuery: isMariadb || !version?.startsWith('5.') ? (query) => describeQuery(connection, query) : undefined,

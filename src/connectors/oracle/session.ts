@@ -14,6 +14,7 @@ import { sessionNames } from '../session-names.ts';
 import { OracleCatalog } from './catalog.ts';
 import { OracleConnection, type OracleOpening } from './connection.ts';
 import { executeOracle } from './execute.ts';
+import { asOfNow, watchWriters } from './moments.ts';
 import { oracleTypes } from './new-types.ts';
 import { createStage, feedOracle, stagedStatements } from './staging.ts';
 import { type OracleColumn, oracleStorable, SYSTEM } from './types.ts';
@@ -55,6 +56,7 @@ async function sessionOn(connection: OracleConnection): Promise<ServerSession<Or
     tableNaming: naming,
     columnNaming: naming,
     definitionsCommit: true,
+    widensFloats: false,
     decimals: { precision: 38, scale: 38 },
     anyText: narrowText ? 'NCLOB' : 'CLOB',
     storable: oracleStorable,
@@ -103,6 +105,8 @@ async function sessionOn(connection: OracleConnection): Promise<ServerSession<Or
     listReferences: () => catalog.listReferences(),
     storedAs: (table) => catalog.storedAs(table),
     describe: (table) => catalog.describe(table),
+    watchWriters: (table) => watchWriters(connection, { ...table, schema: table.schema ?? (schema as string) }),
+    shareSnapshot: (table) => asOfNow(connection, table),
     comparing: {
       ordersTextByBytes: false,
       operand: (column, isOrdered) => {

@@ -1,4 +1,5 @@
 import type { Database, Opening, TableEntry } from '../database.ts';
+import { openUpTo } from '../key-ranges.ts';
 import { listReferences, listTables } from './catalog.ts';
 import type { PostgresOptions } from './connector.ts';
 import { postgresDrafts } from './drafts.ts';
@@ -28,14 +29,30 @@ export async function openPostgres(opening: Opening<PostgresOptions>): Promise<D
     return session;
   }
 
-  async function inSnapshot(name: string, work: () => Promise<void>): Promise<void> {
+  /** It reads beside the main session. */
+  async function joinSnapshot(name: string) {
+    const join = async () => {
+      const joining = await another();
+      await joining.enterSnapshot(name).catch((error) => joining.close().then(() => Promise.reject(error)));
+      return joining;
+    };
+    let own = await join();
+    async function connected(): Promise<PostgresSession> {
+      if (own.client.connection.stream.destroyed) own = await own.close().then(join);
+      return own;
+    }
+    return { rowsOf: (table: TableEntry) => postgresRows(connected, table, another, name), close: () => own.close() };
+  }
+
+  async function inSnapshot(name: string, wanted: number, work: (others: Database['rowsOf'][]) => Promise<void>) {
     await (await forTransit()).enterSnapshot(name);
     snapshot = name;
+    const others = await openUpTo(wanted, () => joinSnapshot(name));
     try {
-      await work();
+      await work(others.map(({ rowsOf }) => rowsOf));
     } finally {
       snapshot = undefined;
-      await session.rollBack();
+      await Promise.all([session.rollBack(), ...others.map(({ close }) => close())]);
       prepared = undefined;
     }
   }
@@ -49,7 +66,7 @@ export async function openPostgres(opening: Opening<PostgresOptions>): Promise<D
   }
 
   const another = async () => (await PostgresSession.open(opening)).prepareTransit();
-  const rowsOf = (table: TableEntry) => postgresRows(forTransit, table, snapshot ? undefined : another);
+  const rowsOf = (table: TableEntry) => postgresRows(forTransit, table, another, snapshot);
 
   /** A user's own SQL keeps the server's time zone. */
   async function forQuery(): Promise<PostgresSession> {

@@ -1,6 +1,6 @@
 // Reads one table in key ranges, on several sessions that share a snapshot.
 import { quoteName } from '../../language/sql/token.ts';
-import { interleaved, type KeyRange, rangeCondition, rangesBetween } from '../key-ranges.ts';
+import { interleaved, type KeyRange, openUpTo, rangeCondition, rangesBetween } from '../key-ranges.ts';
 import { quoteText } from '../loading/sql-text.ts';
 import type { RowBatch } from '../types.ts';
 import type { PostgresSession } from './session.ts';
@@ -49,17 +49,21 @@ export class PostgresRanges {
     }
   }
 
-  /** Where the server allows fewer sessions than there are ranges, the last ranges are read as one. */
-  async *all(bounds: string[], copy: Copier): AsyncIterable<RowBatch> {
-    const first = await this.openSession();
-    const sessions = [first];
+  /**
+   * Where the server allows fewer sessions than there are ranges, the last ranges are read as one.
+   * `within` is a snapshot to read from, and a session that is in it already.
+   */
+  async *all(bounds: string[], copy: Copier, within?: { snapshot: string; connected(): Promise<PostgresSession> }) {
+    const first = await (within?.connected ?? this.openSession)();
+    const opened = within ? [] : [first];
     try {
-      const snapshot = await this.exportSnapshot(first);
-      await Promise.allSettled(bounds.map(async () => sessions.push(await this.join(snapshot))));
-      const ranges = rangesBetween(bounds.slice(0, sessions.length - 1));
-      yield* interleaved(ranges.map((range, index) => copy(sessions[index] as PostgresSession, this.where(range))));
+      const snapshot = within?.snapshot ?? (await this.exportSnapshot(first));
+      const others = await openUpTo(bounds.length, () => this.join(snapshot));
+      opened.push(...others);
+      const ranges = rangesBetween(bounds.slice(0, others.length));
+      yield* interleaved(ranges.map((range, index) => copy(others[index - 1] ?? first, this.where(range))));
     } finally {
-      await Promise.all(sessions.map((session) => session.close()));
+      await Promise.all(opened.map((session) => session.close()));
     }
   }
 

@@ -38,11 +38,12 @@ interface Reading extends ExistingTable<PostgresColumn> {
   inRanges?(copier: Copier): AsyncIterable<RowBatch>;
 }
 
-/** `another` opens a further session, where that would see the same database. */
+/** `another` opens a further session. `snapshot` is the one that the `connected` session is in, if any. */
 export async function postgresRows(
   connected: () => Promise<PostgresSession>,
   entry: TableEntry,
-  another?: () => Promise<PostgresSession>,
+  another: () => Promise<PostgresSession>,
+  snapshot?: string,
 ): Promise<Rows> {
   const [label, table] = [sourceLabel(entry), qualified(entry)];
   const described = await describeTable(await connected(), entry);
@@ -68,16 +69,20 @@ export async function postgresRows(
   }
 
   function rangesOf(reading: Reading): KeyRanges | undefined {
-    if (!another || !key || !estimatedCount) return undefined;
+    if (!key || !estimatedCount) return undefined;
     const ranges = new PostgresRanges(table, key, another);
+    const within = snapshot === undefined ? undefined : { snapshot, connected };
     const explained = (error: unknown) => Promise.reject(unreadable(error));
     return {
       bounds: async (count) => ranges.bounds(await connected(), count, estimatedCount).catch(explained),
-      all: (bounds) => rowsWith({ ...reading, inRanges: (copier) => ranges.all(bounds, copier) }),
-      shared: {
-        holding: (work) => ranges.holding(work).catch(explained),
-        one: (snapshot, range) => rowsWith({ ...reading, inRanges: (copier) => ranges.one(snapshot, range, copier) }),
-      },
+      all: (bounds) => rowsWith({ ...reading, inRanges: (copier) => ranges.all(bounds, copier, within) }),
+      shared: within
+        ? undefined
+        : {
+            holding: (work) => ranges.holding(work).catch(explained),
+            one: (snapshot, range) =>
+              rowsWith({ ...reading, inRanges: (copier) => ranges.one(snapshot, range, copier) }),
+          },
     };
   }
 

@@ -28,6 +28,10 @@ export async function startSession<Connection extends { close(): Promise<void> }
 export interface ServerParts<Session extends ServerSession> {
   connected(): Promise<Session>;
   reader: TableReader;
+  /** A further session, ready for rows in transit. */
+  openReader(): Promise<Session>;
+  /** A session that is lost during `work` is not opened again. */
+  pinned<T>(work: () => Promise<T>): Promise<T>;
 }
 
 async function checkWritable(session: ServerSession, wanted: TableName): Promise<void> {
@@ -74,6 +78,19 @@ export async function openServer<Session extends ServerSession>(
     return session;
   }
 
+  function pinned<T>(work: () => Promise<T>): Promise<T> {
+    isPinned = true;
+    return work().finally(() => {
+      isPinned = false;
+    });
+  }
+
+  async function openReader(): Promise<Session> {
+    const opened = await connect();
+    await opened.prepareFor('transit').catch((error) => opened.close().then(() => rethrow(error)));
+    return opened;
+  }
+
   // Finding them can mean opening every table on the server, so it is done once.
   let references: [TableEntry, TableEntry][] | undefined;
   const fold = (name: string) => (ignoresCase ? foldCase(name) : name);
@@ -87,11 +104,7 @@ export async function openServer<Session extends ServerSession>(
   const drafts: Drafts = {
     async holding(table, work) {
       const endTurn = await (await connected()).takeTurn?.(stored(table)).catch(rethrow);
-      isPinned = true;
-      return work().finally(() => {
-        isPinned = false;
-        return endTurn?.();
-      });
+      return pinned(work).finally(endTurn);
     },
     // Rows would go from a draft into an existing table no faster than they do from their source.
     async plan({ table }) {
@@ -103,7 +116,7 @@ export async function openServer<Session extends ServerSession>(
       void (await (await connected()).run(`DROP TABLE IF EXISTS ${tables.map(qualified)}`).catch(rethrow)),
   };
 
-  const reader = new TableReader(connected);
+  const reader = new TableReader(connected, openReader);
   return {
     hasSchemas: true,
     ignoresCase,
@@ -130,7 +143,7 @@ export async function openServer<Session extends ServerSession>(
       },
     },
     drafts: session.drafting && drafts,
-    changes: changeLog?.({ connected, reader }),
+    changes: changeLog?.({ connected, reader, openReader, pinned }),
     checkWritable: async (table) =>
       checkWritable(await connected(), table).catch((error) =>
         Promise.reject(explain(error, `Cannot load the table "${displayName(table)}"`)),

@@ -8,19 +8,35 @@ import { nameList, qualified } from '../loading/sql-text.ts';
 import type { Column, RowBatch } from '../types.ts';
 import { explain } from './errors.ts';
 import { narrowing } from './narrowing.ts';
+import { boundsOf, isPlainNumber, readRanges } from './ranges.ts';
 import type { ServerColumn, ServerSession, ServerTable } from './session.ts';
 
 const POLL_MS = 25;
 const MOST_SETTLING_MS = 1000;
 
+const unreadable = (label: string, error: unknown): unknown => explain(error, `Cannot read the table "${label}"`);
+
+const selectFrom = (columns: ServerColumn[], from: string): string =>
+  `SELECT ${columns.map(({ name, expression }) => expression ?? quoteName(name)).join(', ')} FROM ${from}`;
+
 /** Reads tables, and remembers what their values turned out to be. */
 export class TableReader {
-  /** Columns that hold a value which their logical type lacks. */
-  private readonly asText = new Set<string>();
-  /** By column and by the rows that were read, so that reading them again counts nothing twice. */
-  private readonly losses = new Map<string, LossyChange>();
+  /**
+   * @param openReader Opens a further session, where that may see the table as of another moment than this one.
+   * @param asText Columns that hold a value which their logical type lacks.
+   * @param losses By column and by the rows that were read, so that reading them again counts nothing twice.
+   */
+  constructor(
+    private readonly connected: (purpose?: 'statements') => Promise<ServerSession>,
+    public openReader?: () => Promise<ServerSession>,
+    private readonly asText = new Set<string>(),
+    private readonly losses = new Map<string, LossyChange>(),
+  ) {}
 
-  constructor(private readonly connected: (purpose?: 'statements') => Promise<ServerSession>) {}
+  /** Reads through that one session, and remembers in common with this reader. */
+  on(session: ServerSession): TableReader {
+    return new TableReader(async () => session, undefined, this.asText, this.losses);
+  }
 
   lossyChanges(): LossyChange[] {
     const totals = new Map<string, LossyChange>();
@@ -49,20 +65,35 @@ export class TableReader {
       estimatedCount: narrowed.includes(' WHERE ') ? undefined : table.estimatedCount,
       read: () => this.read(label, columns, `${qualified(entry)} t${narrowed}`),
       select: (selection) => rowsWith({ columns, key }, narrowing(selection, table.columns, session.comparing)),
-      settled: session.hasUncommitted && ((column, from) => this.settled(entry, table, column, from)),
+      settled: (column, from) => this.settled(entry, table, column, from),
       pick: (names) => rowsWith(pickColumns({ columns, key }, names), narrowed),
     });
-    return rowsWith(table);
+    const { openReader } = this;
+    const first = table.columns.find(({ name }) => name === table.key[0]);
+    if (!openReader || !first || !isPlainNumber(first)) return rowsWith(table);
+    const ranged = { session: this.connected, openReader, table: qualified(entry), key: quoteName(first.name) };
+    const inRanges = ({ columns, key }: ExistingTable<ServerColumn>, bounds: string[]): Rows => ({
+      ...rowsWith({ columns, key }),
+      read: () =>
+        this.watching(label, columns, `${ranged.table} t`, (watched) =>
+          readRanges(ranged, bounds, (reader, from) => reader.read(selectFrom(columns, from), watched)),
+        ),
+      pick: (names) => inRanges(pickColumns({ columns, key }, names), bounds),
+    });
+    const bounds = (count: number) =>
+      boundsOf(ranged, count).catch((error) => Promise.reject(unreadable(label, error)));
+    return { ...rowsWith(table), ranges: { bounds, all: (bounds) => inRanges(table, bounds) } };
   }
 
   async rowsOfQuery(query: string, label: string): Promise<Rows> {
     const session = await this.connected('statements');
     const { select = query, columns = [] } = (await session.describeQuery?.(query)) ?? {};
+    const read = (watched: ServerColumn[]) => this.stream(select, watched, 'statements');
     return {
       label,
       columns: columns.map((column) => this.logical(label, column, session)),
       key: [],
-      read: () => this.stream(label, columns, select, 'statements'),
+      read: () => this.watching(label, columns, select, read, (error) => explain(error, 'Cannot run the query')),
     };
   }
 
@@ -89,7 +120,8 @@ export class TableReader {
     for await (const batch of this.read(sourceLabel(entry), [{ ...column, losses: undefined }], top))
       highest = decodeRows(batch)[0]?.[0] ?? undefined;
     const deadline = Date.now() + MOST_SETTLING_MS;
-    while (highest !== undefined && (await session.hasUncommitted?.(range(highest), [...key, name]))) {
+    const hasUncommitted = session.watchWriters(entry, range(highest), [...key, name]);
+    while (highest !== undefined && (await hasUncommitted())) {
       if (Date.now() > deadline) return undefined;
       await delay(POLL_MS);
     }
@@ -97,16 +129,24 @@ export class TableReader {
   }
 
   private read(label: string, columns: ServerColumn[], from: string): AsyncIterable<RowBatch> {
-    const list = columns.map(({ name, expression }) => expression ?? quoteName(name)).join(', ');
-    return this.stream(label, columns, `SELECT ${list} FROM ${from}`, undefined, from);
+    return this.watching(label, columns, from, (watched) => this.stream(selectFrom(columns, from), watched));
   }
 
-  private async *stream(label: string, columns: ServerColumn[], select: string, purpose?: 'statements', from = select) {
-    const watched = columns.map((column) => this.watched(label, column, from));
+  private async *stream(select: string, columns: ServerColumn[], purpose?: 'statements'): AsyncIterable<RowBatch> {
+    yield* (await this.connected(purpose)).read(select, columns);
+  }
+
+  private async *watching(
+    label: string,
+    columns: ServerColumn[],
+    from: string,
+    read: (watched: ServerColumn[]) => AsyncIterable<RowBatch>,
+    explained = (error: unknown) => unreadable(label, error),
+  ): AsyncIterable<RowBatch> {
     try {
-      yield* (await this.connected(purpose)).read(select, watched);
+      yield* read(columns.map((column) => this.watched(label, column, from)));
     } catch (error) {
-      throw explain(error, purpose ? 'Cannot run the query' : `Cannot read the table "${label}"`);
+      throw explained(error);
     }
   }
 

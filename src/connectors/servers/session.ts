@@ -71,6 +71,8 @@ export interface Traits {
   /** Whether CREATE, ALTER and DROP commit the transaction that they stand in. */
   definitionsCommit: boolean;
   canOverwrite?: boolean;
+  /** Whether a float column that holds values can become a double. */
+  widensFloats: boolean;
   decimals: { precision: number; scale: number };
   /** The type that holds any text, if a new text column's usual one does not. */
   anyText?: string;
@@ -109,8 +111,16 @@ export interface ServerSession<Described extends ServerColumn = ServerColumn> {
   /** The table that a load by this name means, where that is not simply the name. */
   storedAs?(table: TableName): Promise<TableName>;
   describe(table: TableName): Promise<ServerTable<Described> | undefined>;
-  /** Whether some transaction has yet to commit a row, or these of its columns, among the rows `from` here. */
-  hasUncommitted?(from: string, columns: string[]): Promise<boolean>;
+  /**
+   * Gives a question that can be asked again: whether some transaction has yet to commit a row of the table, or these
+   * of its columns, among the rows `from` here.
+   */
+  watchWriters(table: TableName, from: string, columns: string[]): () => Promise<boolean>;
+  /**
+   * Has the readers see the table as of one moment. Gives what must follow its name when they read it, or undefined
+   * if the server's settings, the user's privileges or the table's writers do not allow that now.
+   */
+  shareSnapshot(table: string, readers: this[]): Promise<string | undefined>;
   /** The columns of a user's SELECT, and a statement that gives them as `read` takes them. */
   describeQuery?(query: string): Promise<{ select: string; columns: Described[] }>;
   comparing: Comparing<Described>;

@@ -21,8 +21,7 @@ async function widerTypeName(
   traits: Traits,
 ) {
   const stored = column.type;
-  // No server here can widen a float without showing digits that it never had.
-  if (!type || stored.kind === 'float') return undefined;
+  if (!type || (stored.kind === 'float' && !traits.widensFloats)) return undefined;
   let wider = { name, type, nullable: true };
   if (isUnsized(wider, traits)) {
     const leastScale = stored.kind === 'decimal' ? (stored.scale ?? 0) : 0;

@@ -1,4 +1,5 @@
 import type { Database as Sqlite } from 'better-sqlite3';
+import { quoteName } from '../../language/sql/token.ts';
 import type { TableEntry } from '../database.ts';
 import type { ExistingTable } from '../loading/layout.ts';
 import { OWN_TABLE } from '../loading/widening.ts';
@@ -50,6 +51,28 @@ export function describeTable(sqlite: Sqlite, table: string): ExistingTable | un
       .sort((a, b) => a.pk - b.pk)
       .map(({ name }) => name),
   };
+}
+
+/** No row is smaller than this on its page. */
+const LEAST_ROW_BYTES = 12;
+
+/** The lowest and the highest rowid, if the table has them, and how many rows there can be between them. */
+export function rowidSpan(
+  sqlite: Sqlite,
+  table: string,
+): { lowest: string; highest: string; count: number } | undefined {
+  const hasRowids = sqlite
+    .prepare(`SELECT 1 FROM pragma_table_list(@table) WHERE schema = 'main' AND type = 'table' AND NOT wr
+              AND NOT EXISTS (SELECT 1 FROM pragma_table_xinfo(@table) WHERE lower(name) = '_rowid_')`)
+    .get({ table });
+  if (!hasRowids) return undefined;
+  const end = (which: string) => `(SELECT CAST(${which}(_rowid_) AS text) FROM ${quoteName(table)})`;
+  const [lowest, highest, bytes] = sqlite
+    .prepare(`SELECT ${end('min')}, ${end('max')}, page_count * page_size FROM pragma_page_count, pragma_page_size`)
+    .raw()
+    .get() as [string | null, string, number];
+  if (lowest === null) return undefined;
+  return { lowest, highest, count: Math.min(Number(highest) - Number(lowest) + 1, Math.ceil(bytes / LEAST_ROW_BYTES)) };
 }
 
 /** The columns of each unique index that covers every row. */

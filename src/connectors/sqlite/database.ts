@@ -25,7 +25,7 @@ export async function openSqlite(opening: Opening): Promise<Database> {
     takesOneWriter: true,
     listTables: () => child().call('listTables'),
     listReferences: () => child().call('listReferences'),
-    rowsOf: ({ name }) => sqliteRows(child, name, revisions),
+    rowsOf: ({ name }) => sqliteRows(child, () => new SqliteChild(path, access, context), name, revisions),
     transaction: (work, only) => sqliteTransaction(child(), work, only),
     sql: {
       dialect: 'sqlite',

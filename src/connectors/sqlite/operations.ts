@@ -2,7 +2,7 @@
 import type { Database as Sqlite } from 'better-sqlite3';
 import type { ResultBatch } from '../database.ts';
 import type { RowFailure } from '../loading/fit.ts';
-import { describeTable, listReferences, listTables } from './catalog.ts';
+import { describeTable, listReferences, listTables, rowidSpan } from './catalog.ts';
 import { type Dumped, type DumpRequest, dumpTable } from './dump.ts';
 import { executeSqlite } from './execute.ts';
 import { isReferenced, watchReferences } from './references.ts';
@@ -20,6 +20,9 @@ export function operationsOn(sqlite: Sqlite, report: Report) {
     listTables: () => listTables(sqlite),
     listReferences: () => listReferences(sqlite),
     describe: (table: string) => describeTable(sqlite, table),
+    rowidSpan: (table: string) => rowidSpan(sqlite, table),
+    /** Differs once another connection has committed. */
+    dataVersion: () => sqlite.pragma('data_version', { simple: true }),
     dump: (request: DumpRequest) => dumpTable(sqlite, request, (dumped) => report(dumped, false)),
     execute: ({ sql, wantsRows }: { sql: string; wantsRows: boolean }) =>
       executeSqlite(sqlite, sql, wantsRows ? (batch) => report(batch, true) : undefined),

@@ -32,6 +32,8 @@ export interface Storage<File extends StoredFile = StoredFile> {
   /** Fails with a `conflict` if the file is not this version from the first byte to the last. */
   read(file: StoredFile): AsyncIterable<Buffer>;
   stage(path: string, chunks: Chunks): Promise<Draft>;
+  /** Removes the drafts of a file that were begun before this time and never ended. It does not fail. */
+  discardDrafts(path: string, before: number): Promise<void>;
   makeFolder(folder: string): Promise<void>;
   /** A missing file is no error. */
   remove(path: string): Promise<void>;

@@ -16,6 +16,11 @@ import type { TargetOptions } from './options.ts';
 const MODES = { append: 'insert', truncate: 'replace', merge: 'upsert' } as const;
 const REJECTS_AT_ONCE = 2000;
 
+export function newTableName({ hasSchemas }: Database, table: string): TableName {
+  const [, schema, name = table] = (hasSchemas && /^([^.]+)\.(.+)$/.exec(table)) || [];
+  return { schema, name };
+}
+
 /** The table as the database spells it. Columns are not added to one that exists, unless that is asked for. */
 async function locateTable(
   database: Database,
@@ -25,10 +30,7 @@ async function locateTable(
 ): Promise<TableName> {
   const { table = '', add_columns, pre_sql } = options;
   const entry = database.sql && (await SourceTables.of(database, connection)).find(table);
-  if (!entry || !database.sql) {
-    const [, schema, name = table] = (database.hasSchemas && /^([^.]+)\.(.+)$/.exec(table)) || [];
-    return { schema, name };
-  }
+  if (!entry || !database.sql) return newTableName(database, table);
   const found = entry.inDefaultSchema ? { name: entry.name } : { schema: entry.schema, name: entry.name };
   if (add_columns || pre_sql?.parts.some((part) => typeof part === 'string' && /\b(ALTER|DROP)\b/i.test(part)))
     return found;

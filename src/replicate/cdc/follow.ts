@@ -5,10 +5,10 @@ import { type ChangeLog, MustCopyAgain } from '../../connectors/changes.ts';
 import { displayName } from '../../connectors/database.ts';
 import { mainTable } from '../../language/replicate/select.ts';
 import type { Checkpoint } from '../checkpoints.ts';
-import { withSettledTypes } from '../load-table.ts';
 import { settingsOf } from '../modes/position.ts';
-import { checkpointBase, commit, hashOf, sourceName, type Work } from '../work.ts';
+import { checkpointBase, hashOf, sourceName, type Work } from '../work.ts';
 import { applyChanges } from './apply.ts';
+import { type Copiers, type Copy, copyFirst } from './first-copies.ts';
 import { FollowedTable } from './followed-table.ts';
 import { Positions } from './positions.ts';
 
@@ -36,7 +36,11 @@ export async function describeFollowed(work: Work, log: ChangeLog): Promise<Foll
 }
 
 function baseOf({ work, logged, result }: FollowedTable, stream: string): Checkpoint {
-  const settings = [settingsOf(work), result.columns.map(({ name }) => name)];
+  const settings = [
+    settingsOf(work),
+    result.columns.map(({ name }) => name),
+    ...(work.job.plan.history ? ['history'] : []),
+  ];
   return { ...checkpointBase(work, 'cdc', settings), stream, version: hashOf(logged.version) };
 }
 
@@ -50,6 +54,7 @@ class Follower {
   constructor(
     private readonly works: Work[],
     private readonly watches: boolean,
+    private readonly copiers: Copiers,
   ) {
     this.log = changeLogOf(works[0] as Work);
     this.positions = new Positions(works);
@@ -97,28 +102,19 @@ class Follower {
   }
 
   private async copyMissing(tables: FollowedTable[]): Promise<void> {
-    const { log, positions } = this;
-    const needs = new Map<number, boolean>();
-    for (const [index, table] of tables.entries()) {
+    const copies: Copy[] = [];
+    for (const table of tables) {
+      const { work } = table;
       const need = await this.needOf(table);
-      if (need) needs.set(index, need.replaces);
-      if (need?.reason) table.work.context.log(`${table.work.destination.label} is copied again, as ${need.reason}.`);
-    }
-    if (needs.size === 0) return;
-    const entries = tables.flatMap(({ entry }, index) => (needs.has(index) ? entry : []));
-    await log.snapshot(positions.stream, entries, async (position) => {
-      for (const [index, replaces] of needs) {
-        const table = tables[index] as FollowedTable;
-        const { work } = table;
-        const changed = new Map([[work.job.id, { ...baseOf(table, positions.stream), position }]]);
-        await withSettledTypes(async () =>
-          commit(work, await table.copySteps(replaces), (last) => positions.save(last, changed)),
-        );
-        positions.note(changed);
+      if (!need) continue;
+      if (need.reason) work.context.log(`${work.destination.label} is copied again, as ${need.reason}.`);
+      const onDone = () => {
         this.stale.delete(work);
         this.reloaded.add(work);
-      }
-    });
+      };
+      copies.push({ table, replaces: need.replaces, checkpoint: baseOf(table, this.positions.stream), onDone });
+    }
+    if (copies.length > 0) await copyFirst(copies, this.log, this.positions, this.copiers);
   }
 
   private async follow(tables: FollowedTable[]): Promise<void> {
@@ -139,10 +135,13 @@ class Follower {
 }
 
 /** `place` tells this replication from others of the same source. */
-export function followChanges(works: Work[], { place, watches }: { place: unknown; watches: boolean }): Promise<void> {
+export function followChanges(
+  works: Work[],
+  { place, watches, copiers }: { place: unknown; watches: boolean; copiers: Copiers },
+): Promise<void> {
   const read = works.map(({ job }) => sourceName(job));
   const twice = read.find((name, index) => read.indexOf(name) < index);
   if (twice)
     throw new Failure(`One task follows the table "${twice}" twice.`, 'Give each destination a task of its own.');
-  return new Follower(works, watches).run(place);
+  return new Follower(works, watches, copiers).run(place);
 }

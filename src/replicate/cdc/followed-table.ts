@@ -1,4 +1,5 @@
 // One table that follows the change log: its first copy, and the loads that its folded changes come to.
+
 import { Failure } from '../../common/failure.ts';
 import type { LoggedTable } from '../../connectors/changes.ts';
 import type { Rows, TableEntry, Transaction } from '../../connectors/database.ts';
@@ -7,13 +8,15 @@ import type { Column } from '../../connectors/types.ts';
 import type { Step } from '../destination.ts';
 import { jobRows, nameInSource } from '../job-rows.ts';
 import { alive, DELETED, deletion } from '../modes/deletes.ts';
-import { mergeSteps } from '../modes/whole.ts';
+import { wholeVersionSteps } from '../modes/history.ts';
+import { divided, mergeSteps } from '../modes/whole.ts';
 import type { Deletes } from '../plan.ts';
 import { fieldsOf, lookUp, matchRows } from '../rows/match.ts';
 import { Spool } from '../rows/spool.ts';
 import { columnNamed, keepColumns } from '../shape.ts';
 import { counted, needsKey, showProgress, type Work } from '../work.ts';
 import { Fold, type Outcome } from './fold.ts';
+import { checkVersionable, Versions } from './versions.ts';
 
 const ROWS_PER_BATCH = 2000;
 
@@ -43,7 +46,10 @@ export class FollowedTable {
   }
 
   newFold(): Fold {
-    return new Fold(fieldsOf(this.source.columns, this.source.key), this.deletes);
+    return new (this.work.job.plan.history ? Versions : Fold)(
+      fieldsOf(this.source.columns, this.source.key),
+      this.deletes,
+    );
   }
 
   static async of(work: Work, entry: TableEntry, logged: LoggedTable): Promise<FollowedTable> {
@@ -55,6 +61,7 @@ export class FollowedTable {
       throw new Failure(`${cannot} by that key: its log names rows by (${own.join(', ')}).`, 'Leave out "key".');
     }
     if (key.length === 0 && (plan.deletes ?? 'hard') !== 'hard') throw needsKey(label, `"deletes: ${plan.deletes}"`);
+    if (plan.history) checkVersionable(work, logged, key);
     const source = { ...logged.rows, key };
     const { rows, isRowWise } = await jobRows(work, { given: new Spool(work).as(source) });
     if (!isRowWise)
@@ -65,14 +72,15 @@ export class FollowedTable {
   }
 
   /** The table as the source shows it now. A merge keeps the values of the columns that the source has dropped. */
-  async copySteps(replaces: boolean): Promise<Step[]> {
-    const { work, deletes, result } = this;
-    const { rows: read } = await jobRows(work);
+  async copySteps(replaces: boolean, work: Work): Promise<Step[]> {
+    const { deletes, result } = this;
+    const { rows: read } = await jobRows(work, { divide: (table) => divided(work, table) });
     const before = work.tally.rowsRead;
     const rows = counted({ ...read, key: work.job.plan.key ? read.key : result.key }, (count) => {
       work.tally.rowsRead = before + count;
       showProgress(work, before + count, read.estimatedCount);
     });
+    if (work.job.plan.history) return wholeVersionSteps(work, rows, result.key);
     if (!replaces && result.key.length > 0) return mergeSteps(work, rows, deletes);
     return [{ rows: alive(rows, deletes), mode: 'replace', declaredKey: work.job.plan.key && result.key }];
   }
@@ -93,6 +101,8 @@ export class FollowedTable {
 
   async changeSteps(): Promise<ChangeSteps> {
     const { work, source, deletes } = this;
+    if (this.fold instanceof Versions)
+      return { writes: this.fold.steps(work, source, this.result), additions: [], deletions: [] };
     const isComputed = typeof work.job.source === 'string' || work.job.plan.where !== undefined;
     const [whole, added, lacking, gone]: [Outcome[], Outcome[], Outcome[], Outcome[]] = [[], [], [], []];
     // A plain insert is faster than a merge, where the destination cannot have kept an earlier row with the key.

@@ -1,6 +1,7 @@
 // Reads the rows from a cursor's position on, and commits them a part at a time, each with the position that it reached.
 import { readAhead } from '../../connectors/read-ahead.ts';
 import type { Step } from '../destination.ts';
+import { commitResumably } from '../drafts/drafted.ts';
 import { type JobRows, jobRows } from '../job-rows.ts';
 import { fitted } from '../select/pushdown.ts';
 import { columnNamed } from '../shape.ts';
@@ -125,7 +126,7 @@ async function loadRows(
       from: next?.text,
       known,
     };
-    await commit(work, steps, saving?.(checkpoint));
+    await (commitsInParts ? commit : commitResumably)(work, steps, saving?.(checkpoint));
     start.latest = checkpoint;
     tally.rowsRead += Math.max(fresh.count, steps.at(-1)?.rows.estimatedCount ?? 0);
     fresh.discard();

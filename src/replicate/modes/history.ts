@@ -2,7 +2,7 @@
 import { Failure } from '../../common/failure.ts';
 import type { Rows } from '../../connectors/database.ts';
 import { isTrue } from '../../connectors/loading/conversion.ts';
-import type { Column } from '../../connectors/types.ts';
+import type { Column, LogicalType } from '../../connectors/types.ts';
 import { alignedWith, isEmpty, type Step, storedColumn } from '../destination.ts';
 import { jobRows } from '../job-rows.ts';
 import { fieldsOf, lookUp, type Match, matchRows } from '../rows/match.ts';
@@ -26,6 +26,12 @@ import { byCursor } from './incremental.ts';
 
 export const HISTORY_COLUMNS = ['_cdatasync_active', '_cdatasync_start', '_cdatasync_end'] as const;
 const [ACTIVE, START, END] = HISTORY_COLUMNS;
+
+export const historyColumns = (type: LogicalType): [active: Column, start: Column, end: Column] => [
+  { name: ACTIVE, type: { kind: 'boolean' }, nullable: false },
+  { name: START, type, nullable: false },
+  { name: END, type, nullable: true },
+];
 
 interface Versioning {
   rows: Rows;
@@ -106,11 +112,7 @@ async function versionSteps(work: Work, { rows, key, compared, scale, covers, st
   const versions = held && (covers === 'changes' ? lookUp(held, names, rows, identity) : held.read());
   await matchRows({ fresh: rows.read(), stored: versions }, identity, work, visit);
 
-  const own: Column[] = [
-    { name: ACTIVE, type: { kind: 'boolean' }, nullable: false },
-    { name: START, type, nullable: false },
-    { name: END, type, nullable: true },
-  ];
+  const own = historyColumns(type);
   const versionKey = [...key, START];
   const keyColumns = identity.map(({ index }) => columns[index] as Column);
   const closings = ended.as({ label, columns: [...keyColumns, ...own], key: versionKey });
@@ -139,9 +141,16 @@ export function closeVanished(
   return versionSteps(work, { rows: keepColumns(rows, key), key, compared: [], scale, covers: 'keys', stored });
 }
 
-/** With no cursor, every row is compared with its latest version. */
+/** Compares every row of the source with its latest version. */
+export async function wholeVersionSteps(work: Work, rows: Rows, key: string[], stamps: string[] = []): Promise<Step[]> {
+  const compared = rows.columns.flatMap(({ name }) => (stamps.includes(name) ? [] : name));
+  const covers = work.job.plan.deletes === 'skip' ? 'changes' : 'all';
+  return versionSteps(work, { rows, key, compared, covers, stored: await work.destination.stored() });
+}
+
+/** For a table with no cursor. */
 export async function loadHistory(work: Work): Promise<void> {
-  const { job, destination, tally } = work;
+  const { tally } = work;
   const { rows: read, stamps } = await jobRows(work);
   if (read.columns.length === 0) return;
   const key = keyOf(work, read, undefined);
@@ -151,8 +160,6 @@ export async function loadHistory(work: Work): Promise<void> {
     tally.rowsRead = count;
     showProgress(work, count, read.estimatedCount);
   });
-  const compared = rows.columns.flatMap(({ name }) => (stamps.includes(name) ? [] : name));
-  const covers = job.plan.deletes === 'skip' ? 'changes' : 'all';
-  const steps = await versionSteps(work, { rows, key, compared, covers, stored: await destination.stored() });
+  const steps = await wholeVersionSteps(work, rows, key, stamps);
   await commit(work, steps, saving?.(checkpointBase(work, 'history', [])));
 }

@@ -60,7 +60,7 @@ async function loadOnce(work: Work, divide?: (table: Rows) => Promise<Rows>): Pr
 }
 
 /** Rows that are read in ranges are out of order, which a text file would show and a repeated key would feel. */
-async function divided(work: Work, table: Rows): Promise<Rows> {
+export async function divided(work: Work, table: Rows): Promise<Rows> {
   const { job, destination, sharing } = work;
   const { ranges } = table;
   if (!ranges || !sharing || job.plan.key || !isLarge(table)) return table;

@@ -1,12 +1,15 @@
 // The binary log as a source of changes.
+
 import { Failure } from '../../../common/failure.ts';
 import { type ChangeBatch, type ChangeLog, type Following, MustCopyAgain } from '../../changes.ts';
 import { displayName, sourceLabel, type TableEntry, type TableName } from '../../database.ts';
+import { openUpTo } from '../../key-ranges.ts';
 import { qualified } from '../../loading/sql-text.ts';
 import type { ServerParts } from '../../servers/database.ts';
 import { explain, ServerError } from '../../servers/errors.ts';
 import { shortHash } from '../../servers/transaction.ts';
 import type { MysqlSession } from '../session.ts';
+import { beginSnapshot, whileUnwritten } from '../snapshot.ts';
 import { findCascades } from './cascades.ts';
 import { CANNOT_READ_LOG, dumpLog } from './dump.ts';
 import { Follower, type Watched } from './follower.ts';
@@ -26,26 +29,29 @@ function rethrow(error: unknown): never {
   throw explain(error, 'Cannot read the binary log');
 }
 
-/** MariaDB tells a snapshot's place in the log. MySQL's writers must be held off for the moment in which both are taken. */
-async function beginSnapshot(session: MysqlSession, tables: TableEntry[]): Promise<Place> {
-  await session.run('SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ');
-  const begin = 'START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY';
-  if (session.isMariadb) {
-    await session.run(begin);
-    const [[, file] = [], [, offset] = []] = await session.select("SHOW SESSION STATUS LIKE 'binlog_snapshot_%'");
-    return { file: file as string, offset: Number(offset) };
+/**
+ * MariaDB tells a snapshot's place in the log. MySQL's writers must be held off for the moment in which both are taken.
+ * Gives those of the other sessions that share the snapshot.
+ */
+async function beginAtPlace(session: MysqlSession, tables: TableEntry[], others: MysqlSession[]) {
+  let place: Place | undefined;
+  async function begin(sessions: MysqlSession[]): Promise<void> {
+    await Promise.all(sessions.map(beginSnapshot));
+    place = session.isMariadb ? await placeOfSnapshot(session) : await logEnd(session);
   }
-  const holder = await session.another();
-  try {
-    await holder.run(`LOCK TABLES ${[...new Set(tables.map(qualified))].map((table) => `${table} READ`).join(', ')}`);
-    await session.run(begin);
-    return await logEnd(session);
-  } finally {
-    await holder.close();
-  }
+  const isShared =
+    (others.length > 0 || !session.isMariadb) &&
+    (await whileUnwritten(session.another, tables.map(qualified), () => begin([session, ...others]), !session.isMariadb));
+  if (!isShared) await begin([session]);
+  return { place: place as Place, sharers: isShared ? others : [] };
 }
 
-export function mysqlChangeLog({ connected, reader }: ServerParts<MysqlSession>): ChangeLog {
+async function placeOfSnapshot(session: MysqlSession): Promise<Place> {
+  const [[, file] = [], [, offset] = []] = await session.select("SHOW SESSION STATUS LIKE 'binlog_snapshot_%'");
+  return { file: file as string, offset: Number(offset) };
+}
+
+export function mysqlChangeLog({ connected, reader, openReader, pinned }: ServerParts<MysqlSession>): ChangeLog {
   let checked: Promise<(schema: string) => boolean> | undefined;
 
   async function describe(entry: TableEntry) {
@@ -156,15 +162,22 @@ export function mysqlChangeLog({ connected, reader }: ServerParts<MysqlSession>)
     describe: (entry) => describe(entry).catch(rethrow),
     follow: (following) => follow(following).catch(rethrow),
     later,
-    async snapshot(_stream, tables, copy) {
-      const session = await connected();
+    async snapshot(_stream, tables, copy, wanted = 0) {
+      const [session, others] = [await connected(), await openUpTo(wanted, openReader)];
+      // Ranges would be read from a snapshot of their own.
+      reader.openReader = undefined;
       try {
-        const place = await beginSnapshot(session, tables).catch(rethrow);
+        const { place, sharers } = await beginAtPlace(session, tables, others).catch(rethrow);
         const origin = (await originOf(session.connection.opening, place.file).catch(rethrow)) ?? '';
-        await copy(spellPosition({ ...place, origin }));
-        if (session.isLost) throw new Failure('The connection was lost during the first copy.', 'Run again.');
+        await pinned(() =>
+          copy(
+            spellPosition({ ...place, origin }),
+            sharers.map((other) => (table) => reader.on(other).rowsOf(table).catch(rethrow)),
+          ),
+        );
       } finally {
-        await session.rollBack();
+        reader.openReader = openReader;
+        await Promise.all([session.rollBack(), ...others.map((other) => other.close())]);
       }
     },
   };

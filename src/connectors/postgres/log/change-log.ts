@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { quoteName } from '../../../language/sql/token.ts';
 import { type ChangeLog, type Following, MustCopyAgain } from '../../changes.ts';
-import type { Opening, Rows, TableEntry } from '../../database.ts';
+import type { Database, Opening, Rows, TableEntry } from '../../database.ts';
 import { qualified } from '../../loading/sql-text.ts';
 import type { PostgresOptions } from '../connector.ts';
 import { explain } from '../errors.ts';
@@ -18,7 +18,7 @@ export interface LogAccess {
   connected(): Promise<PostgresSession>;
   rowsOf(table: TableEntry): Promise<Rows>;
   /** While `work` runs, the database is read as the exported snapshot shows it. */
-  inSnapshot(name: string, work: () => Promise<void>): Promise<void>;
+  inSnapshot(name: string, wanted: number, work: (others: Database['rowsOf'][]) => Promise<void>): Promise<void>;
 }
 
 const SLOT_POLL_MS = 20;
@@ -57,7 +57,7 @@ async function publishedTables(session: PostgresSession, stream: string) {
   return found && (JSON.parse(found.json) as { oid: number; schema: string; name: string }[]);
 }
 
-async function snapshot(access: LogAccess, ...[stream, tables, copy]: Parameters<ChangeLog['snapshot']>) {
+async function snapshot(access: LogAccess, ...[stream, tables, copy, wanted = 0]: Parameters<ChangeLog['snapshot']>) {
   const session = await access.connected();
   const published = await publishedTables(session, stream);
   // A slot cannot decode the time before its publication was made.
@@ -75,7 +75,7 @@ async function snapshot(access: LogAccess, ...[stream, tables, copy]: Parameters
     const [made] = await sender.select<{ consistent_point: string; snapshot_name: string }>(
       `CREATE_REPLICATION_SLOT ${slot} LOGICAL pgoutput EXPORT_SNAPSHOT`,
     );
-    if (made) await access.inSnapshot(made.snapshot_name, () => copy(made.consistent_point));
+    if (made) await access.inSnapshot(made.snapshot_name, wanted, (others) => copy(made.consistent_point, others));
   } finally {
     await sender.close();
   }

@@ -1,11 +1,13 @@
 import type { Readable } from 'node:stream';
 import {
+  AbortMultipartUploadCommand,
   CopyObjectCommand,
   DeleteObjectCommand,
   GetObjectCommand,
   type GetObjectCommandInput,
   type GetObjectCommandOutput,
   HeadObjectCommand,
+  ListMultipartUploadsCommand,
   ListObjectsV2Command,
   ListObjectVersionsCommand,
   type ObjectVersion,
@@ -105,6 +107,21 @@ export class Bucket implements Storage<StoredObject> {
 
   stage(key: string, chunks: Chunks, options: UploadOptions = {}): Promise<Draft<Uploaded>> {
     return stageObject(this, key, chunks, options);
+  }
+
+  async discardDrafts(Key: string, before: number): Promise<void> {
+    const { client, name: Bucket, signal: abortSignal } = this;
+    try {
+      const { Uploads = [] } = await client.send(new ListMultipartUploadsCommand({ Bucket, Prefix: Key }), {
+        abortSignal,
+      });
+      for (const upload of Uploads) {
+        if (upload.Key !== Key || (upload.Initiated?.getTime() ?? Number.MAX_VALUE) >= before) continue;
+        await client.send(new AbortMultipartUploadCommand({ Bucket, Key, UploadId: upload.UploadId }), { abortSignal });
+      }
+    } catch {
+      // A user who may write need not be allowed to list or abort uploads.
+    }
   }
 
   async makeFolder(): Promise<void> {}

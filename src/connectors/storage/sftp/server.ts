@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { posix } from 'node:path';
 import type { FileEntryWithStats, InputAttributes, Stats } from 'ssh2';
 import { codeOf } from '../../../common/failure.ts';
@@ -33,12 +33,17 @@ function serverFile(path: string, { size, mtime, mode, uid, gid }: Stats): Serve
   return { path, size, modified: mtime * 1000, version: `${size} ${mtime}`, mode, owner: uid, group: gid };
 }
 
+const draftPrefix = (path: string): string =>
+  `.millrace-${createHash('sha256').update(posix.basename(path)).digest('hex').slice(0, 12)}-`;
+
 const isUnsupported = (error: unknown): boolean =>
   error instanceof StorageFailure && /^(8|unsupported)$/.test(error.answer?.code ?? '');
 
 /** It connects at first use, and again after a connection was lost. */
 export class SftpServer implements Storage<ServerFile> {
   private session: Promise<SftpSession> | undefined;
+  /** By folder, as they were when it was first asked about. */
+  private readonly drafts = new Map<string, ServerFile[]>();
 
   constructor(
     readonly login: SftpLogin,
@@ -101,7 +106,7 @@ export class SftpServer implements Storage<ServerFile> {
     path: string,
     chunks: Chunks,
     {
-      name = `.millrace-${randomBytes(8).toString('hex')}.part`,
+      name = `${draftPrefix(path)}${randomBytes(8).toString('hex')}.part`,
       ...attributes
     }: InputAttributes & { name?: string } = {},
   ): Promise<Draft<void>> {
@@ -115,6 +120,23 @@ export class SftpServer implements Storage<ServerFile> {
       throw error;
     }
     return { publish: (over) => this.publish(draft, path, over), discard };
+  }
+
+  async discardDrafts(path: string, before: number): Promise<void> {
+    const folder = posix.dirname(path);
+    const drafts = this.drafts.get(folder) ?? [];
+    try {
+      if (!this.drafts.has(folder)) {
+        this.drafts.set(folder, drafts);
+        for await (const file of this.list(folder)) if (file.path.endsWith('.part')) drafts.push(file);
+      }
+      for (const draft of drafts) {
+        if (posix.basename(draft.path).startsWith(draftPrefix(path)) && draft.modified < before)
+          await this.remove(draft.path);
+      }
+    } catch {
+      // A user who may write need not be allowed to list or delete.
+    }
   }
 
   /** See `Draft.publish`. */
