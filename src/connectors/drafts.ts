@@ -5,6 +5,9 @@ import type { Load, Rows, TableName } from './database.ts';
 /** How the names of a load's own tables begin. They are never listed. */
 export const OWN_TABLES = 'millrace$';
 
+/** Ends the name of the table that says what a draft holds. */
+export const LEDGER = '_ledger';
+
 export function draftOf({ schema, name }: TableName): TableName {
   return { schema, name: OWN_TABLES + createHash('sha256').update(name).digest('hex').slice(0, 16) };
 }

@@ -28,7 +28,10 @@ describe.skipIf(!hasPostgres).each(DATABASES)('a table in %s', (kind) => {
   });
 
   test('follows a float that becomes a double', async () => {
-    const source = await store('postgres', 'CREATE TABLE t (id int PRIMARY KEY, f real); INSERT INTO t VALUES (1, 0.1)');
+    const source = await store(
+      'postgres',
+      'CREATE TABLE t (id int PRIMARY KEY, f real); INSERT INTO t VALUES (1, 0.1)',
+    );
     const [target, back] = [await store(kind), await store('postgres')];
     await replicate(source, target, 'REPLICATE t');
     await source.rows('ALTER TABLE t ALTER f TYPE float8; INSERT INTO t VALUES (2, 0.1234567890123456)');

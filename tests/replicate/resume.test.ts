@@ -77,6 +77,17 @@ describe.skipIf(!hasPostgres || !hasMariadb)('a whole load that was cut off', ()
     expect(await ownTables(target)).toEqual([]);
   });
 
+  test.each(['postgres', 'mariadb'])('lets the last of a repeated key win across pieces, in %s', async (kind) => {
+    const rows = ids.map((id) => `${id % 10_000},${String(id).padStart(60, 'x')}\n`);
+    const [source, target] = [files({ 't.csv': `id,v\n${rows.join('')}` }), await store(kind)];
+    const body = { ...BODY, tables: { t: { key: 'id' } } };
+    for (const _run of ['into a new table', 'into that table']) {
+      await cutOff(source, target, body);
+      expect(await replicate(source, target, body)).toEqual({ rowsRead: COUNT, rowsWritten: 10_000 });
+      expect(await target.rows('SELECT min(right(v, 5)) FROM t')).toEqual([['20001']]);
+    }
+  });
+
   test('goes on after kill -9, in the key ranges that it had, although rows were added', async () => {
     const source = await store('postgres', `${TABLE}; ${FILLINGS.postgres.replace(COUNT, 120_000)}; ANALYZE t`);
     const target = await store('postgres');

@@ -124,7 +124,8 @@ async function sessionOn(connection: MysqlConnection): Promise<MysqlSession> {
     describe: (table) => catalog.describe(table),
     watchWriters(_table, from, columns) {
       const values = columns.map((name) => `HEX(CONCAT(${quoteName(name)}))`);
-      return () => differsUncommitted(connection, `SELECT COUNT(*), SUM(CRC32(CONCAT_WS(',', ${values}))) FROM ${from}`);
+      return () =>
+        differsUncommitted(connection, `SELECT COUNT(*), SUM(CRC32(CONCAT_WS(',', ${values}))) FROM ${from}`);
     },
     async shareSnapshot(table, readers) {
       const isShared = await whileUnwritten(another, [table], () => Promise.all(readers.map(beginSnapshot)));

@@ -11,7 +11,7 @@ import { type Feed, feedTable } from './feed.ts';
 import { NAMING, storedTable, turnOf } from './naming.ts';
 import type { PostgresSession } from './session.ts';
 import { stageFor } from './staging.ts';
-import { fillExistingTable, isStaged, newKey, newTable } from './write.ts';
+import { addKey, fillExistingTable, isStaged, newTable } from './write.ts';
 
 async function feedFor(session: PostgresSession, load: Load): Promise<{ feed: Feed; existing?: PostgresTable }> {
   const name = storedTable(load.table);
@@ -55,8 +55,8 @@ export async function loadDraft(session: PostgresSession, load: Load, step: Draf
     return feedTable({ ...feed, rows: step.adds }, draft, { freeze: isNew });
   }
   if (!existing) {
-    await session.run(`ALTER TABLE ${draft} RENAME TO ${quoteName(name.name)}; ${newKey(feed, table)}`);
-    return step.publishes;
+    await session.run(`ALTER TABLE ${draft} RENAME TO ${quoteName(name.name)}`);
+    return addKey(feed, table, step.publishes);
   }
   const count = await fillExistingTable({ ...feed, draft: { table: draft, count: step.publishes } }, table, existing);
   await session.run(`DROP TABLE ${draft}`);

@@ -1,4 +1,5 @@
 import { codeOf, Failure } from '../../common/failure.ts';
+import { LEDGER, OWN_TABLES } from '../drafts.ts';
 import { RowFailure } from '../loading/fit.ts';
 import { sameNames, writtenColumns } from '../loading/layout.ts';
 import { addColumns, createTable, nameList } from '../loading/sql-text.ts';
@@ -13,29 +14,33 @@ const UNIQUE_VIOLATION = '23505';
 /** With no key yet. */
 export function newTable({ layout }: Feed, table: string): string {
   const definition = createTable(table, { ...layout, key: [] }, ({ source }) => postgresType(source));
-  return `${definition}; COMMENT ON TABLE ${table} IS '${OWN_TABLE}'`;
+  // A draft's ledger stays out of the log, where a publication of all tables would pass it to subscribers.
+  const isLedger = table.endsWith(`${LEDGER}"`) && table.includes(OWN_TABLES);
+  return `${isLedger ? definition.replace('TABLE', 'UNLOGGED TABLE') : definition}; COMMENT ON TABLE ${table} IS '${OWN_TABLE}'`;
 }
 
-export const newKey = ({ layout: { key } }: Feed, table: string): string =>
-  key.length > 0 ? `ALTER TABLE ${table} ADD PRIMARY KEY (${nameList(key)})` : '';
-
-/** The fastest way in: frozen rows, and the key built afterwards. */
-export async function fillNewTable(feed: Feed, table: string): Promise<number> {
+/** Builds the key of a new table that has these many rows. If it repeats where the last row wins, a stage refills it. */
+export async function addKey(feed: Feed, table: string, count: number): Promise<number> {
   const { session, layout } = feed;
-  const [create, addKey] = [newTable(feed, table), newKey(feed, table)];
-  await session.run(`SAVEPOINT unfilled; ${create}`);
-  const count = await feedTable(feed, table, { freeze: true });
+  if (layout.key.length === 0) return count;
+  const add = `ALTER TABLE ${table} ADD PRIMARY KEY (${nameList(layout.key)})`;
   try {
-    await session.run(`${addKey}; RELEASE unfilled`);
+    await session.run(layout.lastWins ? `SAVEPOINT keyless; ${add}; RELEASE keyless` : add);
     return count;
   } catch (error) {
     if (!layout.lastWins || codeOf(error) !== UNIQUE_VIOLATION) throw error;
   }
-  await session.run(`ROLLBACK TO unfilled; RELEASE unfilled; ${create}`);
+  await session.run(`ROLLBACK TO keyless; RELEASE keyless; TRUNCATE ${table}`);
   const distinct = await fillStage(feed);
   await insertStage(feed, table);
-  await session.run(addKey);
+  await session.run(add);
   return distinct;
+}
+
+/** The fastest way in: frozen rows, and the key built afterwards. */
+export async function fillNewTable(feed: Feed, table: string): Promise<number> {
+  await feed.session.run(newTable(feed, table));
+  return addKey(feed, table, await feedTable(feed, table, { freeze: true }));
 }
 
 /** The key by which to write only what differs, or undefined to delete every row and insert the new ones. */

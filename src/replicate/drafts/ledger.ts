@@ -1,6 +1,6 @@
 // What a draft holds, or is still to get. It is a table beside the draft, and commits with the draft's rows.
 import type { Database, Rows, TableName, Transaction } from '../../connectors/database.ts';
-import { draftOf } from '../../connectors/drafts.ts';
+import { draftOf, LEDGER } from '../../connectors/drafts.ts';
 import { decodeRows } from '../../connectors/formats/wire.ts';
 import { stateRows } from '../checkpoints.ts';
 import { type Destination, isEmpty } from '../destination.ts';
@@ -16,7 +16,7 @@ export class Ledger {
   constructor(private readonly destination: Destination) {
     this.database = destination.database;
     this.draft = draftOf(destination.table);
-    this.table = { ...this.draft, name: `${this.draft.name}_ledger` };
+    this.table = { ...this.draft, name: this.draft.name + LEDGER };
   }
 
   /** Whether a load had left something when this task began. */

@@ -41,7 +41,12 @@ async function beginAtPlace(session: MysqlSession, tables: TableEntry[], others:
   }
   const isShared =
     (others.length > 0 || !session.isMariadb) &&
-    (await whileUnwritten(session.another, tables.map(qualified), () => begin([session, ...others]), !session.isMariadb));
+    (await whileUnwritten(
+      session.another,
+      tables.map(qualified),
+      () => begin([session, ...others]),
+      !session.isMariadb,
+    ));
   if (!isShared) await begin([session]);
   return { place: place as Place, sharers: isShared ? others : [] };
 }
