@@ -9,7 +9,7 @@ import type { PostgresStore } from '../../store/postgres/postgres-store.ts';
 import { Roster } from '../../store/postgres/roster.ts';
 import { CLUSTER } from '../../store/store.ts';
 import { alreadyRunning, turnOf } from '../hosting.ts';
-import { type Hold, LOOK_SIGNAL, SILENCE } from './protocol.ts';
+import { type Hold, LOOK_SIGNAL, SILENCE, TEMPORAL_PATIENCE } from './protocol.ts';
 import { connectionSettings, sdk, unreachable } from './sdk.ts';
 
 const NAME_NOTE = 'cluster name';
@@ -178,7 +178,7 @@ export class Cluster {
       taskQueue: this.name,
       args: [hold],
       workflowIdConflictPolicy: 'USE_EXISTING',
-      workflowTaskTimeout: 8000,
+      workflowTaskTimeout: TEMPORAL_PATIENCE,
       retry: { initialInterval: 500, maximumInterval: 5000 },
     };
   }

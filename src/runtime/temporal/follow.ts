@@ -1,10 +1,11 @@
 // Watches a run on the cluster for the caller that waits for it, and passes on the caller's interruptions.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Overloaded } from '../../common/failure.ts';
 import type { Progress } from '../../connectors/connector.ts';
 import type { WorkflowPlan } from '../../definition/plan.ts';
 import { type RunDocument, runDocument } from '../../workflow/document.ts';
 import type { Machine } from '../../workflow/machine.ts';
-import { Departure, type Request } from '../hosting.ts';
+import { Departure } from '../hosting.ts';
 import { postRequest } from '../run-control.ts';
 import type { Driver } from '../runs.ts';
 import type { Workspace } from '../workspace.ts';
@@ -12,7 +13,9 @@ import type { Cluster, Start, WorkerReport } from './cluster.ts';
 import { Feed } from './feed.ts';
 import type { Hold } from './protocol.ts';
 
-const POLL = 200;
+const POLL = 250;
+const UNWATCHED_POLL = 1000;
+const POLLS_TO_A_REPORT = 3;
 const POLLS_TO_A_CHECK = 25;
 const NO_WORKER = 'No worker is running, so the run waits. Start one in the project with: millrace worker';
 
@@ -58,6 +61,31 @@ async function follow(
 ): Promise<RunDocument> {
   const { store, client } = cluster;
   const { run: id } = hold;
+  const tell = (text: string): void => observer.committed?.([], [{ task: '', attempt: 1, at: Date.now(), text }]);
+  let asked: 'STOPPED' | 'ABORTED' | undefined;
+  let hadWorkers = true;
+
+  async function look(poll: number): Promise<RunDocument | undefined> {
+    const [run] = await store.listRuns({ limit: 1, id });
+    if (!run?.live) {
+      await feed.look(true);
+      return runDocument(run ?? { id, workflow: '', interrupted: false }, feed.all);
+    }
+    if (observer.committed) await feed.look(false);
+    const status = abort?.aborted ? 'ABORTED' : stop?.aborted ? 'STOPPED' : undefined;
+    if (status && (status !== asked || !hadWorkers)) await postRequest(workspace, run, { type: 'halt', status });
+    asked = status;
+
+    if (poll % POLLS_TO_A_CHECK === 0) cluster.keepGoing(hold).catch(() => undefined);
+    if (poll % POLLS_TO_A_REPORT !== 0 || !(status || observer.committed || observer.progress)) return undefined;
+    const workers = await cluster.workers();
+    const hasWorkers = workers.some(({ isAlive }) => isAlive);
+    if (hadWorkers && !hasWorkers) tell(NO_WORKER);
+    hadWorkers = hasWorkers;
+    for (const [path, progress] of progressOf(workers, id)) observer.progress?.(path, progress);
+    return undefined;
+  }
+
   const done = new AbortController();
   let nap = new AbortController();
   const wake = (): void => nap.abort();
@@ -66,32 +94,18 @@ async function follow(
   client
     .withAbortSignal(done.signal, () => client.workflow.getHandle(cluster.workflowId(hold)).result())
     .then(wake, () => undefined);
-
-  let asked: Extract<Request, { type: 'halt' }>['status'] | undefined;
-  let hadWorkers = true;
   try {
-    for (let poll = 1; ; poll++) {
+    for (let poll = 1; !leaveNow?.aborted; poll++) {
       nap = new AbortController();
-      if (leaveNow?.aborted) throw new Departure();
-      const status = abort?.aborted ? 'ABORTED' : stop?.aborted ? 'STOPPED' : undefined;
-      const [run] = await store.listRuns({ limit: 1, id });
-      const isOver = !run?.live;
-      if (isOver || observer.committed) await feed.look(isOver);
-      if (isOver) return runDocument({ id, workflow: run?.workflow ?? '', interrupted: !!run?.interrupted }, feed.all);
-      if (status && (status !== asked || !hadWorkers)) await postRequest(workspace, run, { type: 'halt', status });
-      asked = status;
-
-      if (poll % POLLS_TO_A_CHECK === 0) cluster.keepGoing(hold).catch(() => undefined);
-      if (poll % 3 === 0 && (status || observer.committed || observer.progress)) {
-        const workers = await cluster.workers();
-        const hasWorkers = workers.some(({ isAlive }) => isAlive);
-        if (hadWorkers && !hasWorkers)
-          observer.committed?.([], [{ task: '', attempt: 1, at: Date.now(), text: NO_WORKER }]);
-        hadWorkers = hasWorkers;
-        for (const [path, progress] of progressOf(workers, id)) observer.progress?.(path, progress);
-      }
-      await sleep(POLL, undefined, { signal: nap.signal }).catch(() => undefined);
+      // The run goes on through an outage of either server, and so does the wait for it.
+      const document = await look(poll).catch((error: unknown) => {
+        if (!(error instanceof Overloaded)) throw error;
+        tell(`${error.problem} Still waiting for the run.`);
+      });
+      if (document) return document;
+      await sleep(observer.committed ? POLL : UNWATCHED_POLL, undefined, { signal: nap.signal }).catch(() => undefined);
     }
+    throw new Departure();
   } finally {
     done.abort();
   }

@@ -100,7 +100,7 @@ export class Jobs {
   /** Temporal has given up on the worker that began it. After a restart of Temporal, that one may be well. */
   private async awaitOther(order: Order): Promise<StoredParcel | undefined> {
     for (; ; await sleep(POLL)) {
-      const stored = await this.cluster.parcels.closeIfSilent(order, LOST, SILENCE - HEARTBEAT);
+      const stored = await this.cluster.parcels.closeIfSilent(order, LOST, SILENCE);
       if (stored?.result === LOST && !order.within) await endLeftovers(new Set([tagOf(order.run, order.path)]), 0);
       if (stored?.result !== null) return stored;
       if (this.isDraining) throw new Failure('The worker is leaving.');

@@ -5,7 +5,7 @@ import { Failure } from '../../common/failure.ts';
 import type { Spread } from '../../connectors/connector.ts';
 import type { Cluster, WorkerReport } from './cluster.ts';
 import { LOST, untilStored } from './parcels.ts';
-import { type Order, queueOf, type Result } from './protocol.ts';
+import { type Order, queueOf, type Result, TEMPORAL_PATIENCE } from './protocol.ts';
 import { sdk } from './sdk.ts';
 
 const MOST_LOSSES = 10;
@@ -67,7 +67,7 @@ export class Parts {
     try {
       for (; ; await sleep(REST)) {
         try {
-          const options = { workflowId, taskQueue, args: [order, queue], workflowTaskTimeout: 8000 };
+          const options = { workflowId, taskQueue, args: [order, queue], workflowTaskTimeout: TEMPORAL_PATIENCE };
           await client.workflow.start('part', { ...options, workflowIdConflictPolicy: 'USE_EXISTING' });
           if (signal.aborted) cancel();
           return await handle.result();

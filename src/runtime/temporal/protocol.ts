@@ -8,8 +8,13 @@ import type { Ending } from '../attempt.ts';
 import type { Request, Resource } from '../hosting.ts';
 
 export const LOOK_SIGNAL = 'look';
-/** Temporal gives up on a worker that has not been heard of for this long. */
-export const SILENCE = 5000;
+/**
+ * Temporal tries elsewhere when a worker has not answered for this long. A frozen worker's open polls can each swallow a
+ * task, so a takeover may take this four times. It does no harm if the worker is only slow.
+ */
+export const TEMPORAL_PATIENCE = 3000;
+/** A worker that the store has not heard from for this long has lost its work. */
+export const SILENCE = 6000;
 
 /** One stretch of a run on the cluster, from its start or a resume to its end. */
 export interface Hold {

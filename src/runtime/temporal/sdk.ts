@@ -1,7 +1,7 @@
 // Temporal's SDK, which is installed apart, and how to reach its server.
 import { createRequire } from 'node:module';
 import type { ClientConnectConfig } from '@temporalio/envconfig';
-import { BadCall, codeOf, Failure, messageOf } from '../../common/failure.ts';
+import { BadCall, codeOf, messageOf, Overloaded } from '../../common/failure.ts';
 
 interface Packages {
   activity: typeof import('@temporalio/activity');
@@ -35,9 +35,9 @@ export function connectionSettings(address: string): Required<ClientConnectConfi
   }
 }
 
-export function unreachable(address: string, error: unknown): Failure {
+export function unreachable(address: string, error: unknown): Overloaded {
   const cause = error instanceof Error && error.cause ? error.cause : error;
-  return new Failure(
+  return new Overloaded(
     `Temporal at ${address} cannot be used: ${messageOf(cause).replace(/\.$/, '')}.`,
     'Check that it runs, and MILLRACE_TEMPORAL, TEMPORAL_NAMESPACE, TEMPORAL_API_KEY and the TEMPORAL_TLS variables.',
   );

@@ -5,6 +5,7 @@ import type { Value } from '../../language/value.ts';
 import type { RunFacts, TaskState } from '../../workflow/state.ts';
 import { hasEnded } from '../../workflow/state.ts';
 import type { Request } from '../hosting.ts';
+import { postRequest } from '../run-control.ts';
 import type { Cluster, Start } from './cluster.ts';
 import type { Mirror, Mirrors } from './mirrors.ts';
 import { packPlan } from './packed-plan.ts';
@@ -129,7 +130,21 @@ export function steering(cluster: Cluster, mirrors: Mirrors, worker: string): Lo
 
     carry: async (hold, carried) => (await send(hold, `carried ${randomUUID()}`, carried)).$parcel.key,
 
-    abandon: async (order) => answerOf(order, await parcels.close(order, LOST)),
+    async abandon(order) {
+      const stored = await parcels.close(order, LOST);
+      const mirror = await mirrors.get(order).catch(() => undefined);
+      await mirror?.refresh();
+      const { kind, halt, checkpoint } = mirror?.machine.task(order.path).state ?? {};
+      // No worker is left to pass a stop on to the run that the task started.
+      const child = kind === 'workflow' && halt && (stored?.note ? JSON.parse(stored.note) : checkpoint);
+      const [run] = typeof child === 'string' ? await store.listRuns({ limit: 1, id: child }) : [];
+      if (mirror && run?.live)
+        await postRequest(mirror.workspace, run, {
+          type: 'halt',
+          status: halt?.status === 'ABORTED' ? 'ABORTED' : 'STOPPED',
+        });
+      return answerOf(order, stored);
+    },
   };
 }
 

@@ -114,7 +114,7 @@ export class ClusterWorker {
         namespace: this.cluster.client.options.namespace,
         identity: this.id,
         taskQueue,
-        maxHeartbeatThrottleInterval: 1500,
+        maxHeartbeatThrottleInterval: 1000,
         // Of the workers that have room, the one that has waited longest gets the next task.
         maxConcurrentActivityTaskPolls: 1,
         ...options,
@@ -161,6 +161,7 @@ export class ClusterWorker {
       workflowFailureErrorTypes: { '*': ['Error'] },
       // How long a run waits for the worker that has it in memory, before another replays it.
       stickyQueueScheduleToStartTimeout: 2000,
+      maxConcurrentWorkflowTaskPolls: 2,
     };
   }
 

@@ -1,5 +1,5 @@
 import { ActivityCancellationType, proxyLocalActivities, scheduleActivity } from '@temporalio/workflow';
-import { type Answer, type LocalActivities, type Order, SILENCE } from '../protocol.ts';
+import { type Answer, type LocalActivities, type Order, TEMPORAL_PATIENCE } from '../protocol.ts';
 
 /** Local activities are tried until the store answers. */
 export const UNTIL_STORED = { startToCloseTimeout: 120_000, retry: { initialInterval: 200, maximumInterval: 2000 } };
@@ -14,7 +14,7 @@ export function orderWork(order: Order, taskQueue: string, allowEagerDispatch: b
     taskQueue,
     allowEagerDispatch,
     startToCloseTimeout: '3650 days',
-    heartbeatTimeout: SILENCE,
+    heartbeatTimeout: TEMPORAL_PATIENCE,
     retry: { initialInterval: 100, maximumInterval: 2000 },
     cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
   });
