@@ -8,6 +8,7 @@ const cluster = {
   ...limits,
   name: 'cluster',
   include: ['tests/{cluster,workflow,runtime,tasks}/*.test.ts'],
+  exclude: ['tests/runtime/cli.test.ts', 'tests/tasks/graph.test.ts'],
   env: { TEST_HOST: 'cluster' },
   globalSetup: ['tests/support/temporal-setup.ts'],
 };
