@@ -107,6 +107,32 @@ describe('SQL Server', () => {
     expect(sent.filter((sql) => /@@TRANCOUNT/.test(sql))).toEqual(['IF @@TRANCOUNT > 0 ROLLBACK']);
   });
 
+  const readable = () => [
+    [/FROM sys.objects/, () => [['dbo', 't', 1, 'U']]],
+    [/FROM sys.columns/, () => [COLUMNS[0].with(11, 200_000)]],
+  ];
+
+  test('keeps the position behind a row that is not committed yet', async () => {
+    const isDirty = () => sent.at(-2).endsWith('UNCOMMITTED');
+    answers = [...readable(), [/COUNT_BIG\(\*\)/, () => [[isDirty() ? '2' : '1']]], [/FROM "dbo"."t"/, () => [['7']]]];
+    const target = await store('duckdb');
+    await replicate(server, target, { tables: { t: { mode: 'append', cursor: 'id' } } });
+    const [[state]] = await target.rows('SELECT state FROM _millrace_state');
+    expect([JSON.parse(state).mark, JSON.parse(state).from]).toEqual(['7', undefined]);
+  });
+
+  test.each([
+    [1, ['t WHERE "id" < 50', 't WHERE "id" >= 50']],
+    [0, ['t']],
+  ])('with snapshot isolation at %s, is read as %s', async (allows, clauses) => {
+    answers = [...readable(), [/sys.databases/, () => [[allows]]], [/MIN/, () => [['0']]], [/MAX/, () => [['100']]]];
+    await replicate(server, await store('duckdb'), { tables: ['t'], parallel: 2 });
+    const reads = sent.filter((sql) => sql.startsWith('SELECT "id"'));
+    expect(reads).toEqual(clauses.map((clause) => `SELECT "id" FROM "dbo"."t" ${clause}`));
+    const steps = sent.flatMap((sql) => /TABLOCK|LEVEL SNAPSHOT|ROLLBACK/.exec(sql) ?? []);
+    expect(steps).toEqual(allows ? ['TABLOCK', 'LEVEL SNAPSHOT', 'LEVEL SNAPSHOT', 'ROLLBACK'] : []);
+  });
+
   test('gives dates and decimals as text, and a time finer than a microsecond makes its column text', async () => {
     answers = [
       [/FROM sys.objects/, () => [['dbo', 't', 1, 'U']]],

@@ -111,6 +111,34 @@ describe('Oracle', () => {
     ]);
   });
 
+  const refusal = (code) => () => Object.assign(new Error('refused'), { code });
+  const readable = () => [
+    [/object_type FROM all_objects/, () => [['APP', 'T', 'TABLE']]],
+    [/all_tab_cols/, () => [COLUMNS[0]]],
+    [/all_cons_columns/, () => [['ID']]],
+    [/num_rows/, () => [['200000']]],
+  ];
+
+  test.each([
+    ['a writer that stays', () => [['1.2.3.4']], () => [], undefined],
+    ['no writer', () => [], refusal('ORA-00054'), '7'],
+    ['writers that it may not see', refusal('ORA-00942'), refusal('ORA-00054'), undefined],
+  ])('with %s, moves the position only if that is safe', async (_, writers, lock, from) => {
+    answers.push(...readable(), [/locked_object/, writers], [/LOCK TABLE/, lock], [/FROM "APP"."T"/, () => [['7']]]);
+    const target = await store('duckdb');
+    await replicate(server, target, { tables: { t: { mode: 'append', cursor: 'id' } } });
+    expect(JSON.parse((await target.rows('SELECT state FROM _millrace_state'))[0][0]).from).toBe(from);
+  });
+
+  test.each([
+    [() => [['42']], ['AS OF SCN 42 t WHERE "ID" < 50', 'AS OF SCN 42 t WHERE "ID" >= 50']],
+    [refusal('ORA-00942'), ['t']],
+  ])('is read in ranges as of one moment, if it may ask for that', async (now, clauses) => {
+    answers.push(...readable(), [/DBMS_FLASHBACK|current_scn/, now], [/MIN/, () => [['0']]], [/MAX/, () => [['100']]]);
+    await replicate(server, await store('duckdb'), { tables: ['t'], parallel: 2 });
+    expect(sent.flatMap((sql) => /^SELECT .*"ID".* FROM "APP"."T" (.+)/.exec(sql)?.[1] ?? [])).toEqual(clauses);
+  });
+
   test("has the server spell a query's dates, and keeps its numbers as text", async () => {
     metaData = [
       { name: 'N', dbTypeName: 'NUMBER', precision: 0, scale: -127 },

@@ -304,3 +304,19 @@ test.each([
     message,
   );
 });
+
+test.each([
+  ['incremental', '9', '10'],
+  ['append', 'INV-99', 'INV-100'],
+  ['append', '31/01/2024', '01/02/2024'],
+  ['incremental', '31-JAN-24', '01-FEB-24'],
+  ['incremental', '2024-01-01T10:00:00', '2024-01-01 11:00:00'],
+  ['append', '2024-10-27T02:50:00+02:00', '2024-10-27T02:10:00+01:00'],
+])('%s finds the row whose text cursor follows %s, although %s sorts before it', async (mode, first, second) => {
+  const source = await store('sqlite', `CREATE TABLE t (id int PRIMARY KEY, c text); INSERT INTO t VALUES (1, '${first}')`);
+  const target = await store('duckdb');
+  const run = async () => (await replicate(source, target, { tables: { t: { mode, cursor: 'c' } } })).rowsWritten;
+  await run();
+  await source.rows(`INSERT INTO t VALUES (2, '${second}')`);
+  expect([await run(), await run()]).toEqual([1, 0]);
+});

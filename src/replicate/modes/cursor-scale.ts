@@ -25,6 +25,19 @@ function latestClock(): bigint {
 /** Text is ranked by its bytes, as databases are asked to. */
 const textRank = (text: string): string => (/^[\0-\x7f]*$/.test(text) ? text : Buffer.from(text).toString('latin1'));
 
+const WIDEST_ZONE_GAP_MS = 26 * 60 * 60_000;
+
+/**
+ * How every later value begins, where text rises in a way that its bytes do not: INV-10 follows INV-9, and 01/02/2024
+ * follows 31/01/2024. A number that is padded, or is as long as a date and far from gaining a digit, rises as text.
+ */
+function commonStart(text: string): string | undefined {
+  if (/^(\d\d?[-./ ](\d\d?|\p{L}{3,})|\p{L}{3,},? \d\d?,?)[-./ ]\w/u.test(text)) return undefined;
+  const counter = [...text.matchAll(/\d+/g)].at(-1);
+  if (!counter || /^0|^[1-4]\d{7}/.test(counter[0])) return text;
+  return text.slice(0, counter.index) || undefined;
+}
+
 export class CursorScale {
   readonly family: 'number' | 'moment' | 'text';
   private readonly now: Rank;
@@ -87,12 +100,14 @@ export class CursorScale {
     }
     const milliseconds = lookback ? ('milliseconds' in lookback ? lookback.milliseconds : 0) : USUAL_LOOKBACK_MS;
     const moment = momentOf(point.text);
-    if (!moment || milliseconds === 0) return point;
-    // Text is ordered as it is written, so its zone is left aside.
+    if (!moment) return family === 'text' ? this.point(commonStart(point.text)) : point;
+    if (milliseconds === 0) return point;
+    // Text is ordered as it is written, so its zone is left aside, and a later row may be written in another.
     const read = family === 'text' ? `${moment.date} ${moment.time ?? '00:00'}` : point.text;
-    const earlier = spellMicroseconds((microsecondsOf(read) ?? 0n) - BigInt(milliseconds) * 1000n);
+    const leeway = family === 'text' && /[1-9]/.test(moment.zone ?? '') ? WIDEST_ZONE_GAP_MS : 0;
+    const earlier = spellMicroseconds((microsecondsOf(read) ?? 0n) - BigInt(milliseconds + leeway) * 1000n);
     if (earlier === undefined || moment.time === undefined) return this.point(earlier?.slice(0, 10));
-    if (family === 'text') return this.point(earlier.replace(' ', point.text[10] ?? ' '));
+    // Its space sorts before a T, so either spelling passes.
     return this.point(column.type.kind === 'timestamptz' ? `${earlier}+00` : earlier);
   }
 }
