@@ -44,6 +44,8 @@ export interface TableEntry extends TableName {
   alias?: string;
   /** Set by a load that reads its own destination: a file's values are taken as they were written. */
   asStored?: boolean;
+  /** Set by a load whose destination has these columns as text, in lower case: a file's values keep their spelling. */
+  asText?: string[];
   /** The cursor that its connection declares for it. */
   cursor?: string;
 }
@@ -62,6 +64,8 @@ export interface Rows {
   /** Columns that the source knows to be unique. Empty if it knows none. */
   key: string[];
   estimatedCount?: number;
+  /** See `InspectedFile`. */
+  respelt?: string[];
   /**
    * As wire CSV. Once the first batch has come, the rest never waits for a lock, and a slow consumer holds no file
    * locked. So loads that cross each other cannot deadlock.

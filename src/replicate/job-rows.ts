@@ -1,5 +1,5 @@
 // The rows that a job loads: read from its source, filtered, computed and shaped.
-import { displayName, type Rows, type Since } from '../connectors/database.ts';
+import { displayName, type Rows, type Since, type TableEntry } from '../connectors/database.ts';
 import type { Condition } from '../connectors/selection.ts';
 import type { Column } from '../connectors/types.ts';
 import { quoteName } from '../language/sql/token.ts';
@@ -56,13 +56,22 @@ async function computed(work: Work, sql: string, label: string, asking: Asking, 
   return { rows, isSorted: cursor !== undefined, stamps, isRowWise };
 }
 
+/** A file's types come from its rows, so a column that was text may look like dates today. Its values must not change for that. */
+async function forDestination(work: Work, source: TableEntry): Promise<TableEntry> {
+  const { tables, destination, job } = work;
+  if (tables.database.sql || !destination.database.sql || job.plan.where !== undefined) return source;
+  const texts = (await destination.stored())?.columns.filter(({ type }) => type.kind === 'text');
+  return { ...source, asText: texts?.map(({ name }) => nameInSource(work, name).toLowerCase()) };
+}
+
 async function sourceRows(work: Work, asking: Asking): Promise<JobRows> {
   const { plan, source, destination } = work.job;
   if (typeof source === 'string') return computed(work, asking.sql ?? source, destination.name, asking, asking.given);
   const cursor = asking.cursor && nameInSource(work, asking.cursor);
   const since: Since | undefined =
     cursor && asking.since !== undefined ? { column: cursor, value: asking.since } : undefined;
-  const table = asking.given ?? (await work.tables.rowsOf(source, { since, mayBeBlank: true }));
+  const table =
+    asking.given ?? (await work.tables.rowsOf(await forDestination(work, source), { since, mayBeBlank: true }));
   const plain = { rows: table, isSorted: false, stamps: [], isRowWise: true };
   if (table.columns.length === 0) return plain;
   const filtered = (where: string) => {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { hasPostgres, postgresTest } from '../support/postgres.ts';
 import { project } from '../support/project.ts';
-import { DATABASES, failureOf, replicate, store } from '../support/stores.ts';
+import { DATABASES, failureOf, files, replicate, store } from '../support/stores.ts';
 
 describe.skipIf(!hasPostgres).each(DATABASES)('a table in %s', (kind) => {
   test('is widened to follow its source, is never narrowed (pitfall 38), and keeps a dropped column', async () => {
@@ -38,6 +38,30 @@ describe.skipIf(!hasPostgres).each(DATABASES)('a table in %s', (kind) => {
     await replicate(source, target, 'REPLICATE t');
     await replicate(target, back, { tables: ['t'] });
     expect(await back.rows('SELECT f FROM t ORDER BY id')).toEqual(await source.rows('SELECT f FROM t ORDER BY id'));
+  });
+
+  test('takes names that it refuses or confuses, and finds them again', async () => {
+    const source = await store(
+      'sqlite',
+      `CREATE TABLE "t😀" (xmin int PRIMARY KEY, "a " int, "😀" int, "é" int, "É" int); INSERT INTO "t😀" VALUES (1, 2, 3, 4, 5)`,
+    );
+    const [target, back] = [await store(kind), await store('sqlite')];
+    const run = () =>
+      replicate(source, target, { tables: { 't😀': { mode: 'incremental', cursor: 'xmin', deletes: 'hard' } } });
+    await run();
+    await source.rows('UPDATE "t😀" SET "é" = 6');
+    expect((await run()).rowsWritten).toBe(1);
+    await replicate(target, back, { tables: ['t*'] });
+    const [[name]] = await back.rows("SELECT name FROM sqlite_schema WHERE type = 'table'");
+    expect(await back.rows(`SELECT * FROM "${name}"`)).toEqual([['1', '2', '3', '6', '5']]);
+  });
+
+  test("keeps the spelling of a text column, although today's file has only dates in it", async () => {
+    const [source, target] = [files({ 't.csv': 'a;b;c;d\nx;x;x;x\n' }), await store(kind)];
+    await replicate(source, target, { tables: ['t'] });
+    source.write('t.csv', 'A;b;c;d\n31/01/2024;TRUE;1,50;2024-01-31T10:00:00Z\n');
+    await replicate(source, target, { tables: ['t'] });
+    expect(await target.rows('SELECT * FROM t')).toEqual([['31/01/2024', 'TRUE', '1,50', '2024-01-31T10:00:00Z']]);
   });
 
   test('keeps awkward names in every mode (pitfalls 22 to 26)', async () => {

@@ -313,7 +313,10 @@ test.each([
   ['incremental', '2024-01-01T10:00:00', '2024-01-01 11:00:00'],
   ['append', '2024-10-27T02:50:00+02:00', '2024-10-27T02:10:00+01:00'],
 ])('%s finds the row whose text cursor follows %s, although %s sorts before it', async (mode, first, second) => {
-  const source = await store('sqlite', `CREATE TABLE t (id int PRIMARY KEY, c text); INSERT INTO t VALUES (1, '${first}')`);
+  const source = await store(
+    'sqlite',
+    `CREATE TABLE t (id int PRIMARY KEY, c text); INSERT INTO t VALUES (1, '${first}')`,
+  );
   const target = await store('duckdb');
   const run = async () => (await replicate(source, target, { tables: { t: { mode, cursor: 'c' } } })).rowsWritten;
   await run();

@@ -59,6 +59,7 @@ function inspectedRows(
     columns: file.columns,
     key: [],
     estimatedCount: file.rows,
+    respelt: file.respelt,
     read: () => file.read(),
     locate: async (row) => place(await file.lineOf(row)),
   };

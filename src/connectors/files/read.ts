@@ -37,7 +37,15 @@ export class TableReader {
     this.copies.clear();
   }
 
-  async rowsOf({ name, alias = name, file = alias, pattern, options: own, asStored }: FileTable): Promise<Rows> {
+  async rowsOf({
+    name,
+    alias = name,
+    file = alias,
+    pattern,
+    options: own,
+    asStored,
+    asText,
+  }: FileTable): Promise<Rows> {
     const { folder, formatFor } = this;
     const options = { ...this.written, ...own };
     const files = pattern === undefined ? [file] : await matchingFiles(folder, pattern);
@@ -46,18 +54,21 @@ export class TableReader {
     const copies = overlapped(files, FETCHES_AT_ONCE, async (member) => ({ member, path: await this.fetch(member) }));
     for await (const { member, path } of copies) {
       const format = formatFor(member, options);
+      const texts: string[] = [];
       function withText(columns: string[]): Promise<Rows> {
+        texts.push(...columns);
         const types = {
           ...(options.types as object),
-          ...Object.fromEntries(columns.map((column) => [column, 'text'])),
+          ...Object.fromEntries(texts.map((column) => [column, 'text'])),
         };
         return formatFor(member, { ...options, types }).rows(path, name);
       }
-      members.push({
-        name: member,
-        rows: await (asStored ? storedRows(path, name, format) : format.rows(path, name)),
-        withText,
-      });
+      const rows = await (asStored ? storedRows(path, name, format) : format.rows(path, name));
+      // A user who has said how to read a column wants it read so.
+      const isDeclared = (column: string) =>
+        Object.keys(options.types ?? {}).some((declared) => declared.toLowerCase() === column.toLowerCase());
+      const kept = rows.respelt?.filter((column) => asText?.includes(column.toLowerCase()) && !isDeclared(column));
+      members.push({ name: member, rows: kept?.length ? await withText(kept) : rows, withText });
     }
     const fileColumn = asStored ? undefined : options.filename_column?.toString();
     return members.length > 1 || fileColumn ? unite(name, members, fileColumn) : (members[0] as Member).rows;

@@ -5,6 +5,8 @@ import type { Column, RowBatch } from '../types.ts';
 export interface InspectedFile {
   columns: Column[];
   rows: number;
+  /** The columns whose values are not given as they were written, such as 31/01/2024 or TRUE. */
+  respelt?: string[];
   /** Sentences for the log that account for rows which are not data, such as titles and empty rows. */
   notes?: string[];
   /** The rows as wire CSV, in file order. Fails if the file has changed since it was inspected. */

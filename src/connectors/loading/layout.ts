@@ -33,6 +33,10 @@ export interface Naming {
   ignoresCase: boolean;
   mostBytes?: number;
   mostCharacters?: number;
+  /** Where more than ASCII letters count as the same in either case. */
+  fold?(name: string): string;
+  /** Matches the names that it refuses, and there the characters, if any, that a name cannot hold. */
+  refused?: RegExp;
 }
 
 export interface Placement<Existing extends ExistingColumn = ExistingColumn> {
@@ -63,14 +67,15 @@ function isTooLong(name: string, { mostBytes = Infinity, mostCharacters = Infini
 }
 
 function withHash(name: string, naming: Naming): string {
-  const characters = [...name];
+  const characters = [...(naming.refused ? name.replace(naming.refused, '') : name)];
   while (isTooLong(characters.join('') + '_'.repeat(HASH_LENGTH + 1), naming)) characters.pop();
   return `${characters.join('')}_${nameHash(name)}`;
 }
 
-/** A name that is too long is cut and given a hash, so that it stays distinct and is the same on every run. */
+/** A name that is too long or is refused is cut and given a hash, so that it stays distinct and is the same on every run. */
 export function storedName(name: string, naming: Naming): string {
-  return isTooLong(name, naming) ? withHash(name, naming) : name;
+  const isRefused = naming.refused !== undefined && name.search(naming.refused) >= 0;
+  return isRefused || isTooLong(name, naming) ? withHash(name, naming) : name;
 }
 
 // SQLite and DuckDB fold only ASCII letters.
@@ -78,11 +83,12 @@ export const foldCase = (name: string): string => name.replace(/[A-Z]+/g, (lette
 
 /** Distinct names for the columns. Of names that clash, the first in code order keeps its spelling. */
 export function storedNames(columns: Column[], naming: Naming): string[] {
+  const { fold = foldCase } = naming;
   const keepers = new Map<string, string>();
   const descending = columns.map(({ name }) => name).sort((a, b) => (a < b ? 1 : -1));
-  for (const name of descending) keepers.set(foldCase(name), name);
+  for (const name of descending) keepers.set(fold(name), name);
   return columns.map(({ name }) =>
-    naming.ignoresCase && keepers.get(foldCase(name)) !== name ? withHash(name, naming) : storedName(name, naming),
+    naming.ignoresCase && keepers.get(fold(name)) !== name ? withHash(name, naming) : storedName(name, naming),
   );
 }
 
@@ -92,12 +98,13 @@ export function planLayout<Existing extends ExistingColumn>(
   naming: Naming,
 ): Layout<Existing> {
   const { rows, declaredKey } = shape;
+  const { fold = foldCase } = naming;
   const names = storedNames(rows.columns, naming);
   const byName = new Map(table?.columns.map((column) => [column.name, column]));
   const unclaimed = table?.columns.filter((column) => !names.includes(column.name)) ?? [];
   const placements = rows.columns.map((source, index): Placement<Existing> => {
     const name = names[index] as string;
-    const alike = byName.has(name) ? -1 : unclaimed.findIndex((column) => foldCase(column.name) === foldCase(name));
+    const alike = byName.has(name) ? -1 : unclaimed.findIndex((column) => fold(column.name) === fold(name));
     const existing = alike < 0 ? byName.get(name) : unclaimed.splice(alike, 1)[0];
     // A column added to a table is empty in the rows that are there already.
     return {

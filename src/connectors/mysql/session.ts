@@ -25,6 +25,8 @@ import { beginSnapshot, whileUnwritten } from './snapshot.ts';
 import { createStage, stagedStatements } from './staging.ts';
 import { type MysqlColumn, SYSTEM } from './types.ts';
 
+/** A name has at most three bytes for a character, and does not end in a space. */
+const NAMING = { mostCharacters: 64, refused: /[\u{10000}-\u{10ffff}]|[ \t\r\n]+$/gu };
 const A_DAY = 86_400;
 const SIDE_LOCK_WAIT_SECONDS = 10;
 
@@ -69,8 +71,8 @@ async function sessionOn(connection: MysqlConnection): Promise<MysqlSession> {
     system: SYSTEM,
     product: isMariadb ? 'MariaDB' : 'MySQL',
     dialect: dialectOf(sqlMode ?? ''),
-    tableNaming: { ignoresCase: foldsNames !== '0', mostCharacters: 64 },
-    columnNaming: { ignoresCase: true, mostCharacters: 64 },
+    tableNaming: { ignoresCase: foldsNames !== '0', ...NAMING },
+    columnNaming: { ignoresCase: true, ...NAMING, fold: (name) => name.toLowerCase() },
     definitionsCommit: true,
     canOverwrite: true,
     widensFloats: true,

@@ -20,6 +20,7 @@ export function plannedFile(file: TextFile, plan: Plan): InspectedFile {
   return {
     columns: plan.columns.map(({ name, type, nullable }) => ({ name, type, nullable })),
     rows: plan.rows,
+    respelt: plan.columns.flatMap(({ name, convert }) => (convert ? name : [])),
     notes: Object.entries({ 'above the data': plan.layout.rowsAbove, 'empty or in the footer': plan.passedOver })
       .filter(([, count]) => count > 0)
       .map(
