@@ -53,7 +53,11 @@ async function judge(objects: Imported[], texts: Map<string, string>): Promise<v
     const judged = objects.filter(({ kind, reasons }) => kinds.includes(kind) && reasons.size === 0);
     for (const { file: path, reasons } of judged) {
       const problems = await problemsOf(path, (found) => {
-        project ??= readProject(sources, undefined, components, found);
+        if (!project) {
+          project = readProject(sources, undefined, components, found);
+          // A file that has been read need not be searched for each name.
+          project.catalog.names([]);
+        }
         const file = project.catalog.file(path);
         return file && validateFile(file, project, workspace, undefined, found);
       });

@@ -10,12 +10,14 @@ function isEmpty(value: unknown): boolean {
 export function pruned(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(pruned);
   if (typeof value !== 'object' || value === null) return value;
-  const kept: [string, unknown][] = [];
-  for (const [key, each] of Object.entries(value)) {
-    const inner = pruned(each);
-    if (!isEmpty(inner)) kept.push([key, inner]);
+  const kept: Record<string, unknown> = {};
+  for (const key in value) {
+    const inner = pruned((value as typeof kept)[key]);
+    if (isEmpty(inner)) continue;
+    if (key === '__proto__') Object.defineProperty(kept, key, { value: inner, enumerable: true });
+    else kept[key] = inner;
   }
-  return Object.fromEntries(kept);
+  return kept;
 }
 
 /** Puts on one line whatever fits there, below the file's own keys. Gives the width that the node would have on one. */

@@ -87,8 +87,9 @@ const longPort = z
   })
   .refine(({ value, variable }) => !value || !variable, 'Give "value" or "variable", not both.');
 
+// The map comes first, since a union that fails, as `formula` would on one, is slow to say why.
 export const ports: z.ZodType<Port[]> = z
-  .record(z.string(), z.union([formula.transform((value): z.output<typeof longPort> => ({ value })), longPort]))
+  .record(z.string(), z.union([longPort, formula.transform((value): z.output<typeof longPort> => ({ value }))]))
   .transform((columns) =>
     Object.entries(columns).map(([name, { value, variable, type, on_error }]) => ({
       name,

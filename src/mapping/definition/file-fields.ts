@@ -52,9 +52,9 @@ export const declaredColumns: z.ZodType<DeclaredColumn[]> = z
       .record(
         z.string(),
         z.union([
+          longColumn,
           columnType.transform((type): LongColumn => ({ type })),
           z.null().transform((): LongColumn => ({})),
-          longColumn,
         ]),
       )
       .transform((columns) => Object.entries(columns).map(([name, column]) => withType(name, column))),
