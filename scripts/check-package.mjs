@@ -24,7 +24,11 @@ function megabytesIn(folder) {
 }
 
 function install(folder, source) {
-  writeFileSync(join(folder, 'package.json'), '{"private": true}');
+  writeFileSync(
+    join(folder, 'package.json'),
+    JSON.stringify({ private: true, allowScripts: { 'better-sqlite3': true } }),
+  );
+  writeFileSync(join(folder, '.npmrc'), 'allow-git=root\n');
   const said = run(folder, 'npm', 'install', '--no-audit', '--no-fund', source);
   console.log(said.trim().replace(/^/gm, '  '));
   assert.doesNotMatch(said, /EBADENGINE/);
@@ -56,7 +60,7 @@ async function tryServer(project, millrace) {
     await page.goto(`${new URL(url).origin}/#/design/workflows/payments.yaml`);
     await page.locator('.react-flow__node', { hasText: 'enough' }).click();
     await page.getByText('The fewest rows that will do.').waitFor();
-    await page.getByRole('button', { name: 'Run…' }).click();
+    await page.getByRole('link', { name: 'Run…' }).click();
     await page.getByRole('dialog').locator('[type=submit]').click();
     for (let status = 'STARTED', tries = 0; status !== 'SUCCEEDED'; tries++) {
       assert.ok(tries < 90 && status !== 'FAILED', `The server's run is ${status}.`);
