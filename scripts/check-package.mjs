@@ -61,7 +61,7 @@ async function tryServer(project, millrace) {
     await page.locator('.react-flow__node', { hasText: 'enough' }).click();
     await page.getByText('The fewest rows that will do.').waitFor();
     await page.getByRole('link', { name: 'Run…' }).click();
-    await page.getByRole('dialog').locator('[type=submit]').click();
+    for (const name of ['Run', 'Start']) await page.getByRole('button', { name, exact: true }).click();
     for (let status = 'STARTED', tries = 0; status !== 'SUCCEEDED'; tries++) {
       assert.ok(tries < 90 && status !== 'FAILED', `The server's run is ${status}.`);
       await page.waitForTimeout(1000);
