@@ -48,7 +48,14 @@ export function asBadCall<Result>(work: () => Result, where = ''): Result {
 export const kindOf = (error: unknown): FailureKind | undefined => (error instanceof Failure ? error.kind : undefined);
 
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  if (!(error instanceof Error)) return String(error);
+  const { code, syscall, path } = error as Error & { code?: string; syscall?: string; path?: string };
+  // Node does not say which file a write was to, and reports a read-only disk as a missing folder.
+  if (code === 'ENOSPC' && syscall && path === undefined)
+    return `${error.message}: the disk of the destination, the project or the temporary folder (TMPDIR) is full`;
+  if (code === 'ENOENT' && syscall === 'mkdir')
+    return `${path} cannot be made: the folder above it is read-only or missing`;
+  return error.message;
 }
 
 /** The `code` that Node and database drivers put on their errors. */

@@ -9,7 +9,11 @@ export class DuckdbError extends Failure {}
 
 function rethrow(error: unknown): never {
   // What follows the first paragraph quotes generated SQL and temporary files.
-  const [complaint = ''] = messageOf(error).split(/\n\n|\nLINE \d/);
+  const [complaint = ''] = messageOf(error)
+    .replace(/Async write failed.*?"exception_message":"(.*?)","errno".*/s, (_, said: string) =>
+      said.replaceAll('\\"', '"'),
+    )
+    .split(/\n\n|\nLINE \d/);
   const line = complaint.replace(/^Failed to extract statements: /, '').replace(/\s*\n\s*/g, ' ');
   throw new DuckdbError(/[.?!]$/.test(line) ? line : `${line}.`);
 }

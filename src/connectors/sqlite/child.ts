@@ -107,7 +107,7 @@ export class SqliteChild {
       if (fix) return this.calls.shift()?.reject(new Failure(problem, fix));
       const isFileFault = /^SQLITE_(NOTADB|CANTOPEN|CORRUPT|READONLY)/.test(code ?? '');
       const advice = isFileFault
-        ? `Check that ${this.path} is a sound SQLite database, and its permissions.`
+        ? `Check that ${this.path} is a sound SQLite database, and that neither it nor its folder is read-only.`
         : undefined;
       return this.calls.shift()?.reject(new Failure(`SQLite says: ${problem}.`, advice));
     }
