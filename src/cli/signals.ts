@@ -1,3 +1,4 @@
+import { steadyNow } from '../connectors/local/clocks.ts';
 import type { Stopping } from '../runtime/observer.ts';
 import { write } from './output.ts';
 
@@ -13,8 +14,8 @@ export async function withInterruptions<Result>(work: (interruptions: Stopping) 
   const onSignal = (signal: NodeJS.Signals): void => {
     // Node undoes what nohup has set up, and leaves this as the sign of it.
     if (signal === 'SIGHUP' && !hasTerminal) return;
-    if (Date.now() - lastSignal < ECHO_WINDOW) return;
-    lastSignal = Date.now();
+    if (steadyNow() - lastSignal < ECHO_WINDOW) return;
+    lastSignal = steadyNow();
     if (abort.signal.aborted) process.exit(1);
     if (stop.signal.aborted) abort.abort();
     else if (signal === 'SIGINT' && !process.stderr.isTTY)

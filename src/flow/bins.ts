@@ -1,4 +1,5 @@
 // Gathers items into bins, for the processors that merge many into one.
+import { steadyNow } from '../connectors/local/clocks.ts';
 import type { Item } from './item.ts';
 import type { Step } from './processor.ts';
 import { Pile } from './store/pile.ts';
@@ -59,7 +60,7 @@ export class Bins {
         bin.items.shelve();
       }
     }
-    const now = Date.now();
+    const now = steadyNow();
     for (const item of items) {
       step.hold(item);
       if (this.rules.defragments) this.addFragment(item, now, step);
@@ -75,7 +76,7 @@ export class Bins {
       if (bin.entries >= leastEntries && bin.size >= leastSize) this.close(bin, 'MIN_THRESHOLD_REACHED');
       else if (isLast && mostAge < Infinity) this.close(bin, 'TIMEOUT');
     }
-    return this.left(Date.now(), step);
+    return this.left(steadyNow(), step);
   }
 
   private pack(item: Item, now: number): void {

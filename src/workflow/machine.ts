@@ -114,6 +114,10 @@ export class Machine {
       raiseFromOutside(this.run, event.event);
       return;
     }
+    if (event.type === 'clockSet') {
+      for (const node of this.run.nodes.values()) if (node.live) keepDurations(node, event.by);
+      return;
+    }
     if (event.type === 'drain') {
       this.run.isDraining = true;
       return;
@@ -168,6 +172,22 @@ function workSucceeded(node: Node, { outputs = [], returned = [], ...rows }: Wor
     );
     bodyEnded(node, { status: 'SUCCEEDED' });
   });
+}
+
+/** Time-outs, pauses between tries and timers for a duration move with the clock. A timer until a time does not. */
+function keepDurations(node: Node, by: number): void {
+  const { plan, state } = node;
+  if (node.deadline !== undefined) node.deadline += by;
+  const isTimer = plan.kind === 'timer' && state.phase !== 'backoff';
+  if (
+    node.waiting === 'alarm' &&
+    state.wakeAt !== undefined &&
+    !(isTimer && (plan.options as { until?: unknown }).until)
+  ) {
+    node.edit().wakeAt = state.wakeAt + by;
+    if (isTimer) state.checkpoint = { ...(state.checkpoint as object), until: state.wakeAt };
+  }
+  node.run.wait(node, node.waiting);
 }
 
 function ring(node: Node): void {

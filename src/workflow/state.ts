@@ -127,6 +127,8 @@ export type RunEvent = { at: number } & (
   | { type: 'resume'; retry: boolean }
   /** The host is about to leave, so no more tasks start. */
   | { type: 'drain' }
+  /** The clock was set forwards or back by so many milliseconds, which have not passed. */
+  | { type: 'clockSet'; by: number }
   | { type: 'halt'; status: 'STOPPED' | 'ABORTED'; reason: string }
   | { type: 'haltTask'; path: string; status: 'STOPPED' | 'ABORTED' }
   | { type: 'raise'; event: string }

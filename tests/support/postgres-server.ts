@@ -31,9 +31,9 @@ export async function startPostgres(settings = {}) {
     get pid() {
       return Number.parseInt(readFileSync(join(folder, 'data/postmaster.pid'), 'utf8'), 10);
     },
-    /** As a crash would. `meanwhile` runs while it is down. */
-    async restart(meanwhile = () => undefined) {
-      run('pg_ctl', 'stop', '-w', '-m', 'immediate');
+    /** By default as a crash would. `meanwhile` runs while it is down. */
+    async restart(meanwhile = () => undefined, mode = 'immediate') {
+      run('pg_ctl', 'stop', '-w', '-m', mode);
       await meanwhile();
       run('pg_ctl', 'start', '-w', '-l', 'log', '-o', options.join(' '));
     },

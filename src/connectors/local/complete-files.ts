@@ -71,11 +71,14 @@ export class CompleteFiles {
 
       const earlier = this.seen.get(path);
       const print = fingerprint(stats);
-      const sighting = earlier?.fingerprint === print ? earlier : { fingerprint: print, since: Date.now() };
+      const sighting = earlier?.fingerprint === print ? earlier : { fingerprint: print, since: performance.now() };
       seen.set(path, sighting);
       // The change time, unlike the modification time, cannot be set back by the program that copies the file.
-      const quietSince = folder.isRemote ? sighting.since : Math.min(sighting.since, stats.ctimeMs);
-      const left = quietSince + Math.max(this.settle, CLOCK_TICK) - writers.at;
+      const quietFor = Math.max(
+        writers.began - sighting.since,
+        folder.isRemote ? -Infinity : writers.at - stats.ctimeMs,
+      );
+      const left = Math.max(this.settle, CLOCK_TICK) - quietFor;
 
       const target = isLink ? quietly(() => realpathSync.native(path)) : undefined;
       if (isWritten(writers, target ?? join(folder.real, basename(path)))) {
@@ -93,6 +96,8 @@ export class CompleteFiles {
 
 interface Writers {
   at: number;
+  /** These two are counted from the start of the process, so that setting the clock does not move them. */
+  began: number;
   ended: number;
   /** From the real path of each open file to its descriptors' links in /proc. */
   descriptors: Map<string, string[]>;
@@ -102,8 +107,8 @@ let latest: Writers | undefined;
 
 /** Sees the processes that this user may inspect, on Linux. For any other writer, the settling time is the guard. */
 function recentWriters(): Writers {
-  if (latest && Math.abs(Date.now() - latest.ended) < SCAN_LIFE) return latest;
-  const at = Date.now();
+  if (latest && performance.now() - latest.ended < SCAN_LIFE) return latest;
+  const [at, began] = [Date.now(), performance.now()];
   const descriptors = new Map<string, string[]>();
   for (const pid of quietly(() => readdirSync('/proc')) ?? []) {
     if (!/^\d+$/.test(pid)) continue;
@@ -116,7 +121,7 @@ function recentWriters(): Writers {
       descriptors.set(target, links);
     }
   }
-  latest = { at, ended: Date.now(), descriptors };
+  latest = { at, began, ended: performance.now(), descriptors };
   return latest;
 }
 

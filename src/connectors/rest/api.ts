@@ -1,4 +1,5 @@
 // Asks an API for one page: logs in, waits when it is told to, and tries again after a passing fault.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatDuration } from '../../common/duration.ts';
 import { Failure } from '../../common/failure.ts';
@@ -6,6 +7,7 @@ import type { ConnectionSettings } from '../connector.ts';
 import type { Opening } from '../database.ts';
 import { isWebUrl, shown } from '../http/address.ts';
 import { type HttpRequest, sendRequest } from '../http/client.ts';
+import { steadyNow } from '../local/clocks.ts';
 import { tokenIn, tokenRequest } from './oauth.ts';
 import type { RestOptions } from './options.ts';
 import type { Reply } from './page.ts';
@@ -52,7 +54,7 @@ export class Api {
     const { settings, options } = this.opening;
     const { oauth } = options;
     if (!oauth) return this.send(request, settings);
-    const isFresh = !this.token || Date.now() >= this.token.expires;
+    const isFresh = !this.token || steadyNow() >= this.token.expires;
     if (isFresh) {
       const { ca, verify_certificate, timeout } = settings.options;
       const server = {

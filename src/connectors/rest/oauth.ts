@@ -1,6 +1,8 @@
 // OAuth 2's client credentials grant (RFC 6749, section 4.4).
+
 import { Failure } from '../../common/failure.ts';
 import type { HttpRequest } from '../http/client.ts';
+import { steadyNow } from '../local/clocks.ts';
 import type { RestOptions } from './options.ts';
 
 type Grant = Partial<NonNullable<RestOptions['oauth']>>;
@@ -40,5 +42,5 @@ export function tokenIn(body: Buffer, url: string): { value: string; expires: nu
     throw new Failure(`The reply of ${url} has no "access_token".`, 'Check "token_url".');
   }
   const seconds = Number(reply.expires_in) || Number.POSITIVE_INFINITY;
-  return { value: reply.access_token, expires: Date.now() + seconds * 1000 * SAFE_SHARE, refresh: reply.refresh_token };
+  return { value: reply.access_token, expires: steadyNow() + seconds * 1000 * SAFE_SHARE, refresh: reply.refresh_token };
 }

@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { steadyNow } from '../../connectors/local/clocks.ts';
 
 const LONGEST_TIMER = 2 ** 31 - 1;
 
@@ -14,7 +15,7 @@ export class Alarm {
 
   /** Always lets the event loop turn. */
   async until(time: number): Promise<void> {
-    const delay = time - Date.now();
+    const delay = time - steadyNow();
     if (!this.hasRung && delay > 0) {
       let timer: NodeJS.Timeout | undefined;
       await new Promise<void>((resolve) => {

@@ -1,4 +1,5 @@
 import { Cron } from 'croner';
+import { steadyNow } from '../../connectors/local/clocks.ts';
 import type { ProcessorPlan } from '../definition/plan.ts';
 
 const POLL_EVERY = 60_000;
@@ -25,9 +26,17 @@ export class Clock {
   ) {
     const cron = isWatching && schedule?.cron !== undefined ? new Cron(schedule.cron, { timezone }) : undefined;
     const every = isWatching ? (schedule?.every ?? declaration.pollEvery ?? POLL_EVERY) : Infinity;
-    this.next = (now) => (cron ? (cron.nextRun(new Date(now))?.getTime() ?? Infinity) : now + every);
+    let [slot, dueAt] = [0, 0];
+    this.next = (now) => {
+      if (!cron) return now + every;
+      if (now < dueAt) return dueAt;
+      // A slot does not come again when the clock is set back.
+      slot = cron.nextRun(new Date(Math.max(Date.now(), slot)))?.getTime() ?? Infinity;
+      dueAt = now + slot - Date.now();
+      return dueAt;
+    };
     this.isPaced = isWatching && schedule !== undefined && schedule.every !== 0;
-    if (cron) this.restUntil = this.next(Date.now());
+    if (cron) this.restUntil = this.next(steadyNow());
   }
 
   wake(): void {
@@ -42,12 +51,12 @@ export class Clock {
   }
 
   polled(againIn: number | undefined): void {
-    const now = Date.now();
+    const now = steadyNow();
     this.pollAt = Math.min(this.pollAt, this.next(now), now + (againIn ?? Infinity));
   }
 
   consumed(rest: number, againIn: number | undefined): void {
-    const now = Date.now();
+    const now = steadyNow();
     this.consumedAt = now;
     this.restUntil = Math.max(now + rest, this.isPaced ? this.next(now) : 0);
     this.wantsIdle = true;
@@ -63,6 +72,6 @@ export class Clock {
   }
 
   idleIn(delay = Infinity): void {
-    this.idleAt = Math.min(this.idleAt, Date.now() + delay);
+    this.idleAt = Math.min(this.idleAt, steadyNow() + delay);
   }
 }

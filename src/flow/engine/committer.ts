@@ -1,4 +1,5 @@
 import { messageOf } from '../../common/failure.ts';
+import { steadyNow } from '../../connectors/local/clocks.ts';
 import { isDiskFull } from '../store/database.ts';
 import type { FlowStore } from '../store/flow-store.ts';
 
@@ -43,7 +44,7 @@ export class Committer {
       if (!this.isPaused) this.log(`Paused until there is room on the disk: ${messageOf(error)}`);
       this.isPaused = true;
     }
-    this.last = Date.now();
+    this.last = steadyNow();
   }
 
   giveUp(error: unknown): void {

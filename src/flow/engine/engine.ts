@@ -1,7 +1,9 @@
 // Runs a flow: passes over its processors in order, starting every step that is due, until it is drained or stopped.
+
 import { setMaxListeners } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { BadCall, Failure, messageOf } from '../../common/failure.ts';
+import { steadyNow } from '../../connectors/local/clocks.ts';
 import type { FlowPlan } from '../definition/plan.ts';
 import type { Worker } from '../processor.ts';
 import { lockFlow } from '../store/database.ts';
@@ -116,9 +118,9 @@ class Engine implements Surroundings {
     const { nodes, committer, host } = this;
     const housekeeping = new Housekeeping(nodes, this.store, this.plan.provenance);
     while (!host.stop.aborted && !host.abort.aborted && this.fault === undefined) {
-      const now = Date.now();
+      const now = steadyNow();
       let hasStarted = false;
-      for (const node of committer.isPaused ? [] : nodes) while (node.advance(Date.now())) hasStarted = true;
+      for (const node of committer.isPaused ? [] : nodes) while (node.advance(steadyNow())) hasStarted = true;
       if (now >= committer.dueAt) committer.commit();
       if (!committer.isPaused && housekeeping.run(now)) continue;
       const isQuiet = !hasStarted && !committer.isPaused && nodes.every(({ running }) => running === 0);
@@ -157,8 +159,8 @@ class Engine implements Surroundings {
   }
 
   private async untilIdle(longest: number, mayWait: () => boolean): Promise<void> {
-    const deadline = Date.now() + longest;
-    while (this.nodes.some(({ running }) => running > 0) && Date.now() < deadline && mayWait()) {
+    const deadline = steadyNow() + longest;
+    while (this.nodes.some(({ running }) => running > 0) && steadyNow() < deadline && mayWait()) {
       try {
         this.committer.commit();
       } catch (error) {

@@ -1,3 +1,4 @@
+import { steadyNow } from '../../connectors/local/clocks.ts';
 import type { Item } from '../item.ts';
 import type { FlowStore } from '../store/flow-store.ts';
 import type { Pile } from '../store/pile.ts';
@@ -62,7 +63,7 @@ export class Fates {
 
   apply(): void {
     const deferred = new Map<Queue, Map<number, Item[]>>();
-    const [now, { tickets, fates }] = [Date.now(), this];
+    const [now, { tickets, fates }] = [steadyNow(), this];
     for (let index = 0; index < tickets.length; index++) {
       const [ticket, fate] = [tickets[index] as Ticket, fates[index] as number];
       const queue = ticket.segment?.queue;

@@ -24,7 +24,7 @@ export class Housekeeping {
     const { nodes, store } = this;
     if (now < this.dueAt) return false;
     this.dueAt = now + EVERY;
-    for (const { inbox } of nodes) inbox.expire(now);
+    for (const { inbox } of nodes) inbox.expire();
     try {
       if (answerRequests(store)) placeQueues(nodes, store);
       if (now >= this.pruneAt) {

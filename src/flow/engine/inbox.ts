@@ -31,7 +31,7 @@ export class Inbox {
   }
 
   take(most: number, now: number): Item[] {
-    this.expire(now);
+    this.expire();
     const taken: Item[] = [];
     const ready = this.open().filter((queue) => queue.hasReady(now));
     for (const queue of ready) queue.sort();
@@ -46,7 +46,8 @@ export class Inbox {
     return Math.min(...firsts.map((segment) => segment?.notBefore ?? Infinity));
   }
 
-  expire(now: number): void {
+  expire(): void {
+    const now = Date.now();
     for (const { queue, expire } of this.routes) {
       if (expire === 0) continue;
       const ids: number[] = [];

@@ -1,5 +1,7 @@
 // One processor in a running flow: when it may take a step, and what follows from each.
+
 import { Failure, messageOf } from '../../common/failure.ts';
+import { steadyNow } from '../../connectors/local/clocks.ts';
 import type { ProcessorPlan } from '../definition/plan.ts';
 import type { Item } from '../item.ts';
 import type { Step, Worker } from '../processor.ts';
@@ -183,7 +185,7 @@ export class Node implements Owner {
     this.running++;
     task()
       .catch((error: unknown) => {
-        this.clock.restUntil = Date.now() + this.troubles.stumbled(error);
+        this.clock.restUntil = steadyNow() + this.troubles.stumbled(error);
       })
       .catch(this.flow.crash)
       .finally(() => {

@@ -1,4 +1,5 @@
 // What a step has sent. It becomes segments and provenance, which join the queues only when the step ends.
+import { steadyNow } from '../../connectors/local/clocks.ts';
 import type { Content } from '../content.ts';
 import type { Item } from '../item.ts';
 import type { FragmentCounts } from '../store/codec.ts';
@@ -126,7 +127,7 @@ export class Outbox {
     }
     for (const [delay, group] of byDelay) {
       for (const segment of this.stage(group, route.queue, parcel)) {
-        segment.notBefore = delay && Date.now() + delay;
+        segment.notBefore = delay && steadyNow() + delay;
         segment.isAwaited = route.isBounded;
       }
     }

@@ -1,5 +1,7 @@
 // Gives items to a processor's worker, and turns what it throws into retries and failures.
+
 import { messageOf } from '../../common/failure.ts';
+import { steadyNow } from '../../connectors/local/clocks.ts';
 import type { Item } from '../item.ts';
 import type { Worker } from '../processor.ts';
 import { isDiskFull } from '../store/database.ts';
@@ -16,7 +18,7 @@ export function workOnEach(
   step: Transaction,
   signal: AbortSignal,
 ): Promise<void> | undefined {
-  const deadline = Date.now() + TIME_SLICE;
+  const deadline = steadyNow() + TIME_SLICE;
   const failed = (item: Item, error: unknown): void => {
     if (isDiskFull(error) || signal.aborted) throw error;
     step.undo();
@@ -46,7 +48,7 @@ export function workOnEach(
     const item = items[index] as Item;
     await pending.catch((error: unknown) => failed(item, error));
     ended(item);
-    return Date.now() > deadline || signal.aborted ? putBack(index + 1) : from(index + 1);
+    return steadyNow() > deadline || signal.aborted ? putBack(index + 1) : from(index + 1);
   };
   const putBack = (first: number): undefined => {
     for (const item of items.slice(first)) step.fates.putBack(ticketOf(item));

@@ -1,8 +1,10 @@
 // Finds the files of a folder that pass the filters and are complete, and hands them out in batches.
+
 import { type Dirent, readdirSync, realpathSync, type Stats } from 'node:fs';
 import { sep } from 'node:path';
 import type * as z from 'zod';
 import { codeOf, Failure, messageOf } from '../../common/failure.ts';
+import { steadyNow } from '../../connectors/local/clocks.ts';
 import { CompleteFiles, fingerprint, statIfThere } from '../../connectors/local/complete-files.ts';
 import type { FolderWatch } from '../../connectors/local/folder-watch.ts';
 import type { ProcessorContext, Step } from '../processor.ts';
@@ -70,7 +72,7 @@ export class Listing {
   /** The next files, oldest first. */
   next(most: number, step: Step, mostBytes = MOST_BATCH_BYTES): ListedFile[] {
     if (this.backlog.length === 0) this.list(step);
-    const isStale = Date.now() - this.judgedAt > VERDICT_LIFE;
+    const isStale = steadyNow() - this.judgedAt > VERDICT_LIFE;
     const batch: ListedFile[] = [];
     for (let bytes = 0; batch.length < most && bytes < mostBytes && this.backlog.length > 0; ) {
       const file = this.backlog.pop() as ListedFile;
@@ -85,13 +87,13 @@ export class Listing {
   askAgain(step: Step): void {
     if (this.backlog.length > 0) step.again(0);
     else if (this.hasChanged) this.context.wake();
-    if (this.retryAt < Infinity) step.again(Math.max(0, this.retryAt - Date.now()));
+    if (this.retryAt < Infinity) step.again(Math.max(0, this.retryAt - steadyNow()));
   }
 
   /** Has a file that has changed meanwhile judged again. */
   postpone(file: ListedFile): void {
     this.unsettled?.set(file.path, file);
-    this.retryAt = Math.min(this.retryAt, Date.now() + this.options.settle_time);
+    this.retryAt = Math.min(this.retryAt, steadyNow() + this.options.settle_time);
   }
 
   /** Logs a thing once. */
@@ -118,7 +120,7 @@ export class Listing {
     this.hasChanged = false;
     const candidates = this.unsettled ?? this.walk(step);
     const { complete, open, settling, retryIn = Infinity } = this.complete.judge(candidates.keys());
-    const now = Date.now();
+    const now = steadyNow();
     this.judgedAt = now;
     this.retryAt = now + retryIn;
     if (!context.isWatching) {
@@ -130,7 +132,7 @@ export class Listing {
       if (awaited.length === 0) this.retryAt = Infinity;
     }
     for (const { path, stats } of complete) {
-      const age = Math.max(0, now - stats.mtimeMs);
+      const age = Math.max(0, Date.now() - stats.mtimeMs);
       if (stats.size < options.minimum_file_size || stats.size > (options.maximum_file_size ?? Infinity)) continue;
       if (age > (options.maximum_file_age ?? Infinity) || rules.isWanted?.(path, stats, step) === false) continue;
       const { name, within, folder, isLink } = candidates.get(path) as Candidate;

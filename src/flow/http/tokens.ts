@@ -1,7 +1,9 @@
 // Gets OAuth 2 tokens (RFC 6749). They are kept in memory only.
+
 import { buffer } from 'node:stream/consumers';
 import { Failure } from '../../common/failure.ts';
 import { sendRequest } from '../../connectors/http/client.ts';
+import { steadyNow } from '../../connectors/local/clocks.ts';
 import { tokenIn, tokenRequest } from '../../connectors/rest/oauth.ts';
 import type { ServiceContext } from '../processor.ts';
 import { stated } from '../remote/s3.ts';
@@ -41,7 +43,7 @@ export async function tokenSource(options: TokenOptions, context: ServiceContext
 
   return {
     async current() {
-      if (token && Date.now() < token.expires - options.refresh_window) return token.value;
+      if (token && steadyNow() < token.expires - options.refresh_window) return token.value;
       asking ??= ask().finally(() => {
         asking = undefined;
       });

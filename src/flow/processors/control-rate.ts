@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Failure } from '../../common/failure.ts';
+import { steadyNow } from '../../connectors/local/clocks.ts';
 import { text } from '../../definition/fields.ts';
 import { choice, dataSize, parseDataSize, period, whole } from '../fields.ts';
 import type { Item } from '../item.ts';
@@ -97,7 +98,7 @@ export const controlRate = defineProcessor({
     let sweepAt = 0;
     return {
       each(item, step) {
-        const now = Date.now();
+        const now = steadyNow();
         if (now > sweepAt) {
           for (const [key, { passed }] of windows) if ((passed.at(-1)?.until ?? 0) <= now) windows.delete(key);
           sweepAt = now + duration;

@@ -1,5 +1,7 @@
 // The work of merge_record.
+
 import { Failure } from '../../common/failure.ts';
+import { steadyNow } from '../../connectors/local/clocks.ts';
 import { withScratch } from '../../connectors/scratch.ts';
 import { type Bin, Bins } from '../bins.ts';
 import type { Item } from '../item.ts';
@@ -75,7 +77,7 @@ export async function recordMerger(options: MergeRecordOptions, context: Process
     const unique = options.attribute_strategy === 'Keep All Unique Attributes' ? uniqueAttributes(items) : undefined;
     const facts = {
       'merge.count': String(items.length),
-      'merge.bin.age': String(Date.now() - openedAt),
+      'merge.bin.age': String(steadyNow() - openedAt),
       'merge.reason': reason,
     };
     const merged = step.create(items, { ...unique, ...attributes, ...facts }, content);

@@ -1,8 +1,10 @@
 // The requests of NiFi's site-to-site protocol over HTTP.
+
 import { text as textOf } from 'node:stream/consumers';
 import { Failure } from '../../common/failure.ts';
 import { suggest } from '../../common/nearest.ts';
 import { type HttpReply, type HttpRequest, sendRequest } from '../../connectors/http/client.ts';
+import { steadyNow } from '../../connectors/local/clocks.ts';
 import type { Transport } from '../http/transport.ts';
 import type { ServiceContext } from '../processor.ts';
 import type { RemotePortOptions } from '../processors/remote-ports.ts';
@@ -49,11 +51,11 @@ export class SiteToSite {
 
   /** The port's URL on each node of the cluster. */
   async ports(): Promise<string[]> {
-    if (this.known && Date.now() < this.known.at + REFRESH) return this.known.ports;
+    if (this.known && steadyNow() < this.known.at + REFRESH) return this.known.ports;
     let fault: unknown;
     for (const api of this.options.urls.split(',').map(apiOf)) {
       try {
-        this.known = { ports: await this.portsAt(api), at: Date.now() };
+        this.known = { ports: await this.portsAt(api), at: steadyNow() };
         return this.known.ports;
       } catch (error) {
         fault = error;

@@ -1,7 +1,9 @@
 // Keeps a processor's databases open from one item to the next.
+
 import { Failure } from '../../common/failure.ts';
 import { openDatabase } from '../../connectors/connect.ts';
 import type { Database, SqlAccess, TableEntry } from '../../connectors/database.ts';
+import { steadyNow } from '../../connectors/local/clocks.ts';
 import type { Column } from '../../connectors/types.ts';
 import type { SqlDialect } from '../../language/sql/dialect.ts';
 import { SourceTables } from '../../replicate/source-tables.ts';
@@ -40,11 +42,11 @@ export class Connection {
 
   async table(name: string): Promise<Table> {
     const known = this.tables.get(name);
-    if (known && known.until > Date.now()) return known.table;
+    if (known && known.until > steadyNow()) return known.table;
     const entry = (await SourceTables.of(this.database, this.name)).get(name);
     const { columns, key } = await this.database.rowsOf(entry);
     const table = { entry, columns, key, required: await requiredColumns(this.sql, entry), dialect: this.sql.dialect };
-    this.tables.set(name, { table, until: Date.now() + IDLE_MS });
+    this.tables.set(name, { table, until: steadyNow() + IDLE_MS });
     return table;
   }
 }

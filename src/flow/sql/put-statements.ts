@@ -1,7 +1,9 @@
 // The work of put_sql. Items share a transaction while all is well, and the fragments of one item always do.
+
 import { formatDuration } from '../../common/duration.ts';
 import { Failure } from '../../common/failure.ts';
 import type { SqlAccess } from '../../connectors/database.ts';
+import { steadyNow } from '../../connectors/local/clocks.ts';
 import { runScript } from '../../connectors/script.ts';
 import type { Item } from '../item.ts';
 import type { ProcessorContext, Step, Worker } from '../processor.ts';
@@ -73,7 +75,7 @@ export function statementPutter(options: PutSqlOptions, context: ProcessorContex
         units.push([item]);
         continue;
       }
-      const group = waiting.get(id) ?? { items: [], since: Date.now() };
+      const group = waiting.get(id) ?? { items: [], since: steadyNow() };
       waiting.set(id, group);
       held.add(item);
       if (group.items.push(item) < count) continue;
@@ -95,7 +97,7 @@ export function statementPutter(options: PutSqlOptions, context: ProcessorContex
       const limit = options.transaction_timeout;
       if (limit === undefined) return;
       for (const [id, { items, since }] of waiting) {
-        const left = since + limit - Date.now();
+        const left = since + limit - steadyNow();
         if (left > 0) return step.again(left);
         waiting.delete(id);
         const count = `${items.length} of ${items[0]?.get('fragment.count')}`;

@@ -3,10 +3,13 @@ import type { Rehearsal } from '../rehearsal.ts';
 /** Timers count time awake, not the clock's. Looking again this often follows a sleep or a change of the clock. */
 const LONGEST_SLEEP = 60_000;
 
+/** It also rings when the time has passed and the clock does not show it. The machine then decides what is due. */
 function setAlarm(at: number, ring: () => void): () => void {
-  const sleep = (): NodeJS.Timeout => setTimeout(check, Math.max(0, Math.min(at - Date.now(), LONGEST_SLEEP)));
+  const awakeUntil = performance.now() + at - Date.now();
+  const left = (): number => Math.min(at - Date.now(), Math.ceil(awakeUntil - performance.now()) + 1);
+  const sleep = (): NodeJS.Timeout => setTimeout(check, Math.max(0, Math.min(left(), LONGEST_SLEEP)));
   function check(): void {
-    if (Date.now() < at) timer = sleep();
+    if (left() > 0) timer = sleep();
     else ring();
   }
   let timer = sleep();

@@ -1,9 +1,11 @@
 // The embedded host: feeds events to the machine, journals what it decides, then carries that out.
+
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Progress } from '../../connectors/connector.ts';
+import { ClockJumps } from '../../connectors/local/clocks.ts';
 import type { WorkflowPlan } from '../../definition/plan.ts';
 import type { Value } from '../../language/value.ts';
 import type { Store } from '../../store/store.ts';
@@ -56,6 +58,7 @@ export class EmbeddedHost implements AttemptHost {
   private readonly root: TaskState;
   private readonly journal: Journal;
   private readonly alarms: Alarms;
+  private readonly jumps = new ClockJumps();
   private readonly attempts = new Map<string, Attempt>();
   private readonly lines = new Map<string, Line>();
   private readonly turns = new Map<string, Turn>();
@@ -139,10 +142,18 @@ export class EmbeddedHost implements AttemptHost {
     this.send(firstEvent(this.root, saved, !this.hosted.unattended));
   }
 
+  /** Tells the machine if the clock has been set. */
+  private readClock(): number {
+    const at = Date.now();
+    const by = this.workspace.rehearsal ? 0 : this.jumps.take(at);
+    if (by !== 0) this.journal.record(this.machine.step({ type: 'clockSet', at, by }), at);
+    return at;
+  }
+
   private send(untimed: Untimed<RunEvent>): void {
     if (this.closed) return;
     try {
-      const event = { at: Date.now(), ...untimed };
+      const event = { at: this.readClock(), ...untimed };
       this.journal.record(this.machine.step(event), event.at);
     } catch (error) {
       this.crash(error);
@@ -167,6 +178,8 @@ export class EmbeddedHost implements AttemptHost {
 
   private carryOut({ states, logs, commands }: Committed): void {
     for (const command of this.closed ? [] : commands) this.execute(command);
+    // An alarm that was decided before the clock was set must not be left to wait by the old one.
+    if (!this.closed) this.readClock();
     this.hosted.observer.committed?.(states, logs);
     const onlyWaits = (path: string): boolean =>
       this.machine.task(path).plan.kind === 'wait' || this.departed.has(tagOf(this.id, path));

@@ -1,6 +1,8 @@
 // Runs a server's flows itself, each in a process of its own.
+
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import { steadyNow } from '../../connectors/local/clocks.ts';
 import type { Workspace } from '../workspace.ts';
 import { forkProgram } from './children.ts';
 import type { FlowReport } from './flow-host.ts';
@@ -39,7 +41,7 @@ export class FlowProcesses implements FlowRunner {
     for (const [name, order] of this.orders) {
       const kept = this.kept.get(name) ?? { lines: [], failures: 0, retryAt: 0 };
       this.kept.set(name, kept);
-      if (!kept.child && Date.now() >= kept.retryAt) this.start(name, kept, order);
+      if (!kept.child && steadyNow() >= kept.retryAt) this.start(name, kept, order);
     }
   }
 
@@ -69,7 +71,7 @@ export class FlowProcesses implements FlowRunner {
 
   private start(name: string, kept: Kept, order: string): void {
     const child = forkProgram(this.workspace, ['host-flow'], ['ignore', 'ignore', 'ignore', 'ipc']);
-    const startedAt = Date.now();
+    const startedAt = steadyNow();
     let error: string | undefined;
     child.send(JSON.parse(order), () => undefined);
     child.on('message', (report: FlowReport) => {
@@ -87,8 +89,8 @@ export class FlowProcesses implements FlowRunner {
       .then(([code, signal]) => {
         Object.assign(kept, { child: undefined, processors: undefined });
         if (this.orders.get(name) !== order) return;
-        kept.failures = Date.now() - startedAt > LAST_RETRY ? 1 : kept.failures + 1;
-        kept.retryAt = Date.now() + Math.min(FIRST_RETRY * 2 ** (kept.failures - 1), LAST_RETRY);
+        kept.failures = steadyNow() - startedAt > LAST_RETRY ? 1 : kept.failures + 1;
+        kept.retryAt = steadyNow() + Math.min(FIRST_RETRY * 2 ** (kept.failures - 1), LAST_RETRY);
         kept.error = error ?? `Its process ended (${signal ?? code}).`;
         this.log(`The flow "${name}" has stopped, and will be started again: ${kept.error}`);
       });

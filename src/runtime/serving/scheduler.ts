@@ -10,6 +10,8 @@ import type { Starter } from './starter.ts';
 
 /** A slot that is found later than this was missed. */
 const LATENESS = 60_000;
+/** A clock that goes back further was wrong before, and its schedules would stand still until it caught up. */
+const LONGEST_SETBACK = 3 * 3_600_000;
 const MOST_MADE_UP = 1000;
 const REST_OF_CONTINUOUS = 1000;
 
@@ -80,6 +82,7 @@ export class Scheduler {
   }
 
   private async serve(entry: Entry, now: number): Promise<void> {
+    if (entry.position.reached > now + LONGEST_SETBACK) await this.goBack(entry, now);
     const { plan, schedule, position } = entry;
     const isDue = (): boolean => entry.next !== undefined && entry.next <= now;
     if (schedule.continuous ? now < position.reached + REST_OF_CONTINUOUS : !isDue()) return;
@@ -104,7 +107,9 @@ export class Scheduler {
     const { plan, slots, position } = entry;
     if (now < (slots.start ?? now) || now > (slots.end ?? now) || !this.mayStart(entry)) return;
     const [last] = await this.store.listRuns({ limit: 1, workflow: plan.name });
-    const isResting = now < Math.max(position.reached, last?.endedAt ?? 0) + REST_OF_CONTINUOUS;
+    const endedAt = last?.endedAt ?? 0;
+    const isResting =
+      now < Math.max(position.reached, endedAt > now + LONGEST_SETBACK ? 0 : endedAt) + REST_OF_CONTINUOUS;
     if (isResting || last?.live || (await this.starter.isBusyWith(plan.name))) return;
     await this.start(entry, now, `continuous ${plan.name} ${last?.id}`);
     await this.moveOn(entry, now);
@@ -136,6 +141,14 @@ export class Scheduler {
       if (!(error instanceof Failure)) throw error;
       throw new Failure(`"${plan.name}" could not be started, and will be tried again. ${error.problem}`, error.fix);
     }
+  }
+
+  private async goBack(entry: Entry, now: number): Promise<void> {
+    const from = new Date(entry.position.reached).toISOString();
+    this.starter.log(`The clock has gone back from ${from}. The schedule of "${entry.plan.name}" goes on from now.`);
+    const position = { ...entry.position, reached: now };
+    await this.store.writeNote(noteOf(entry.plan), position);
+    standAt(entry, position);
   }
 
   private async moveOn(entry: Entry, reached: number): Promise<void> {

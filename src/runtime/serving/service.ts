@@ -1,7 +1,9 @@
 // All that a server does by itself. The API is one more caller of these parts.
+
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BadCall, Failure, messageOf } from '../../common/failure.ts';
+import { ClockJumps } from '../../connectors/local/clocks.ts';
 import type { WorkflowPlan } from '../../definition/plan.ts';
 import { formatProblem } from '../../definition/problems.ts';
 import type { ServerSettings } from '../../definition/serving.ts';
@@ -40,6 +42,8 @@ export class Service {
   private readonly duties = new Set<Promise<void>>();
   private readonly fileTriggers = new Map<string, AbortController>();
   private loggedErrors = new Set<string>();
+  private readonly jumps = new ClockJumps();
+  private setAhead = 0;
   private isOutOfDate = true;
   private readonly servers: Servers;
   /** Whether another server was there when this one started. */
@@ -73,7 +77,10 @@ export class Service {
 
   /** What is older than this is pruned. */
   get keptSince(): number {
-    return Date.now() - (this.settings.keep_for ?? KEEP_FOR);
+    // A clock that is set far ahead by mistake must not cost the history.
+    const now = Date.now();
+    this.setAhead = Math.max(0, this.setAhead + this.jumps.take(now));
+    return now - this.setAhead - (this.settings.keep_for ?? KEEP_FOR);
   }
 
   /** Reads what it needs, and starts nothing. */

@@ -1,4 +1,5 @@
 import { codeOf, Failure } from '../../common/failure.ts';
+import { steadyNow } from '../../connectors/local/clocks.ts';
 import { type RunningProcess, runningProcesses } from './process-table.ts';
 
 export function signalProcess(pid: number, signal: NodeJS.Signals): void {
@@ -28,8 +29,8 @@ export async function endProcesses(
       pid !== process.pid && (groups.has(group) || (tag !== undefined && tags.has(tag)));
     const targets = table.filter(isTarget);
     if (targets.length === 0) return;
-    if (kill.aborted) killedAt ??= Date.now();
-    if (killedAt !== undefined && Date.now() - killedAt > MOST_KILL_WAIT) {
+    if (kill.aborted) killedAt ??= steadyNow();
+    if (killedAt !== undefined && steadyNow() - killedAt > MOST_KILL_WAIT) {
       throw new Failure(`The task's process ${targets[0]?.pid} cannot be killed.`, 'End it by hand.');
     }
     // What a process starts while it cleans up is left to finish within the grace period.

@@ -5,6 +5,7 @@ import { type ChangeBatch, type ChangeLog, type Following, MustCopyAgain } from 
 import { displayName, sourceLabel, type TableEntry, type TableName } from '../../database.ts';
 import { openUpTo } from '../../key-ranges.ts';
 import { qualified } from '../../loading/sql-text.ts';
+import { steadyNow } from '../../local/clocks.ts';
 import type { ServerParts } from '../../servers/database.ts';
 import { explain, ServerError } from '../../servers/errors.ts';
 import { shortHash } from '../../servers/transaction.ts';
@@ -142,8 +143,8 @@ export function mysqlChangeLog({ connected, reader, openReader, pinned }: Server
             yield batch;
           }
           if (!following.watches && comparePlaces(follower.position, end) >= 0) break;
-          if (!follower.isIdle || Date.now() < quietUntil) continue;
-          quietUntil = Date.now() + IDLE_REPORT_MS;
+          if (!follower.isIdle || steadyNow() < quietUntil) continue;
+          quietUntil = steadyNow() + IDLE_REPORT_MS;
           yield idle();
         }
       } catch (error) {
