@@ -5,6 +5,8 @@ import { appendFileSync, chmodSync, readFileSync, statSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import ssh2 from 'ssh2';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { Bucket } from '../../src/connectors/storage/s3/bucket.ts';
+import { createClient } from '../../src/connectors/storage/s3/client.ts';
 import { program } from '../support/file-servers.ts';
 import { project } from '../support/project.ts';
 import { relay } from '../support/relay.ts';
@@ -168,6 +170,30 @@ describe.skipIf(!s3)('S3', () => {
     expect(await failureOf(tableOf({ ...remote, url: `${remote.url}?secret_access_key=x` }))).toContain(
       'cannot be given',
     );
+  });
+
+  test.each([100, 9 << 20])('takes an object of %i bytes for written when only the answer was lost', async (size) => {
+    const remote = stores.s3();
+    let [isPublishing, hasCut] = [false, false];
+    const port = await relay(
+      new URL(s3.endpoint).port,
+      (chunk) => {
+        if (hasCut || !isPublishing || chunk.includes('100 Continue')) return true;
+        hasCut = true;
+        return false;
+      },
+      (chunk) => {
+        isPublishing ||= /if-none-match/i.test(chunk.toString('latin1', 0, 2000));
+      },
+    );
+    const bucket = new Bucket(
+      createClient({ ...s3, endpoint: `http://127.0.0.1:${port}` }),
+      'tests',
+      new AbortController().signal,
+    );
+    onTestFinished(() => bucket.close());
+    await (await bucket.stage(`${remote.folder}/t`, [Buffer.alloc(size)])).publish(null);
+    expect([hasCut, (await bucket.stat(`${remote.folder}/t`)).size]).toEqual([true, size]);
   });
 
   test('fails a download that is cut short', async () => {

@@ -1,4 +1,5 @@
 // An object appears only when its one request, or the completion of its parts, has succeeded.
+import { createHash } from 'node:crypto';
 import {
   AbortMultipartUploadCommand,
   type CompletedPart,
@@ -6,8 +7,10 @@ import {
   CreateMultipartUploadCommand,
   PutObjectCommand,
   type PutObjectCommandInput,
+  S3ServiceException,
   UploadPartCommand,
 } from '@aws-sdk/client-s3';
+import { Failure } from '../../../common/failure.ts';
 import { type Chunks, type Draft, inPieces, overlapped } from '../storage.ts';
 import type { Bucket } from './bucket.ts';
 
@@ -31,6 +34,34 @@ function condition(over: string | null | undefined): { IfMatch?: string; IfNoneM
   return over === null ? { IfNoneMatch: '*' } : { IfMatch: over };
 }
 
+const md5 = (bytes: Buffer): string => createHash('md5').update(bytes).digest('hex');
+const bare = (tag = ''): string => tag.replaceAll('"', '');
+
+/**
+ * The SDK asks again when an answer is lost, and is then refused because of the very object that it wrote. Taken for
+ * another writer's, that object would have the rows added to it a second time. Its ETag tells, unless it is encrypted.
+ */
+async function publishing(
+  bucket: Bucket,
+  key: string,
+  ownTag: () => string,
+  send: () => Promise<Uploaded>,
+): Promise<Uploaded> {
+  try {
+    return await send();
+  } catch (error) {
+    if (!(error instanceof S3ServiceException)) throw error;
+    const { attempts = 1, httpStatusCode = 0 } = error.$metadata;
+    if (attempts === 1 || ![404, 409, 412].includes(httpStatusCode)) throw error;
+    const found = await bucket.stat(key);
+    if (bare(found?.version) === ownTag()) return { ETag: found?.version, VersionId: found?.versionId };
+    throw new Failure(
+      `${bucket.urlOf(key)} changed while a request to write it went unanswered, so it may have been written.`,
+      'Look at it before you run again.',
+    );
+  }
+}
+
 export async function stageObject(
   bucket: Bucket,
   Key: string,
@@ -46,7 +77,14 @@ export async function stageObject(
     return {
       publish(over) {
         const command = new PutObjectCommand({ ...object, ...options, ...condition(over), Body: first });
-        return bucket.ask('write', Key, (sending) => client.send(command, sending));
+        return bucket.ask('write', Key, (sending) =>
+          publishing(
+            bucket,
+            Key,
+            () => md5(first),
+            () => client.send(command, sending),
+          ),
+        );
       },
       discard: async () => {},
     };
@@ -82,7 +120,10 @@ export async function stageObject(
   return {
     publish(over) {
       const command = new CompleteMultipartUploadCommand({ ...upload, ...condition(over), MultipartUpload: { Parts } });
-      return bucket.ask('write', Key, (sending) => client.send(command, sending));
+      const ownTag = () => `${md5(Buffer.from(Parts.map(({ ETag }) => bare(ETag)).join(''), 'hex'))}-${Parts.length}`;
+      return bucket.ask('write', Key, (sending) =>
+        publishing(bucket, Key, ownTag, () => client.send(command, sending)),
+      );
     },
     discard,
   };
