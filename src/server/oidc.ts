@@ -17,11 +17,21 @@ async function provider({ settings: { oidc }, workspace }: Service): Promise<[cl
   const isLocal = ['localhost', '127.0.0.1', '[::1]'].includes(issuer.hostname);
   const secret = workspace.secrets.resolve(oidc.client_secret) ?? oidc.client_secret;
   const execute = [client.enableNonRepudiationChecks, ...(isLocal ? [client.allowInsecureRequests] : [])];
-  return [await client.discovery(issuer, oidc.client_id, secret, undefined, { execute }).catch(refuse), oidc];
+  // The library would always send the secret in the body, which a provider need not accept.
+  const login: client.ClientAuth = (server, ...request) => {
+    const takesBody = server.token_endpoint_auth_methods_supported?.includes('client_secret_post');
+    return (takesBody ? client.ClientSecretPost : client.ClientSecretBasic)(secret)(server, ...request);
+  };
+  return [await client.discovery(issuer, oidc.client_id, secret, login, { execute }).catch(refuse), oidc];
 }
 
 function refuse(error: unknown): never {
   throw new Denied(401, `The sign-in through the identity provider failed: ${messageOf(error)}.`);
+}
+
+/** An address that the provider has not verified may have been typed in by anyone. */
+function verifiedEmail({ email, email_verified }: Record<string, unknown>): string | undefined {
+  return email_verified === true && typeof email === 'string' ? email : undefined;
 }
 
 export async function beginOidc({ service, gate, reply }: Visit): Promise<void> {
@@ -53,15 +63,19 @@ export async function finishOidc({ service, gate, request, reply }: Visit): Prom
     .catch(refuse);
   const claims = tokens.claims() ?? refuse('it gave no ID token');
 
-  // An address that the provider has not verified may have been typed in by anyone.
-  const email = claims.email_verified === true && typeof claims.email === 'string' ? claims.email : undefined;
+  // In this flow a provider may leave the address and the groups out of the token, and give them only when asked.
+  const isThin = !verifiedEmail(claims) || claims[settings.groups_claim] === undefined;
+  const more = isThin
+    ? await client.fetchUserInfo(configuration, tokens.access_token, claims.sub).catch(() => claims)
+    : claims;
+  const email = verifiedEmail(claims) ?? verifiedEmail(more);
   const held = new Set(
-    [email, claims.sub, ...[claims[settings.groups_claim]].flat()].map(
+    [email, claims.sub, ...[claims[settings.groups_claim] ?? more[settings.groups_claim]].flat()].map(
       (each) => typeof each === 'string' && each.toLowerCase(),
     ),
   );
   const role = ROLES.findLast((each) => settings[each]?.some((name) => held.has(name.toLowerCase())));
-  const shown = email ?? String(claims.preferred_username ?? claims.sub);
+  const shown = email ?? String(claims.preferred_username ?? more.preferred_username ?? claims.sub);
   const audit = (status: number): Promise<void> =>
     gate.access.audit({ at: Date.now(), who: shown, action: 'signIn', target: 'oidc', status, address: request.ip });
   await audit(role ? 302 : 403);

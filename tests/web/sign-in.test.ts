@@ -6,13 +6,14 @@ import { browserTest, openApp } from '../support/browser.ts';
 import { serve } from '../support/server.ts';
 
 /** A provider that signs in whoever `claims` says, with no questions. */
-async function provider(claims) {
+async function provider(claims, profile) {
   const { publicKey, privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
   let nonce;
   const server = createServer((request, reply) => {
     const { pathname, searchParams: asked } = new URL(request.url, issuer);
     const json = (body) => reply.setHeader('content-type', 'application/json').end(JSON.stringify(body));
     if (pathname === '/keys') return json({ keys: [publicKey.export({ format: 'jwk' })] });
+    if (pathname === '/user') return json({ sub: claims.sub, ...profile });
     if (pathname === '/authorize') {
       nonce = asked.get('nonce');
       return reply
@@ -24,9 +25,12 @@ async function provider(claims) {
         issuer,
         authorization_endpoint: `${issuer}/authorize`,
         token_endpoint: `${issuer}/token`,
+        userinfo_endpoint: `${issuer}/user`,
         jwks_uri: `${issuer}/keys`,
       });
     }
+    // It names no way to log in, so it takes only the standard one.
+    if (!request.headers.authorization?.startsWith('Basic ')) return reply.writeHead(401).end();
     const now = Math.floor(Date.now() / 1000);
     const parts = [{ alg: 'RS256' }, { iss: issuer, aud: 'millrace', iat: now, exp: now + 60, nonce, ...claims }];
     const signed = parts.map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
@@ -44,7 +48,8 @@ async function provider(claims) {
 
 browserTest('the printed link, a password and a provider each sign in', async () => {
   const claims = { sub: '1', email: 'ops@example.com', email_verified: false };
-  const oidc = `{issuer: "${await provider(claims)}", client_id: millrace, client_secret: "{secret:OIDC}", admin: ops@example.com, operator: data}`;
+  const profile = {};
+  const oidc = `{issuer: "${await provider(claims, profile)}", client_id: millrace, client_secret: "{secret:OIDC}", admin: ops@example.com, operator: data}`;
   const server = await serve({ 'millrace.yaml': `server: {oidc: ${oidc}}`, '.env': 'OIDC=client-secret' });
   await server.call('PUT', 'users/reader', { role: 'viewer', password: 'a long password' });
   const page = await openApp(server);
@@ -62,4 +67,10 @@ browserTest('the printed link, a password and a provider each sign in', async ()
   await page.goto(`${server.url}/api/v1/oidc/begin`);
   await page.getByRole('link', { name: 'ops' }).waitFor();
   expect((await server.get('users')).users).toContainEqual({ name: 'ops', role: 'operator', signsInWith: 'oidc' });
+
+  Object.assign(profile, { email: 'ops@example.com', email_verified: true });
+  await page.goto(`${server.url}/api/v1/oidc/begin`);
+  expect((await server.get('users')).users).toContainEqual(
+    expect.objectContaining({ role: 'admin', signsInWith: 'oidc' }),
+  );
 });
