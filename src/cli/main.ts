@@ -1,3 +1,4 @@
+import { setDefaultAutoSelectFamilyAttemptTimeout } from 'node:net';
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { BadCall, messageOf } from '../common/failure.ts';
@@ -18,6 +19,8 @@ import { printFailure } from './output.ts';
 
 // Each running DuckDB statement takes one of these threads, and file I/O would wait behind the default four.
 process.env.UV_THREADPOOL_SIZE ??= '32';
+// Node gives each of a host's addresses 250 ms, and so fails on a distant server that has IPv6 too.
+setDefaultAutoSelectFamilyAttemptTimeout(2000);
 
 const EXAMPLES = `
 Examples:

@@ -178,6 +178,16 @@ describe('faults', () => {
     expect(await failureOf(server.read({}, { max_wait: '3h' }, undefined, context))).toBe('Stopped.');
   });
 
+  test.each(['978314400', '7200'])('takes a spent rate limit that resets at %s for a wait', async (reset) => {
+    const headers = { date: 'Mon, 01 Jan 2001 00:00:00 GMT', 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': reset };
+    expect(await failureOf((await api(() => ({ raw: [403, headers, ''] }))).read())).toMatch(/wait of 2h/);
+  });
+
+  test('asks again at no cost when a kept connection turns out to be closed', async () => {
+    const server = await api(({ query }, count) => (count === 2 ? 'drop' : from(query.offset)));
+    expect(await server.ids({ paging: 'offset' }, { retries: 0 })).toEqual(ALL);
+  });
+
   test('tries again after a dropped connection or a 502, but not after a 404', async () => {
     const server = await api(
       (_, count) => [undefined, 'drop', { raw: [502, {}, ''] }, from(0), { raw: [404, {}, 'No such thing'] }][count],

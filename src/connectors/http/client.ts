@@ -4,7 +4,7 @@ import { pipeline, type Readable } from 'node:stream';
 import type { SecureContextOptions } from 'node:tls';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import { formatDuration } from '../../common/duration.ts';
-import { Failure } from '../../common/failure.ts';
+import { codeOf, Failure } from '../../common/failure.ts';
 import type { ConnectionSettings, WorkContext } from '../connector.ts';
 import { loginOf, networkFailure, parseUrl, trustOptions } from '../network.ts';
 import { optionsOf } from '../options.ts';
@@ -161,7 +161,14 @@ function exchange(
     });
     // This one holds from when the socket is connected.
     outgoing.setTimeout(options.timeout ?? 0);
-    outgoing.on('error', reject).on('timeout', () => {
+    outgoing.on('error', (error) => {
+      // A server may close a kept connection just as it is used again. Node leaves it to the caller to ask once more.
+      const isStale = outgoing.reusedSocket && !reply && /^(ECONNRESET|EPIPE)$/.test(codeOf(error) ?? '');
+      if (isStale && !body && /^(GET|HEAD)$/.test(outgoing.method))
+        resolve(exchange(url, options, body, connectTimeout));
+      else reject(error);
+    });
+    outgoing.on('timeout', () => {
       const waited = outgoing.socket?.connecting ? connectTimeout : options.timeout;
       const silence = `${url.host} was silent for ${formatDuration(waited ?? 0)}.`;
       (reply ?? outgoing).destroy(new Failure(silence, 'If it needs longer, raise "timeout" on its connection.'));

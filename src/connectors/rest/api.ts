@@ -13,6 +13,7 @@ import type { RestOptions } from './options.ts';
 import type { Reply } from './page.ts';
 
 const MOST_PAGE_BYTES = 256 << 20;
+const [A_TIME_IN_SECONDS, A_TIME_IN_MILLISECONDS] = [1e8, 1e11];
 const FIRST_DELAY = 250;
 const LONGEST_DELAY = 60_000;
 const PASSING_STATUSES = new Set([408, 425, 429, 500, 502, 503, 504]);
@@ -23,10 +24,15 @@ type Answer = Reply & { problem: string };
 
 /** Milliseconds. A date counts from the server's own, whose clock may differ. */
 function retryAfter({ headers }: Reply): number | undefined {
+  const now = Date.parse(headers.date ?? '') || Date.now();
+  const [remaining, reset] = ['remaining', 'reset'].map((name) =>
+    Number(headers[`x-ratelimit-${name}`] ?? headers[`ratelimit-${name}`]),
+  ) as [number, number];
+  // Some services give the time of the reset, in seconds since 1970, and others the seconds until it.
+  if (headers['retry-after'] === undefined && remaining === 0 && reset < A_TIME_IN_MILLISECONDS)
+    return Math.max(0, reset * 1000 - (reset > A_TIME_IN_SECONDS ? now : 0));
   const written = headers['retry-after']?.trim() ?? '';
-  const wait = /^[\d.]+$/.test(written)
-    ? Number(written) * 1000
-    : Date.parse(written) - (Date.parse(headers.date ?? '') || Date.now());
+  const wait = /^[\d.]+$/.test(written) ? Number(written) * 1000 : Date.parse(written) - now;
   return Number.isNaN(wait) ? undefined : Math.max(0, wait);
 }
 
