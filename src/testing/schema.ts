@@ -132,7 +132,7 @@ export const expectFields = z.strictObject({
   status: status.optional().meta({ description: 'Default SUCCEEDED, or FAILED beside `error` or `dead_letters`.' }),
   error: phrase.optional().meta({ description: "A part of the run's error." }),
   log: phrase.optional().meta({ description: 'A part of the log.' }),
-  takes: duration.optional().meta({ description: 'How long the run takes, in simulated time.' }),
+  takes: duration.optional().meta({ description: 'How long the run takes in simulated time, to the second.' }),
   tasks: named(task, 'By task or hook: a status, or the keys below.'),
   variables: named(matcher, "The workflow's variables at its end."),
   mail: z.array(mailFields).optional().meta({ description: 'Every mail that is sent, in any order.' }),

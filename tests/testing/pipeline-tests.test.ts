@@ -117,6 +117,30 @@ test('a flow gets items and stand-ins, and its loops and retries take no real ti
   await expectToPass(folder, 2);
 });
 
+test("a flow's queries, databases and workflows work within a test", async () => {
+  const folder = project({
+    'w.yaml': 'workflow: w\ntasks: {nap: {timer: 10m}}',
+    'f.yaml': `
+      flow: f
+      connections: {pg: "postgres://db.example.com/x"}
+      services: {r: {csv_reader: }, w: {json_record_set_writer: }}
+      processors:
+        query:
+          query_record: {record_reader: r, record_writer: w, properties: {sums: SELECT sum(b) AS s FROM FLOWFILE}}
+          routes: {sums: run, original: put}
+        put:
+          put_database_record: {record_reader: r, statement_type: insert, database_connection_pooling_service: pg, table_name: t}
+          routes: {success: end, retry: end}
+        run: {run_workflow: {workflow: w}, routes: {success: end}}`,
+    'tests/f.yaml': `
+      test: f
+      run: f
+      given: {sql: {pg: "CREATE TABLE t (a text, b integer)"}, items: {query: "a,b\\nx,1\\ny,2\\n"}}
+      expect: {takes: 10m, routes: {query.sums: ['[{"s":3}]']}, tables: {pg: {t: "a,b\\nx,1\\ny,2"}}}`,
+  });
+  await expectToPass(folder, 1);
+});
+
 test('a mapping takes rows for any source, and shows any step, its rejects and its targets', async () => {
   const folder = project({
     'millrace.yaml': 'connections: {erp: "oracle://u:{secret:ORA}@erp.example.com/x"}\nhooks: {success: {command: no}}',

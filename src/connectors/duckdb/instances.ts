@@ -35,8 +35,8 @@ async function confine(instance: DuckDBInstance): Promise<void> {
   connection.closeSync();
 }
 
-/** `:memory:` gives an instance of its own each time. */
-export async function createInstance(path: string, writable = true): Promise<Lease> {
+/** `:memory:` gives an instance of its own each time. DuckDB lets the files that it may use be set only once. */
+export async function createInstance(path: string, writable = true, confinesItself = false): Promise<Lease> {
   const spill = new Scratch();
   try {
     const instance = await DuckDBInstance.create(path, {
@@ -44,7 +44,7 @@ export async function createInstance(path: string, writable = true): Promise<Lea
       autoinstall_known_extensions: 'false',
       temp_directory: spill.newPath(),
     });
-    await confine(instance);
+    if (!confinesItself) await confine(instance);
     return {
       instance,
       release() {

@@ -21,7 +21,7 @@ const HARMLESS_TABLE_FUNCTIONS = /^(unnest|range|generate_series|json_each|json_
 
 /** It can use these files, and those in the folder. */
 export async function openSandbox(context: WorkContext, files: string[], folder?: string): Promise<Sandbox> {
-  const lease = await createInstance(':memory:');
+  const lease = await createInstance(':memory:', true, true);
   const session = new DuckdbSession(await lease.instance.connect(), context);
   const close = () => {
     session.connection.closeSync();

@@ -74,7 +74,7 @@ export async function judge(expected: Expected, happened: Happened, stage: Stage
   const mismatches = [...endMismatches(expected, happened), ...recordMismatches(ofRun, happened.run, [])];
   const add = (more: Mismatch[]): void => void mismatches.push(...more);
 
-  if (takes !== undefined && takes !== happened.took) {
+  if (takes !== undefined && Math.round(takes / 1000) !== Math.round(happened.took / 1000)) {
     add(at(['takes'], { says: `is ${formatDuration(happened.took)}, and should be ${formatDuration(takes)}.` }));
   }
   for (const [name, wanted] of Object.entries(tasks ?? {})) {
