@@ -98,13 +98,30 @@ function headerOf(columns: Column[], delimiter: number, marked: boolean): Buffer
   return Buffer.from(`${names.join(String.fromCharCode(delimiter))}\n`);
 }
 
+/** Leaves all but the booleans as they are. */
+function booleanSpeller(isBoolean: boolean[]): (wire: Buffer) => Buffer {
+  const sink = new ByteSink();
+  return (wire) => {
+    const field = new WireScanner(wire);
+    let copied = 0;
+    for (let index = 0, start = 0; field.next(); index = field.endsRow ? 0 : index + 1, start = field.position) {
+      if (!isBoolean[index] || field.isNull) continue;
+      sink.copy(wire, copied, start);
+      sink.text(booleanOf(field));
+      copied = field.position - 1;
+    }
+    sink.copy(wire, copied, wire.length);
+    return sink.take();
+  };
+}
+
 function rowEncoder(columns: Column[], delimiter: number, options: CsvOptions): (wire: Buffer) => Buffer {
   const isBoolean = columns.map(({ type }) => type.kind === 'boolean');
   const takesComma = columns.map(({ type }) => options.decimal === ',' && NUMBERS.has(type.kind));
   // A file of one column has no delimiter to show, so no value may seem to hold one.
   const quotedFor = columns.length === 1 ? [delimiter, ...DELIMITERS] : [delimiter];
-  const isWire = delimiter === COMMA && columns.length > 1 && !isBoolean.includes(true) && !takesComma.includes(true);
-  if (isWire) return (wire) => wire;
+  if (delimiter === COMMA && columns.length > 1 && !takesComma.includes(true))
+    return isBoolean.includes(true) ? booleanSpeller(isBoolean) : (wire) => wire;
 
   const sink = new ByteSink();
   return (wire) => {

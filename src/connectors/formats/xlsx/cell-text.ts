@@ -5,6 +5,11 @@ import { decodeXml } from './xml.ts';
 const AMPERSAND = 0x26;
 const UNDERSCORE = 0x5f;
 
+export function startsEscape(bytes: Buffer, at: number): boolean {
+  const byte = bytes[at];
+  return byte === AMPERSAND || byte === CR || (byte === UNDERSCORE && bytes[at + 1] === 0x78);
+}
+
 /** Gathers the text of `<v>` and `<t>` elements, leaving out the reading aids (`<rPh>`) of Japanese text. */
 export class CellText {
   readonly sink = new ByteSink();
@@ -30,8 +35,7 @@ export class CellText {
     const { sink } = this;
     const { buffer, size } = sink;
     for (let at = start; at < size; at++) {
-      const byte = buffer[at];
-      if (byte !== AMPERSAND && byte !== CR && (byte !== UNDERSCORE || buffer[at + 1] !== 0x78)) continue;
+      if (!startsEscape(buffer, at)) continue;
       const text = decodeXml(buffer.toString('utf8', start, size));
       sink.size = start;
       sink.text(text.replace(/_x([\da-fA-F]{4})_/g, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16))));

@@ -7,6 +7,7 @@ import { CellText } from './cell-text.ts';
 import { numberText } from './numbers.ts';
 import { type Epoch, integerAt, type NumberFormat, serialText } from './serials.ts';
 import { Shape } from './shape.ts';
+import { NUMBER, UsualCell } from './usual-cell.ts';
 import type { SharedStrings } from './workbook.ts';
 import { BadXml, type Tag, type XmlHandler } from './xml.ts';
 
@@ -15,7 +16,23 @@ export const MOST_ROWS = 1_048_576;
 const MOST_CELLS = 500_000_000;
 /** Every number of this many digits survives a double. */
 export const EXACT_DIGITS = 15;
+const TRUE = /^[1t]/i;
 const GENERAL: NumberFormat = { kind: 'number' };
+
+type Kind = 'number' | 'shared' | 'boolean' | 'text' | 'iso';
+const KINDS: Record<string, Kind> = { n: 'number', s: 'shared', b: 'boolean', d: 'iso' };
+const KIND_BY_LETTER = Array.from({ length: 256 }, (_, letter): Kind => KINDS[String.fromCharCode(letter)] ?? 'text');
+
+const written = (bytes: Buffer, start: number, end: number): string => bytes.toString('latin1', start, end).trim();
+
+/** Without making a string of one that a double holds exactly. */
+function numberAt(bytes: Buffer, start: number, end: number): number {
+  for (let at = start; at < end; at++) {
+    if (at === start + EXACT_DIGITS || ((bytes[at] as number) - ZERO) >>> 0 > 9)
+      return Number(written(bytes, start, end));
+  }
+  return integerAt(bytes, start, end);
+}
 
 export interface SheetContext {
   name: string;
@@ -35,13 +52,14 @@ export function columnLetters(column: number): string {
 export class SheetReader implements XmlHandler {
   readonly seen = new Shape();
   private readonly cell = new CellText();
+  private readonly usual = new UsualCell();
   readonly csv: ByteSink = new ByteSink();
   row = 0;
   private rowsWritten = 0;
   private column = -1;
   /** The column that the CSV record has reached, or -1 before it has begun. */
   private reached = -1;
-  private kind: 'number' | 'shared' | 'boolean' | 'text' | 'iso' = 'number';
+  private kind: Kind = 'number';
   private format = GENERAL;
   private hasFormula = false;
 
@@ -50,6 +68,17 @@ export class SheetReader implements XmlHandler {
     private readonly context: SheetContext,
     private readonly assumed: Shape,
   ) {}
+
+  shortcut(bytes: Buffer, from: number): number {
+    const { usual } = this;
+    for (let at = from; ; ) {
+      const next = usual.read(bytes, at);
+      if (next < 0) return at;
+      this.beginCell(usual.column, usual.style, usual.letter);
+      this.putCell(bytes, usual.start, usual.end);
+      at = next;
+    }
+  }
 
   open(name: string, tag: Tag): void {
     if (name === 'c') this.openCell(tag);
@@ -91,35 +120,31 @@ export class SheetReader implements XmlHandler {
       for (let at = tag.start; (bytes[at] as number) >= 65; at++)
         column = (column + 1) * 26 + ((bytes[at] as number) & 31) - 1;
     }
-    if (column <= this.column || column >= MOST_COLUMNS) throw new BadXml(`a cell of row ${this.row} is out of place`);
-    this.column = column;
-    this.format = this.context.formats[tag.find('s') ? integerAt(bytes, tag.start, tag.end) : 0] ?? GENERAL;
-    const letter = tag.find('t')
-      ? tag.end - tag.start === 1
-        ? String.fromCharCode(bytes[tag.start] as number)
-        : ''
-      : 'n';
-    this.kind =
-      letter === 'n'
-        ? 'number'
-        : letter === 's'
-          ? 'shared'
-          : letter === 'b'
-            ? 'boolean'
-            : letter === 'd'
-              ? 'iso'
-              : 'text';
-    this.hasFormula = false;
+    const style = tag.find('s') ? integerAt(bytes, tag.start, tag.end) : 0;
+    const letter = tag.find('t') ? (tag.end - tag.start === 1 ? (bytes[tag.start] as number) : 0) : NUMBER;
+    this.beginCell(column, style, letter);
     this.cell.sink.size = 0;
   }
 
+  private beginCell(column: number, style: number, letter: number): void {
+    if (column <= this.column || column >= MOST_COLUMNS) throw new BadXml(`a cell of row ${this.row} is out of place`);
+    this.column = column;
+    this.format = this.context.formats[style] ?? GENERAL;
+    this.kind = KIND_BY_LETTER[letter] as Kind;
+    this.hasFormula = false;
+  }
+
   private closeCell(): void {
-    const { kind, cell, context } = this;
-    const { sink } = cell;
+    const { cell } = this;
+    if (this.kind === 'text') cell.decode(0);
+    this.putCell(cell.sink.buffer, 0, cell.sink.size);
+  }
+
+  private putCell(bytes: Buffer, start: number, end: number): void {
+    const { kind, context } = this;
     if (kind === 'text') {
-      cell.decode(0);
-      this.putText(sink.buffer, 0, sink.size);
-    } else if (sink.size === 0) {
+      this.putText(bytes, start, end);
+    } else if (start === end) {
       if (!this.hasFormula) return;
       const where = `${context.name}, cell ${columnLetters(this.column)}${this.row}`;
       throw new Failure(
@@ -127,34 +152,24 @@ export class SheetReader implements XmlHandler {
         'Open the workbook in a spreadsheet program, and save it.',
       );
     } else if (kind === 'shared') {
-      const index = integerAt(sink.buffer, 0, sink.size);
-      const end = context.strings.ends[index + 1];
-      if (end === undefined) throw new BadXml(`a cell of row ${this.row} names a text that is missing`);
-      this.putText(context.strings.sink.buffer, context.strings.ends[index] as number, end);
+      const index = integerAt(bytes, start, end);
+      const last = context.strings.ends[index + 1];
+      if (last === undefined) throw new BadXml(`a cell of row ${this.row} names a text that is missing`);
+      this.putText(context.strings.sink.buffer, context.strings.ends[index] as number, last);
     } else if (context.display && kind !== 'iso') {
-      const stored = kind === 'boolean' ? /^[1t]/i.test(this.written()) : this.written();
-      const shown = Buffer.from(context.display(stored, this.format));
+      const stored = written(bytes, start, end);
+      const shown = Buffer.from(context.display(kind === 'boolean' ? TRUE.test(stored) : stored, this.format));
       this.putText(shown, 0, shown.length);
-    } else if (kind === 'boolean') this.startField().text(/^[1t]/i.test(this.written()) ? 'true' : 'false');
-    else if (kind === 'iso')
-      this.putMoment(
-        this.written()
-          .replace(/Z$/, '')
-          .replace('T', ' ')
-          .replace(this.format.kind === 'date' ? / 00:00:00(\.0+)?$/ : /$/, ''),
-      );
-    else this.putNumber();
-  }
-
-  private written(): string {
-    return this.cell.sink.buffer.toString('latin1', 0, this.cell.sink.size).trim();
+    } else if (kind === 'boolean') {
+      this.startField().text(TRUE.test(written(bytes, start, end)) ? 'true' : 'false');
+    } else if (kind === 'iso') {
+      const moment = written(bytes, start, end).replace(/Z$/, '').replace('T', ' ');
+      this.putMoment(this.format.kind === 'date' ? moment.replace(/ 00:00:00(\.0+)?$/, '') : moment);
+    } else this.putNumber(bytes, start, end);
   }
 
   private putText(bytes: Buffer, start: number, end: number): void {
-    if (start === end && !this.context.isExact) return;
-    const from = this.startField().size;
-    this.csv.copy(bytes, start, end);
-    this.csv.quoteIfNeeded(from);
+    if (start < end || this.context.isExact) this.startField().field(bytes, start, end);
   }
 
   private putMoment(text: string): void {
@@ -167,19 +182,10 @@ export class SheetReader implements XmlHandler {
     if (text.length === 10 && assumed.withDates[column] && assumed.withTimestamps[column]) csv.text(' 00:00:00');
   }
 
-  /** The cell's number, without making a string of one that a double holds exactly. */
-  private number(): number {
-    const { buffer, size } = this.cell.sink;
-    for (let at = 0; at < size; at++) {
-      if (at === EXACT_DIGITS || ((buffer[at] as number) - ZERO) >>> 0 > 9) return Number(this.written());
-    }
-    return integerAt(buffer, 0, size);
-  }
-
-  private putNumber(): void {
+  private putNumber(bytes: Buffer, start: number, end: number): void {
     const { format, context, csv } = this;
-    const { buffer, size } = this.cell.sink;
-    const moment = format.kind === 'number' ? undefined : serialText(this.number(), format.kind, context.epoch);
+    const moment =
+      format.kind === 'number' ? undefined : serialText(numberAt(bytes, start, end), format.kind, context.epoch);
     if (moment !== undefined) {
       this.putMoment(moment);
       return;
@@ -187,16 +193,16 @@ export class SheetReader implements XmlHandler {
     const from = this.startField().size;
     const decimals = context.isExact ? format.decimals : undefined;
     // Nearly every number is written as it should be read.
-    let isPlain = size <= EXACT_DIGITS && !format.width;
+    let isPlain = end - start <= EXACT_DIGITS && !format.width;
     let point = -1;
-    for (let at = 0; isPlain && at < size; at++) {
-      const byte = buffer[at] as number;
-      if (byte === POINT && at > 0) point = at;
-      else isPlain = (byte - ZERO) >>> 0 <= 9 || (at === 0 && byte === MINUS);
+    for (let at = start; isPlain && at < end; at++) {
+      const byte = bytes[at] as number;
+      if (byte === POINT && at > start) point = at;
+      else isPlain = (byte - ZERO) >>> 0 <= 9 || (at === start && byte === MINUS);
     }
-    if (isPlain && (decimals ? point >= 0 && size - point - 1 === decimals : point < 0 || buffer[size - 1] !== ZERO))
-      csv.copy(buffer, 0, size);
-    else csv.text(numberText(this.written(), format.width, decimals, this.row));
+    if (isPlain && (decimals ? point >= 0 && end - point - 1 === decimals : point < 0 || bytes[end - 1] !== ZERO))
+      csv.copy(bytes, start, end);
+    else csv.text(numberText(written(bytes, start, end), format.width, decimals, this.row));
     if (csv.holds(from, POINT)) this.seen.withFractions[this.column] = 1;
   }
 

@@ -5,9 +5,9 @@ import { spells } from '../inference/shapes.ts';
 const BANG = 0x21;
 const APOSTROPHE = 0x27;
 const SLASH = 0x2f;
-const OPEN = 0x3c;
+export const OPEN = 0x3c;
 const EQUALS = 0x3d;
-const CLOSE = 0x3e;
+export const CLOSE = 0x3e;
 const QUESTION = 0x3f;
 const MOST_TOKEN_BYTES = 16 << 20;
 /** Any more are passed over. No tag that is read has a tenth as many. */
@@ -20,6 +20,8 @@ export class BadXml extends Error {}
 export interface XmlHandler {
   open(name: string, tag: Tag): void;
   close?(name: string): void;
+  /** May take whole elements itself, from a `<` on. Gives the position after them. */
+  shortcut?(bytes: Buffer, at: number): number;
   /** As it is written, with its entities. */
   text?(bytes: Buffer, start: number, end: number): void;
 }
@@ -79,7 +81,8 @@ export class XmlReader {
       while (at < length && bytes[at] !== OPEN) at++;
       if (at + 2 >= length) break;
       if (at > done) this.handler.text?.(bytes, done, at);
-      done = at;
+      done = this.handler.shortcut?.(bytes, at) ?? at;
+      if (done > at) continue;
       const next = bytes[at + 1];
       const end = next === BANG || next === QUESTION ? this.special(bytes, at) : this.element(bytes, at);
       if (end < 0) break;
