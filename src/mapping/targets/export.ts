@@ -2,8 +2,8 @@
 import type { Rows } from '../../connectors/database.ts';
 import { exportQuery } from '../../connectors/duckdb/export.ts';
 import { SYSTEM, targetOf } from '../../connectors/duckdb/types.ts';
-import { readSpool } from '../../connectors/spool.ts';
-import type { Column } from '../../connectors/types.ts';
+import { followSpool, readSpool } from '../../connectors/spool.ts';
+import type { Column, RowBatch } from '../../connectors/types.ts';
 import type { Live } from '../pipeline.ts';
 import { type Field, type Relation, selectInOrder, storedType } from '../relation.ts';
 import { SHORT_DIGITS } from '../sources/tables.ts';
@@ -54,11 +54,8 @@ export function writeWire(relation: Relation, path: string, { session }: Live, h
   );
 }
 
-/** The relation must be settled. Its rows wait in a file. */
-export async function exportRows(relation: Relation, label: string, live: Live): Promise<Rows> {
-  const path = live.scratch.newPath();
-  const estimatedCount = await writeWire(relation, path, live);
-  const columns = relation.fields.map((field): Column => {
+function columnsOf({ fields }: Relation): Column[] {
+  return fields.map((field): Column => {
     const { name, source, type } = field;
     if (source) return { ...source, name, nullable: true };
     const column = columnOf(name, storedType(field));
@@ -66,5 +63,29 @@ export async function exportRows(relation: Relation, label: string, live: Live):
       ? { ...column, type: { kind: 'text', length: type.precision } }
       : column;
   });
-  return { label, columns, key: [], estimatedCount, read: () => readSpool(path, live.surroundings.signal) };
+}
+
+/** The relation must be settled. Its rows wait in a file. */
+export async function exportRows(relation: Relation, label: string, live: Live): Promise<Rows> {
+  const path = live.scratch.newPath();
+  const estimatedCount = await writeWire(relation, path, live);
+  const read = () => readSpool(path, live.surroundings.signal);
+  return { label, columns: columnsOf(relation), key: [], estimatedCount, read };
+}
+
+export interface StreamedRows extends Rows {
+  /** Until it resolves, the mapping's session is busy. */
+  computed?(): Promise<unknown>;
+}
+
+/** As `exportRows`, but the rows are computed while they are first read. */
+export function streamRows(relation: Relation, label: string, live: Live): StreamedRows {
+  const path = live.scratch.newPath();
+  let written: Promise<number> | undefined;
+  async function* read(): AsyncIterable<RowBatch> {
+    written ??= writeWire(relation, path, live);
+    yield* followSpool(path, written, live.surroundings.signal);
+  }
+  const computed = async () => written;
+  return { label, columns: columnsOf(relation), key: [], estimatedCount: relation.rows, read, computed };
 }

@@ -10,10 +10,12 @@ import { extended, type Field, isSameName, type Relation } from '../relation.ts'
 import { bracketed, runStatements } from '../sources/database.ts';
 import type { Step } from '../step.ts';
 import type { Deliveries } from './deliveries.ts';
-import { exportRows } from './export.ts';
+import { exportRows, type StreamedRows, streamRows } from './export.ts';
 import type { TargetOptions } from './options.ts';
 
 const MODES = { append: 'insert', truncate: 'replace', merge: 'upsert' } as const;
+/** From here on, computing the rows while the table takes them is worth it. */
+const MANY_ROWS = 100_000;
 const REJECTS_AT_ONCE = 2000;
 
 export function newTableName({ hasSchemas }: Database, table: string): TableName {
@@ -51,7 +53,7 @@ async function locateTable(
 /** Loads the rows, and passes those that the table refuses to the reject file. */
 async function loadRejecting(
   transaction: Transaction,
-  load: Load,
+  load: Load & { rows: StreamedRows },
   relation: Relation,
   step: Step,
   live: Live,
@@ -59,6 +61,7 @@ async function loadRejecting(
   let [pending, rejected, stored]: [Rejection[], number, Relation?] = [[], 0];
   async function flush(): Promise<void> {
     if (pending.length === 0) return;
+    await load.rows.computed?.();
     stored ??= await step.pipeline.store({ ...relation, fields: [] }, () => false, true);
     const place = stored.order[0]?.id;
     const found = await live.session.select<{ n: string; origin: string }>(
@@ -116,7 +119,7 @@ export async function writeTable(
     const marked = extended(relation, [`['insert', '${update_as}', 'delete'][${rowType} + 1] AS ${operation.id}`]);
     relation = { ...marked, fields: [operation, ...relation.fields] };
   }
-  const rows = await exportRows(relation, step.name, live);
+  const rows = await (isUpdate || all.rows < MANY_ROWS ? exportRows : streamRows)(relation, step.name, live);
   const declaredKey = key?.map((name) => step.field(all, name).name);
   let table: TableName;
 
