@@ -9,7 +9,6 @@ import { type Feed, feedTable } from './feed.ts';
 import type { PostgresSession } from './session.ts';
 import { nativeType, postgresType } from './types.ts';
 
-const CHANGES = 'pg_temp.millrace_changes';
 const ORDINAL = '"millrace row"';
 
 /**
@@ -116,46 +115,4 @@ export async function repeatedKey(feed: Feed, key: string[]): Promise<string | u
     `SELECT ROW(${nameList(key)})::text AS key FROM ${stage} GROUP BY ${nameList(key)} HAVING count(*) > 1 LIMIT 1`,
   );
   return repeated?.key;
-}
-
-/**
- * Writes only the rows that differ, so that those that refer to the others are not touched, and an unchanged
- * table does not grow. `key` is unique in the stage.
- */
-export async function applyDifference(feed: Feed, table: string, key: string[]): Promise<void> {
-  const { session, layout } = feed;
-  const { stage } = stageFor(feed);
-  const written = writtenColumns(layout);
-  const names = written.map(({ name }) => name);
-  const staged = written.map(
-    (one) => `s.${quoteName(one.name)}${looserType(one) ? `::${one.existing?.typeName}` : ''}`,
-  );
-  const first = quoteName(key[0] as string);
-  const oldKey = key.map((name, index) => ({ column: quoteName(name), alias: `"millrace old ${index}"` }));
-  const isOld = oldKey.map(({ column, alias }) => `t.${column} = c.${alias}`).join(' AND ');
-
-  // *<> compares stored bytes: it works for types with no equality, and tells 1.0 from 1.00.
-  const changes = await session.run(`
-    CREATE TEMP TABLE ${CHANGES} ON COMMIT DROP AS
-    SELECT ${oldKey.map(({ column, alias }) => `t.${column} AS ${alias}`).join(', ')}, ${nameList(names, 's.')}
-    FROM ${stage} s ${layout.mode === 'upsert' ? 'LEFT' : 'FULL'} JOIN ${table} t ON ${sameKey(key, 's', 't')}
-    WHERE ROW(${staged.join(', ')})::record *<> ROW(${nameList(names, 't.')})::record`);
-  if (changes === 0) return void (await session.run(`DROP TABLE ${CHANGES}`));
-
-  // An identity column cannot be assigned to, and a whole number that matched is the same anyway.
-  const updated = written.filter(({ name, existing }) => !key.includes(name) || existing?.type.kind !== 'integer');
-  const statements = [
-    `ANALYZE ${CHANGES} (${first}, ${oldKey.map(({ alias }) => alias).join(', ')})`,
-    `DELETE FROM ${table} t USING ${CHANGES} c WHERE ${isOld} AND c.${first} IS NULL`,
-    updated.length > 0 &&
-      `UPDATE ${table} t SET ${assignments(
-        updated.map(({ name }) => name),
-        'c',
-      )} FROM ${CHANGES} c
-       WHERE ${isOld} AND c.${first} IS NOT NULL`,
-    `INSERT INTO ${table} (${nameList(names)}) OVERRIDING SYSTEM VALUE
-     SELECT ${nameList(names)} FROM ${CHANGES} WHERE ${oldKey[0]?.alias} IS NULL`,
-    `DROP TABLE ${CHANGES}`,
-  ];
-  await session.run(statements.filter(Boolean).join(';'));
 }

@@ -5,8 +5,9 @@ import { sameNames, writtenColumns } from '../loading/layout.ts';
 import { addColumns, createTable, nameList } from '../loading/sql-text.ts';
 import { OWN_TABLE } from '../loading/widening.ts';
 import type { PostgresTable } from './catalog.ts';
+import { applyDifference } from './difference.ts';
 import { type Feed, feedTable } from './feed.ts';
-import { applyByKey, applyDifference, fillStage, insertStage, looserType, repeatedKey } from './staging.ts';
+import { applyByKey, fillStage, insertStage, looserType, repeatedKey } from './staging.ts';
 import { postgresType } from './types.ts';
 
 const UNIQUE_VIOLATION = '23505';
@@ -126,6 +127,6 @@ export async function fillExistingTable(feed: Feed, table: string, existing: Pos
     const fix = 'Remove the duplicate from the source, or name a key: then the last row read wins.';
     throw new RowFailure(`Table "${label}": ${reason}.`, fix, { reason });
   }
-  await applyDifference(feed, table, key);
+  await applyDifference(feed, table, key, count);
   return count;
 }
