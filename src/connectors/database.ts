@@ -66,6 +66,8 @@ export interface Rows {
   estimatedCount?: number;
   /** See `InspectedFile`. */
   respelt?: string[];
+  /** Whether their order means nothing, so that a destination need not keep it. */
+  isUnordered?: boolean;
   /**
    * As wire CSV. Once the first batch has come, the rest never waits for a lock, and a slow consumer holds no file
    * locked. So loads that cross each other cannot deadlock.

@@ -1,6 +1,6 @@
 import { quoteName } from '../../language/sql/token.ts';
 import type { TableEntry, TableName } from '../database.ts';
-import type { ExistingTable } from '../loading/layout.ts';
+import { type ExistingTable, foldCase } from '../loading/layout.ts';
 import { quoteText } from '../loading/sql-text.ts';
 import { OWN_TABLE } from '../loading/widening.ts';
 import type { DuckdbSession } from './session.ts';
@@ -42,30 +42,36 @@ export function namesTable(table: TableName, column = 'table_name'): string {
   return `${inSchema} AND ${column} ILIKE ${quoteText(table.name.replace(/[\\%_]/g, '\\$&'))} ESCAPE '\\'`;
 }
 
-export async function describeTable(session: DuckdbSession, table: TableName): Promise<DuckdbTable | undefined> {
-  const names = (column: string) => namesTable(table, column);
+export const catalogKey = ({ schema = DEFAULT_SCHEMA, name }: TableName): string =>
+  JSON.stringify([foldCase(schema), foldCase(name)]);
+
+/** By their `catalogKey`. Each of these functions goes through the whole catalog, even for `only` one table. */
+export async function describeTables(session: DuckdbSession, only?: TableName): Promise<Map<string, DuckdbTable>> {
+  const names = (column: string) => (only ? namesTable(only, column) : HERE);
+  const named = 'schema_name AS schema, table_name AS name';
+  const tables = new Map<string, DuckdbTable>();
   type Described = { name: string; typeName: string; nullable: boolean; generated: boolean };
-  const columns = await session.select<Described>(`
-    SELECT column_name AS name, data_type AS "typeName", is_nullable AS nullable, is_generated AS generated,
-           column_default IS NOT NULL AS "hasDefault"
-    FROM duckdb_columns() WHERE ${names('table_name')} ORDER BY column_index`);
-  if (columns.length === 0) return undefined;
-  const [facts] = await session.select<{
-    key: string[] | null;
-    referenced: boolean;
-    size: number | null;
-    own: boolean;
-  }>(`
-    SELECT (SELECT constraint_column_names FROM duckdb_constraints()
-            WHERE ${names('table_name')} AND constraint_type = 'PRIMARY KEY') AS key,
-           EXISTS (FROM duckdb_constraints() WHERE ${names('referenced_table')}) AS referenced,
-           EXISTS (FROM duckdb_tables() WHERE ${names('table_name')} AND comment = '${OWN_TABLE}') AS own,
-           (SELECT estimated_size::DOUBLE FROM duckdb_tables() WHERE ${names('table_name')}) AS size`);
-  return {
-    columns: columns.map((column) => ({ ...column, ...(targetOf(column.typeName) ?? { type: { kind: 'text' } }) })),
-    key: facts?.key ?? [],
-    isOwn: facts?.own,
-    isReferenced: facts?.referenced ?? false,
-    estimatedCount: facts?.size ?? undefined,
-  };
+  for (const table of await session.select<TableName & { columns: Described[] }>(`
+    SELECT ${named}, list({name: column_name, "typeName": data_type, nullable: is_nullable, generated: is_generated,
+                           "hasDefault": column_default IS NOT NULL} ORDER BY column_index) AS columns
+    FROM duckdb_columns() WHERE ${names('table_name')} GROUP BY schema_name, table_name`)) {
+    const columns = table.columns.map((one) => ({ ...one, ...(targetOf(one.typeName) ?? { type: { kind: 'text' } }) }));
+    tables.set(catalogKey(table), { columns, key: [], isOwn: false, isReferenced: false } as DuckdbTable);
+  }
+  if (tables.size === 0) return tables;
+  const note = (name: TableName, facts: Partial<DuckdbTable>) =>
+    Object.assign(tables.get(catalogKey(name)) ?? {}, facts);
+  for (const { key, parent, ...table } of await session.select<TableName & { key: string[]; parent: string | null }>(`
+    SELECT ${named}, constraint_column_names AS key, referenced_table AS parent FROM duckdb_constraints()
+    WHERE constraint_type = 'PRIMARY KEY' AND ${names('table_name')}
+       OR constraint_type = 'FOREIGN KEY' AND ${names('referenced_table')}`)) {
+    if (parent === null) note(table, { key });
+    else note({ ...table, name: parent }, { isReferenced: true });
+  }
+  for (const { own, size, ...table } of await session.select<TableName & { own: boolean; size: number | null }>(`
+    SELECT ${named}, comment IS NOT DISTINCT FROM '${OWN_TABLE}' AS own, estimated_size::DOUBLE AS size
+    FROM duckdb_tables() WHERE ${names('table_name')}`)) {
+    note(table, { isOwn: own, estimatedCount: size ?? undefined });
+  }
+  return tables;
 }

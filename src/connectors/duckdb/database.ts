@@ -3,13 +3,15 @@ import { Failure } from '../../common/failure.ts';
 import { quoteName } from '../../language/sql/token.ts';
 import { type Database, type Opening, type Rows, sourceLabel, type TableEntry } from '../database.ts';
 import { databasePath } from '../local-path.ts';
-import { describeTable, listReferences, listTables, qualifiedSchema } from './catalog.ts';
+import { listReferences, listTables, qualifiedSchema } from './catalog.ts';
 import { executeDuckdb } from './execute.ts';
 import { describeQuery, relationRows } from './export.ts';
+import { describeTable } from './known-tables.ts';
 import { type DuckdbWork, inFile } from './session.ts';
+import { closeIfUnused } from './shared-files.ts';
 import { duckdbTransaction } from './transaction.ts';
 
-/** The file is held only while a statement runs, so that other processes get their turn. */
+/** The file is held only while statements run, so that other processes get their turn. */
 export async function openDuckdb(opening: Opening): Promise<Database> {
   const { access, context } = opening;
   const path = databasePath(opening);
@@ -54,6 +56,6 @@ export async function openDuckdb(opening: Opening): Promise<Database> {
           }),
         ),
     },
-    close: async () => {},
+    close: async () => closeIfUnused(path),
   };
 }

@@ -8,6 +8,7 @@ import {
 } from '@duckdb/node-api';
 import type { Cell, ResultReceiver } from '../database.ts';
 import { floatText } from '../loading/numbers.ts';
+import { noteStatement } from './known-tables.ts';
 import type { DuckdbSession } from './session.ts';
 import { targetOf } from './types.ts';
 
@@ -32,6 +33,7 @@ function cellMaker(duckdbType: DuckDBType): (value: DuckDBValue) => Cell {
 
 /** Runs a user's statement, and gives the number of rows that it changed. */
 export async function executeDuckdb(session: DuckdbSession, sql: string, receive?: ResultReceiver): Promise<number> {
+  noteStatement(session);
   // The driver would spell instants in the zone of this machine.
   DuckDBTimestampTZValue.timezoneOffsetInMinutes = 0;
   const result = await session.interruptibly(() => session.connection.stream(sql));

@@ -85,10 +85,11 @@ export function readCsv(path: string, types: string[], options: string): string 
 }
 
 function readSpool({ path, longestBatch, hasLineBreaks }: Spool, types: string[]): string {
-  const longest =
-    longestBatch > USUAL_LINE_LIMIT ? `, max_line_size = ${longestBatch}, buffer_size = ${longestBatch * 2}` : '';
+  const longest = Math.max(USUAL_LINE_LIMIT, longestBatch);
+  // Small buffers spread the work more evenly than the usual ones, which are eight times the size.
+  const sizes = `max_line_size = ${longest}, buffer_size = ${longest * 2}`;
   // A parallel read guesses where rows start, which a line break in a value can mislead.
-  return readCsv(path, types, `header = true, parallel = ${!hasLineBreaks}${longest}`);
+  return readCsv(path, types, `header = true, parallel = ${!hasLineBreaks}, ${sizes}`);
 }
 
 /** Wire text in DuckDB's spelling. Undefined if the CSV reader can take the field as it is. */
@@ -198,7 +199,10 @@ export async function optimistically<T>(work: (careful: boolean) => Promise<T>):
   try {
     return await work(false);
   } catch (error) {
-    if (error instanceof DuckdbError && /^(Conversion|Invalid Input|Out of Range) Error/.test(error.message))
+    if (
+      error instanceof DuckdbError &&
+      /^(Conversion|Invalid Input|Out of Range|Out of Memory) Error/.test(error.message)
+    )
       return work(true);
     throw error;
   }

@@ -2,7 +2,8 @@ import type { DuckDBConnection } from '@duckdb/node-api';
 import { Failure, messageOf } from '../../common/failure.ts';
 import type { WorkContext } from '../connector.ts';
 import { interruptible, takeTurn } from '../turns.ts';
-import { createInstance, type Lease, leaseFile } from './instances.ts';
+import { createInstance, type Lease, type Settings } from './instances.ts';
+import { leaseFile, leaseMemory } from './shared-files.ts';
 
 /** DuckDB's own complaint. Its message starts with the kind, as in `Conversion Error:`. */
 export class DuckdbError extends Failure {}
@@ -23,6 +24,7 @@ export class DuckdbSession {
   constructor(
     readonly connection: DuckDBConnection,
     readonly context: WorkContext,
+    readonly lease?: Lease,
   ) {}
 
   /** Gives the number of rows changed. */
@@ -39,6 +41,11 @@ export class DuckdbSession {
   async createTable(name: string, query: string): Promise<number> {
     const [created] = await this.select<{ Count: string }>(`CREATE OR REPLACE TEMP TABLE ${name} AS ${query}`);
     return Number(created?.Count);
+  }
+
+  /** With these settings, if it has the instance to itself. */
+  alone<T>(settings: Settings, work: () => Promise<T>): Promise<T> {
+    return this.lease ? this.lease.alone(settings, work) : work();
   }
 
   interruptibly<T>(work: () => Promise<T>): Promise<T> {
@@ -62,7 +69,7 @@ async function withSession<T>(lease: Lease, context: WorkContext, work: DuckdbWo
   let connection: DuckDBConnection | undefined;
   try {
     connection = await lease.instance.connect();
-    const session = new DuckdbSession(connection, context);
+    const session = new DuckdbSession(connection, context, lease);
     await session.run("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'");
     return await work(session);
   } finally {
@@ -73,6 +80,11 @@ async function withSession<T>(lease: Lease, context: WorkContext, work: DuckdbWo
 
 export async function inMemory<T>(context: WorkContext, work: DuckdbWork<T>): Promise<T> {
   return withSession(await createInstance(':memory:'), context, work);
+}
+
+/** For work that only reads and writes files, and leaves nothing in the instance, which it shares. */
+export async function inSharedMemory<T>(context: WorkContext, work: DuckdbWork<T>): Promise<T> {
+  return withSession(await leaseMemory(context), context, work);
 }
 
 /** `work` must not wait for another database, since the file is held while it runs. */

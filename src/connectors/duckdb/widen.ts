@@ -6,6 +6,7 @@ import { widenings } from '../loading/widening.ts';
 import type { Write } from '../loading/writer.ts';
 import type { LogicalType } from '../types.ts';
 import { type DuckdbTable, qualifiedSchema } from './catalog.ts';
+import { noteChange } from './known-tables.ts';
 import { DuckdbError, type DuckdbSession } from './session.ts';
 import { duckdbType, MOST_DIGITS, targetOf } from './types.ts';
 import { NAMING } from './write.ts';
@@ -35,6 +36,7 @@ export function alterations(write: Write, table: DuckdbTable): string[] {
 /** An index of the user's keeps the table as it is, and then each value is checked as it comes. */
 export async function widenTable(session: DuckdbSession, name: TableName, actions: string[]): Promise<void> {
   const table = `${await qualifiedSchema(session, name)}.${quoteName(name.name)}`;
+  noteChange(session, name, 'shape');
   try {
     for (const action of actions) await session.run(`ALTER TABLE ${table} ${action}`);
     session.context.log(`${quoteName(name.name)} was widened to follow its source: ${actions.join(', ')}.`);

@@ -1,12 +1,14 @@
 import { quoteName } from '../../language/sql/token.ts';
 import { displayName } from '../database.ts';
-import { type Layout, type Naming, planLayout, writtenColumns } from '../loading/layout.ts';
+import { type Layout, type Naming, planLayout, sameNames, writtenColumns } from '../loading/layout.ts';
 import { addColumns, assignments, createTable, nameList, sameKey } from '../loading/sql-text.ts';
 import { OWN_TABLE } from '../loading/widening.ts';
 import type { Write } from '../loading/writer.ts';
+import { MANY_ROWS, orderFor, smallCache } from './bulk.ts';
 import { type DuckdbTable, qualifiedSchema } from './catalog.ts';
 import { PLACE, screenStage } from './constraints.ts';
 import { type Import, lastOfEachKey, typedQuery } from './import.ts';
+import { noteChange } from './known-tables.ts';
 import type { DuckdbSession } from './session.ts';
 
 export const NAMING: Naming = { ignoresCase: true };
@@ -46,8 +48,15 @@ export async function writeImport(
   const typeOf = (_: unknown, index: number) => typed.types[index] as string;
 
   const mark = `COMMENT ON TABLE ${table} IS '${OWN_TABLE}'`;
+  const { rows, spool } = imported;
+  const isLarge = (spool?.count ?? rows.estimatedCount ?? 0) >= MANY_ROWS;
+  const isBulk = isLarge && !existing && !screens && !layout.lastWins && !careful;
+  // An index cannot leave memory, so it waits for the rows, unless it may refuse one.
+  const addsKey = isBulk && layout.key.length > 0 && sameNames(layout.key, rows.key);
+  const create = createTable(table, addsKey ? { ...layout, key: [] } : layout, typeOf);
+  noteChange(session, write.table, layout.placements.every((one) => one.existing) ? 'rows' : 'shape');
   if (existing) for (const addition of addColumns(table, layout, typeOf)) await session.run(addition);
-  else await session.run(`CREATE SCHEMA IF NOT EXISTS ${schema}; ${createTable(table, layout, typeOf)}; ${mark}`);
+  else await session.run(`CREATE SCHEMA IF NOT EXISTS ${schema}; ${create}; ${mark}`);
 
   // DuckDB refuses to delete a row that another refers to, even if it comes straight back.
   const prunes = layout.mode === 'replace' && existing?.isReferenced === true && layout.key.length > 0;
@@ -55,6 +64,12 @@ export async function writeImport(
   const mode = prunes ? 'upsert' : layout.mode === 'replace' || !existing ? 'insert' : layout.mode;
   const names = nameList(writtenColumns(layout).map(({ name }) => name));
   const insert = (from: string) => session.run(`INSERT INTO ${table} (${names}) SELECT ${names} FROM ${from}`);
+  if (isBulk) {
+    const cache = addsKey || layout.key.length === 0 ? smallCache(wanted.length, spool?.longestBatch ?? 0) : {};
+    const count = await session.alone({ ...cache, ...orderFor(rows) }, () => insert(`(${query})`));
+    if (addsKey) await session.run(`ALTER TABLE ${table} ADD PRIMARY KEY (${nameList(layout.key)})`);
+    return count;
+  }
   if (mode === 'insert' && !screens) return insert(`(${query})`);
 
   const count = await session.createTable('millrace_stage', query);

@@ -98,6 +98,7 @@ export async function postgresRows(
     label,
     columns: reading.columns.map(toColumn),
     key: reading.key,
+    isUnordered: reading.inRanges !== undefined && !reading.selection,
     estimatedCount: reading.selection?.where.length ? undefined : estimatedCount,
     read: () => copy(reading, 'csv'),
     shortcuts: { postgresBinary: () => copy(reading, 'binary') },

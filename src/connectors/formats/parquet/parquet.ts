@@ -3,9 +3,10 @@ import * as z from 'zod';
 import { Failure } from '../../../common/failure.ts';
 import type { WorkContext } from '../../connector.ts';
 import type { Rows } from '../../database.ts';
+import { orderFor } from '../../duckdb/bulk.ts';
 import { describeQuery, relationRows } from '../../duckdb/export.ts';
 import { importRows, literalPath, optimistically, typedQuery } from '../../duckdb/import.ts';
-import { DuckdbError, type DuckdbSession, type DuckdbWork, inMemory } from '../../duckdb/session.ts';
+import { DuckdbError, type DuckdbSession, type DuckdbWork, inSharedMemory } from '../../duckdb/session.ts';
 import { MOST_DIGITS, nativeType } from '../../duckdb/types.ts';
 import { storedNames } from '../../loading/layout.ts';
 import { quoteText } from '../../loading/sql-text.ts';
@@ -59,7 +60,7 @@ async function refuseWideDecimals(session: DuckdbSession, path: string): Promise
 export function parquetRows(path: string, label: string, context: WorkContext): Promise<Rows> {
   const from = `read_parquet(${literalPath(path)}, hive_partitioning = false)`;
   const withSession = <T>(work: DuckdbWork<T>) =>
-    inMemory(context, work).catch((error: unknown) => {
+    inSharedMemory(context, work).catch((error: unknown) => {
       if (!(error instanceof DuckdbError)) throw error;
       throw new Failure(`Cannot read ${path}: ${error.message}`, 'Check that it is a whole Parquet file.');
     });
@@ -93,7 +94,7 @@ export function writeParquet(path: string, rows: Rows, context: WorkContext): Pr
 
   return withScratch(async (scratch) => {
     const imported = await importRows(rows.columns.some(isLossy) ? { ...rows, shortcuts: undefined } : rows, scratch);
-    return inMemory(context, (session) =>
+    return inSharedMemory(context, (session) =>
       optimistically(async (careful) => {
         const { query, types } = await typedQuery(session, imported, wanted, { table: rows.label, careful });
         const columns = wanted.map(({ name, source: { nullable, type } }, index) => ({
@@ -102,7 +103,8 @@ export function writeParquet(path: string, rows: Rows, context: WorkContext): Pr
           type: types[index] === 'VARCHAR' ? type : undefined,
         }));
         const metadata = `{${METADATA_KEY}: ${quoteText(JSON.stringify({ key, columns }))}}`;
-        return session.run(`COPY (${query}) TO ${quoteText(path)} (FORMAT parquet, KV_METADATA ${metadata})`);
+        const copy = `COPY (${query}) TO ${quoteText(path)} (FORMAT parquet, KV_METADATA ${metadata})`;
+        return session.alone(orderFor(rows), () => session.run(copy));
       }),
     );
   });

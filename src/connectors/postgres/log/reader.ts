@@ -5,8 +5,8 @@ import { Failure } from '../../../common/failure.ts';
 import type { ChangeBatch, ChangeReader } from '../../changes.ts';
 import { Channel } from '../../channel.ts';
 import { explain } from '../errors.ts';
-import { Pace } from '../pace.ts';
 import type { PostgresSession } from '../session.ts';
+import { Pace } from './pace.ts';
 import type { PgoutputDecoder } from './pgoutput.ts';
 import { parsePosition, spellPosition } from './positions.ts';
 
