@@ -18,7 +18,7 @@ export function mariadbProgram(name = 'mariadbd') {
 export async function startMariadb(settings = {}) {
   if (!mariadbProgram()) throw new Error('MariaDB is not installed: mariadbd is neither in /usr/sbin nor on PATH.');
   const folder = mkdtempSync(join(tmpdir(), 'millrace-mariadb-'));
-  const shared = ['--no-defaults', `--datadir=${folder}/data`, `--user=${userInfo().username}`];
+  const shared = ['--no-defaults', `--datadir=${folder}/data`, `--tmpdir=${folder}`, `--user=${userInfo().username}`];
   execFileSync(mariadbProgram('mariadb-install-db'), [...shared, '--skip-test-db', '--innodb-log-file-size=8M'], {
     stdio: 'pipe',
   });
