@@ -1,6 +1,6 @@
 // Sorts what the files hold into jobs, transformations and connections.
 import { basename, extname } from 'node:path';
-import { BadCall, messageOf } from '../../common/failure.ts';
+import { BadCall } from '../../common/failure.ts';
 import type { Export } from '../draft.ts';
 import { textOf } from '../text.ts';
 import { Entity } from './entity.ts';
@@ -29,7 +29,9 @@ function readJson(text: string, path: string, contents: Contents): void {
   try {
     collect(JSON.parse(text));
   } catch (error) {
-    throw new BadCall(`${path} is not whole JSON: ${messageOf(error)}.`, 'Export it again.');
+    // A JSON error quotes the text around it, which may be a password.
+    const cause = error instanceof SyntaxError ? 'is not whole JSON' : 'nests too deep';
+    throw new BadCall(`${path} ${cause}.`, 'Export it again.');
   }
 }
 

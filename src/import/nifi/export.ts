@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import * as z from 'zod';
-import { BadCall, messageOf } from '../../common/failure.ts';
+import { BadCall, codeOf, messageOf } from '../../common/failure.ts';
 import type { Export } from '../draft.ts';
 import { readXml } from '../xml.ts';
 import { templateAsJson } from './template.ts';
@@ -136,6 +136,8 @@ function contentOf({ path, bytes: packed }: Export): Record<string, unknown> {
     return root.tag === 'template' ? { flowContents: templateAsJson(root) } : {};
   } catch (error) {
     if (error instanceof BadCall) throw error;
+    if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE')
+      throw new BadCall(`${path} unpacks to more than 500 MB.`, 'Export it in parts.');
     // A JSON error quotes the text around it, which may be a password.
     const cause = error instanceof SyntaxError ? 'it is not whole JSON' : messageOf(error);
     throw new BadCall(`${path} cannot be read: ${cause}.`, FIX);
