@@ -289,3 +289,38 @@ mariadbTest('and on MySQL', async () => {
     await query(statement);
   await callsProcedures(url, 'MySQL');
 });
+
+test('a COBOL file in EBCDIC gives a row for each occurrence', async () => {
+  const field = (NAME, PICTURETEXT, PHYSICALOFFSET, PHYSICALLENGTH, more = {}) =>
+    tag('SOURCEFIELD', {
+      NAME,
+      DATATYPE: /X/.test(PICTURETEXT) ? 'string' : 'number',
+      PICTURETEXT,
+      PHYSICALOFFSET,
+      PHYSICALLENGTH,
+      PRECISION: 4,
+      ...more,
+    });
+  const ports = 'name string; due decimal; paid decimal; mark string';
+  const { written } = await ran(
+    [
+      definition(
+        'SOURCE',
+        'ledger',
+        'VSAM',
+        '',
+        tag('FLATFILE', { DELIMITED: 'NO', CODEPAGE: 'IBM037', STRIPTRAILINGBLANKS: 'YES' }),
+        [field('name', 'X(4)', 0, 4), field('due', 'S9V99', 4, 3), field('paid', 'S9V99', 7, 2, { USAGE: 'COMP_3' })],
+        field('mark', 'X', 9, 1, { OCCURS: 2 }),
+      ),
+      file('result', ports),
+      mapping(
+        [instance('SOURCE', 'ledger'), part('n', 'Normalizer', ports), instance('TARGET', 'result')],
+        links('ledger > n: name due paid mark', 'n > result: name due paid mark'),
+      ),
+      running(),
+    ],
+    { 'SrcFiles/ledger': Buffer.from('e9965140f1f2d1025c8182c1934040f0f1c0400dbabb', 'hex') },
+  );
+  expect(written('result')).toEqual(['Zoé,-1.21,0.25,a', 'Zoé,-1.21,0.25,b', 'Al,0.10,-4.00,[', 'Al,0.10,-4.00,]']);
+});

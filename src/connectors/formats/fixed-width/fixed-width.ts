@@ -20,6 +20,7 @@ import {
   valueReader,
 } from '../flat.ts';
 import { numberBytes, type Picture, readComputational, readZoned, type Usage } from './cobol.ts';
+import { ebcdicDecoder } from './ebcdic.ts';
 
 export const fixedWidthOptions = z.strictObject({
   ...flatOptions,
@@ -81,9 +82,10 @@ export async function* readFixedWidth(
   signal: AbortSignal,
 ): AsyncGenerator<FlatRecord[]> {
   const { encoding = 'utf-8', null_character: blank, repeat_null = true, trim = true } = options;
-  checkEncoding(encoding);
+  const ebcdic = ebcdicDecoder(encoding);
+  if (!ebcdic) checkEncoding(encoding);
   const [width, skipped, isUnicode] = [recordWidth(columns), rowsToSkip(options), /^utf-?8$/i.test(encoding)];
-  const length = options.record_length ?? (options.line_end === 'none' ? width : undefined);
+  const length = options.record_length ?? (options.line_end === 'none' || ebcdic ? width : undefined);
   const isNull = (field: string) =>
     blank && (repeat_null ? field.replaceAll(blank, '') === '' : field.trimEnd() === blank);
   let number = 0;
@@ -95,9 +97,9 @@ export async function* readFixedWidth(
     const { name, offset, width, picture, usage = 'display' } = column;
     const read =
       picture?.scale === undefined ? valueReader(column, options) : (field: string) => readZoned(field, picture);
-    return (record: Buffer, ascii: string | undefined): string | null => {
+    return (record: Buffer, bytewise: string | undefined): string | null => {
       const isText = !picture || usage === 'display';
-      let field = isText ? ascii?.slice(offset, offset + width) : undefined;
+      let field = isText ? bytewise?.slice(offset, offset + width) : undefined;
       if (field === undefined) {
         const bytes = record.subarray(offset, offset + width);
         if (!isText) return bytes.length < width ? null : readComputational(bytes, picture, usage);
@@ -114,10 +116,10 @@ export async function* readFixedWidth(
       if (++number <= skipped || record.length === 0) continue;
       if (length && record.length < Math.min(width, length))
         throw fault(`the file ends after ${record.length} of its ${length} bytes.`, 'Check "record_length".');
-      const ascii = isAscii(record) ? record.toString('latin1') : undefined;
-      if (record.length < width && !length && ascii?.trim() === '') continue;
+      const bytewise = ebcdic ? ebcdic(record) : isAscii(record) ? record.toString('latin1') : undefined;
+      if (record.length < width && !length && bytewise?.trim() === '') continue;
       last = record;
-      records.push([number, readers.map((read) => read(record, ascii))]);
+      records.push([number, readers.map((read) => read(record, bytewise))]);
     }
     yield records;
   }

@@ -3,6 +3,7 @@ import type { Yaml } from '../../draft.ts';
 import type { Element } from '../../xml.ts';
 import { isYes } from '../repository.ts';
 import type { Node, Port } from './graph.ts';
+import { bytesOf, recordLayout } from './record-layout.ts';
 import { Unsupported } from './stream.ts';
 import { typeText } from './types.ts';
 
@@ -22,8 +23,10 @@ const unescaped = (text: string): string =>
   text.replace(/\\([0-7]{3})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 8)));
 const only = <Value>(condition: unknown, value: Value): Value | undefined => (condition ? value : undefined);
 
-function encodingOf(node: Node, layout: Element): string | undefined {
+function encodingOf(node: Node, layout: Element, reads: boolean): string | undefined {
   const page = layout.get('CODEPAGE');
+  const hasRecords = isFixed(layout) && !isYes(layout.get('LINESEQUENTIAL'));
+  if (reads && hasRecords && /^IBM(037|500)$/i.test(page)) return page.toLowerCase();
   const known = CODE_PAGES.find(([pattern]) => pattern.test(page));
   if (!known) throw new Unsupported(node, `its file has the code page ${page}.`);
   return page.replace(...known) || undefined;
@@ -50,17 +53,15 @@ function delimitedOptions(node: Node, layout: Element, reads: boolean): Yaml {
 
 function fixedOptions(node: Node, layout: Element, reads: boolean): Yaml {
   const nullCharacter = unescaped(layout.get('NULL_CHARACTER')) || ' ';
-  const ends = node.definition.all('SOURCEFIELD').map((field) => Number(field.get('PHYSICALOFFSET')) + bytesOf(field));
-  const countsBytes = reads && !isYes(layout.get('LINESEQUENTIAL')) && ends.length > 0;
+  const { length } = recordLayout(node.definition);
+  const countsBytes = reads && !isYes(layout.get('LINESEQUENTIAL')) && length > 0;
   return {
-    record_length: only(countsBytes, Math.max(...ends) + Number(layout.get('PADBYTES'))),
+    record_length: only(countsBytes, length + Number(layout.get('PADBYTES'))),
     null_character: only(nullCharacter !== ' ', nullCharacter),
     repeat_null: only(nullCharacter !== ' ' && !isYes(layout.get('REPEATABLE')), false),
     trim: only(reads && !isYes(layout.get('STRIPTRAILINGBLANKS')), false),
   };
 }
-
-export const bytesOf = (field: Element): number => Number(field.get('PHYSICALLENGTH') || field.get('PRECISION'));
 
 const dateFormat = (written: string): string => written.replace(/^[AF]\s+\d+\s+/, '').toUpperCase();
 
@@ -72,7 +73,7 @@ export function formatOf(node: Node, layout: Element, reads: boolean, more: Yaml
   const hasDates = node.ports.some(({ type }) => type.kind === 'datetime');
   const groups = node.setting('Thousand Separator').replace(/^None$/i, '');
   const options = {
-    encoding: encodingOf(node, layout),
+    encoding: encodingOf(node, layout, reads),
     skip_rows: only(reads, Number(layout.get('SKIPROWS')) || undefined),
     decimal: only(node.setting('Decimal Separator') === ',', ','),
     thousands: groups || undefined,
@@ -91,12 +92,12 @@ export function formatOf(node: Node, layout: Element, reads: boolean, more: Yaml
 
 const USAGES: Record<string, string> = { COMP_3: 'packed', 'COMP-3': 'packed', COMP: 'binary', BINARY: 'binary' };
 
-/** A field as a column that is read. `shift` moves it to a later occurrence. */
-export function readColumn(port: Port, layout: Element, shift = 0): unknown {
+/** A field as a column that is read. `offset` replaces its own. */
+export function readColumn(port: Port, layout: Element, offset?: number): unknown {
   const [{ element, type, node }, format] = [port, fieldFormat(port)];
   if (!isFixed(layout)) return format ? { format } : typeText(type);
   const place = {
-    offset: element.get('PHYSICALOFFSET') === '' ? undefined : Number(element.get('PHYSICALOFFSET')) + shift,
+    offset: offset ?? (element.get('PHYSICALOFFSET') === '' ? undefined : Number(element.get('PHYSICALOFFSET'))),
     width: bytesOf(element),
   };
   const usage = element.get('USAGE');

@@ -3,8 +3,9 @@ import type { Yaml } from '../../../draft.ts';
 import type { Element } from '../../../xml.ts';
 import type { Builder } from '../builder.ts';
 import { sourceFile } from '../file-places.ts';
-import { bytesOf, formatOf, readColumn } from '../flat-files.ts';
+import { formatOf, readColumn } from '../flat-files.ts';
 import type { Node, Port } from '../graph.ts';
+import { recordLayout } from '../record-layout.ts';
 import { addColumn, emptyStream, type Stream, Unsupported } from '../stream.ts';
 
 /** The nearest field or group, at or above a field, that OCCURS. */
@@ -22,15 +23,16 @@ export function fromFile(
 ): Stream {
   const stream = emptyStream('');
   const columns: Yaml = {};
+  const { offsets, sizes } = recordLayout(source.definition);
   const nameField = source.ports.find(({ name }) => /^CurrentlyProcessedFileName$/i.test(name));
   for (const port of source.ports.filter((each) => each !== nameField)) {
     const repeater = repeaterOf(port.element);
     const times = Number(repeater?.get('OCCURS') ?? 1);
     if (repeaterOf(repeater?.parent)) throw new Unsupported(port.element, 'one OCCURS stands within another.');
-    const stride = repeater === port.element ? bytesOf(repeater) : repeater ? groupBytes(repeater) : 0;
+    const [first, stride] = [offsets.get(port.element), sizes.get(repeater ?? port.element) ?? 0];
     const names = Array.from({ length: times }, (_, index) => {
       const name = addColumn(stream, port);
-      columns[name] = readColumn(port, layout, index * stride);
+      columns[name] = readColumn(port, layout, first === undefined ? undefined : first + index * stride);
       return name;
     });
     if (repeater) repeats.set(port, names);
@@ -38,14 +40,4 @@ export function fromFile(
   const file_name_column = nameField && addColumn(stream, nameField);
   const options = { ...sourceFile(source, builder), file_name_column, ...formatOf(source, layout, true), columns };
   return { ...stream, from: builder.step(node, undefined, { source: options }) };
-}
-
-function groupBytes(group: Element): number {
-  const members = group.all('SOURCEFIELD').filter((field) => field.get('REDEFINES') === '');
-  const sizes = members.map(
-    (field) =>
-      (field.get('FIELDTYPE') === 'GRPITEM' ? groupBytes(field) : bytesOf(field)) *
-      Math.max(1, Number(field.get('OCCURS'))),
-  );
-  return sizes.reduce((sum, size) => sum + size, 0);
 }
