@@ -21,6 +21,7 @@ export interface CopyOptions {
   cursor?: string;
   lookback?: string;
   deletes?: string;
+  history?: boolean;
   reload?: boolean;
   watch?: boolean;
   parallel?: number;
@@ -83,6 +84,7 @@ function overrides(options: CopyOptions): Partial<TablePlan> {
     key: options.key?.split(',').map((name) => name.trim()),
     cursor: options.cursor,
     lookback,
+    history: options.history,
     reloads: options.reload,
     altersSchema: options.alterSchema,
   };

@@ -46,6 +46,8 @@ export interface TableEntry extends TableName {
   asStored?: boolean;
   /** Set by a load whose destination has these columns as text, in lower case: a file's values keep their spelling. */
   asText?: string[];
+  /** Set by a load whose destination `writesJson`. */
+  arraysAsJson?: boolean;
   /** The cursor that its connection declares for it. */
   cursor?: string;
 }
@@ -208,6 +210,8 @@ export interface Database {
   takesOneWriter?: boolean;
   /** Whether the table is written only once all its rows have come, so that its source may have every core. */
   awaitsAllRows?(table: TableName): Promise<boolean>;
+  /** Whether the table is a JSON document, which has arrays of its own. */
+  writesJson?(table: TableName): Promise<boolean>;
   listTables(): Promise<TableEntry[]>;
   /** Pairs of tables of which the first has a foreign key to the second. */
   listReferences?(): Promise<[child: TableEntry, parent: TableEntry][]>;

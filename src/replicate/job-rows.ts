@@ -56,10 +56,14 @@ async function computed(work: Work, sql: string, label: string, asking: Asking, 
   return { rows, isSorted: cursor !== undefined, stamps, isRowWise };
 }
 
-/** A file's types come from its rows, so a column that was text may look like dates today. Its values must not change for that. */
+/** The source table, asked to spell its values as suits the destination. */
 async function forDestination(work: Work, source: TableEntry): Promise<TableEntry> {
   const { tables, destination, job } = work;
-  if (tables.database.sql || !destination.database.sql || job.plan.where !== undefined) return source;
+  const { sql, writesJson } = destination.database;
+  // A log spells its arrays as text, and the first copy must agree with it.
+  if (job.plan.mode !== 'cdc' && (await writesJson?.(destination.table))) return { ...source, arraysAsJson: true };
+  if (tables.database.sql || !sql || job.plan.where !== undefined) return source;
+  // A file's types come from its rows, so a column that was text may look like dates today.
   const texts = (await destination.stored())?.columns.filter(({ type }) => type.kind === 'text');
   return { ...source, asText: texts?.map(({ name }) => nameInSource(work, name).toLowerCase()) };
 }

@@ -79,14 +79,17 @@ const OPTIONS: Record<string, Reader> = {
   CommandTimeout: ({ count }) => ({ timeout: Math.min(count * 1000, 2 ** 31 - 1) }),
   SkipDeleted: ({ flag }) => (flag ? { deletes: 'skip' } : {}),
   DeletionBehavior: (written) => ({ deletes: written.oneOf(DELETES) }),
-  HistoryMode: ({ flag }) => (flag ? { mode: 'history' } : {}),
+  HistoryMode: ({ flag }, { mode }) => (!flag ? {} : mode === 'cdc' ? { history: true } : { mode: 'history' }),
   TableNamePrefix: ({ text }) => ({ prefix: text }),
   CacheSchema: ({ text }) => ({ toSchema: text }),
   TransactionSize: ({ count }) => ({ commitEvery: count || undefined }),
   BatchSize: noEffect,
   Verbosity: noEffect,
   UseGmtDateTime: noEffect,
-  Mode: (written) => ({ mode: written.oneOf(MODES) }),
+  Mode(written, soFar) {
+    const mode = written.oneOf(MODES);
+    return mode === 'cdc' && soFar.mode === 'history' ? { mode, history: true } : { mode };
+  },
   Lookback: (written) => ({ lookback: parseLookback(written.text) ?? written.refuse(LOOKBACK_FIX) }),
 };
 

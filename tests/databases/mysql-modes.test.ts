@@ -121,3 +121,21 @@ mariadbTest(
   },
   240_000,
 );
+
+mariadbTest('cdc copies tables side by side while they are written, and keeps a history', async () => {
+  const table = (name) => `CREATE TABLE ${name} (id int PRIMARY KEY, n int); INSERT INTO ${name} VALUES (1, 0);`;
+  const [source, target] = [await store('mariadb', table('a') + table('b') + table('c')), await store('mariadb')];
+  const body = { tables: { a: { mode: 'cdc' }, b: { mode: 'cdc' }, c: { mode: 'cdc', history: true } } };
+  const write = () =>
+    source.rows('BEGIN; UPDATE a SET n = n + 1; UPDATE b SET n = n + 1; UPDATE c SET n = n + 1; COMMIT');
+  let writing;
+  function progress() {
+    writing ??= write().then(write);
+  }
+  await replicate(source, target, body, { progress });
+  await writing;
+  await replicate(source, target, body);
+  expect(await target.rows('SELECT a.n AS x, b.n AS y FROM a, b')).toEqual([['2', '2']]);
+  const versions = await target.rows('SELECT n, _cdatasync_active FROM c ORDER BY _cdatasync_start');
+  expect(versions.join(' ')).toBe('0,0 1,0 2,1');
+});

@@ -107,7 +107,7 @@ describe.skipIf(!hasPostgres)('cdc', () => {
       DELETE FROM t WHERE id = 2; UPDATE t SET id = 4 WHERE id = 3`);
     await run();
     await source.rows(`INSERT INTO t VALUES (2, 'b2'); TRUNCATE t; INSERT INTO t VALUES (4, 'd')`);
-    await run();
+    await replicate(source, target, 'REPLICATE t WITH HistoryMode, Mode = cdc');
     const versions = await target.rows(`
       SELECT id, v, length(big) AS size, CASE WHEN _cdatasync_active THEN 'current' END AS mark,
         (SELECT max(n.v) FROM t n WHERE n._cdatasync_start = o._cdatasync_end) AS successor,

@@ -156,3 +156,21 @@ describe.skipIf(!hasPostgres)('values that a merge must carry', () => {
     expect(await target.rows('SELECT count(*), sum(c9) FROM t')).toEqual([['7000', '24503500']]);
   });
 });
+
+postgresTest('arrays are JSON arrays in JSON Lines (pitfall 19), and come back as they were', async () => {
+  const table = 'CREATE TABLE t (id int PRIMARY KEY, j jsonb, a text[], n numeric[], odd int[])';
+  const source = await store(
+    'postgres',
+    `${table}; INSERT INTO t VALUES (1, '["a","b"]', ARRAY['a', NULL, 'NULL', '["\\]'], '{{9007199254740993,1.50},{NaN,0}}', '[0:0]={1}')`,
+  );
+  const [folder, back] = [await store('jsonl'), await store('postgres', table)];
+  const run = () => replicate(source, folder, { tables: { t: { mode: 'incremental', cursor: 'id' } } });
+  await run();
+  await source.rows("INSERT INTO t (id, odd) VALUES (2, '{}')");
+  await run();
+  expect(folder.read('t.jsonl')).toContain(
+    '{"id":1,"j":["a", "b"],"a":["a",null,"NULL","[\\"\\\\]"],"n":[[9007199254740993,1.50],["NaN",0]],"odd":"[0:0]={1}"}\n',
+  );
+  await replicate(folder, back, { tables: ['t'] });
+  expect(await back.rows('SELECT * FROM t')).toEqual(await source.rows('SELECT * FROM t'));
+});

@@ -25,6 +25,7 @@ export function copyCommand(): Command {
     .option('--cursor <column>', 'a column that rises whenever a row is added or changed')
     .option('--lookback <amount>', 'how far before its position a run reads again (default: 5m, or 0 for a number)')
     .option('--deletes <way>', 'hard, soft or skip: what becomes of a row that has left the source')
+    .option('--history', 'with --mode cdc, keeps a version for every change')
     .option('--reload', 'starts again, and replaces the rows')
     .option('--watch', 'with --mode cdc, goes on following the log until it is interrupted')
     .option('--parallel <count>', 'how many tables, or key ranges of one, are read at once', positive)

@@ -132,6 +132,7 @@ export async function openTables(
     ignoresCase: process.platform !== 'linux',
     holdsOneTable: onlyFile !== undefined,
     awaitsAllRows: async ({ name }) => /\.parquet$/i.test((await destinationOf(name)).file ?? ''),
+    writesJson: async ({ name }) => /\.(jsonl?|ndjson)(\.\w+)?$/i.test((await destinationOf(name)).file ?? ''),
     listTables,
     rowsOf: (table) => reader.rowsOf(table),
     transaction: (work) => folder.transaction(locate, work).finally(() => reader.forget()),

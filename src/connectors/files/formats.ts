@@ -19,6 +19,8 @@ export interface FileFormat {
   keepsKeys?: boolean;
   /** With `exact`, no value is respelt and no row is passed over, as befits a file that will be rewritten. */
   rows(path: string, label: string, exact?: boolean): Promise<Rows>;
+  /** Present for JSON: its exact rows, with these columns as JSON although they may hold only strings or numbers. */
+  rowsWithJson?(path: string, label: string, columns: string[]): Promise<Rows>;
   /** Gives the number of rows. */
   write(path: string, rows: Rows): Promise<number>;
   /** The names of the tables that one file holds. */
@@ -67,7 +69,12 @@ function inspectedRows(
 
 function textFile(format: TextFormat, extension: string, written: object, context: WorkContext): FileFormat {
   const options = format.options.parse(written);
+  function rowsWithJson(path: string, label: string, columns: string[]): Promise<Rows> {
+    const types = Object.fromEntries(columns.map((name) => [name, 'json']));
+    return textFile(format, extension, { ...written, types }, context).rows(path, label, true);
+  }
   return {
+    rowsWithJson: format.name.startsWith('json') ? rowsWithJson : undefined,
     async rows(path, label, exact) {
       const file = await format.inspect(
         path,

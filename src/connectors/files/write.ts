@@ -30,10 +30,19 @@ export async function storedRows(path: string, label: string, format: FileFormat
   return { label, columns: [], key: [], estimatedCount: 0, async *read() {} };
 }
 
+/** A column of JSON that has held only strings so far must not turn the objects that join them into text. */
+async function rowsToMerge({ path, format, current }: FileState, { rows }: Write): Promise<Rows> {
+  const old = await storedRows(current, basename(path), format);
+  const getsJson = (name: string) =>
+    rows.columns.some((column) => column.type.kind === 'json' && foldCase(column.name) === foldCase(name));
+  const names = old.columns.flatMap(({ name, type }) => (type.kind !== 'json' && getsJson(name) ? name : []));
+  return (names.length > 0 && (await format.rowsWithJson?.(current, basename(path), names))) || old;
+}
+
 export async function planFile({ path, format, current }: FileState, write: Write): Promise<FilePlan> {
   const mayHaveKey = (write.declaredKey ?? write.rows.key).length > 0 || format.keepsKeys;
   const readsOld = write.mode === 'merge' ? mayHaveKey : write.mode !== 'replace';
-  const old = readsOld && existsSync(current) ? await storedRows(current, basename(path), format) : undefined;
+  const old = readsOld && existsSync(current) ? await rowsToMerge({ path, format, current }, write) : undefined;
   // A file takes whatever type its new rows have, so only the names of its columns count.
   const existing = old && {
     key: old.key,

@@ -13,6 +13,8 @@ export interface PostgresColumn extends ExistingColumn {
   unlimitedType: string;
   /** No logical type describes it, so only the server can tell what fits. */
   opaque: boolean;
+  /** The SQL that reads it as another type than it has. */
+  expression?: string;
 }
 
 export interface PostgresTable extends ExistingTable<PostgresColumn> {
@@ -103,7 +105,7 @@ export async function describeTable(session: PostgresSession, name: TableName): 
   return { ...table, columns, estimatedCount: (table.estimatedCount ?? 0) > 0 ? table.estimatedCount : undefined };
 }
 
-export type ReadColumn = Pick<PostgresColumn, 'name' | 'type' | 'nullable' | 'portableType'>;
+export type ReadColumn = Pick<PostgresColumn, 'name' | 'type' | 'nullable' | 'portableType' | 'expression'>;
 
 /** `from` is a subquery with its name. It is planned, and not run. */
 export async function describeQuery(session: PostgresSession, from: string): Promise<ReadColumn[]> {

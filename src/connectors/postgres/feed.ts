@@ -1,12 +1,14 @@
 // Sends a load's rows into one table, in binary where that is exact.
+
 import { DatabaseError } from 'pg';
 import type { Rows } from '../database.ts';
 import { LF } from '../formats/bytes.ts';
 import { decodeRows, WireScanner } from '../formats/wire.ts';
 import { fittedBatches, misfitFailure, placeOf } from '../loading/fit.ts';
-import { type Layout, rulesFor } from '../loading/layout.ts';
+import { type Layout, type Placement, rulesFor } from '../loading/layout.ts';
 import { nameList } from '../loading/sql-text.ts';
 import type { RowBatch } from '../types.ts';
+import { arrayLiteral, isArray } from './arrays.ts';
 import { withFrame } from './binary-frame.ts';
 import type { PostgresColumn } from './catalog.ts';
 import { copyIn } from './copy-in.ts';
@@ -35,7 +37,11 @@ function binarySource({ rows, layout }: Feed): (() => AsyncIterable<RowBatch>) |
 
 async function* checkedCsv({ label, rows, layout }: Feed): AsyncIterable<RowBatch> {
   let before = 0;
-  for await (const batch of fittedBatches(label, rows, rulesFor(layout))) {
+  const rules = rulesFor(layout).map((rule, index) => {
+    const { source, existing } = layout.placements[index] as Placement<PostgresColumn>;
+    return source.type.kind === 'json' && existing && isArray(existing) ? { ...rule, convert: arrayLiteral } : rule;
+  });
+  for await (const batch of fittedBatches(label, rows, rules)) {
     for (const [row, values] of batch.bytes.includes(0) ? decodeRows(batch).entries() : []) {
       const index = values.findIndex((value) => value?.includes('\0'));
       if (index < 0) continue;

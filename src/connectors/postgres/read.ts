@@ -6,6 +6,7 @@ import type { ExistingTable } from '../loading/layout.ts';
 import { qualified } from '../loading/sql-text.ts';
 import { type Condition, type Selection, selectionSql } from '../selection.ts';
 import type { Column, RowBatch } from '../types.ts';
+import { readAsJson } from './arrays.ts';
 import { withoutFrame } from './binary-frame.ts';
 import { describeQuery, describeTable, type PostgresColumn, type ReadColumn } from './catalog.ts';
 import { copyOut } from './copy-out.ts';
@@ -21,7 +22,8 @@ function toColumn({ name, type, nullable, portableType = 'text' }: ReadColumn): 
   return { name, type: odd ? { kind: 'decimal' } : type, nullable, native: { system: SYSTEM, type: portableType } };
 }
 
-function expression({ name, portableType }: ReadColumn, format: 'csv' | 'binary'): string {
+function expression({ name, portableType, expression: own }: ReadColumn, format: 'csv' | 'binary'): string {
+  if (own) return own;
   if (portableType === undefined) return `${quoteName(name)}::text`;
   return portableType === 'money' && format === 'csv' ? `${quoteName(name)}::numeric` : quoteName(name);
 }
@@ -107,7 +109,7 @@ export async function postgresRows(
     ranges: rangesOf(reading),
     settled,
   });
-  return rowsWith(described);
+  return rowsWith(entry.arraysAsJson ? { ...described, columns: all.map(readAsJson) } : described);
 }
 
 export async function postgresQueryRows(

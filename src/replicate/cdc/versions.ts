@@ -25,11 +25,13 @@ function nextMoment(): string {
   return `${spellMicroseconds(lastMoment)}+00`;
 }
 
-export function checkVersionable({ destination }: Work, { rows, logsOldRows }: LoggedTable, key: string[]): void {
+export function checkVersionable({ job, destination }: Work, { rows, logsOldRows }: LoggedTable, key: string[]): void {
   const cannot = `The history of "${rows.label}" cannot be fed from the log`;
   if (key.length === 0) throw needsKey(rows.label, 'a history');
   if (!destination.database.sql)
     throw new Failure(`${cannot} into a file.`, 'Make the destination a database, or use the mode "history".');
+  if (typeof job.source === 'string' || job.plan.where !== undefined || job.plan.types?.length || job.plan.cutsText)
+    throw new Failure(`${cannot} through a SELECT or other types.`, 'Compute on the history in a view.');
   if (logsOldRows) return;
   throw new Failure(
     `${cannot}, which leaves some of its values out.`,
