@@ -1,6 +1,7 @@
 // Asks a source for fewer rows. The asker checks the rows again, so a source may give more, and never fewer.
+
+import { quoteText } from '../language/sql/literal.ts';
 import { quoteName } from '../language/sql/token.ts';
-import { quoteText } from './loading/sql-text.ts';
 import type { Column } from './types.ts';
 
 export interface Condition {

@@ -1,11 +1,11 @@
 // Runs relations in DuckDB, and accounts for each row that leaves them.
 
 import type { DuckdbSession } from '../connectors/duckdb/session.ts';
-import { quoteText } from '../connectors/loading/sql-text.ts';
 import type { Scratch } from '../connectors/scratch.ts';
 import type { Problems } from '../definition/problems.ts';
 import type { Context } from '../language/expression/declaration.ts';
 import { ABORT_MARK } from '../language/expression/sql/index.ts';
+import { quoteText } from '../language/sql/literal.ts';
 import type { Settings } from './definition/settings.ts';
 import { StepFailure } from './failure.ts';
 import type { Routine } from './lookups/routine.ts';

@@ -1,7 +1,7 @@
+import { quoteText } from '../../language/sql/literal.ts';
 import { quoteName } from '../../language/sql/token.ts';
 import type { TableEntry, TableName } from '../database.ts';
 import { type ExistingTable, foldCase } from '../loading/layout.ts';
-import { quoteText } from '../loading/sql-text.ts';
 import { OWN_TABLE } from '../loading/widening.ts';
 import type { DuckdbSession } from './session.ts';
 import { targetOf } from './types.ts';

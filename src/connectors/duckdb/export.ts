@@ -1,8 +1,10 @@
 // From a DuckDB query to wire CSV.
+
+import { quoteText } from '../../language/sql/literal.ts';
 import { quoteName } from '../../language/sql/token.ts';
 import type { WorkContext } from '../connector.ts';
 import { pickColumns, type Rows } from '../database.ts';
-import { nameList, quoteText } from '../loading/sql-text.ts';
+import { nameList } from '../loading/sql-text.ts';
 import { Scratch } from '../scratch.ts';
 import { selectionSql } from '../selection.ts';
 import { readSpool } from '../spool.ts';

@@ -1,10 +1,10 @@
 // From wire CSV to a typed DuckDB query. DuckDB reads files, not streams, so the rows go to one first.
 import { open } from 'node:fs/promises';
+import { quoteText } from '../../language/sql/literal.ts';
 import { quoteName } from '../../language/sql/token.ts';
 import type { Rows } from '../database.ts';
 import { LF, QUOTE } from '../formats/bytes.ts';
 import { type ColumnRule, fittedBatches, hasChecks, misfitFailure } from '../loading/fit.ts';
-import { quoteText } from '../loading/sql-text.ts';
 import type { Scratch } from '../scratch.ts';
 import type { Column, RowBatch } from '../types.ts';
 import { DuckdbError, type DuckdbSession } from './session.ts';

@@ -1,12 +1,7 @@
 // Pieces of SQL that every database spells alike.
-import { escapeQuotes } from '../../language/sql/literal.ts';
 import { quoteName } from '../../language/sql/token.ts';
 import type { TableName } from '../database.ts';
 import type { Layout, Placement } from './layout.ts';
-
-export function quoteText(text: string): string {
-  return `'${escapeQuotes(text)}'`;
-}
 
 export function qualified({ schema, name }: TableName): string {
   return schema === undefined ? quoteName(name) : `${quoteName(schema)}.${quoteName(name)}`;

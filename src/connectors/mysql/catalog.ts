@@ -1,6 +1,6 @@
+import { quoteText } from '../../language/sql/literal.ts';
 import type { TableEntry, TableName } from '../database.ts';
 import { OWN_TABLES } from '../drafts.ts';
-import { quoteText } from '../loading/sql-text.ts';
 import { OWN_TABLE } from '../loading/widening.ts';
 import type { ServerTable } from '../servers/session.ts';
 import type { MysqlConnection } from './connection.ts';

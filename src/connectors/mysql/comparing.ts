@@ -1,5 +1,5 @@
+import { quoteText } from '../../language/sql/literal.ts';
 import { quoteName } from '../../language/sql/token.ts';
-import { quoteText } from '../loading/sql-text.ts';
 import { isTextual } from '../servers/narrowing.ts';
 import type { Comparing } from '../servers/session.ts';
 import type { MysqlColumn } from './types.ts';

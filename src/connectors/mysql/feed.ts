@@ -1,10 +1,11 @@
 // Sends rows into one table: by LOAD DATA LOCAL, or by INSERTs where the server has that turned off.
 import { Readable } from 'node:stream';
+import { quoteText } from '../../language/sql/literal.ts';
 import { quoteName } from '../../language/sql/token.ts';
 import { ByteSink } from '../formats/byte-sink.ts';
 import { BACKSLASH, LF, TAB } from '../formats/bytes.ts';
 import { WireScanner } from '../formats/wire.ts';
-import { nameList, quoteText } from '../loading/sql-text.ts';
+import { nameList } from '../loading/sql-text.ts';
 import { ServerError } from '../servers/errors.ts';
 import { storedRows, storedText } from '../servers/fields.ts';
 import type { Feed, Field } from '../servers/session.ts';

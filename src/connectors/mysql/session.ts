@@ -1,7 +1,8 @@
 import type { SqlDialect } from '../../language/sql/dialect.ts';
+import { quoteText } from '../../language/sql/literal.ts';
 import { quoteName } from '../../language/sql/token.ts';
 import type { Database, TableName } from '../database.ts';
-import { qualified, quoteText } from '../loading/sql-text.ts';
+import { qualified } from '../loading/sql-text.ts';
 import { OWN_TABLE } from '../loading/widening.ts';
 import { uninterrupted } from '../servers/address.ts';
 import { openServer, startSession } from '../servers/database.ts';

@@ -1,7 +1,7 @@
+import { quoteText } from '../../language/sql/literal.ts';
 import type { TableEntry, TableName } from '../database.ts';
 import { OWN_TABLES } from '../drafts.ts';
 import type { Converter } from '../loading/conversion.ts';
-import { quoteText } from '../loading/sql-text.ts';
 import { OWN_TABLE } from '../loading/widening.ts';
 import type { ServerTable, TextRow } from '../servers/session.ts';
 import type { OracleConnection } from './connection.ts';

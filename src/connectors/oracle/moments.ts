@@ -1,6 +1,8 @@
 // What a table holds at one moment, and who is still writing to it. Both depend on what the user may see.
+
+import { quoteText } from '../../language/sql/literal.ts';
 import type { TableName } from '../database.ts';
-import { qualified, quoteText } from '../loading/sql-text.ts';
+import { qualified } from '../loading/sql-text.ts';
 import { ServerError } from '../servers/errors.ts';
 import type { OracleConnection } from './connection.ts';
 

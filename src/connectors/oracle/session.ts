@@ -1,8 +1,9 @@
 import { decode, encode } from 'iconv-lite';
+import { quoteText } from '../../language/sql/literal.ts';
 import { quoteName } from '../../language/sql/token.ts';
 import type { Database } from '../database.ts';
 import { type Converter, only } from '../loading/conversion.ts';
-import { qualified, quoteText } from '../loading/sql-text.ts';
+import { qualified } from '../loading/sql-text.ts';
 import { OWN_TABLE } from '../loading/widening.ts';
 import { uninterrupted } from '../servers/address.ts';
 import { openServer, startSession } from '../servers/database.ts';

@@ -1,6 +1,6 @@
+import { quoteText } from '../../language/sql/literal.ts';
 import type { TableName } from '../database.ts';
 import { type Naming, storedName } from '../loading/layout.ts';
-import { quoteText } from '../loading/sql-text.ts';
 
 const TABLE_NAMING: Naming = { ignoresCase: false, mostBytes: 63 };
 /** Of columns. Every table has some of its own. */

@@ -1,7 +1,8 @@
 // Reads one table in key ranges, on several sessions that share a snapshot.
+
+import { quoteText } from '../../language/sql/literal.ts';
 import { quoteName } from '../../language/sql/token.ts';
 import { interleaved, type KeyRange, openUpTo, rangeCondition, rangesBetween } from '../key-ranges.ts';
-import { quoteText } from '../loading/sql-text.ts';
 import type { RowBatch } from '../types.ts';
 import type { PostgresSession } from './session.ts';
 

@@ -1,9 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { type Client, Connection } from 'pg';
 import { Failure } from '../../common/failure.ts';
+import { quoteText } from '../../language/sql/literal.ts';
 import type { WorkContext } from '../connector.ts';
 import type { Opening } from '../database.ts';
-import { quoteText } from '../loading/sql-text.ts';
 import { commitInDoubt } from '../servers/errors.ts';
 import { sessionNames } from '../session-names.ts';
 import type { StallWatch } from '../stalls.ts';

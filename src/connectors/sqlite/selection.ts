@@ -1,7 +1,8 @@
 // SQLite's columns hold any kind of value, so a condition lets through whatever it cannot judge.
+
+import { quoteText } from '../../language/sql/literal.ts';
 import { quoteName } from '../../language/sql/token.ts';
 import { momentOf } from '../loading/moments.ts';
-import { quoteText } from '../loading/sql-text.ts';
 import type { Condition, Selection } from '../selection.ts';
 import type { Column } from '../types.ts';
 

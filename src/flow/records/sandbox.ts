@@ -5,7 +5,7 @@ import { Failure } from '../../common/failure.ts';
 import type { WorkContext } from '../../connectors/connector.ts';
 import { createInstance } from '../../connectors/duckdb/instances.ts';
 import { DuckdbSession } from '../../connectors/duckdb/session.ts';
-import { quoteText } from '../../connectors/loading/sql-text.ts';
+import { quoteText } from '../../language/sql/literal.ts';
 import { nodesOf, type SyntaxNode, tablesRead } from '../../replicate/select/syntax.ts';
 import { RPATH, recordPathFunction } from './rpath.ts';
 

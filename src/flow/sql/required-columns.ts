@@ -1,6 +1,6 @@
 import type { SqlAccess, TableEntry } from '../../connectors/database.ts';
-import { quoteText } from '../../connectors/loading/sql-text.ts';
 import { runScript } from '../../connectors/script.ts';
+import { quoteText } from '../../language/sql/literal.ts';
 
 function queryFor(dialect: SqlAccess['dialect'], { schema, name }: TableEntry): string | undefined {
   // A backslash means different things to different servers. With no answer, the database is left to refuse a row.

@@ -23,6 +23,10 @@ export function escapeQuotes(text: string): string {
   return text.replaceAll("'", "''");
 }
 
+export function quoteText(text: string): string {
+  return `'${escapeQuotes(text)}'`;
+}
+
 export function escapeBackslashes(text: string): string {
   return text.replaceAll('\\', '\\\\');
 }

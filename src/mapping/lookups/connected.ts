@@ -1,5 +1,5 @@
 // A lookup that adds columns to each row, as a join.
-import { quoteText } from '../../connectors/loading/sql-text.ts';
+import { quoteText } from '../../language/sql/literal.ts';
 import type { Comparison } from '../definition/fields.ts';
 import { hasDuplicates, type Pair, pairUp, relabelled, settleWith } from '../pairing.ts';
 import { extended, type Field, isSameName, type Relation, sideBySide, UNREAD, withFields } from '../relation.ts';

@@ -1,7 +1,8 @@
 // Sums up groups of rows: as one GROUP BY, or row by row where a port has no SQL form.
-import { quoteText } from '../../connectors/loading/sql-text.ts';
+
 import type { Compiled, MappingHooks } from '../../language/expression/declaration.ts';
 import type { Typed } from '../../language/expression/typed-tree.ts';
+import { quoteText } from '../../language/sql/literal.ts';
 import type { Port } from '../definition/fields.ts';
 import { byValues, keyPhrase } from '../origins.ts';
 import { settleWith } from '../pairing.ts';

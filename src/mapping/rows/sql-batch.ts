@@ -1,7 +1,8 @@
 // Expressions that one SELECT computes.
-import { quoteText } from '../../connectors/loading/sql-text.ts';
+
 import { ABORT_MARK, type ColumnType, SqlSelect, toPort } from '../../language/expression/sql/index.ts';
 import type { Typed } from '../../language/expression/typed-tree.ts';
+import { quoteText } from '../../language/sql/literal.ts';
 import type { Port } from '../definition/fields.ts';
 import { extended, type Field, type PendingError, type Relation, valueSql } from '../relation.ts';
 import { type Names, nodesIn } from './names.ts';

@@ -2,10 +2,10 @@
 import type { Rows } from '../../connectors/database.ts';
 import { importRows, optimistically, typedQuery } from '../../connectors/duckdb/import.ts';
 import { duckdbType, MOST_DIGITS, targetOf } from '../../connectors/duckdb/types.ts';
-import { quoteText } from '../../connectors/loading/sql-text.ts';
 import { withScratch } from '../../connectors/scratch.ts';
 import type { Column } from '../../connectors/types.ts';
 import { type ColumnType, sqlType } from '../../language/expression/sql/index.ts';
+import { quoteText } from '../../language/sql/literal.ts';
 import { byValues, keyPhrase, type Locator } from '../origins.ts';
 import type { Keeps, Live, Pipeline } from '../pipeline.ts';
 import { type Field, placeOrder, type Relation, UNREAD } from '../relation.ts';

@@ -7,7 +7,7 @@ import { delimitedWriter } from '../../connectors/formats/delimited/delimited.ts
 import { fixedWidthWriter } from '../../connectors/formats/fixed-width/fixed-width.ts';
 import { lineEnd, textEncoder } from '../../connectors/formats/flat.ts';
 import { decodeRows } from '../../connectors/formats/wire.ts';
-import { quoteText } from '../../connectors/loading/sql-text.ts';
+import { quoteText } from '../../language/sql/literal.ts';
 import { formatOptions, placed } from '../definition/file-fields.ts';
 import type { Live } from '../pipeline.ts';
 import type { Field, Relation } from '../relation.ts';

@@ -1,5 +1,5 @@
 // Gives a target's rows the columns and types that it declares.
-import { quoteText } from '../../connectors/loading/sql-text.ts';
+import { quoteText } from '../../language/sql/literal.ts';
 import { callFormula, columnFormula, type DeclaredType, type Port } from '../definition/fields.ts';
 import { type DeclaredColumn, placed } from '../definition/file-fields.ts';
 import { asDate, extended, type Field, type Relation } from '../relation.ts';

@@ -2,9 +2,9 @@
 
 import type { Rows } from '../../connectors/database.ts';
 import { decodeRows } from '../../connectors/formats/wire.ts';
-import { quoteText } from '../../connectors/loading/sql-text.ts';
 import { usesMark, withMarks } from '../../language/replicate/marks.ts';
 import { filterText } from '../../language/replicate/select.ts';
+import { quoteText } from '../../language/sql/literal.ts';
 import type { Checkpoint } from '../checkpoints.ts';
 import { alignedWith, isEmpty, storedColumn } from '../destination.ts';
 import { isMoment, isNumber } from '../rows/values.ts';

@@ -2,8 +2,8 @@
 // after another, up to the present.
 import { Failure } from '../../common/failure.ts';
 import { decodeRows } from '../../connectors/formats/wire.ts';
-import { quoteText } from '../../connectors/loading/sql-text.ts';
 import { markedColumn, usesNextInterval, withMarks } from '../../language/replicate/marks.ts';
+import { quoteText } from '../../language/sql/literal.ts';
 import { alignedWith } from '../destination.ts';
 import { jobRows } from '../job-rows.ts';
 import type { TablePlan } from '../plan.ts';

@@ -2,7 +2,7 @@
 import { Failure } from '../../common/failure.ts';
 import type { TableName } from '../../connectors/database.ts';
 import type { DuckdbSession } from '../../connectors/duckdb/session.ts';
-import { quoteText } from '../../connectors/loading/sql-text.ts';
+import { quoteText } from '../../language/sql/literal.ts';
 
 /** The fields that are looked at here. A node has those of its type. */
 export interface SyntaxNode {

@@ -1,6 +1,7 @@
 // Parquet, read and written by DuckDB. What Parquet cannot say of a table is kept in the file's metadata.
 import * as z from 'zod';
 import { Failure } from '../../../common/failure.ts';
+import { quoteText } from '../../../language/sql/literal.ts';
 import type { WorkContext } from '../../connector.ts';
 import type { Rows } from '../../database.ts';
 import { orderFor } from '../../duckdb/bulk.ts';
@@ -9,7 +10,6 @@ import { importRows, literalPath, optimistically, typedQuery } from '../../duckd
 import { DuckdbError, type DuckdbSession, type DuckdbWork, inSharedMemory } from '../../duckdb/session.ts';
 import { MOST_DIGITS, nativeType } from '../../duckdb/types.ts';
 import { storedNames } from '../../loading/layout.ts';
-import { quoteText } from '../../loading/sql-text.ts';
 import { withScratch } from '../../scratch.ts';
 import type { Column } from '../../types.ts';
 

@@ -16,7 +16,7 @@ import {
 } from '../declaration.ts';
 import { ABORT_MARK, type SqlForm } from '../sql/call.ts';
 import { chooseSql, decodeSql, extremeSql, iifSql, indexOfSql, inSql } from '../sql/choice.ts';
-import { literal, quoteText, truthOf } from '../sql/value.ts';
+import { literal, textLiteral, truthOf } from '../sql/value.ts';
 import { isNumber, isText, type Native, type Type } from '../types.ts';
 import { lowerCase } from './characters.ts';
 
@@ -109,9 +109,11 @@ function raising(Kind: typeof RowError, fallback: string): Pick<FunctionDeclarat
     throw new Kind(message ?? fallback);
   });
   const sql: SqlForm = (call, message) => {
-    const text = `COALESCE(${message}, ${quoteText(fallback)})`;
+    const text = `COALESCE(${message}, ${textLiteral(fallback)})`;
     // A message from the data must not pass for an abort.
-    call.fail(Kind === Abort ? `(${quoteText(ABORT_MARK)} || ${text})` : `ltrim(${text}, ${quoteText(ABORT_MARK)})`);
+    call.fail(
+      Kind === Abort ? `(${textLiteral(ABORT_MARK)} || ${text})` : `ltrim(${text}, ${textLiteral(ABORT_MARK)})`,
+    );
     return literal(null, 'null');
   };
   return { forms: () => [form], sql };

@@ -2,7 +2,7 @@
 import type { Context } from '../declaration.ts';
 import type { Natives, Type } from '../types.ts';
 import type { Layers } from './layers.ts';
-import { NoSqlForm, quoteText, Sql } from './value.ts';
+import { NoSqlForm, Sql, textLiteral } from './value.ts';
 
 /** Starts the reason that ABORT gives. */
 export const ABORT_MARK = '\u0001';
@@ -34,10 +34,10 @@ export function reason(words: TemplateStringsArray, ...values: (Sql | string | n
   let text = words[0] as string;
   for (const [index, value] of values.entries()) {
     const quote = value instanceof Sql && value.type === 'string' ? '"' : '';
-    if (value instanceof Sql) parts.push(quoteText(text + quote), value.text);
+    if (value instanceof Sql) parts.push(textLiteral(text + quote), value.text);
     text = (value instanceof Sql ? quote : text + value) + words[index + 1];
   }
-  return parts.length === 0 ? quoteText(text) : `concat(${parts.join(', ')}, ${quoteText(text)})`;
+  return parts.length === 0 ? textLiteral(text) : `concat(${parts.join(', ')}, ${textLiteral(text)})`;
 }
 
 /** A name, a field of one, or a short literal. */

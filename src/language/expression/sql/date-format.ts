@@ -1,7 +1,7 @@
 // Dates to text, in SQL.
 import { type Element, formatParts, JULIAN_DAY_OF_1970, type Measure } from '../date-format.ts';
 import type { SqlCall } from './call.ts';
-import { quoteText, type Sql } from './value.ts';
+import { type Sql, textLiteral } from './value.ts';
 
 /** Each writes `@` for the date. */
 const MEASURES: Record<Measure, string> = {
@@ -48,16 +48,16 @@ export function specifierOf(part: Element | string): string | undefined {
   return typeof part[1] === 'number' ? SPECIFIERS[part[0]] : undefined;
 }
 
-export const listSql = (names: string[]): string => `[${names.map(quoteText).join(', ')}]`;
+export const listSql = (names: string[]): string => `[${names.map(textLiteral).join(', ')}]`;
 
 export function formatDateSql(sql: SqlCall, given: Sql, format: string): string {
   const parts = formatParts(format);
   const specifiers = parts.map(specifierOf);
   if (parts.some(Array.isArray) && !specifiers.includes(undefined))
-    return `strftime(${given}, ${quoteText(specifiers.join(''))})`;
+    return `strftime(${given}, ${textLiteral(specifiers.join(''))})`;
   const date = sql.share(given);
   const pieces = parts.map((part) => {
-    if (typeof part === 'string') return quoteText(part);
+    if (typeof part === 'string') return textLiteral(part);
     const [measure, spelling] = part;
     const amount = measureSql(measure, date);
     return typeof spelling === 'number'

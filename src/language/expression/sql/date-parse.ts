@@ -7,7 +7,7 @@ import { wallClockAt } from '../time-zone.ts';
 import { reason, type SqlCall } from './call.ts';
 import { listSql, measureSql, specifierOf } from './date-format.ts';
 import { BLANKS } from './number-text.ts';
-import { NoSqlForm, quoteText, Sql } from './value.ts';
+import { NoSqlForm, Sql, textLiteral } from './value.ts';
 
 export type FieldsSql = Record<keyof DateFields, string | number>;
 
@@ -66,7 +66,7 @@ function byStrptime(sql: SqlCall, text: Sql, format: string): string | undefined
 
 /** A struct of the pattern's groups, which are empty where the text does not match. */
 function groupsOf(sql: SqlCall, text: Sql, pattern: string, names: string[], wanted = 'TRUE'): string {
-  const groups = `regexp_extract(${text}, ${quoteText(`(?i)^${BLANKS}${pattern}${BLANKS}$`)}, ${listSql(names)})`;
+  const groups = `regexp_extract(${text}, ${textLiteral(`(?i)^${BLANKS}${pattern}${BLANKS}$`)}, ${listSql(names)})`;
   return sql.name(`CASE WHEN ${wanted} THEN ${groups} END`);
 }
 
@@ -149,7 +149,7 @@ function bySpelling(sql: SqlCall, text: Sql, spelling: RegExp, settled: string):
   const instant = `${local} - to_microseconds(CASE WHEN ${zone} LIKE '-%' THEN -1 ELSE 1 END * (${size}))`;
   const { timeZone } = sql.context;
   if (timeZone === 'UTC') return inCalendar(sql.name(instant));
-  const wallClock = `timezone(${quoteText(timeZone)}, timezone('UTC', ${instant}))`;
+  const wallClock = `timezone(${textLiteral(timeZone)}, timezone('UTC', ${instant}))`;
   return inCalendar(sql.name(`CASE WHEN ${zone} = '' THEN ${local} ELSE ${wallClock} END`));
 }
 

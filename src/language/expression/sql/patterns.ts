@@ -1,7 +1,7 @@
 // Regular expressions in SQL. DuckDB has RE2 too, but throws on a bad pattern, so it gets only constants that compile.
 import type { RE2JS } from 're2js';
 import { constant, type SqlForm } from './call.ts';
-import { NoSqlForm, quoteText, type Sql, truthOf } from './value.ts';
+import { NoSqlForm, type Sql, textLiteral, truthOf } from './value.ts';
 
 type Compile = (pattern: string) => RE2JS;
 
@@ -12,7 +12,8 @@ function patternOf(argument: Sql, compile: Compile): { source: string; groups: n
 }
 
 export function matchSql(compile: Compile): SqlForm {
-  return (_, text, pattern) => truthOf(`regexp_full_match(${text}, ${quoteText(patternOf(pattern, compile).source)})`);
+  return (_, text, pattern) =>
+    truthOf(`regexp_full_match(${text}, ${textLiteral(patternOf(pattern, compile).source)})`);
 }
 
 export function extractSql(compile: Compile): SqlForm {
@@ -22,10 +23,10 @@ export function extractSql(compile: Compile): SqlForm {
     if (wanted < 0 || wanted > groups) throw new NoSqlForm('Its pattern has no such group.');
     const text = sql.share(given);
     // Only the list tells a group that took no part from one that matched nothing.
-    const first = (anchored: string): string => `regexp_extract_all(${text}, ${quoteText(anchored)}, ${wanted})[1]`;
+    const first = (anchored: string): string => `regexp_extract_all(${text}, ${textLiteral(anchored)}, ${wanted})[1]`;
     const whole = `\\A(?:${source})\\z`;
     const part = fromStart && constant(fromStart, 'integer', 'flag') ? `\\A(?:${source})` : source;
-    return `CASE WHEN regexp_matches(${text}, ${quoteText(whole)}) THEN ${first(whole)} ELSE ${first(part)} END`;
+    return `CASE WHEN regexp_matches(${text}, ${textLiteral(whole)}) THEN ${first(whole)} ELSE ${first(part)} END`;
   };
 }
 
@@ -51,6 +52,6 @@ export function replaceSql(compile: Compile): SqlForm {
         return digit && Number(digit) <= groups ? `\\${digit}` : written.replace('\\', '\\\\');
       },
     );
-    return `regexp_replace(${text}, ${quoteText(source)}, ${quoteText(rewrite)}${count < 1 ? ", 'g'" : ''})`;
+    return `regexp_replace(${text}, ${textLiteral(source)}, ${textLiteral(rewrite)}${count < 1 ? ", 'g'" : ''})`;
   };
 }

@@ -2,7 +2,7 @@
 import { lowerCase, upperCase } from '../functions/characters.ts';
 import { constant, reason, type SqlCall, type SqlForm, sharing } from './call.ts';
 import { atLeast } from './text.ts';
-import { cast, quoteText, type Sql } from './value.ts';
+import { cast, type Sql, textLiteral } from './value.ts';
 
 export const findTextSql = sharing((sql, text, wanted, start?: Sql, occurrence?: Sql) => {
   const [from, nth] = [start?.text ?? '1', occurrence?.text ?? '1'];
@@ -46,7 +46,7 @@ function countsCase(flag: Sql, old: Sql): boolean {
 }
 
 function replaceMatches(text: Sql | string, pattern: string, replacement: string): string {
-  return String.raw`regexp_replace(${text}, ${quoteText(pattern)}, replace(${replacement}, '\', '\\'), 'g')`;
+  return String.raw`regexp_replace(${text}, ${textLiteral(pattern)}, replace(${replacement}, '\', '\\'), 'g')`;
 }
 
 const orEmpty = (sql: SqlCall, text: Sql): string =>

@@ -1,5 +1,5 @@
 // A piece of DuckDB SQL, with what is known of its value.
-import { escapeQuotes } from '../../sql/literal.ts';
+import { quoteText } from '../../sql/literal.ts';
 import { writeBytes } from '../bytes.ts';
 import { writeDate } from '../date-text.ts';
 import { type Decimal, PRECISION, QUOTIENT_SCALE } from '../decimal.ts';
@@ -86,8 +86,8 @@ export function truthOf(test: string): Sql {
   return new Sql(`CAST(${test} AS INTEGER)`, { type: 'integer', precision: 1 }, { test: `(${test})` });
 }
 
-export function quoteText(text: string): string {
-  const literal = `'${escapeQuotes(text)}'`;
+export function textLiteral(text: string): string {
+  const literal = quoteText(text);
   // A NUL would end the statement.
   return text.includes('\0') ? `(${literal.replaceAll('\0', "' || chr(0) || '")})` : literal;
 }
@@ -114,7 +114,7 @@ function written(value: NonNullable<Native>, type: Type): Sql {
     case 'binary':
       return new Sql(`unhex('${writeBytes(value as Uint8Array).slice(2)}')`, { type });
     default:
-      return new Sql(quoteText(value as string), { type });
+      return new Sql(textLiteral(value as string), { type });
   }
 }
 
