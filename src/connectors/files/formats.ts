@@ -74,7 +74,7 @@ function textFile(format: TextFormat, extension: string, written: object, contex
     return textFile(format, extension, { ...written, types }, context).rows(path, label, true);
   }
   return {
-    rowsWithJson: format.name.startsWith('json') ? rowsWithJson : undefined,
+    rowsWithJson: format.name.startsWith('JSON') ? rowsWithJson : undefined,
     async rows(path, label, exact) {
       const file = await format.inspect(
         path,
