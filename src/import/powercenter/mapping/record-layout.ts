@@ -11,7 +11,7 @@ export interface RecordLayout {
 }
 
 export const bytesOf = (field: Element): number => Number(field.get('PHYSICALLENGTH') || field.get('PRECISION'));
-export const occurrences = (field: Element): number => Math.max(1, Number(field.get('OCCURS')));
+const occurrences = (field: Element): number => Math.max(1, Number(field.get('OCCURS')));
 
 const repeats = (holder: Element): boolean =>
   holder.all('SOURCEFIELD').some((field) => occurrences(field) > 1 || repeats(field));
