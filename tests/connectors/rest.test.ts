@@ -297,3 +297,17 @@ test('an incremental load asks only for what has changed, and a failed fetch mov
     'new1,1 p2, p3, new4,4 new5,5',
   );
 });
+
+test('is asked for a whole value of a text cursor, and a later one that sorts before it arrives', async () => {
+  const events = [{ id: 'evt_9' }];
+  const server = await api(() => events);
+  const source = {
+    url: server.url,
+    options: { tables: { t: { key: 'id', cursor: { column: 'id', parameter: 'after' } } } },
+  };
+  const target = await store('duckdb');
+  const run = () => replicate(source, target, { tables: { t: { mode: 'append' } } });
+  await run();
+  events.push({ id: 'evt_10' });
+  expect([(await run()).rowsWritten, server.requests.at(-1).query.after]).toEqual([1, 'evt_9']);
+});

@@ -305,7 +305,7 @@ test.each([
   );
 });
 
-test.each([
+postgresTest.each([
   ['incremental', '9', '10'],
   ['append', 'INV-99', 'INV-100'],
   ['append', '31/01/2024', '01/02/2024'],
@@ -314,10 +314,10 @@ test.each([
   ['append', '2024-10-27T02:50:00+02:00', '2024-10-27T02:10:00+01:00'],
 ])('%s finds the row whose text cursor follows %s, although %s sorts before it', async (mode, first, second) => {
   const source = await store(
-    'sqlite',
+    'postgres',
     `CREATE TABLE t (id int PRIMARY KEY, c text); INSERT INTO t VALUES (1, '${first}')`,
   );
-  const target = await store('duckdb');
+  const target = await store('postgres');
   const run = async () => (await replicate(source, target, { tables: { t: { mode, cursor: 'c' } } })).rowsWritten;
   await run();
   await source.rows(`INSERT INTO t VALUES (2, '${second}')`);

@@ -12,7 +12,7 @@ import { vanished } from './deletes.ts';
 import type { Deliver } from './delivery.ts';
 import { closeVanished, historyDelivery } from './history.ts';
 import { mergeDelivery } from './incremental.ts';
-import { findStart, reasonToRestart, type Start, selectFrom } from './position.ts';
+import { findStart, reasonToRestart, type Start, selectFrom, sinceOf } from './position.ts';
 import { Sieve } from './sieve.ts';
 
 const COMMIT_ROWS = 100_000;
@@ -29,12 +29,13 @@ interface Reading extends JobRows {
   settled?: { value?: string };
 }
 
-async function startReading(work: Work, { cursor, saved }: Start): Promise<Reading> {
+async function startReading(work: Work, start: Start): Promise<Reading> {
+  const { cursor, saved } = start;
   const from = saved.from ?? work.job.plan.start;
   let settled: Reading['settled'];
   const read = await jobRows(work, {
     cursor,
-    since: from,
+    since: sinceOf(start) ?? from,
     sql: await selectFrom(work, cursor, from),
     async narrow(table, column) {
       const lowest = from === undefined ? undefined : fitted(from, column);

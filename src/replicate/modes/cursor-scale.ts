@@ -100,7 +100,7 @@ export class CursorScale {
     }
     const milliseconds = lookback ? ('milliseconds' in lookback ? lookback.milliseconds : 0) : USUAL_LOOKBACK_MS;
     const moment = momentOf(point.text);
-    if (!moment) return family === 'text' ? this.point(commonStart(point.text)) : point;
+    if (!moment) return column.type.kind === 'text' ? this.point(commonStart(point.text)) : point;
     if (milliseconds === 0) return point;
     // Text is ordered as it is written, so its zone is left aside, and a later row may be written in another.
     const read = family === 'text' ? `${moment.date} ${moment.time ?? '00:00'}` : point.text;

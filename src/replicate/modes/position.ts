@@ -2,6 +2,7 @@
 
 import type { Rows } from '../../connectors/database.ts';
 import { decodeRows } from '../../connectors/formats/wire.ts';
+import { momentOf } from '../../connectors/loading/moments.ts';
 import { usesMark, withMarks } from '../../language/replicate/marks.ts';
 import { filterText } from '../../language/replicate/select.ts';
 import { quoteText } from '../../language/sql/literal.ts';
@@ -35,7 +36,16 @@ async function positionInFile(work: Work, stored: Rows, cursor: string): Promise
       if (point && !scale.isFuture(point.text, point.rank)) top = higher(top, point);
     }
   }
-  return { from: top && scale?.back(top)?.text, family: scale?.family };
+  return { from: top && scale?.back(top)?.text, mark: top?.text, family: scale?.family };
+}
+
+/**
+ * What an API is asked to start from. It knows how its own text rises, and might refuse the mere start of a value. A
+ * load that was cut off has no `overlap`, and may not have reached every value before its mark.
+ */
+export function sinceOf({ saved: { family, mark, from, known }, saving }: Start): string | undefined {
+  const isFinished = !saving || known?.overlap !== undefined;
+  return family === 'text' && mark !== undefined && !momentOf(mark) && isFinished ? mark : from;
 }
 
 /** The job's SELECT, with REPLICATE_LASTMODTIME() as the lowest cursor that is wanted. */
