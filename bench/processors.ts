@@ -13,7 +13,12 @@ import { type Case, localCases, SERVICES } from './processors/local.ts';
 import { remoteCases } from './processors/remote.ts';
 
 const SCALE = Number(process.env.BENCH_SCALE ?? 1);
-const PROBE = `process.on('exit', () => require('node:fs').writeFileSync('peak', /VmHWM:\\s*(\\d+)/.exec(require('node:fs').readFileSync('/proc/self/status', 'utf8'))[1]));`;
+const PROBE = String.raw`const fs = require('node:fs');
+  process.on('exit', () => {
+    const { user, system } = process.cpuUsage();
+    const peak = /VmHWM:\s*(\d+)/.exec(fs.readFileSync('/proc/self/status', 'utf8'))[1] / 1024;
+    fs.writeFileSync('used', JSON.stringify({ cpu: (user + system) / 1e6, peak }));
+  });`;
 
 /** The steps in a row. All that does not lead to the next ends, but for failures. */
 function flowOf({ steps, connections }: Case, size: number): string {
@@ -33,7 +38,7 @@ function flowOf({ steps, connections }: Case, size: number): string {
   });
 }
 
-async function time(test: Case, size: number): Promise<{ seconds: number; peak: number }> {
+async function time(test: Case, size: number): Promise<{ seconds: number; cpu: number; peak: number }> {
   const cwd = mkdtempSync(join(tmpdir(), 'millrace-bench-'));
   try {
     mkdirSync(join(cwd, 'in'));
@@ -67,7 +72,7 @@ async function time(test: Case, size: number): Promise<{ seconds: number; peak: 
     const last = status === 0 && Object.values(JSON.parse(stdout).processors).at(-1);
     if (!last || Object.keys(last.out).length === 0)
       throw new Error(`${test.name} did not work: ${stderr.slice(-600)}`);
-    return { seconds, peak: Number(readFileSync(join(cwd, 'peak'), 'utf8')) / 1024 };
+    return { seconds, ...JSON.parse(readFileSync(join(cwd, 'used'), 'utf8')) };
   } finally {
     rmSync(cwd, { recursive: true, force: true });
   }
@@ -78,15 +83,16 @@ export default async function everyProcessor(): Promise<void> {
   const isWanted = ({ name }: { name: string }) => words.some((word) => name.includes(word));
   const timed = new Set<string>();
   // Start-up is in both figures, so the cost of each more is their difference.
-  console.log('\n| Processor | Small | Ten times | Each more | Peak memory |\n|---|---|---|---|---|');
+  console.log('\n| Processor | Small | Ten times | Each more, and its CPU | Peak memory |\n|---|---|---|---|---|');
   async function run(test: Case): Promise<void> {
     const size = Math.ceil((test.size * SCALE) / 10);
     const [small, large] = [await time(test, size), await time(test, size * 10)];
     for (const [kind] of test.steps(1)) timed.add(kind);
-    const each = Number(((Math.max(0, large.seconds - small.seconds) / (size * 9)) * 1e6).toPrecision(2));
+    const each = (what: 'seconds' | 'cpu') =>
+      Number(((Math.max(0, large[what] - small[what]) / (size * 9)) * 1e6).toPrecision(2));
     const warning = large.seconds > small.seconds * 10 ? ', GROWS FASTER' : '';
     console.log(
-      `| ${test.name} | ${small.seconds.toFixed(2)} s | ${size * 10} ${test.unit}s: ${large.seconds.toFixed(2)} s | ${each} µs${warning} | ${Math.round(small.peak)}, ${Math.round(large.peak)} MB |`,
+      `| ${test.name} | ${small.seconds.toFixed(2)} s | ${size * 10} ${test.unit}s: ${large.seconds.toFixed(2)} s | ${each('seconds')}, ${each('cpu')} µs${warning} | ${Math.round(small.peak)}, ${Math.round(large.peak)} MB |`,
     );
   }
   const tell = (error: Error) => {

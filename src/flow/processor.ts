@@ -129,8 +129,8 @@ export interface ProcessorContext extends ServiceContext {
   leads(relationship: string): 'end' | 'self' | 'on';
   /** Asks for `poll` or `idle` soon, from outside a step. */
   wake(): void;
-  /** Has `idle` called when a step changes this shared state. */
-  wakeOn(shared: string): void;
+  /** Has `idle` called when a step changes this shared state, after `changed` with each key. */
+  wakeOn(shared: string, changed: (key: string) => void): void;
   /** For a listener: runs a step, and resolves once it is on disk. */
   receive(work: (step: Step) => Done): Promise<void>;
   /** How many more items its queues take before back pressure, and at least 1. */
@@ -183,6 +183,8 @@ export interface Processor<Options = unknown> extends Declaration<Options> {
   effects?: boolean;
   /** The most items in one step. Default 1,000, or 1 with `effects`. */
   batchSize?: number;
+  /** Someone is waiting for its effect, so a short batch does not wait for more. */
+  isUrgent?: boolean;
   /** Its steps must not overlap, so `concurrent_tasks` does not apply. */
   isSerial?: boolean;
   /** It picks a relationship that has room, so back pressure rests it only when none has. */

@@ -219,7 +219,7 @@ test('retired processors run as their successors', async () => {
   const posted = [];
   const server = createServer(async (request, reply) => {
     if (request.method === 'POST') posted.push(Buffer.concat(await request.toArray()).toString('latin1', 0, 3));
-    reply.end('{"id":1}');
+    reply.writeHead(request.headers['if-none-match'] === '"1"' ? 304 : 200, { etag: '"1"' }).end('{"id":1}');
   }).listen(0, '127.0.0.1');
   onTestFinished(() => void server.close());
   await new Promise((resolve) => server.on('listening', resolve));
@@ -240,6 +240,7 @@ test('retired processors run as their successors', async () => {
       ),
     }),
   );
+  await run();
   await run();
   expect(readdirSync(home.path('out'))).toEqual(['page-d2ce28b9a7fd7e4407e2b0fd499b7fe4']);
   expect(posted).toEqual(['Obj']);

@@ -100,6 +100,13 @@ describe.each(DATABASES)('on %s', (kind) => {
     expect(first[0].attributes['db.table.count']).toBe('3');
     await db.rows('INSERT INTO orders (id) VALUES (4)');
     expect(ids(await run())).toEqual([4]);
+
+    await db.rows('INSERT INTO orders (id) VALUES (5), (6), (7), (8), (9)');
+    processors.read.disabled = true;
+    await run();
+    await db.rows('DELETE FROM orders WHERE id = 5');
+    processors.read.disabled = false;
+    expect((await run()).map((page) => ids([page]))).toEqual([[6], [7, 8], [9]]);
   });
 
   test('put_sql fails a bad item alone, and fragments together', async () => {

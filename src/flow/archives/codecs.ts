@@ -1,6 +1,8 @@
 // Compression as streams. What Node lacks is done by the format's own program.
 import { pipeline, type Transform } from 'node:stream';
 import {
+  brotliCompressSync,
+  brotliDecompressSync,
   constants,
   createBrotliCompress,
   createBrotliDecompress,
@@ -8,8 +10,13 @@ import {
   createGunzip,
   createGzip,
   createInflate,
+  deflateSync,
+  gunzipSync,
+  gzipSync,
+  inflateSync,
 } from 'node:zlib';
 import { compress, uncompress } from 'snappyjs';
+import { codeOf } from '../../common/failure.ts';
 import type { WorkContext } from '../../connectors/connector.ts';
 import { CHUNK_BYTES } from '../../connectors/formats/compression/limits.ts';
 import type { Content } from '../content.ts';
@@ -26,10 +33,24 @@ interface Codec {
 
 const chunkSize = CHUNK_BYTES;
 
-function inNode(packer: (level: number) => Transform, unpacker: () => Transform): Codec {
+/** For content this small, a stream and its trips to zlib's thread cost ten times the work. */
+const MOST_AT_ONCE = 16 * 1024;
+
+type Zlib = [asStream: (options: object) => Transform, atOnce: (bytes: Buffer, options: object) => Buffer];
+
+function inNode(packer: Zlib, unpacker: Zlib, optionsAt = (level: number): object => ({ level })): Codec {
+  async function* run([asStream, atOnce]: Zlib, content: Content, options: object): Chunks {
+    try {
+      if (content.size <= MOST_AT_ONCE)
+        return yield atOnce(content.bytes(), { ...options, maxOutputLength: chunkSize });
+    } catch (error) {
+      if (codeOf(error) !== 'ERR_BUFFER_TOO_LARGE') throw error;
+    }
+    yield* pipeline(content.stream(), asStream({ ...options, chunkSize }), () => {});
+  }
   return {
-    pack: (content, level) => pipeline(content.stream(), packer(level), () => {}),
-    unpack: (content) => pipeline(content.stream(), unpacker(), () => {}),
+    pack: (content, level) => run(packer, content, optionsAt(level)),
+    unpack: (content) => run(unpacker, content, {}),
   };
 }
 
@@ -80,17 +101,14 @@ const snappy: Codec = {
 };
 
 export const CODECS: Record<CompressionFormat, Codec> = {
-  gzip: inNode(
-    (level) => createGzip({ level, chunkSize }),
-    () => createGunzip({ chunkSize }),
-  ),
-  deflate: inNode(
-    (level) => createDeflate({ level, chunkSize }),
-    () => createInflate({ chunkSize }),
-  ),
+  gzip: inNode([createGzip, gzipSync], [createGunzip, gunzipSync]),
+  deflate: inNode([createDeflate, deflateSync], [createInflate, inflateSync]),
   brotli: inNode(
-    (level) => createBrotliCompress({ chunkSize, params: { [constants.BROTLI_PARAM_QUALITY]: level } }),
-    () => createBrotliDecompress({ chunkSize }),
+    [createBrotliCompress, brotliCompressSync],
+    [createBrotliDecompress, brotliDecompressSync],
+    (level) => ({
+      params: { [constants.BROTLI_PARAM_QUALITY]: level },
+    }),
   ),
   snappy,
   bzip2: byProgram('bzip2'),

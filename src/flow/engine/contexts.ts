@@ -5,12 +5,13 @@ import type { ProcessorContext, Role, ServiceContext } from '../processor.ts';
 import type { FlowHost } from './host.ts';
 import type { Node } from './node.ts';
 import { roomIn } from './outlet.ts';
+import type { ChangedKeys } from './step-state.ts';
 import { sharedScope } from './transaction.ts';
 
 /** What processors and services are given, and the services that they have asked for. */
 export class Contexts {
   private readonly services = new Map<ServicePlan, Promise<unknown>>();
-  private readonly sleepers = new Map<string, Set<Node>>();
+  private readonly sleepers = new Map<string, Map<Node, (key: string) => void>>();
 
   constructor(
     private readonly host: FlowHost,
@@ -35,8 +36,8 @@ export class Contexts {
         node.clock.wake();
         this.wake();
       },
-      wakeOn: (name) => {
-        this.sleepers.set(sharedScope(name), (this.sleepers.get(sharedScope(name)) ?? new Set<Node>()).add(node));
+      wakeOn: (name, changed) => {
+        this.sleepers.set(sharedScope(name), (this.sleepers.get(sharedScope(name)) ?? new Map()).set(node, changed));
       },
       receive: (work) => node.receive(work),
       isFull: () => node.isBlocked || node.isPaused,
@@ -45,8 +46,13 @@ export class Contexts {
     return context;
   }
 
-  stateChanged(scope: string): void {
-    for (const node of this.sleepers.get(scope) ?? []) node.clock.wake();
+  stateChanged(changes: ChangedKeys): void {
+    for (const [scope, keys] of changes) {
+      for (const [node, changed] of this.sleepers.get(scope) ?? []) {
+        for (const key of keys.keys()) changed(key);
+        node.clock.wake();
+      }
+    }
   }
 
   async close(): Promise<void> {

@@ -15,6 +15,7 @@ import { Contexts } from './contexts.ts';
 import type { FlowDocument, FlowHost } from './host.ts';
 import { Housekeeping } from './housekeeping.ts';
 import { Node, type Surroundings } from './node.ts';
+import type { ChangedKeys } from './step-state.ts';
 import { wire } from './wiring.ts';
 
 /** How long a step that has been told to end, and then one that has been killed, is waited for. */
@@ -76,8 +77,8 @@ class Engine implements Surroundings {
     return node.plan.declaration.create(node.plan.options, this.contexts.of(node));
   }
 
-  stepped(scopes: string[]): void {
-    for (const scope of scopes) this.contexts.stateChanged(scope);
+  stepped(changes?: ChangedKeys): void {
+    if (changes) this.contexts.stateChanged(changes);
     this.alarm.ring();
   }
 

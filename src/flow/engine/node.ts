@@ -12,6 +12,7 @@ import { Clock } from './clock.ts';
 import type { Committer } from './committer.ts';
 import { Inbox } from './inbox.ts';
 import { isFull, type Outlet, outletsOf, roomIn } from './outlet.ts';
+import type { ChangedKeys } from './step-state.ts';
 import { type Owner, settleScope, Transaction } from './transaction.ts';
 import { Troubles } from './troubles.ts';
 import { failUnresolved, workOnEach } from './work.ts';
@@ -31,8 +32,8 @@ export interface Surroundings {
   mask(text: string): string;
   log(processor: string, line: string): void;
   createWorker(node: Node): Promise<Worker>;
-  /** A step has ended, and changed these scopes of state. */
-  stepped(scopes: string[]): void;
+  /** A step has ended, and changed this state. */
+  stepped(changes?: ChangedKeys): void;
   crash(error: unknown): void;
 }
 
@@ -145,7 +146,7 @@ export class Node implements Owner {
       await this.flow.committer.durable();
     } finally {
       this.running--;
-      this.flow.stepped([]);
+      this.flow.stepped();
     }
   }
 
@@ -164,9 +165,10 @@ export class Node implements Owner {
 
   /** Each step with effects costs syncs, so a short batch waits a moment while those before it are making more. */
   private isGathering(now: number): boolean {
-    const { effects, batchSize = 1 } = this.plan.declaration;
+    const { effects, isUrgent, batchSize = 1 } = this.plan.declaration;
     if (
       !effects ||
+      isUrgent ||
       this.inbox.count >= batchSize ||
       this.inbox.routes.some(isFull) ||
       now > this.clock.consumedAt + LONGEST_GATHERING
@@ -190,7 +192,7 @@ export class Node implements Owner {
       .catch(this.flow.crash)
       .finally(() => {
         this.running--;
-        this.flow.stepped([]);
+        this.flow.stepped();
       });
     return true;
   }

@@ -1,6 +1,9 @@
 import type { State } from '../processor.ts';
 import type { StateTable } from '../store/state-table.ts';
 
+/** The keys that a step has changed, by scope. */
+export type ChangedKeys = ReadonlyMap<string, ReadonlyMap<string, unknown>>;
+
 /** A step's changes to state, which only it sees until it ends. */
 export class StepState {
   private readonly scopes = new Map<string, Map<string, unknown>>();
@@ -38,9 +41,8 @@ export class StepState {
     for (const undo of this.undoing.splice(0).reverse()) undo();
   }
 
-  /** Gives the scopes that changed. */
-  apply(): string[] {
+  apply(): ChangedKeys {
     for (const [scope, changes] of this.scopes) for (const [key, value] of changes) this.table.set(scope, key, value);
-    return [...this.scopes.keys()];
+    return this.scopes;
   }
 }

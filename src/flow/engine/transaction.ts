@@ -17,7 +17,7 @@ import { Fates } from './fates.ts';
 import { Outbox } from './outbox.ts';
 import type { Outlet } from './outlet.ts';
 import { StepContents } from './step-contents.ts';
-import { StepState } from './step-state.ts';
+import { type ChangedKeys, StepState } from './step-state.ts';
 
 /** The processor whose step it is. */
 export interface Owner {
@@ -217,8 +217,7 @@ export class Transaction implements Step {
     this.records.push(['RETRY', ticket.id, this.retryReason]);
   }
 
-  /** Gives the scopes of state that changed. */
-  apply(): string[] {
+  apply(): ChangedKeys {
     for (const { shared, count } of this.splits) {
       shared['fragment.count'] = String(count);
       this.outbox.counts ??= {};

@@ -1,5 +1,6 @@
 // The work of invoke_http.
 import { randomUUID } from 'node:crypto';
+import { buffer } from 'node:stream/consumers';
 import { Failure } from '../../common/failure.ts';
 import { type HttpReply, type HttpRequest, sendRequest } from '../../connectors/http/client.ts';
 import { renderUrl } from '../../language/render.ts';
@@ -99,7 +100,18 @@ export async function httpInvoker(options: InvokeOptions, context: ProcessorCont
     const started = Date.now();
     try {
       const request = requestFor(options, item);
-      const reply = await send(request);
+      const memory = !item && options.skip_unchanged ? step.state : undefined;
+      const known = memory?.get<{ url: string; conditions: Record<string, string> }>('fetched');
+      const conditions = known?.url === request.url ? known.conditions : {};
+      const reply = await send({ ...request, headers: { ...conditions, ...request.headers } });
+      if (memory && reply.status === 304) return void (await buffer(reply.body));
+      if (reply.status === 200) {
+        const { etag, 'last-modified': modified } = reply.headers;
+        memory?.set('fetched', {
+          url: request.url,
+          conditions: { 'if-none-match': etag, 'if-modified-since': modified },
+        });
+      }
       if (item && request.body) step.record('SEND', item, reply.url);
       const facts = {
         'invokehttp.status.code': String(reply.status),

@@ -23,6 +23,7 @@ export const generateTableFetch = defineProcessor({
   async create(options, context) {
     const { Pool } = await import('../sql/pool.ts');
     const { firstRow } = await import('../sql/result.ts');
+    const { pagesOf } = await import('../sql/pages.ts');
     const { markOf, Selection } = await import('../sql/selection.ts');
     const databases = new Pool(options.database_connection_pooling_service, 'read', context);
 
@@ -43,8 +44,11 @@ export const generateTableFetch = defineProcessor({
         const size = options.partition_size || count;
         const table = count > size ? await connection.table(tableName) : undefined;
         const pages = step.split(item ?? step.create(undefined), 'success', 0);
-        for (let offset = 0; offset < count; offset += size) {
-          const query = selection.select(selection.columns, range, table && selection.page(table, size, offset));
+        const queries = table
+          ? pagesOf(selection, sql, table, { range, count, size })
+          : [selection.select(selection.columns, range)];
+        let offset = 0;
+        for await (const query of count > 0 ? queries : []) {
           pages.add(Content.of(query), {
             'generatetablefetch.tableName': tableName,
             'generatetablefetch.columnNames': options.columns_to_return,
@@ -53,6 +57,7 @@ export const generateTableFetch = defineProcessor({
             'generatetablefetch.limit': String(size),
             'generatetablefetch.offset': String(offset),
           });
+          offset += size;
         }
         if (count > 0) step.state.set(selection.key, to);
         if (item) step.drop(item);

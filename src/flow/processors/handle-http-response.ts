@@ -43,6 +43,8 @@ export const handleHttpResponse = defineProcessor({
   services: { http_context_map: contextMapRole },
   relationships: ['success', 'failure'],
   effects: true,
+  batchSize: 100,
+  isUrgent: true,
   create: (options) => ({
     async each(item, step) {
       const response = openRequests.get(item.get('http.context.identifier') ?? '');

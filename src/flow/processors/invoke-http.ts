@@ -35,6 +35,10 @@ const options = z.strictObject({
   response_header_request_attributes_enabled: flag
     .default(false)
     .meta({ description: "Whether the original gets the reply's headers too." }),
+  skip_unchanged: flag.default(false).meta({
+    description:
+      'As a source: whether it gives nothing when the server says, by ETag or date, that nothing has changed.',
+  }),
   maximum_response_size: dataSize.prefault('16 GB').meta({ description: 'A larger reply, once decompressed, fails.' }),
   properties: z.record(z.string(), expression).default({}).meta({ description: 'Request headers.' }),
 });

@@ -6,6 +6,8 @@ import type { Item } from '../item.ts';
 import { defineProcessor, type Step } from '../processor.ts';
 import { cacheName, keyFrom, parseWhole, type Signal, signalsIn } from '../signals.ts';
 
+/** About how long looking at one signal takes, times ten. With many held, expiry is that much less punctual. */
+const LOOK_MS = 0.1;
 const STARTED = 'wait.start.timestamp';
 
 const options = z.strictObject({
@@ -64,8 +66,11 @@ export const wait = defineProcessor({
     const cache = signalsIn(given.distributed_cache_service);
     // An item that would only come straight back is held, and is released as soon as its signal comes.
     const holds = given.wait_mode === 'keep' || context.leads('wait') === 'self';
-    let held: Item[] = [];
-    context.wakeOn(cache);
+    /** By their signal. Only those whose signal has changed are looked at again, until one is due to expire. */
+    const held = new Map<string, Item[]>();
+    const changed = new Set<string>();
+    let nextExpiry = Infinity;
+    context.wakeOn(cache, (key) => held.has(key) && changed.add(key));
 
     function decide(item: Item, step: Step, now: number): void {
       const signals = step.shared(cache);
@@ -78,8 +83,8 @@ export const wait = defineProcessor({
       if (!after && left > 0 && holds) {
         if (since === now) step.state.set(item.uuid, now);
         step.hold(item);
-        held.push(item);
-        step.again(left);
+        if (!held.get(key)?.push(item)) held.set(key, [item]);
+        nextExpiry = Math.min(nextExpiry, now + Math.max(left, held.size * LOOK_MS));
         return;
       }
       if (since !== now) step.state.delete(item.uuid);
@@ -113,13 +118,18 @@ export const wait = defineProcessor({
           step.fail(item, messageOf(error));
         }
       }
+      if (held.size > 0) step.again(nextExpiry - now);
     }
 
     return {
       batch: decideAll,
       idle(step) {
-        const waiting = held;
-        held = [];
+        const isDue = Date.now() >= nextExpiry;
+        const keys = [...(isDue ? held.keys() : changed)];
+        const waiting = keys.flatMap((key) => held.get(key) ?? []);
+        for (const key of keys) held.delete(key);
+        changed.clear();
+        if (isDue) nextExpiry = Infinity;
         decideAll(waiting, step);
       },
     };

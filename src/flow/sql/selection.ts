@@ -61,12 +61,12 @@ export class Selection {
     );
   }
 
-  compare(operator: '>' | '>=' | '<=', mark: Mark): string | undefined {
+  compare(operator: '>' | '>=' | '<=', mark: Mark, columns = this.cursors): string | undefined {
     if (mark.length === 0) return undefined;
     const against = (sign: string, index: number) => {
       const { kind, text } = mark[index] as Mark[number];
       const parts = [{ source: 'The maximum value', value: sqlValue(text, kind) }];
-      return `${this.cursors[index]} ${sign} ${renderSql({ $syntax: 'sql', parts }, this.dialect)}`;
+      return `${columns[index]} ${sign} ${renderSql({ $syntax: 'sql', parts }, this.dialect)}`;
     };
     // Not every database compares tuples.
     let condition = against(operator, mark.length - 1);
@@ -82,6 +82,18 @@ export class Selection {
 
   get order(): string {
     return orderIn(this.dialect, this.cursors, 'ASC');
+  }
+
+  /** The table's key, if it is never null and compares as it sorts. */
+  rangeKey({ key, columns }: Table): string[] | undefined {
+    const kinds = this.dialect === 'postgres' ? ['integer', 'uuid', 'text'] : ['integer'];
+    const fits = (name: string) => kinds.includes(columns.find((column) => column.name === name)?.type.kind ?? '');
+    return key.length > 0 && key.every(fits) ? key.map((name) => nameIn(this.dialect, name)) : undefined;
+  }
+
+  /** A query for the key of the last of the first `size` rows. */
+  pageEnd(key: string[], conditions: (string | undefined)[], size: number): string {
+    return this.select(key.join(', '), conditions, `ORDER BY ${key.join(', ')} ${pageIn(this.dialect, 1, size - 1)}`);
   }
 
   /** Pages that are read apart agree only under an order that has no ties. */

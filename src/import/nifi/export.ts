@@ -128,6 +128,7 @@ function contentOf({ path, bytes: packed }: Export): Record<string, unknown> {
   try {
     const isGzip = packed[0] === 0x1f && packed[1] === 0x8b;
     const bytes = isGzip ? gunzipSync(packed, { maxOutputLength: MOST_BYTES }) : packed;
+    if (bytes.length === 0) throw new Error('it is empty');
     if (!/^\s*</.test(new TextDecoder().decode(bytes.subarray(0, 1000))))
       return { ...JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes)) };
     const root = readXml({ path, bytes });
@@ -139,7 +140,8 @@ function contentOf({ path, bytes: packed }: Export): Record<string, unknown> {
     if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE')
       throw new BadCall(`${path} unpacks to more than 500 MB.`, 'Export it in parts.');
     // A JSON error quotes the text around it, which may be a password.
-    const cause = error instanceof SyntaxError ? 'it is not whole JSON' : messageOf(error);
+    const place = /at position \d+/.exec(messageOf(error))?.[0];
+    const cause = error instanceof SyntaxError ? `it is not whole JSON${place ? ` (${place})` : ''}` : messageOf(error);
     throw new BadCall(`${path} cannot be read: ${cause}.`, FIX);
   }
 }

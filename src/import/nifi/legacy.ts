@@ -39,12 +39,12 @@ const SUCCESSORS: Record<string, (take: Take, id: string) => Successor> = {
       properties: {
         ...request(take, 'GET'),
         'Follow Redirects': take('Follow Redirects') ?? 'false',
+        'Skip Unchanged': 'true',
         Accept: take('Accept Content-Type'),
       },
       relationships: { success: ['Response'] },
       ended: ['Original'],
       attributes: { filename: take('Filename') },
-      note: 'It fetches at every run, also when the ETag has not changed.',
     };
   },
   PostHTTP(take) {
