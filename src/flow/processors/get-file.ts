@@ -40,7 +40,7 @@ export const getFile = defineProcessor({
   options: z.strictObject({
     ...listingFields,
     keep_source_file: flag.prefault(false).meta({ description: 'Leaves the files, and takes them at every listing.' }),
-    batch_size: whole.prefault(1000).meta({ description: 'The most files in one step.' }),
+    batch_size: whole.prefault(5000).meta({ description: 'The most files in one step.' }),
     polling_interval: period.prefault('30s').meta({ description: 'How often it lists a folder that seems unchanged.' }),
   }),
   example: { input_directory: 'inbox', file_filter: '.*\\.csv' },
@@ -102,7 +102,7 @@ export const getFile = defineProcessor({
 
     return {
       async poll(step) {
-        const files = listing.next(Math.min(options.batch_size || 1000, context.room()), step);
+        const files = listing.next(Math.min(options.batch_size || 5000, context.room()), step);
         await take(files, step).catch((error: unknown) => {
           for (const file of files) listing.postpone(file);
           throw error;

@@ -29,7 +29,7 @@ export const putFile = defineProcessor({
   example: { directory: 'outbox', conflict_resolution_strategy: 'replace' },
   relationships: ['success', 'failure'],
   effects: true,
-  batchSize: 1000,
+  batchSize: 5000,
   isSerial: true,
   create: (given, context) => new FileWriter(given, context),
 });

@@ -74,7 +74,7 @@ async function glanceAt(
       if (field.start === field.end || (bytes[field.start] as number) <= SPACE) neverBlank.delete(index);
     }
   }
-  const telling = neverBlank.size > 0 ? [...neverBlank].slice(0, 1) : [...names.keys()];
+  const telling = neverBlank.size > 0 ? Array.from(neverBlank, (index) => [index]) : [[...names.keys()]];
   return {
     path: item.content.source as string,
     delimiter: String.fromCharCode(syntax.delimiter),

@@ -47,7 +47,7 @@ function jsonOf(column: Column): string | undefined {
 }
 
 async function selected(glance: Glance, sql: string, session: DuckdbSession): Promise<Fields | undefined> {
-  const source = fromFile(glance);
+  const source = fromFile(glance, sql);
   if (source === undefined) return undefined;
   const { query, described, columns } = await new Plans(session).of(sql, source, glance.columns);
   const values = described.flatMap((column) => jsonOf(column) ?? []);

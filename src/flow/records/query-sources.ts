@@ -31,20 +31,30 @@ export function fromRows(columns: Column[], json: string): string | undefined {
   return selectOf(columns, from, (_, index) => `cells[${index + 1}]`);
 }
 
-/** DuckDB's casts round and trim, so a text counts only if its value is spelt the same, or but for trailing zeros. */
-function checked(column: Column, text: string): string {
-  const { type } = column;
-  if (type.kind === 'text') return text;
-  const value = `TRY_CAST(${text} AS ${duckdbType(column)})`;
-  const fraction = type.kind === 'decimal' && type.scale ? String.raw`(\.\d{1,${type.scale}})?` : undefined;
-  const short =
-    fraction && `WHEN regexp_full_match(${text}, '-?(0|[1-9]\\d*)${fraction}') THEN ${text}::${duckdbType(column)}`;
-  return `CASE WHEN ${value}::VARCHAR IS NOT DISTINCT FROM ${text} THEN ${value} ${short ?? ''} ELSE ${MISFIT} END`;
+/**
+ * DuckDB's casts round and trim, so a text counts only if its value is spelt the same, or but for trailing zeros.
+ * A cast that must fail refuses the others, as `error()` would keep a filter from coming before the checks.
+ */
+function checked(column: Column, text: string, mayBeCaught: boolean): string {
+  if (column.type.kind === 'text') return text;
+  const type = duckdbType(column);
+  const value = `TRY_CAST(${text} AS ${type})`;
+  const isSame =
+    column.type.kind === 'decimal'
+      ? `${text} IS NULL OR starts_with(${value}::VARCHAR, ${text}) AND NOT ends_with(${text}, '.')`
+      : `${value}::VARCHAR IS NOT DISTINCT FROM ${text}`;
+  return `CASE WHEN ${isSame} THEN ${value} ELSE ${mayBeCaught ? MISFIT : `('misfit ' || ${text})::${type}`} END`;
 }
 
 /** The item's fields as the texts c0, c1 and so on. */
-export function csvOf({ path, delimiter, newLine, hasLineBreaks, columns, telling }: Glance): string {
-  const isFilled = telling.map((index) => `c${index} >= '!'`).join(' OR ');
+export function csvOf({ path, delimiter, newLine, hasLineBreaks, columns, telling }: Glance, sql = ''): string {
+  // One that the query reads anyway costs less.
+  const words = new Set(sql.toLowerCase().split(/\W+/));
+  const [tested = []] = [
+    ...telling.filter(([index = 0]) => words.has(columns[index]?.name.toLowerCase() ?? '')),
+    ...telling,
+  ];
+  const isFilled = tested.map((index) => `c${index} >= '!'`).join(' OR ');
   return `read_csv(${literalPath(path)}, columns = {${columns.map((_, index) => `c${index}: 'VARCHAR'`)}},
     auto_detect = false, header = true, delim = ${quoteText(delimiter)}, quote = '"', escape = '"', new_line = '${newLine}',
     allow_quoted_nulls = false, strict_mode = true, hive_partitioning = false, compression = 'none',
@@ -58,9 +68,10 @@ export function stillUnseen(text: string): string {
 }
 
 /** A query of it fails at the first value that it uses and that is not as the glance had it. */
-export function fromFile(glance: Glance): string | undefined {
-  return selectOf(glance.columns, csvOf(glance), (column, index) =>
-    glance.unseen.has(column.name) ? stillUnseen(`c${index}`) : checked(column, `c${index}`),
+export function fromFile(glance: Glance, sql: string): string | undefined {
+  const mayBeCaught = /\btry\b/i.test(sql);
+  return selectOf(glance.columns, csvOf(glance, sql), (column, index) =>
+    glance.unseen.has(column.name) ? stillUnseen(`c${index}`) : checked(column, `c${index}`, mayBeCaught),
   );
 }
 

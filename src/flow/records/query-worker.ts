@@ -21,12 +21,17 @@ export async function recordQuerier(options: Options, context: ProcessorContext)
   const { reader, writer, read, write } = await recordTools(options, context);
   const idle: RecordQueries[] = [];
 
-  async function query(item: Item, glance: Glance | undefined, engine: RecordQueries, step: Step): Promise<void> {
+  async function query(
+    item: Item,
+    glance: Glance | undefined,
+    engine: () => Promise<RecordQueries>,
+    step: Step,
+  ): Promise<void> {
     let select: Select | undefined;
     async function inFull(sql: string) {
       if (!select) {
         const records = await read(item, 'computing');
-        select = records.columns.length > 0 ? await engine.over(records) : nothing;
+        select = records.columns.length > 0 ? await (await engine()).over(records) : nothing;
       }
       return select(sql);
     }
@@ -36,7 +41,7 @@ export async function recordQuerier(options: Options, context: ProcessorContext)
       const quick =
         glance && !select
           ? ((await csvToJson({ item, glance, sql }, writer, step, context)) ??
-            (await engine.inFile(glance, sql, save)))
+            (await (await engine()).inFile(glance, sql, save)))
           : undefined;
       const { content, attributes, count } = quick ?? (await save(await inFull(sql)));
       if (count > 0 || options.include_zero_record_flowfiles)
@@ -49,13 +54,17 @@ export async function recordQuerier(options: Options, context: ProcessorContext)
     async each(item, step) {
       // What a DuckDB may read is fixed when it starts, so an item that is read in place has one of its own.
       const glance = await reader.glance?.(item, 'computing');
-      const engine = (glance ? undefined : idle.pop()) ?? (await RecordQueries.open(context, glance?.path));
+      let engine = glance ? undefined : idle.pop();
+      async function opened(): Promise<RecordQueries> {
+        engine ??= await RecordQueries.open(context, glance?.path);
+        return engine;
+      }
       try {
-        await query(item, glance, engine, step);
+        await query(item, glance, opened, step);
       } finally {
-        engine.clear();
-        if (glance) engine.close();
-        else idle.push(engine);
+        engine?.clear();
+        if (glance) engine?.close();
+        else if (engine) idle.push(engine);
       }
     },
     close() {

@@ -93,7 +93,7 @@ export class RecordQueries {
   /** `use` reads the result while it is made. Undefined if the rest of the item turns out to be unlike its start. */
   async inFile<T>(glance: Glance, sql: string, use: (result: Records) => Promise<T>): Promise<T | undefined> {
     const { session } = this;
-    const source = fromFile(glance);
+    const source = fromFile(glance, sql);
     const plan = source && (await this.plans.of(sql, source, glance.columns).catch(giveUp));
     if (!source || !plan) return undefined;
     const path = this.result.newPath();

@@ -28,8 +28,8 @@ export interface Glance {
   columns: Column[];
   /** The names of the columns that have had no value so far. */
   unseen: Set<string>;
-  /** A row that is blank in these columns may be an empty one, which is no record. */
-  telling: number[];
+  /** A row that is blank in one of these sets of columns may be an empty one, which is no record. */
+  telling: number[][];
 }
 
 /** Java patterns for dates that are not ISO 8601. */
