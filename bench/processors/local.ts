@@ -38,7 +38,7 @@ const csv = (count: number) =>
     .map(({ id, city, total, note }) => `${id},${city},${total},${note ? `"${note}"` : ''}\n`)
     .join('')}`;
 
-export const GET: Step = ['get_file', { input_directory: 'in', settle_time: 0 }];
+const GET: Step = ['get_file', { input_directory: 'in', settle_time: 0 }];
 export const NAME: Step = ['update_attribute', { properties: { filename: '${uuid}' } }];
 const RECORDS = { record_reader: 'from_csv', record_writer: 'to_json' };
 const nameOf = (steps: Step[]) => [...new Set(steps.map(([kind]) => kind))].join(', ');

@@ -114,6 +114,14 @@ describe('query_record', () => {
     expect(texts(out.rows)).toEqual([`[{"n":${sum}}]`]);
   });
 
+  test.each([
+    ["SELECT n FROM FLOWFILE WHERE t = 'late'", '[{"n":"007"}]'],
+    ['SELECT t FROM FLOWFILE WHERE TRY(n::INT) = 7', '[{"t":"late"}]'],
+  ])('a late code in a large item is seen by %s', async (sql, result) => {
+    const csv = `n,t,pad\n${`0,filler,${'x'.repeat(200)}\n`.repeat(45_000)}007,late,x\n1,last,x\n`;
+    expect(texts((await query(sql, [csv])).rows)).toEqual([result]);
+  });
+
   test.each(['1,short', '1,too,many,fields', '1,"open,x'])('fails a large item that ends in %s', async (tail) => {
     const csv = `n,t,pad\n${`0,filler,${'x'.repeat(200)}\n`.repeat(45_000)}${tail}\n`;
     expect(errorOf((await query('SELECT sum(n) FROM FLOWFILE', [csv])).failure)).toContain('line 45002');

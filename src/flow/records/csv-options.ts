@@ -7,7 +7,7 @@ import { choice } from '../fields.ts';
 const ESCAPES: Record<string, string> = { t: '\t', n: '\n', r: '\r' };
 
 /** NiFi's users type a tab as `\t`, and other control characters as `\u0001`. */
-export function unescaped(written: string): string {
+function unescaped(written: string): string {
   return written.replace(/\\(?:u([\da-f]{4})|([tnr]))/gi, (all, code?: string, letter = '') =>
     code ? String.fromCharCode(Number.parseInt(code, 16)) : (ESCAPES[letter] ?? all),
   );
