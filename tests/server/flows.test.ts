@@ -42,3 +42,15 @@ test('a flow that cannot start says why', async () => {
   const server = await serve({ 'flows/move.yaml': flow('move', '"{secret:NO_SUCH}"') });
   expect(await eventually(async () => (await server.get('flows/move')).error)).toContain('NO_SUCH');
 });
+
+test("a flow task runs the flow's last good version", async () => {
+  const server = await serve({
+    'in/a': 'x',
+    'flows/called.yaml': flow('called', 'out'),
+    'workflows/wf.yaml': 'workflow: wf\ntasks: {a: {flow: called}}',
+  });
+  server.folder.write('flows/called.yaml', flow('called', 'out', 'no_such_key: 1'));
+  await eventually(async () => (await server.get('flows/called')).stale);
+  expect((await server.ended(await server.run('wf'))).status).toBe('SUCCEEDED');
+  expect(server.folder.has('out/a')).toBe(true);
+});

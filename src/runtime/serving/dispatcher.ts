@@ -48,6 +48,8 @@ export class Dispatcher implements Dispatching {
   /** Of each running run, by task. */
   private readonly progress = new Map<string, Map<string, Progress>>();
   private readonly lanes = new Map<string, Lane>();
+  /** By key: a repeat that comes while the first is being recorded is not a second run to refuse. */
+  private readonly arriving = new Map<string, Promise<string>>();
   private readonly running = new Set<Promise<void>>();
   private readonly leave = { soon: new AbortController(), now: new AbortController() };
   private readonly free: Record<Place, number>;
@@ -99,7 +101,14 @@ export class Dispatcher implements Dispatching {
     );
   }
 
-  async accept(loaded: Loaded, trigger: string, key?: string): Promise<string> {
+  accept(loaded: Loaded, trigger: string, key?: string): Promise<string> {
+    if (key === undefined) return this.take(loaded, trigger);
+    const taken = this.arriving.get(key) ?? this.take(loaded, trigger, key).finally(() => this.arriving.delete(key));
+    this.arriving.set(key, taken);
+    return taken;
+  }
+
+  private async take(loaded: Loaded, trigger: string, key?: string): Promise<string> {
     const { name, overlap } = loaded.plan;
     const lane = this.lane(name);
     if (this.leave.soon.signal.aborted)

@@ -33,7 +33,8 @@ async function rejectFileOf(service: Service, id: string, task: string): Promise
   if (name === undefined) throw new NotFound(`The task "${task}" has no rejected rows.`);
   const path = resolve(service.workspace.root, name);
   const found = await stat(path).catch(() => undefined);
-  if (!found?.isFile()) throw new NotFound(`Its reject file ${name} has been moved or deleted.`);
+  const fate = service.cluster ? "is on a worker's disk, or has been moved or deleted" : 'has been moved or deleted';
+  if (!found?.isFile()) throw new NotFound(`Its reject file ${name} ${fate}.`);
   const isLater = !name.includes(run.id) && found.mtimeMs > (state?.endedAt ?? Infinity) + 1;
   if (isLater || String(await bytesOf(path, 0, REJECTS_HEADER.length)) !== REJECTS_HEADER) {
     throw new Conflict(

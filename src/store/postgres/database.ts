@@ -11,6 +11,8 @@ const MOST_CONNECTIONS = 4;
 const CONNECT_TIMEOUT = 15_000;
 const PATIENCE = 60_000;
 const LONGEST_PAUSE = 500;
+/** One write in 4,096 clears old receipts away, so that needs no server. */
+const SWEEPER = '000';
 const LONGEST_NAME = 63;
 /** A lost connection, a server that is stopping, starting, full or not yet promoted, and a lost race. */
 const PASSING = /^(08...|57P0[1235]|53300|25006|40001|40P01|23503)$/;
@@ -123,6 +125,7 @@ export class SharedDatabase {
    */
   once(clauses: string, result: string, values: unknown[]): Promise<number> {
     const receipt = randomUUID();
+    if (receipt.startsWith(SWEEPER)) this.rows("DELETE FROM receipts WHERE at < now() - interval '1 day'").catch(() => undefined);
     const text = `WITH ${clauses} INSERT INTO receipts VALUES ($${values.length + 1}, (${result})) RETURNING result`;
     const name = this.nameOf(text);
     return this.patiently(async () => {

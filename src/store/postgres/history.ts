@@ -115,7 +115,7 @@ export async function prune(
     await deleteRuns(database, `number = ANY ($1) AND ${PRUNABLE}`, [numbers]);
   }
   await database.rows(
-    `WITH old AS (DELETE FROM receipts WHERE at < now() - interval '1 day')
+    `WITH unreturned AS (DELETE FROM tickets WHERE run = '' AND NOT ${isAlive('owner')})
      DELETE FROM owners leaver WHERE NOT ${isAlive('leaver.name')}`,
   );
 }
