@@ -1,7 +1,11 @@
+import { vi } from 'vitest';
 import { newCluster } from '../support/cluster.ts';
 import { eventually } from '../support/processes.ts';
 import { project } from '../support/project.ts';
 import { serve } from '../support/server.ts';
+
+// Each test starts several workers and servers, one after another.
+vi.setConfig({ testTimeout: 150_000 });
 
 /** A cluster whose machines each have their own copy of a project. */
 export function machines(files, env = newCluster()) {
