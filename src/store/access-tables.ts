@@ -7,8 +7,6 @@ import type { SharedDatabase } from './postgres/database.ts';
 import { numbered } from './run-queries.ts';
 import { statementsOf } from './statements.ts';
 
-export const ACCESS_FILE = 'access.db';
-
 /** Runs the SQL that both databases understand, with "?" for each value. */
 export interface AccessTables {
   rows<Row>(sql: string, ...values: unknown[]): Promise<Row[]>;
@@ -31,7 +29,7 @@ const MIGRATIONS = [
 ];
 
 export function localAccessTables(stateFolder: string): AccessTables {
-  const path = join(stateFolder, ACCESS_FILE);
+  const path = join(stateFolder, 'access.db');
   mkdirSync(stateFolder, { recursive: true, mode: 0o770 });
   writeFileSync(path, '', { flag: 'a', mode: 0o600 });
   const database = openSqlite(path, { timeout: 10_000 });

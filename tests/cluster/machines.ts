@@ -1,8 +1,8 @@
 import { vi } from 'vitest';
 import { newCluster } from '../support/cluster.ts';
-import { eventually } from '../support/processes.ts';
 import { project } from '../support/project.ts';
 import { serve } from '../support/server.ts';
+import { untilReady } from './support.ts';
 
 // Each test starts several workers and servers, one after another.
 vi.setConfig({ testTimeout: 150_000 });
@@ -19,7 +19,7 @@ export function machines(files, env = newCluster()) {
       serve: () => serve(folder, { env }),
       async work() {
         const worker = start('worker', '--name', name, ...options);
-        await eventually(() => worker.output().includes('is ready'));
+        await untilReady(worker);
         return { ...worker, kill: (signal = 'SIGKILL') => worker.child.kill(signal) && worker.ended };
       },
     };

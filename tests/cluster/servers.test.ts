@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { browserTest, openApp, soon } from '../support/browser.ts';
 import { eventually, isAlive } from '../support/processes.ts';
 import { project } from '../support/project.ts';
@@ -34,7 +34,9 @@ test('servers hand their runs to the cluster, in order and once, and any of them
 });
 
 browserTest('the web app shows the workers and their tasks', async () => {
-  const machine = machines({ 'workflows/nightly.yaml': 'workflow: nightly\ntasks: {load: {command: "until [ -e go ]; do sleep 0.2; done"}}' });
+  const machine = machines({
+    'workflows/nightly.yaml': 'workflow: nightly\ntasks: {load: {command: "until [ -e go ]; do sleep 0.2; done"}}',
+  });
   const server = await machine().serve();
   const page = await openApp(server);
   await page.getByRole('link', { name: 'Workers' }).click();
@@ -57,7 +59,7 @@ test('one command starts a trial cluster, and Ctrl-C ends all of it', async () =
   );
   const trial = folder.start(['cluster', 'trial', '--workers', '1', '--port', '0']);
   try {
-    await eventually(() => trial.output().includes('Ctrl-C ends it') || trial.child.exitCode !== null);
+    await vi.waitUntil(() => trial.output().includes('Ctrl-C ends it') || trial.child.exitCode !== null, 100_000);
     const env = Object.fromEntries(Array.from(trial.output().matchAll(/export (\w+)='(.*)'/g), ([, ...pair]) => pair));
     expect(Object.values(env), trial.output()).toEqual([
       expect.stringContaining('@127.0.0.1:'),

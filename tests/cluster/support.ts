@@ -5,6 +5,11 @@ import { project } from '../support/project.ts';
 
 export const soon = (check) => vi.waitUntil(check, { timeout: 50_000, interval: 100 });
 
+export async function untilReady(worker) {
+  await soon(() => worker.output().includes('is ready') || worker.child.exitCode !== null);
+  if (worker.child.exitCode !== null) throw new Error(worker.output());
+}
+
 /** A project on a cluster of its own, whose workers the test starts. */
 export function clustered(files, variables = newCluster()) {
   const folder = project({ 'millrace.yaml': '{}', ...files }, { hasWorkers: false });
@@ -15,8 +20,7 @@ export function clustered(files, variables = newCluster()) {
   async function worker(name, ...args) {
     const process = start(['worker', '--name', name, ...args], { WORKER: name });
     started.set(name, process);
-    await soon(() => process.output().includes('is ready') || process.child.exitCode !== null);
-    if (process.child.exitCode !== null) throw new Error(process.output());
+    await untilReady(process);
     return process;
   }
 

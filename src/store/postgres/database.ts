@@ -125,7 +125,8 @@ export class SharedDatabase {
    */
   once(clauses: string, result: string, values: unknown[]): Promise<number> {
     const receipt = randomUUID();
-    if (receipt.startsWith(SWEEPER)) this.rows("DELETE FROM receipts WHERE at < now() - interval '1 day'").catch(() => undefined);
+    if (receipt.startsWith(SWEEPER))
+      this.rows("DELETE FROM receipts WHERE at < now() - interval '1 day'").catch(() => undefined);
     const text = `WITH ${clauses} INSERT INTO receipts VALUES ($${values.length + 1}, (${result})) RETURNING result`;
     const name = this.nameOf(text);
     return this.patiently(async () => {

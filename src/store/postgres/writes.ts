@@ -15,7 +15,7 @@ import {
 import type { SharedDatabase } from './database.ts';
 import { isAlive } from './presence.ts';
 
-export const TICK = `UPDATE clock SET changed = greatest(changed + 1, (extract(epoch FROM clock_timestamp()) * 1e6)::bigint)`;
+const TICK = `UPDATE clock SET changed = greatest(changed + 1, (extract(epoch FROM clock_timestamp()) * 1e6)::bigint)`;
 const LOCKED_RUN = 'SELECT number, workflow, status, owner, sequence FROM runs WHERE id = $1 FOR NO KEY UPDATE';
 const PUT_DEFINITION = 'definition AS (INSERT INTO definitions VALUES ($2, $3) ON CONFLICT DO NOTHING)';
 const [MISSING, TAKEN_OVER] = [0, 1];
