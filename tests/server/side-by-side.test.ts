@@ -91,11 +91,15 @@ postgresTest('pauses, users, tokens, secrets, wrong passwords and live updates a
   const [one, two] = await twoServers(
     {
       'millrace.yaml': 'server: {url: "http://localhost"}',
+      ...workflow('alone', 'overlap: refuse'),
       ...workflow('hook', 'triggers: {webhook: {secret: "{secret:HOOK}"}}'),
     },
     { MILLRACE_SECRETS_KEY: 'the same on each' },
   );
   const bearer = (token) => ({ authorization: `Bearer ${token}` });
+  const keyed = (server) => server.call('POST', 'workflows/alone/runs', {}, { 'idempotency-key': 'k' });
+  const [first, ...repeats] = (await Promise.all([one, one, two].map(keyed))).map(({ json }) => json);
+  expect(repeats).toEqual([{ id: first.id }, { id: first.id }]);
   const events = await one.open('GET', 'events');
   await one.call('PUT', 'secrets/HOOK', { value: 'knock-twice' });
   const knock = () => two.call('POST', 'webhooks/hook', '', bearer('knock-twice'));
