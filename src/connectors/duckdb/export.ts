@@ -7,7 +7,7 @@ import { pickColumns, type Rows } from '../database.ts';
 import { nameList } from '../loading/sql-text.ts';
 import { Scratch } from '../scratch.ts';
 import { selectionSql } from '../selection.ts';
-import { readSpool } from '../spool.ts';
+import { followSpool } from '../spool.ts';
 import type { Column, RowBatch } from '../types.ts';
 import type { DuckdbSession, DuckdbWork } from './session.ts';
 import { nativeType, SYSTEM, targetOf } from './types.ts';
@@ -82,13 +82,13 @@ export interface Relation extends Pick<Rows, 'label' | 'columns' | 'key' | 'esti
   withSession<T>(work: DuckdbWork<T>): Promise<T>;
 }
 
-/** The rows go to a file first, so the database is free again before the consumer sees any. */
+/** The rows pass through a file, so a slow consumer does not keep the database busy. */
 async function* spooled(relation: Relation, query: string, { signal }: WorkContext): AsyncIterable<RowBatch> {
   const scratch = new Scratch();
   try {
     const path = scratch.newPath();
-    await relation.withSession((session) => exportQuery(session, query, relation.columns, path));
-    yield* readSpool(path, signal);
+    const written = relation.withSession((session) => exportQuery(session, query, relation.columns, path));
+    yield* followSpool(path, written, signal);
   } finally {
     scratch.remove();
   }
