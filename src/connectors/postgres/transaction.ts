@@ -15,11 +15,12 @@ import { type PostgresSession, TRANSIT_SETTINGS } from './session.ts';
 import { widenTable } from './widen.ts';
 import { fillExistingTable, fillNewTable } from './write.ts';
 
-/** At the default cost of a page, a few thousand changes would have the whole table scanned. */
+/** At the default costs of a page and a row, a few thousand changes would have the whole table scanned. */
 const LOAD_SETTINGS = {
   ...TRANSIT_SETTINGS,
   jit: 'off',
   random_page_cost: '1.1',
+  cpu_tuple_cost: '0.04',
   work_mem: '16MB',
   default_statistics_target: '10',
 };

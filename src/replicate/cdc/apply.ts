@@ -10,6 +10,8 @@ import type { FollowedTable } from './followed-table.ts';
 import type { Positions } from './positions.ts';
 
 const COMMIT_EVENTS = 50_000;
+/** A server's first part is small, so that it is at work while the rest is being decoded. */
+const FIRST_COMMIT_EVENTS = 10_000;
 const COMMIT_BYTES = 8 * 1024 * 1024;
 /** How often an idle reader moves its position on, so that the source can discard its log. */
 const IDLE_COMMIT_MS = 10_000;
@@ -68,9 +70,10 @@ async function gather(
   { tables, watches }: Applying,
   batches: AsyncIterator<ChangeBatch>,
   endsSoon: boolean,
+  usualEvents = COMMIT_EVENTS,
 ): Promise<Part> {
   const part: Part = { folds: tables.map((table) => table.newFold()), events: 0, isLast: false };
-  const mostEvents = tables[0]?.work.job.plan.commitEvery ?? COMMIT_EVENTS;
+  const mostEvents = tables[0]?.work.job.plan.commitEvery ?? usualEvents;
   const started = performance.now();
   for (let bytes = 0; ; ) {
     const { done, value: batch } = await batches.next();
@@ -92,7 +95,12 @@ export async function applyChanges(applying: Applying): Promise<void> {
   const { tables, log, reader, positions, watches } = applying;
   const { database } = (tables[0] as FollowedTable).work.destination;
   const batches = reader[Symbol.asyncIterator]();
-  let coming = gather(applying, batches, false);
+  let coming = gather(
+    applying,
+    batches,
+    false,
+    database.sql && !database.takesOneWriter ? FIRST_COMMIT_EVENTS : undefined,
+  );
 
   /** The part after it is folded while the destination writes this one. */
   async function take(): Promise<Part> {

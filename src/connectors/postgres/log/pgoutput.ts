@@ -8,6 +8,13 @@ const code = (letter: string): number => letter.charCodeAt(0);
 const [BEGIN, COMMIT, RELATION, INSERT, UPDATE, DELETE, TRUNCATE] = [...'BCRIUDT'].map(code);
 const [NEW_ROW, TEXT, UNCHANGED] = [...'Ntu'].map(code);
 
+/** `readUInt32BE` checks its argument, which shows when it is called for every value. */
+const lengthAt = (bytes: Buffer, at: number): number =>
+  ((bytes[at] as number) << 24) |
+  ((bytes[at + 1] as number) << 16) |
+  ((bytes[at + 2] as number) << 8) |
+  (bytes[at + 3] as number);
+
 interface Followed {
   index: number;
   logged: PostgresLoggedTable;
@@ -120,7 +127,7 @@ export class PgoutputDecoder {
       let value = -1;
       if (kind === TEXT) {
         value = at;
-        at += 4 + bytes.readUInt32BE(at);
+        at += 4 + lengthAt(bytes, at);
         if (at > bytes.length) throw damagedLog();
       } else if (kind === UNCHANGED) {
         // A large value that an update left alone is not logged again, though the old row may hold it.
@@ -129,7 +136,7 @@ export class PgoutputDecoder {
       }
       if (isOld) oldValues[column] = value;
       if (value >= 0) {
-        const end = value + 4 + bytes.readUInt32BE(value);
+        const end = value + 4 + lengthAt(bytes, value);
         if (isGenerated.length === 1) sink.quoted(bytes, value + 4, end);
         else sink.field(bytes, value + 4, end);
       }
