@@ -73,6 +73,7 @@ test.each([
   ["format(/at, 'dd/MM HH', 'Asia/Tokyo')", '["01/02 08"]'],
   ["toDate('31.01.2024', 'dd.MM.yyyy')", '["2024-01-31T00:00:00Z"]'],
   ["toString(toBytes('é', 'UTF-16'), 'UTF-16')", '["é"]'],
+  ["toString(toBytes('\u0080', 'ISO-8859-1'), 'windows-1252')", '["€"]'],
   ["unescapeJson(escapeJson(recordOf('p', /items[0]/price)))", '[{"p":0.10}]'],
 ])('RecordPath %s gives %s', (path, expected) => {
   expect(

@@ -103,9 +103,10 @@ function fromBytes(list: Json[], charset: string): string {
   const bytes = Uint8Array.from(list, integer);
   if (/^iso-8859-1$/i.test(charset)) return atob(toBase64(bytes));
   try {
-    return new TextDecoder(/^utf-16$/i.test(charset) && bytes[0] !== 0xff ? 'utf-16be' : charset, {
-      fatal: true,
-    }).decode(bytes);
+    const label = /^utf-16$/i.test(charset) && bytes[0] !== 0xff ? 'utf-16be' : charset;
+    const decoder = new TextDecoder(label, { fatal: true });
+    // Unless it streams, Node 20 reads windows-1252 as ISO 8859-1.
+    return decoder.decode(bytes, { stream: true }) + decoder.decode();
   } catch {
     throw new Failure(`The bytes are not text in ${quoted(charset)}.`, 'Check the character set.');
   }
