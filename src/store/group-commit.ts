@@ -7,6 +7,9 @@ interface Write {
   reject(error: unknown): void;
 }
 
+/** It is the disk's fault, and not that of the run that was being recorded. */
+export class StoreUnwritable extends Failure {}
+
 /** All the writes that are asked for in one turn of the event loop share a transaction, and so one sync. */
 export class GroupCommit {
   private waiting: Write[] = [];
@@ -36,7 +39,7 @@ export class GroupCommit {
     } catch (error) {
       const problem = `The run history in ${this.database.name} cannot be written: ${messageOf(error)}.`;
       const isDisk = codeOf(error)?.startsWith('SQLITE_');
-      const failure = isDisk ? new Failure(problem, 'Check that its disk has room and can be written.') : error;
+      const failure = isDisk ? new StoreUnwritable(problem, 'Check that its disk has room and can be written.') : error;
       for (const write of writes) {
         if (writes.length > 1 && codeOf(error) !== 'SQLITE_BUSY') this.commit([write]);
         else write.reject(failure);

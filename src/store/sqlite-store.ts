@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Database from 'better-sqlite3';
 import { codeOf, Failure, messageOf } from '../common/failure.ts';
+import { Dues } from './dues.ts';
 import { GroupCommit } from './group-commit.ts';
 import { HISTORY_MIGRATIONS, migrate } from './migrations.ts';
 import { openSqlite } from './open-sqlite.ts';
@@ -70,6 +71,7 @@ async function enterWalMode(database: Database.Database): Promise<void> {
 }
 
 class SqliteStore implements Store {
+  private readonly dues = new Dues();
   private readonly sql: Sql;
   private readonly commits: GroupCommit;
   private readonly watchers = new RequestWatchers(async () => this.sql<PostedRequest>(REQUESTS).all());
@@ -123,7 +125,8 @@ class SqliteStore implements Store {
   }
 
   async releaseRun(id: string, holder = this.owner): Promise<void> {
-    await this.write(() => this.sql('UPDATE runs SET owner = NULL WHERE id = ? AND owner = ?').run(id, holder));
+    const release = () => this.sql('UPDATE runs SET owner = NULL WHERE id = ? AND owner = ?').run(id, holder);
+    await this.dues.pay(`${id} ${holder}`, () => this.write(release));
   }
 
   async deleteUnstartedRun(id: string): Promise<void> {
@@ -261,7 +264,9 @@ class SqliteStore implements Store {
   }
 
   async returnTicket(ticket: number): Promise<void> {
-    await this.write(() => this.sql('DELETE FROM tickets WHERE number = ?').run(ticket));
+    await this.dues.pay(String(ticket), () =>
+      this.write(() => this.sql('DELETE FROM tickets WHERE number = ?').run(ticket)),
+    );
   }
 
   async readSaved<Value>(workflow: string): Promise<Record<string, Value>> {
@@ -320,6 +325,7 @@ class SqliteStore implements Store {
   }
 
   async close(): Promise<void> {
+    this.dues.close();
     this.watchers.close();
     this.commits.flush();
     this.database.close();

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { eventually } from '../support/processes.ts';
 import { project } from '../support/project.ts';
+import { serve } from '../support/server.ts';
 import { EFFORT, idsCsv, moments } from './support.ts';
 
 const UNSHARE = ['--user', '--map-root-user', '--mount'];
@@ -24,9 +25,11 @@ async function onSmallDisks(files) {
   await once(holder.stdout, 'data');
   const through = ['nsenter', `--target=${holder.pid}`, '--user', '--mount', '--preserve-credentials', '--wd'];
   const sh = (script) => execFileSync(through[0], [...through.slice(1), 'sh', '-ec', script], { encoding: 'utf8' });
-  const start = (...args) => folder.start(args, { through, env: { TMPDIR: folder.path('tmp') } });
+  const launch = (args, { env } = {}) => folder.start(args, { through, env: { ...env, TMPDIR: folder.path('tmp') } });
+  const start = (...args) => launch(args);
   return {
     ...{ folder, sh, start, millrace: (...args) => start(...args).ended },
+    serve: () => serve({ ...folder, start: launch }),
     /** Leaves so many pages of 4 KB. */
     fill: (disk, pages) =>
       sh(`cat /dev/zero >${disk}/.filler 2>/dev/null || truncate -s -${pages * 4}K ${disk}/.filler`),
@@ -123,3 +126,30 @@ describe.skipIf(!canMount)(
     });
   },
 );
+
+test.skipIf(!canMount)('a server whose disk fills refuses runs, says why, and goes on when there is room', async () => {
+  const made = await onSmallDisks({
+    'workflows/tick.yaml': 'workflow: tick\nschedule: {every: 1s}\ntasks: {t: {timer: 1ms}}',
+    'workflows/w.yaml': `
+      workflow: w
+      tasks:
+        first: {command: "echo >>first; while [ ! -e go ]; do sleep 0.05; done", retry: {attempts: 2, delay: 1ms}}
+        second: {after: [first], command: "echo >>second"}`,
+  });
+  const server = await made.serve();
+  const id = await server.run('w');
+  await eventually(() => made.folder.has('first'));
+  made.fill('.millrace', 0);
+  const refusal = await eventually(async () => {
+    const { status, json } = await server.call('POST', 'workflows/tick/runs', {});
+    return status !== 200 && json.error;
+  });
+  expect(refusal).toMatch(FULL);
+  made.folder.write('go', '');
+  await eventually(() => server.output().includes(id) && FULL.test(server.output()));
+  made.free('.millrace');
+  const ticks = (await server.runs('workflow=tick')).length;
+  await eventually(async () => (await server.get(`runs/${id}`)).status === 'SUCCEEDED');
+  await eventually(async () => (await server.runs('workflow=tick')).length > ticks);
+  expect(made.folder.read('second')).toBe('\n');
+});

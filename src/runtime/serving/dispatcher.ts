@@ -3,6 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { Conflict, messageOf, Overloaded } from '../../common/failure.ts';
 import type { Progress } from '../../connectors/connector.ts';
 import { hooksOf, type TaskPlan, type WorkflowPlan } from '../../definition/plan.ts';
+import { StoreUnwritable } from '../../store/group-commit.ts';
 import type { RunSummary, Store } from '../../store/store.ts';
 import type { RunFacts } from '../../workflow/state.ts';
 import { components } from '../components.ts';
@@ -244,7 +245,7 @@ export class Dispatcher implements Dispatching {
     if (error instanceof Departure || error instanceof Conflict) return;
     // A resume that was stopped before its turn has changed nothing, and would look as if it still waited.
     if (error instanceof Refusal) return this.resumes.forget(id).catch(() => undefined);
-    const failures = (this.failures.get(id) ?? 0) + 1;
+    const failures = (this.failures.get(id) ?? 0) + (error instanceof StoreUnwritable ? 0 : 1);
     this.failures.set(id, failures);
     this.log(`The run ${id} cannot go on${failures < MOST_FAILURES ? ' for now' : ''}: ${messageOf(error)}`);
     await this.store.releaseRun(id).catch(() => undefined);
