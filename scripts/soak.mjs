@@ -144,11 +144,19 @@ const proc = (pid, name) => readFileSync(`/proc/${pid}/${name}`, 'utf8');
 const residentMb = (pid) => Number(/VmRSS:\s+(\d+)/.exec(proc(pid, 'status'))[1]) / 1024;
 const filesIn = (folder) =>
   readdirSync(join(root, folder), { recursive: true }).map((name) => join(root, folder, name));
-const samples = [];
+function isFlow(pid) {
+  try {
+    return proc(pid, 'cmdline').includes('host-flow');
+  } catch {
+    // It has just ended.
+    return false;
+  }
+}
+const [samples, flowProcesses] = [[], new Set()];
 function sample() {
   const children = proc(server.pid, `task/${server.pid}/children`).split(' ').filter(Boolean);
-  // The flow's process is the one that lasts, so it is the oldest.
-  const [flow] = children;
+  const flow = children.find(isFlow);
+  flowProcesses.add(flow);
   const sizes = filesIn('.millrace').map((file) => statSync(file, { throwIfNoEntry: false })?.size ?? 0);
   samples.push({
     serverMb: residentMb(server.pid),
@@ -160,6 +168,7 @@ function sample() {
   });
 }
 
+while (!proc(server.pid, `task/${server.pid}/children`)) await delay(100);
 await delay(3000);
 await Promise.all([
   every(2000, callWorkflow),
@@ -175,6 +184,7 @@ await delay(5000);
 collect();
 if (counts.filesOut !== counts.filesIn)
   faults.push(`${counts.filesIn} files went in, and ${counts.filesOut} came out.`);
+if (flowProcesses.size > 1) faults.push("The flow's process did not last.");
 const ticks = proc(server.pid, 'stat').split(' ').slice(13, 17);
 server.kill('SIGTERM');
 await exited;
