@@ -15,8 +15,9 @@ const areas: Record<string, () => Promise<{ default(): Promise<void> }>> = {
   web: () => import('./web.ts'),
   mappings: () => import('./mappings.ts'),
   cluster: () => import('./cluster.ts'),
-  // Last, as it ends with a table of its own.
+  // Last, as they print tables of their own.
   pairs: () => import('./pairs.ts'),
+  widely: () => import('./widely.ts'),
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(areas);

@@ -2,19 +2,8 @@ import { setDefaultAutoSelectFamilyAttemptTimeout } from 'node:net';
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { BadCall, messageOf } from '../common/failure.ts';
-import { clusterCommands } from './commands/cluster.ts';
-import { connectionCommands } from './commands/connections.ts';
-import { controlCommands } from './commands/control.ts';
-import { copyCommand } from './commands/copy.ts';
-import { flowCommands } from './commands/flow.ts';
-import { historyCommands } from './commands/history.ts';
-import { importCommand } from './commands/import.ts';
-import { previewCommand } from './commands/preview.ts';
-import { projectCommands } from './commands/project.ts';
-import { queryCommand } from './commands/query.ts';
-import { replicationCommands } from './commands/replication.ts';
-import { runCommands } from './commands/run.ts';
-import { hostCommands, serveCommands, withServerOption } from './commands/serve.ts';
+import { commands } from './commands/list.ts';
+import { hostCommands, withServerOption } from './commands/serve.ts';
 import { printFailure } from './output.ts';
 
 // Each running DuckDB statement takes one of these threads, and file I/O would wait behind the default four.
@@ -37,23 +26,7 @@ const program = new Command('millrace')
   .exitOverride()
   .addHelpText('after', EXAMPLES);
 
-for (const command of [
-  ...runCommands(),
-  copyCommand(),
-  queryCommand(),
-  previewCommand(),
-  ...connectionCommands(),
-  ...replicationCommands(),
-  ...historyCommands(),
-  ...controlCommands(),
-  ...flowCommands(),
-  ...projectCommands(),
-  importCommand(),
-  ...serveCommands(),
-  ...clusterCommands(),
-]) {
-  program.addCommand(withServerOption(command).copyInheritedSettings(program));
-}
+for (const command of commands()) program.addCommand(withServerOption(command).copyInheritedSettings(program));
 for (const command of hostCommands()) program.addCommand(command, { hidden: true });
 
 program.parseAsync().catch((error: unknown) => {

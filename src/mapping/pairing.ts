@@ -4,7 +4,7 @@ import { extended, type Field, type Relation, valueSql } from './relation.ts';
 import { comparable } from './stacking.ts';
 import { findField, type Step } from './step.ts';
 
-const MIRRORED: Partial<Record<Comparison, Comparison>> = { '<': '>', '<=': '>=', '>': '<', '>=': '<=' };
+export const MIRRORED: Partial<Record<Comparison, Comparison>> = { '<': '>', '<=': '>=', '>': '<', '>=': '<=' };
 
 export interface Pair {
   operator: Comparison;
@@ -87,9 +87,12 @@ export function relabelled(step: Step, relation: Relation, extra: Field[]): { re
   };
 }
 
-export async function hasDuplicates(table: Relation, keys: Field[], { pipeline }: Step): Promise<boolean> {
+export async function countDistinct(table: Relation, keys: Field[], { pipeline }: Step): Promise<number> {
   const [distinct = 0] = await pipeline.count(
     `(SELECT DISTINCT ${['true', ...keys.map(({ id }) => id)]} FROM ${table.from})`,
   );
-  return distinct < table.rows;
+  return distinct;
 }
+
+export const hasDuplicates = async (table: Relation, keys: Field[], step: Step): Promise<boolean> =>
+  (await countDistinct(table, keys, step)) < table.rows;

@@ -72,6 +72,11 @@ export class Step {
     return this.inputs[0] ?? unknownRelation();
   }
 
+  /** The same step, for rows of which other columns are needed. */
+  keeping(keeps: Keeps): Step {
+    return new Step(this.plan, this.mapping, this.pipeline, this.inputs, keeps, this.isRead);
+  }
+
   /** Where a text stands among the step's options. */
   locate(text: string, offset = 0): Located {
     const nodes = nodesOf(this.plan.body);

@@ -33,7 +33,8 @@ export class SqliteChild {
   ) {
     const program = createRequire(import.meta.url).resolve('#dist/sqlite.process.cjs');
     this.child = fork(program, [path, access, String(process.pid)], {
-      env: { ...process.env, [TAG_VARIABLE]: context.tag },
+      // It uses no network, and reading certificates would double the time that Node takes to start.
+      env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined, [TAG_VARIABLE]: context.tag },
       execArgv: [],
       serialization: 'advanced',
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],

@@ -6,7 +6,12 @@ import { batchesOf } from '../rows/vectors.ts';
 
 /** Equal numbers are spelt alike whatever their type, and NULL matches NULL. */
 export function cacheKey(values: Native[]): string {
-  return JSON.stringify(values.map((value) => (value === null ? null : String(value))));
+  let key = '';
+  for (const value of values) {
+    const text = value === null ? undefined : String(value);
+    key += text === undefined ? '-' : `${text.length}:${text}`;
+  }
+  return key;
 }
 
 /** The values of `fields` in each row of a table, in order, under the key that `keys` make. */
@@ -20,11 +25,13 @@ export async function loadCache(
   const cache = new Map<string, Native[][]>();
   const { session } = pipeline.live as Live;
   for await (const { size, columns } of batchesOf(session, table, [...keys, ...fields])) {
+    const [ofKeys, ofFields] = [columns.slice(0, keys.length), columns.slice(keys.length)];
     for (let row = 0; row < size; row++) {
-      const values = columns.map((column) => column[row] as Native);
-      const key = cacheKey(values.slice(0, keys.length).map(asCompared));
-      const rows = cache.get(key) ?? [];
-      if (rows.push(values.slice(keys.length)) === 1) cache.set(key, rows);
+      const key = cacheKey(ofKeys.map((column) => asCompared(column[row] as Native)));
+      const values = ofFields.map((column) => column[row] as Native);
+      const rows = cache.get(key);
+      if (rows) rows.push(values);
+      else cache.set(key, [values]);
     }
   }
   return cache;

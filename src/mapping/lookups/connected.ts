@@ -1,18 +1,16 @@
 // A lookup that adds columns to each row, as a join.
 import { quoteText } from '../../language/sql/literal.ts';
-import type { Comparison } from '../definition/fields.ts';
 import { hasDuplicates, type Pair, pairUp, relabelled, settleWith } from '../pairing.ts';
 import { extended, type Field, isSameName, type Relation, sideBySide, UNREAD, withFields } from '../relation.ts';
 import { compute } from '../rows/compute.ts';
 import { commonField } from '../stacking.ts';
 import type { Step } from '../step.ts';
 import { selected } from '../steps/select.ts';
+import { type Compared, chosenAmong, chosenByBound, comparisonSql } from './choice.ts';
 import type { LookupOptions } from './options.ts';
 
 export const SEVERAL_MATCH = 'Several rows match';
 export const SEVERAL_FIX = 'Set "multiple" to first, last, any or all.';
-
-export const comparisonSql = (operator: Comparison): string => (operator === '=' ? 'IS NOT DISTINCT FROM' : operator);
 
 export function returnedFields({ returns }: LookupOptions, table: Relation, pairs: Pair[], step: Step): Field[] {
   if (returns) return selected(returns, table, step);
@@ -76,13 +74,14 @@ export async function lookUp(options: LookupOptions, rows: Relation, step: Step)
   if (multiple !== 'all' && (!isEquality || (await hasDuplicates(table, keys, step)))) {
     // One row is chosen for each key. With an inequality, the keys are those that the input asks for.
     const asked = isEquality ? keys.map(({ id }) => id) : probes.map(() => pipeline.name());
-    const candidates = isEquality
-      ? table.from
-      : `(SELECT DISTINCT ${probeIds.map((id, index) => `${id} AS ${asked[index]}`)} FROM ${input.from}) JOIN ${table.from} ON ${matches(asked)}`;
+    const questions = `(SELECT DISTINCT ${probeIds.map((id, index) => `${id} AS ${asked[index]}`)} FROM ${input.from})`;
     count = pipeline.name();
-    const chosen =
-      await pipeline.createTable(`SELECT *, count(*) OVER (PARTITION BY ${asked}) AS ${count} FROM ${candidates}
-      QUALIFY row_number() OVER (PARTITION BY ${asked} ORDER BY ${place} ${multiple === 'last' ? 'DESC' : ''}) = 1`);
+    const choice = { place, count, isLast: multiple === 'last' };
+    const terms = pairs.map(({ operator }, index) => ({ own: keys[index]?.id, operator, asked: asked[index] }) as Compared);
+    const candidates = isEquality ? table.from : `${questions} JOIN ${table.from} ON ${matches(asked)}`;
+    const chosen = await pipeline.createTable(
+      chosenByBound(questions, table.from, terms, choice, pipeline) ?? chosenAmong(candidates, asked, choice),
+    );
     [side, condition] = [chosen.table, matches(probeIds, [], asked)];
   }
   let relation: Relation = {

@@ -1,36 +1,40 @@
 // An unconnected lookup, which expressions call as :LKP.name(…).
 import { Failure } from '../../common/failure.ts';
-import { orderOf } from '../../language/expression/comparison.ts';
+import { type Order, orderOf } from '../../language/expression/comparison.ts';
 import { Decimal } from '../../language/expression/decimal.ts';
 import type { SqlColumn } from '../../language/expression/sql/index.ts';
 import type { Native, Type } from '../../language/expression/types.ts';
-import type { Comparison } from '../definition/fields.ts';
-import { hasDuplicates, oriented, relabelled } from '../pairing.ts';
+import { countDistinct, oriented, relabelled } from '../pairing.ts';
 import { type Field, isSameName, type Relation, valueSql } from '../relation.ts';
 import { findField, type Step } from '../step.ts';
 import { cacheKey, loadCache } from './cache.ts';
-import { comparisonSql, SEVERAL_FIX, SEVERAL_MATCH } from './connected.ts';
+import { comparisonSql } from './choice.ts';
+import { SEVERAL_FIX, SEVERAL_MATCH } from './connected.ts';
 import type { LookupOptions } from './options.ts';
+import { type RangeSearch, searchOf } from './ranges.ts';
 
 export interface Routine {
   signature: { takes: Type[]; gives: Type };
-  /** Absent if a call can fail, which SQL must not. */
+  /** Absent if a call can fail, which SQL must not, or if SQL would be slow. */
   sql?(args: string[]): SqlColumn;
   load(): Promise<(args: Native[]) => Native>;
 }
 
-const HOLDS: Record<Comparison, (order: number) => boolean> = {
-  '=': (order) => order === 0,
-  '!=': (order) => order !== 0,
-  '<': (order) => order < 0,
-  '<=': (order) => order <= 0,
-  '>': (order) => order > 0,
-  '>=': (order) => order >= 0,
-};
+/** SQL tries each row that meets the equalities. Past this many, a search in memory is faster. */
+const MOST_TRIED = 1000;
+/** For a key with no more rows, keeping its search would cost much memory and save little. */
+const FEW_ROWS = 4;
 
 /** An argument with a fraction must not be rounded to match a whole number. */
 function argumentType({ type: { type } }: Field): Type {
   return type === 'integer' || type === 'bigint' ? 'decimal' : type === 'null' ? 'untyped' : type;
+}
+
+/** As in SQL, a NaN from a source is greater than any number. */
+function totalOrderOf(type: Type): Order {
+  const order = orderOf(type);
+  if (type !== 'double') return order;
+  return (one, other) => order(one, other) || Number(Number.isNaN(one)) - Number(Number.isNaN(other));
 }
 
 export async function defineRoutine(
@@ -64,14 +68,10 @@ export async function defineRoutine(
     terms.filter(({ operator }) => operator === '='),
     terms.filter(({ operator }) => operator !== '='),
   ];
-  const canFail =
-    multiple === 'error' &&
-    (!case_sensitive ||
-      (await hasDuplicates(
-        table,
-        equal.map(({ column }) => column),
-        step,
-      )));
+  const keys = equal.map(({ column }) => column);
+  const rowsPerKey = multiple === 'error' || others.length > 0 ? table.rows / (await countDistinct(table, keys, step)) : 1;
+  const canFail = multiple === 'error' && (!case_sensitive || rowsPerKey > 1);
+  const hasLongRanges = others.length > 0 && rowsPerKey > MOST_TRIED;
   const foldedSql = (text: string, { type }: Field): string =>
     case_sensitive || type.type !== 'string' ? text : `upper(${text})`;
   const folded = (value: Native = null): Native =>
@@ -89,30 +89,24 @@ export async function defineRoutine(
   }
 
   async function load(): Promise<(args: Native[]) => Native> {
-    const cache = await loadCache(
-      table,
-      equal.map(({ column }) => column),
-      [result, ...others.map(({ column }) => column)],
-      pipeline,
-      folded,
-    );
-    const tests = others.map(({ column, operator, at }, index) => {
-      const order = orderOf(argumentType(column));
-      const isWhole = argumentType(column) !== column.type.type;
-      return (row: Native[], args: Native[]) => {
-        const [own, given] = [folded(row[index + 1]), folded(args[at])];
-        return (
-          own !== null &&
-          given !== null &&
-          HOLDS[operator](order(isWhole ? new Decimal(BigInt(own as bigint)) : own, given))
-        );
-      };
-    });
+    const cache = await loadCache(table, keys, [result, ...others.map(({ column }) => column)], pipeline, folded);
+    const inequalities = others.map(({ column, operator }) => ({ operator, order: totalOrderOf(argumentType(column)) }));
+    const boundsOf = (row: Native[]): Native[] =>
+      others.map(({ column }, index) => {
+        const own = folded(row[index + 1]);
+        return own !== null && argumentType(column) !== column.type.type ? new Decimal(BigInt(own as bigint)) : own;
+      });
+    const searches = new Map<Native[][], RangeSearch>();
+    function matching(rows: Native[][], args: Native[]): Native[][] {
+      const search = searches.get(rows) ?? searchOf(rows.map(boundsOf), inequalities);
+      if (rows.length > FEW_ROWS) searches.set(rows, search);
+      const given = others.map(({ at }) => folded(args[at]));
+      const wanted = multiple === 'error' ? 'only' : multiple === 'last' ? 'last' : 'first';
+      return search(given, wanted).map((place) => rows[place] as Native[]);
+    }
     return (args) => {
-      const found =
-        cache
-          .get(cacheKey(equal.map(({ at }) => folded(args[at]))))
-          ?.filter((row) => tests.every((holds) => holds(row, args))) ?? [];
+      const rows = cache.get(cacheKey(equal.map(({ at }) => folded(args[at])))) ?? [];
+      const found = others.length > 0 ? matching(rows, args) : rows;
       if (found.length > 1 && multiple === 'error')
         throw new Failure(`${SEVERAL_MATCH} in "${step.name}".`, SEVERAL_FIX);
       return found.at(multiple === 'last' ? -1 : 0)?.[0] ?? null;
@@ -121,7 +115,7 @@ export async function defineRoutine(
   let loaded: ReturnType<typeof load> | undefined;
   pipeline.routines.set(step.name.toLowerCase(), {
     signature: { takes, gives: result.type.type },
-    sql: canFail ? undefined : sql,
+    sql: canFail || hasLongRanges ? undefined : sql,
     load() {
       loaded ??= load();
       return loaded;

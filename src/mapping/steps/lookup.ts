@@ -2,21 +2,39 @@ import { lookUp } from '../lookups/connected.ts';
 import { lookUpDynamically } from '../lookups/dynamic.ts';
 import { type LookupOptions, lookupOptions } from '../lookups/options.ts';
 import { defineRoutine } from '../lookups/routine.ts';
+import type { Keeps } from '../pipeline.ts';
 import { type Relation, unknownRelation } from '../relation.ts';
 import { readSource } from '../sources/read.ts';
 import { defineStep, findField, type Step } from '../step.ts';
 import { sorted } from './sort.ts';
 
+/** Which of its own columns it needs. With `returns`, later steps see no others, whatever they read. */
+function neededBy({ on, returns, dynamic, order_by = [], distinct }: LookupOptions, step: Step): Keeps {
+  if (!returns || distinct) return step.keeps;
+  const names = [
+    ...on.flatMap(({ left, right }) => [left, right]),
+    ...returns.map(({ from }) => from),
+    ...order_by.map(({ name }) => name),
+    ...(dynamic ? [...Object.keys(dynamic.values), dynamic.generate ?? ''] : []),
+  ];
+  const needed = new Set(names.map((name) => name.toLowerCase()));
+  return (name) => name === '' || needed.has(name.toLowerCase());
+}
+
 /** A table has no order of its own, so first and last go by the compared columns and then the others. */
 async function ownRows(options: LookupOptions, step: Step): Promise<Relation> {
-  const { relation } = await readSource(options, step);
-  const { connection, query, order_by, multiple, on } = options;
-  if (connection === undefined || query || order_by || multiple === 'error' || multiple === 'any') return relation;
+  const { connection, query, order_by, multiple, on, columns } = options;
+  const needsOrder = connection !== undefined && !query && !order_by && multiple !== 'error' && multiple !== 'any';
+  // A declared column is converted, and a value that does not convert keeps its row out of the lookup.
+  const reading = step.keeping(needsOrder || columns ? () => true : neededBy(options, step));
+  const { relation } = await readSource(options, reading);
+  step.how = reading.how;
+  if (!needsOrder) return relation;
   const names = [
     ...on.map(({ left }) => left).filter((name) => findField(relation, name)),
     ...relation.fields.map(({ name }) => name),
   ];
-  return sorted({ by: names.map((name) => ({ name, descending: false })) }, relation, step);
+  return sorted({ by: names.map((name) => ({ name, descending: false })) }, relation, reading);
 }
 
 export const lookupStep = defineStep({
