@@ -11,6 +11,8 @@ import { loadRecorded } from './load.ts';
 import { resumeRun } from './runs.ts';
 import type { Workspace } from './workspace.ts';
 
+const ASK_AGAIN = 3000;
+
 /** Leaves a request for whoever holds the run. A raised event waits for the next holder too. */
 export async function postRequest(workspace: Workspace, run: RunSummary, request: Request): Promise<void> {
   const [store, cluster] = await Promise.all([workspace.store(), workspace.cluster()]);
@@ -39,8 +41,16 @@ export async function haltRun(
 ): Promise<RunDocument> {
   if (!run.live && !run.interrupted) throw new Conflict(`The run ${run.id} has ended already: it is ${run.status}.`);
   const halt = { type: 'halt', status } as const;
-  if (run.live) await postRequest(workspace, run, halt);
-  const latest = await untilLetGo(store, run);
+  let latest = run;
+  while (latest.live) {
+    await postRequest(workspace, latest, halt);
+    // A cluster's last worker may leave before it has answered.
+    const patience = workspace.temporalAddress ? AbortSignal.timeout(ASK_AGAIN) : undefined;
+    latest = await untilLetGo(store, latest, patience).catch((error: unknown) => {
+      if (!patience?.aborted) throw error;
+      return run;
+    });
+  }
   if (!latest.interrupted) return readDocument(store, latest);
   return resumeRun(workspace, run.id, { halt }, { observer: {}, interruptions: {} });
 }

@@ -165,3 +165,13 @@ test('with no worker, a run says that it waits, and can be stopped', async () =>
   expect(folder.has('ran')).toBe(false);
   expect((await folder.millrace('resume', 'last')).code).toBe(0);
 });
+
+test('a run can be aborted while its only worker drains', async () => {
+  const folder = clustered({ 'wf.yaml': 'workflow: wf\ntasks: {a: {command: "sleep 600 & echo $! > pid; wait"}}' });
+  const worker = await folder.worker('one');
+  const run = folder.start(['run', 'wf', '--json']);
+  const pid = await writtenPid(folder, 'pid');
+  worker.child.kill('SIGTERM');
+  await folder.millrace('abort', 'last');
+  expect([(await run.ended).json().status, (await worker.ended).code, isAlive(pid)]).toEqual(['ABORTED', 0, false]);
+});

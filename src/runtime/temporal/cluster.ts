@@ -63,6 +63,8 @@ export async function reportsOf(roster: Roster): Promise<WorkerReport[]> {
   }));
 }
 
+export const takesWork = ({ isAlive, isDraining }: WorkerReport): boolean => isAlive && !isDraining;
+
 export class Cluster {
   readonly holds: Holds;
   readonly parcels: Parcels;
@@ -142,7 +144,7 @@ export class Cluster {
   /** With no worker, nobody would answer a request. Says whether this process now holds the run. */
   async takeBackIfDeserted(run: string): Promise<boolean> {
     const [held, workers] = await Promise.all([this.holds.find(run), this.workers()]);
-    if (!held || workers.some(({ isAlive }) => isAlive)) return false;
+    if (!held || workers.some(takesWork)) return false;
     if (!(await this.store.claimRun(run, CLUSTER))) return false;
     await this.holds.drop(run, held.hold);
     // One that is left ends by itself when a worker opens it.

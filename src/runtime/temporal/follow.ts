@@ -9,7 +9,7 @@ import { Departure } from '../hosting.ts';
 import { postRequest } from '../run-control.ts';
 import type { Driver } from '../runs.ts';
 import type { Workspace } from '../workspace.ts';
-import type { Cluster, Start, WorkerReport } from './cluster.ts';
+import { type Cluster, type Start, takesWork, type WorkerReport } from './cluster.ts';
 import { Feed } from './feed.ts';
 import type { Hold } from './protocol.ts';
 
@@ -79,7 +79,7 @@ async function follow(
     if (poll % POLLS_TO_A_CHECK === 0) cluster.keepGoing(hold).catch(() => undefined);
     if (poll % POLLS_TO_A_REPORT !== 0 || !(status || observer.committed || observer.progress)) return undefined;
     const workers = await cluster.workers();
-    const hasWorkers = workers.some(({ isAlive }) => isAlive);
+    const hasWorkers = workers.some(takesWork);
     if (hadWorkers && !hasWorkers) tell(NO_WORKER);
     hadWorkers = hasWorkers;
     for (const [path, progress] of progressOf(workers, id)) observer.progress?.(path, progress);
