@@ -1,9 +1,11 @@
 // The world of one test: a scratch folder, a clock, an environment, and what stands in for each connection.
 // It takes over the process's own, so tests run one after another.
+
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { ConnectionSettings, WorkContext } from '../connectors/connector.ts';
+import { simulateTime } from '../connectors/local/clocks.ts';
 import { confinePaths, dataPath } from '../connectors/local/project-path.ts';
 import { compileProject } from '../definition/compile.ts';
 import { Problems, type SourceFile } from '../definition/problems.ts';
@@ -53,7 +55,7 @@ export class Stage {
   connection: (name: string) => ConnectionSettings = () => {
     throw new Error('No run has begun.');
   };
-  private readonly before = { env: { ...process.env }, cwd: process.cwd(), now: Date.now };
+  private readonly before = { env: { ...process.env }, cwd: process.cwd() };
   private readonly opened = new Map<string, ConnectionSettings>();
   private readonly databases = new Map<string, string>();
   private paths = 0;
@@ -83,7 +85,7 @@ export class Stage {
     for (const name of texts.flatMap(secretsIn)) process.env[name] = `stand-in-for-${name}`;
     Object.assign(process.env, ownEnv, { TMPDIR: temporary, TEMP: temporary });
     process.chdir(this.root);
-    Date.now = () => this.clock.now;
+    simulateTime(() => this.clock.now);
     confinePaths({ folder: this.folder, root: this.root, project: real.root });
     this.workspace = new StagedWorkspace(this.root, real);
     this.context = { root: this.root, signal, kill: signal, tag: 'test', followsCrash: false, log() {}, progress() {} };
@@ -124,9 +126,9 @@ export class Stage {
 
   async close(keeps: boolean): Promise<void> {
     await this.workspace.close();
-    const { env, cwd, now } = this.before;
+    const { env, cwd } = this.before;
     confinePaths();
-    Date.now = now;
+    simulateTime();
     process.chdir(cwd);
     for (const name of Object.keys(process.env)) if (!Object.hasOwn(env, name)) delete process.env[name];
     Object.assign(process.env, env);

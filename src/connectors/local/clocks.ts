@@ -3,10 +3,23 @@ import { uptime } from 'node:os';
 
 const SMALLEST_JUMP = 2000;
 
+const realNow = Date.now;
+let isSimulated = false;
 let lead = Number.NEGATIVE_INFINITY;
+
+/** Gives the whole process a pipeline test's clock, until it is called with nothing. */
+export function simulateTime(now = realNow): void {
+  Date.now = now;
+  isSimulated = now !== realNow;
+}
+
+export function timeIsSimulated(): boolean {
+  return isSimulated;
+}
 
 /** `Date.now()`, except that it runs on when the clock is set back. For when something is next due. */
 export function steadyNow(): number {
+  if (isSimulated) return Date.now();
   const elapsed = performance.now();
   const now = Date.now();
   lead = Math.max(lead, now - elapsed);

@@ -1,7 +1,7 @@
 // Does a task's work in a test: really, where that stays within the test, or by its stand-in.
 import { rmSync } from 'node:fs';
 import { Failure } from '../../common/failure.ts';
-import { statIfThere } from '../../connectors/local/complete-files.ts';
+import { CompleteFiles } from '../../connectors/local/complete-files.ts';
 import { FilePattern } from '../../connectors/local/file-pattern.ts';
 import { isTemplate } from '../../definition/options.ts';
 import { renderText } from '../../language/render.ts';
@@ -71,20 +71,16 @@ export class TaskStandIns {
     };
   }
 
-  /** A test's files are whole when they appear, so there is no writer to wait for. */
+  /** The real task sleeps on the folder, which would hold the clock. */
   private async waitForFile(
     options: { file: string; delete?: boolean },
     { root, signal }: TaskContext,
   ): Promise<TaskResult> {
     const pattern = new FilePattern(root, options.file);
     const oldest = (): string | undefined =>
-      pattern
-        .list(() => undefined)
-        .flatMap((path) => {
-          const stats = statIfThere(path);
-          return stats?.isFile() ? { path, at: stats.mtimeMs } : [];
-        })
-        .sort((a, b) => a.at - b.at || (a.path < b.path ? -1 : 1))[0]?.path;
+      new CompleteFiles(0)
+        .judge(pattern.list(() => undefined))
+        .complete.sort((a, b) => a.stats.mtimeMs - b.stats.mtimeMs || (a.path < b.path ? -1 : 1))[0]?.path;
     let path = oldest();
     for (; path === undefined; path = oldest()) await this.stage.clock.when(() => oldest() !== undefined, signal);
     if (options.delete) rmSync(path);
