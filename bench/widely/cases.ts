@@ -47,7 +47,9 @@ export async function inProject<Result>(
 export async function secondsOf(work: () => Promise<unknown>, server?: number): Promise<number> {
   const now = () => {
     if (!BENCH_CPU) return performance.now() / 1000;
-    const fields = readFileSync(`/proc/${server ?? 'self'}/stat`, 'utf8').split(') ')[1].split(' ');
+    const fields = readFileSync(`/proc/${server ?? 'self'}/stat`, 'utf8')
+      .split(') ')[1]
+      .split(' ');
     return fields.slice(server ? 11 : 13, 15).reduce((sum, ticks) => sum + Number(ticks) / 100, 0);
   };
   const began = now();
@@ -56,7 +58,13 @@ export async function secondsOf(work: () => Promise<unknown>, server?: number): 
 }
 
 export const callMillrace = async (cwd: string, ...args: string[]): Promise<string> =>
-  (await timeProcess([...millrace, ...args], { cwd, timeout: 20_000 * Math.max(1, Number(BENCH_SCALE)), killSignal: 'SIGKILL' })).stdout;
+  (
+    await timeProcess([...millrace, ...args], {
+      cwd,
+      timeout: 20_000 * Math.max(1, Number(BENCH_SCALE)),
+      killSignal: 'SIGKILL',
+    })
+  ).stdout;
 
 /** A case that fails makes the benchmark fail, once the others have run. */
 export function failed(error: Error): number {

@@ -27,7 +27,10 @@ const onBigRun = ({ time, run }: Setting) => time([run]);
 const onWaitingRun =
   (...more: string[]) =>
   async ({ folder, time }: Setting) => {
-    const child = spawn(millrace[0], [millrace[1], 'run', 'workflows/waiting.yaml'], { cwd: folder, stdio: ['ignore', 'pipe', 'ignore'] });
+    const child = spawn(millrace[0], [millrace[1], 'run', 'workflows/waiting.yaml'], {
+      cwd: folder,
+      stdio: ['ignore', 'pipe', 'ignore'],
+    });
     const ended = once(child, 'close');
     await once(child.stdout, 'data');
     await sleep(200);
@@ -63,11 +66,20 @@ const CASES: Case[] = [
   ['stop', onWaitingRun()],
   ['abort', onWaitingRun()],
   ['raise', onWaitingRun('go')],
-  ['resume', async ({ folder, time }) => {
-    await callMillrace(folder, 'run', 'workflows/faulty.yaml').catch(allowingStatus1);
-    return time(['last']);
-  }],
-  ...['connect shop', 'tables shop', 'tables shop t1', 'copy shop copies --mode incremental --cursor id', 'state copies'],
+  [
+    'resume',
+    async ({ folder, time }) => {
+      await callMillrace(folder, 'run', 'workflows/faulty.yaml').catch(allowingStatus1);
+      return time(['last']);
+    },
+  ],
+  ...[
+    'connect shop',
+    'tables shop',
+    'tables shop t1',
+    'copy shop copies --mode incremental --cursor id',
+    'state copies',
+  ],
   ['query rows.csv', ({ time }) => time(['SELECT * FROM rows'])],
   ['query rows.csv --json', ({ time }) => time(['SELECT * FROM rows'])],
   ['slots', ({ time }) => withPostgres((url) => time([url]))],
@@ -80,11 +92,14 @@ const CASES: Case[] = [
   ...['users add ops', 'tokens add ci', 'secrets', 'backup state.tgz', 'restore state.tgz'],
   ['store copy', ({ time }) => withPostgres((url) => time([], { MILLRACE_STORE: url }))],
   ['serve', ({ folder }) => secondsOf(async () => (await serve(folder)).stop())],
-  ['backfill small', async ({ folder, size, time }) => {
-    const server = await serve(folder);
-    const range = ['--from', `${2020 - Math.min(size / 10, 1000)}-01-01`, '--to', '2020-01-01'];
-    return time([...range, '--server', server.url], { MILLRACE_TOKEN: TOKEN }).finally(server.stop);
-  }],
+  [
+    'backfill small',
+    async ({ folder, size, time }) => {
+      const server = await serve(folder);
+      const range = ['--from', `${2020 - Math.min(size / 10, 1000)}-01-01`, '--to', '2020-01-01'];
+      return time([...range, '--server', server.url], { MILLRACE_TOKEN: TOKEN }).finally(server.stop);
+    },
+  ],
 ];
 
 const lineOf = (test: Case): string => (typeof test === 'string' ? test : test[0]);
@@ -101,7 +116,13 @@ export async function timeCommands(): Promise<void> {
   const declared = commands().flatMap((command) =>
     command.commands.length > 0 ? command.commands.map((inner) => `${command.name()} ${inner.name()}`) : command.name(),
   );
-  const timed = CASES.flatMap((test) => times(2, (words) => lineOf(test).split(' ', words + 1).join(' ')));
+  const timed = CASES.flatMap((test) =>
+    times(2, (words) =>
+      lineOf(test)
+        .split(' ', words + 1)
+        .join(' '),
+    ),
+  );
   requireCases('commands', declared, [...timed, ...NEED_A_CLUSTER]);
   const wanted = CASES.filter((test) => isWanted('commands', lineOf(test)));
   if (wanted.length === 0) return;

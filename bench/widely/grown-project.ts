@@ -33,7 +33,10 @@ const workflowOf = (n: number) => ({
   variables: { last_id: { type: 'bigint', default: 0, persistent: true } },
   tasks: {
     load: { replicate: { from: 'shop', to: `c${n % 20}`, tables: [`t${n}`] } },
-    total: { after: ['load'], sql: { connection: `c${n % 20}`, query: `INSERT INTO totals SELECT count(*) FROM t${n}` } },
+    total: {
+      after: ['load'],
+      sql: { connection: `c${n % 20}`, query: `INSERT INTO totals SELECT count(*) FROM t${n}` },
+    },
     build: { after: { total: '$load.TgtSuccessRows > $$last_id' }, session: `m${Math.floor(n / 10)}` },
     tell: { after: ['build'], use: 'notify' },
   },
@@ -43,15 +46,23 @@ const bigOf = (size: number) => ({
   workflow: 'big',
   variables: named('v', size, (n) => ({ type: 'bigint', default: n, persistent: true })),
   tasks: {
-    ...named('t', size, (n) => ({ after: n > 9 ? [`t${n - 10}`, `t${n - 9}`] : undefined, assign: { [`v${n}`]: `$$v${n} + 1` } })),
+    ...named('t', size, (n) => ({
+      after: n > 9 ? [`t${n - 10}`, `t${n - 9}`] : undefined,
+      assign: { [`v${n}`]: `$$v${n} + 1` },
+    })),
     talk: { command: `seq ${size * 1000}` },
     sift: { session: 'sifting' },
   },
 });
 
 function filesOf(size: number): Files {
-  const each = (count: number, folder: string, make: (n: number) => object) => times(count, (n) => [`${folder}/${n}.yaml`, make(n)]);
-  const connections = { shop: 'sqlite:shop.db', copies: 'sqlite:copies.db', ...named('c', 20, (n) => `sqlite:c${n}.db`) };
+  const each = (count: number, folder: string, make: (n: number) => object) =>
+    times(count, (n) => [`${folder}/${n}.yaml`, make(n)]);
+  const connections = {
+    shop: 'sqlite:shop.db',
+    copies: 'sqlite:copies.db',
+    ...named('c', 20, (n) => `sqlite:c${n}.db`),
+  };
   const waits = named('t', size, () => ({ wait: { event: 'go', external: true } }));
   return {
     'millrace.yaml': { connections },
@@ -106,9 +117,15 @@ export function allowingStatus1(error: Error): string {
   return '';
 }
 
-export function inGrownProject<Result>(size: number, work: (project: GrownProject) => Promise<Result>): Promise<Result> {
+export function inGrownProject<Result>(
+  size: number,
+  work: (project: GrownProject) => Promise<Result>,
+): Promise<Result> {
   return inProject(`grown ${size}`, filesOf(size), async (folder) => {
-    const tables = times(size, (n) => `CREATE TABLE t${n} (id INTEGER PRIMARY KEY, name TEXT); INSERT INTO t${n} VALUES (1, 'a'), (2, NULL)`);
+    const tables = times(
+      size,
+      (n) => `CREATE TABLE t${n} (id INTEGER PRIMARY KEY, name TEXT); INSERT INTO t${n} VALUES (1, 'a'), (2, NULL)`,
+    );
     withDatabase(join(folder, 'shop.db'), tables.join(';'));
     await callMillrace(folder, 'run', 'workflows/small.yaml');
     addPastRuns(folder, size);

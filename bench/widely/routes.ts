@@ -31,7 +31,8 @@ function casesFor({ run, size }: GrownProject, send: Send): Cases {
     const { text } = await ask('readFile', { query: `path=${path}` });
     return { query: `path=${path}`, body: { text, ...more } };
   };
-  const signedIn = async () => (await send('signIn', { body: { name: 'ops', password } })).headers.get('set-cookie').split(';')[0];
+  const signedIn = async () =>
+    (await send('signIn', { body: { name: 'ops', password } })).headers.get('set-cookie').split(';')[0];
   const deadLetter = async () => (await ask('listDeadLetters', flow)).items[0].id;
   const started = async (name: string, task: string, status: string) => {
     const { id } = await ask('startRun', { at: [name], body: {} });
@@ -39,17 +40,37 @@ function casesFor({ run, size }: GrownProject, send: Send): Cases {
     await sleep(100);
     return id;
   };
-  const waiting = (...more: string[]) => async () => ({ at: [await started('waiting', 't0', 'STARTED'), ...more] });
+  const waiting =
+    (...more: string[]) =>
+    async () => ({ at: [await started('waiting', 't0', 'STARTED'), ...more] });
   return {
-    ...{ checkHealth: {}, checkApiHealth: {}, getOpenApi: {}, getSchema: {}, getMetrics: {}, getApp: {}, listComponents: {} },
+    ...{
+      checkHealth: {},
+      checkApiHealth: {},
+      getOpenApi: {},
+      getSchema: {},
+      getMetrics: {},
+      getApp: {},
+      listComponents: {},
+    },
     getAppFile: async () => ({ at: [/assets\/([^"]+\.js)/.exec(await (await send('getApp')).text())[1]] }),
     ...{ getOverview: {}, listWorkflows: {}, listDefinitions: {}, getLineage: {}, listWorkers: {}, streamEvents: {} },
-    ...{ getWorkflow: big, getSavedVariables: big, resetSavedVariables: big, drawWorkflow: { ...big, query: 'format=svg' } },
+    ...{
+      getWorkflow: big,
+      getSavedVariables: big,
+      resetSavedVariables: big,
+      drawWorkflow: { ...big, query: 'format=svg' },
+    },
     ...{ setPaused: { at: ['w1'], body: { paused: true } }, planRun: { ...big, body: {} } },
     ...{ listRuns: { query: 'status=FAILED' }, getRun: ofRun, getRunDetails: ofRun, streamRun: ofRun },
     ...{ readLog: { ...ofRun, query: 'task=sift' }, downloadLog: ofRun },
     ...{ readRejects: { ...ofRun, query: 'task=sift' }, downloadRejects: { ...ofRun, query: 'task=sift' } },
-    ...{ listConnections: {}, testConnection: { at: ['shop'] }, listTables: { at: ['shop'] }, readTable: { at: ['shop', 't1'] } },
+    ...{
+      listConnections: {},
+      testConnection: { at: ['shop'] },
+      listTables: { at: ['shop'] },
+      readTable: { at: ['shop', 't1'] },
+    },
     query: { body: { connection: 'rows.csv', sql: 'SELECT * FROM rows' } },
     copy: { body: { from: 'shop', to: 'copies', table: ['t1*'] } },
     readFile: bigFile,
@@ -57,7 +78,9 @@ function casesFor({ run, size }: GrownProject, send: Send): Cases {
     listOutputs: () => drafting('workflows/big.yaml'),
     previewStep: () => drafting('mappings/sifting.yaml', { step: 'checked' }),
     writeFile: { query: 'path=tasks/new.yaml', body: { text: 'task: new\ncommand: "true"', version: null } },
-    deleteFile: async () => ({ query: `path=tasks/new.yaml&version=${(await ask('readFile', { query: 'path=tasks/new.yaml' })).version}` }),
+    deleteFile: async () => ({
+      query: `path=tasks/new.yaml&version=${(await ask('readFile', { query: 'path=tasks/new.yaml' })).version}`,
+    }),
     ...{ listFlows: {}, getFlow: flow, listDeadLetters: flow, listQueuedItems: { at: ['failing', 'save'] } },
     traceItem: async () => ({ at: ['failing', await deadLetter()] }),
     downloadItem: async () => ({ at: ['failing', await deadLetter()] }),
@@ -70,7 +93,12 @@ function casesFor({ run, size }: GrownProject, send: Send): Cases {
     signOut: async () => ({ cookie: await signedIn() }),
     ...{ getSession: {}, listUsers: {}, makeSignInLink: { at: ['ops'] }, deleteUser: { at: ['ops'] } },
     ...{ createToken: { at: ['ci'], body: { role: 'viewer' } }, listTokens: {}, revokeToken: { at: ['ci'] } },
-    ...{ putSecret: { at: ['KEY'], body: { value: 'some value' } }, listSecrets: {}, deleteSecret: { at: ['KEY'] }, readAudit: {} },
+    ...{
+      putSecret: { at: ['KEY'], body: { value: 'some value' } },
+      listSecrets: {},
+      deleteSecret: { at: ['KEY'] },
+      readAudit: {},
+    },
     ...{ stopRun: waiting(), abortRun: waiting(), raiseEvent: waiting('go') },
     resumeRun: async () => ({ at: [await started('faulty', 'last', 'FAILED')], body: {} }),
     ...{ startRun: { at: ['small'], body: {} }, callWebhook: { at: ['small'], body: {} } },
@@ -99,7 +127,11 @@ async function timeServer(project: GrownProject): Promise<Map<string, number>> {
   const seconds = new Map<string, number>();
   try {
     const cases = Object.entries(casesFor(project, send));
-    requireCases('routes', routes.map(({ id }) => id), [...cases.map(([id]) => id), ...NEED_A_PROVIDER]);
+    requireCases(
+      'routes',
+      routes.map(({ id }) => id),
+      [...cases.map(([id]) => id), ...NEED_A_PROVIDER],
+    );
     for (const [id, given] of cases) {
       const time = async () => {
         const call = typeof given === 'function' ? await given() : given;
@@ -118,6 +150,11 @@ export async function timeRoutes(): Promise<void> {
   if (!isWanted('routes/')) return;
   const [few, many] = sizesUpTo(LARGE_PROJECT);
   const [small, large] = [await inGrownProject(few, timeServer), await inGrownProject(many, timeServer)];
-  printColumns('Route', Array.from(small, ([id, seconds]) => [id, [seconds, large.get(id)]]));
-  console.log(`\nThe project is that of the commands. Not timed, as they need an identity provider: ${NEED_A_PROVIDER.join(', ')}.`);
+  printColumns(
+    'Route',
+    Array.from(small, ([id, seconds]) => [id, [seconds, large.get(id)]]),
+  );
+  console.log(
+    `\nThe project is that of the commands. Not timed, as they need an identity provider: ${NEED_A_PROVIDER.join(', ')}.`,
+  );
 }

@@ -14,7 +14,10 @@ const table = Array.from({ length: 3300 }, (_, id) => {
   const low = scattered(id, 31, 1009);
   return { id, kind: [1, 2, null][id % 3], low, high: low === null ? 5 : low + (id % 4) };
 });
-const asked = Array.from({ length: 60 }, (_, n) => ({ k: [1, 2, null, 3][n % 4], x: [0, 1008, 1020][n] ?? scattered(n, 53, 1013) }));
+const asked = Array.from({ length: 60 }, (_, n) => ({
+  k: [1, 2, null, 3][n % 4],
+  x: [0, 1008, 1020][n] ?? scattered(n, 53, 1013),
+}));
 const asCsv = (rows) => csv(Object.keys(rows[0]), ...rows.map((row, n) => Object.values(row).join() || `${n}`));
 
 const matchesOf = (on, row) =>
@@ -28,7 +31,14 @@ const matchesOf = (on, row) =>
 
 test('a lookup by range finds what trying each row would, connected or not', async () => {
   const rows = asked.map((row, n) => ({ n, ...row }));
-  const conditions = [['low <= x'], ['low > x'], ['kind = k', 'low < x'], ['low >= x', 'kind = k'], ['low <= x', 'high >= x'], ['low != x']];
+  const conditions = [
+    ['low <= x'],
+    ['low > x'],
+    ['kind = k', 'low < x'],
+    ['low >= x', 'kind = k'],
+    ['low <= x', 'high >= x'],
+    ['low != x'],
+  ];
   const [cases, expected] = [{}, {}];
   for (const [index, on] of conditions.entries()) {
     for (const multiple of ['first', 'last']) {
@@ -37,7 +47,9 @@ test('a lookup by range finds what trying each row would, connected or not', asy
       cases[`_${name}_joined`] = `{from: [rows, table], lookup: {${options}}}`;
       cases[name] = `{from: _${name}_joined, expression: {called: ":LKP._${name}(k, x)"}}`;
       const found = rows.map((row) => matchesOf(on, row).at(multiple === 'last' ? -1 : 0)?.id ?? null);
-      expected[name] = asCsv(rows.map((row, n) => ({ ...row, id: found[n], called: found[n] }))).trim().replaceAll('\n', ' ');
+      expected[name] = asCsv(rows.map((row, n) => ({ ...row, id: found[n], called: found[n] })))
+        .trim()
+        .replaceAll('\n', ' ');
     }
   }
   expect((await outputsOf({ table: asCsv(table), rows: asCsv(rows) }, cases)).outputs).toEqual(expected);

@@ -77,7 +77,9 @@ export async function lookUp(options: LookupOptions, rows: Relation, step: Step)
     const questions = `(SELECT DISTINCT ${probeIds.map((id, index) => `${id} AS ${asked[index]}`)} FROM ${input.from})`;
     count = pipeline.name();
     const choice = { place, count, isLast: multiple === 'last' };
-    const terms = pairs.map(({ operator }, index) => ({ own: keys[index]?.id, operator, asked: asked[index] }) as Compared);
+    const terms = pairs.map(
+      ({ operator }, index) => ({ own: keys[index]?.id, operator, asked: asked[index] }) as Compared,
+    );
     const candidates = isEquality ? table.from : `${questions} JOIN ${table.from} ON ${matches(asked)}`;
     const chosen = await pipeline.createTable(
       chosenByBound(questions, table.from, terms, choice, pipeline) ?? chosenAmong(candidates, asked, choice),

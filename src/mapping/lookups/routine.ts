@@ -69,7 +69,8 @@ export async function defineRoutine(
     terms.filter(({ operator }) => operator !== '='),
   ];
   const keys = equal.map(({ column }) => column);
-  const rowsPerKey = multiple === 'error' || others.length > 0 ? table.rows / (await countDistinct(table, keys, step)) : 1;
+  const rowsPerKey =
+    multiple === 'error' || others.length > 0 ? table.rows / (await countDistinct(table, keys, step)) : 1;
   const canFail = multiple === 'error' && (!case_sensitive || rowsPerKey > 1);
   const hasLongRanges = others.length > 0 && rowsPerKey > MOST_TRIED;
   const foldedSql = (text: string, { type }: Field): string =>
@@ -90,7 +91,10 @@ export async function defineRoutine(
 
   async function load(): Promise<(args: Native[]) => Native> {
     const cache = await loadCache(table, keys, [result, ...others.map(({ column }) => column)], pipeline, folded);
-    const inequalities = others.map(({ column, operator }) => ({ operator, order: totalOrderOf(argumentType(column)) }));
+    const inequalities = others.map(({ column, operator }) => ({
+      operator,
+      order: totalOrderOf(argumentType(column)),
+    }));
     const boundsOf = (row: Native[]): Native[] =>
       others.map(({ column }, index) => {
         const own = folded(row[index + 1]);
