@@ -185,7 +185,7 @@ collect();
 if (counts.filesOut !== counts.filesIn)
   faults.push(`${counts.filesIn} files went in, and ${counts.filesOut} came out.`);
 if (flowProcesses.size > 1) faults.push("The flow's process did not last.");
-const ticks = proc(server.pid, 'stat').split(' ').slice(13, 17);
+const ticks = [server.pid, [...flowProcesses].at(-1)].flatMap((pid) => proc(pid, 'stat').split(' ').slice(13, 17));
 server.kill('SIGTERM');
 await exited;
 

@@ -1,14 +1,18 @@
 // File patterns, such as 2024/**/sales_*.csv.
+
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
+import { Failure } from '../../common/failure.ts';
 import type { Folder } from './folder.ts';
 import { tableNameOf } from './formats.ts';
 
 const WILDCARD = /[*?]|\[[^/]+\]|\{[^/]+\}/;
+const LONGEST_PATH = 32_767;
 const PLAIN_SIGNS = { nocase: true, nonegate: true, noextglob: true };
 
 /** The folder before the first wildcard, and the rest. Undefined if there is no wildcard. */
 export function splitPattern(path: string): { folder: string; pattern: string } | undefined {
+  if (path.length > LONGEST_PATH) throw new Failure('The path is longer than 32,767 characters.', 'Check the URL.');
   const wildcard = path.search(WILDCARD);
   const start = path.lastIndexOf('/', wildcard) + 1;
   return wildcard < 0 ? undefined : { folder: path.slice(0, start), pattern: path.slice(start) };
