@@ -109,16 +109,19 @@ async function measure(postgresUrl: string, mariadbUrl: string, folder: string):
   });
 }
 
-export default async function benchMysql(): Promise<void> {
+/** Runs `work` with a PostgreSQL, a MariaDB and a folder of its own. */
+export async function withBothServers(area: string, work: typeof measure): Promise<void> {
   if (!postgresPrograms() || !mariadbProgram())
-    return console.log('| MariaDB | skipped: it needs MariaDB and PostgreSQL | | | |');
+    return console.log(`| ${area} | skipped: it needs MariaDB and PostgreSQL | | | |`);
   const [postgres, mariadb] = [await startPostgres(), await startMariadb()];
   const folder = mkdtempSync(join(tmpdir(), 'millrace-bench-'));
   try {
-    await measure(postgres.url, mariadb.url, folder);
+    await work(postgres.url, mariadb.url, folder);
   } finally {
     postgres.stop();
     await mariadb.stop();
     rmSync(folder, { recursive: true, force: true });
   }
 }
+
+export default (): Promise<void> => withBothServers('MariaDB', measure);

@@ -1,11 +1,9 @@
 // Every pair of connectors that runs here, with narrow rows and wide, as whole `millrace copy` processes.
 // BENCH_CELLS changes the size.
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { createMariadbDatabase, mariadbProgram, startMariadb } from '../tests/support/mariadb-server.ts';
-import { createDatabase, postgresPrograms, queryPostgres, startPostgres } from '../tests/support/postgres-server.ts';
+import { createMariadbDatabase } from '../tests/support/mariadb-server.ts';
+import { createDatabase, queryPostgres } from '../tests/support/postgres-server.ts';
 import { millrace, report, timeProcess } from './measure.ts';
+import { withBothServers } from './mysql.ts';
 
 const CELLS = Number(process.env.BENCH_CELLS ?? 1_400_000);
 const FILES = {
@@ -76,16 +74,4 @@ async function measure(postgres: string, mariadb: string, folder: string): Promi
   }
 }
 
-export default async function pairs(): Promise<void> {
-  if (!postgresPrograms() || !mariadbProgram())
-    return console.log('| Pairs | skipped: it needs MariaDB and PostgreSQL | | | |');
-  const [postgres, mariadb] = [await startPostgres(), await startMariadb()];
-  const folder = mkdtempSync(join(tmpdir(), 'millrace-bench-'));
-  try {
-    await measure(postgres.url, mariadb.url, folder);
-  } finally {
-    postgres.stop();
-    await mariadb.stop();
-    rmSync(folder, { recursive: true, force: true });
-  }
-}
+export default (): Promise<void> => withBothServers('Pairs', measure);
