@@ -4,19 +4,18 @@ import { nearest, suggest } from '../common/nearest.ts';
 import { mayHoldPlaceholders } from '../language/placeholders.ts';
 import { renderShell } from '../language/shell.ts';
 import type { Insert, Syntax } from '../language/template.ts';
-import { isSpliced, type ValueType } from '../language/value.ts';
+import { Assignments } from './check-assignments.ts';
 import { checkDeclarations } from './check-declarations.ts';
 import { warnOfRaces } from './check-order.ts';
 import type { Compiled } from './compile.ts';
 import type { Capability, TaskChecker } from './component.ts';
 import { connectionFault, connectorFor, schemeOf } from './connections.ts';
 import { bareName } from './language-fields.ts';
-import { type Given, Names, type Use } from './names.ts';
+import { type Given, Names } from './names.ts';
 import { mapTexts } from './options.ts';
 import { type Place, walkPlaces } from './place.ts';
-import type { Formula, TaskPlan, VariablePlan } from './plan.ts';
+import type { Formula, TaskPlan } from './plan.ts';
 import type { Problems } from './problems.ts';
-import { systemVariableFault } from './variables.ts';
 import { child, descend, entriesOf, locate, type YamlNode } from './yaml-node.ts';
 
 /** Declares the variables that are set without a declaration. `thorough` adds the warnings that take time to find. */
@@ -26,7 +25,7 @@ export function check(compiled: Compiled, given: Given, thorough: boolean, probl
 
 class WorkflowChecker {
   private readonly names: Names;
-  private readonly writes: Use<VariablePlan>[] = [];
+  private readonly assignments: Assignments;
   /** Reads are checked last, once every assignment has declared its variable. */
   private readonly reads: (() => void)[] = [];
   private readonly replaced = new Map<string, TaskPlan>();
@@ -37,6 +36,7 @@ class WorkflowChecker {
     private readonly problems: Problems,
   ) {
     this.names = new Names(compiled, given, problems);
+    this.assignments = new Assignments(compiled, this.names, problems);
   }
 
   run(thorough: boolean): void {
@@ -52,7 +52,7 @@ class WorkflowChecker {
     });
     this.serving();
     for (const read of this.reads) read();
-    if (thorough) warnOfRaces(this.compiled, this.names, this.writes, this.problems);
+    if (thorough) warnOfRaces(this.compiled, this.names, this.assignments.writes, this.problems);
   }
 
   private serving(): void {
@@ -143,10 +143,10 @@ class WorkflowChecker {
         for (const [name, formula] of Object.entries(formulas)) {
           const { key = holder, node = holder } = entriesOf(holder).get(name) ?? {};
           const use = { target: bareName(name), place: sets, at: key };
-          const variable = direction === 'into' ? this.passed(use, task) : this.assigned(use);
+          const variable = direction === 'into' ? this.assignments.passed(use, task) : this.assignments.assigned(use);
           this.reads.push(() => {
             const type = direction === 'from elsewhere' ? 'untyped' : this.names.formula(formula, reads, node);
-            if (variable) this.checkFits(variable, type, formula, direction === 'into', node);
+            if (variable) this.assignments.checkFits(variable, type, formula, direction === 'into', node);
           });
         }
       },
@@ -156,62 +156,6 @@ class WorkflowChecker {
         problems.error(descend(body, path), `There is no task "${name}" here.`, fix);
       },
     };
-  }
-
-  private assigned({ target: name, place, at }: Use<string>): VariablePlan | undefined {
-    const systemFault = systemVariableFault(name);
-    if (systemFault) {
-      this.problems.error(at, ...systemFault);
-      return undefined;
-    }
-    let variable = this.names.variable(name, place.graphs);
-    if (!variable) {
-      const declared = this.compiled.reader.variables;
-      const guess =
-        name.length > 3 &&
-        nearest(
-          name,
-          Array.from(declared.keys(), (each) => each.name),
-        );
-      if (guess) this.problems.warn(at, `"${name}" is not declared, so this makes it.`, `Did you mean "${guess}"?`);
-      variable = this.names.declare(name, place.graphs);
-    }
-    this.writes.push({ target: variable, place, at });
-    return variable;
-  }
-
-  private passed({ target: name, at }: Use<string>, task: TaskPlan): VariablePlan | undefined {
-    const variable = this.names.variable(name, [task]);
-    if (!variable && task.graph) {
-      const declared = task.graph.variables.map((each) => each.name);
-      const fix = declared.length > 0 ? suggest(name, declared) : 'Declare it under the worklet\'s "variables".';
-      this.problems.error(at, `The worklet has no variable "${name}".`, fix);
-    }
-    return variable;
-  }
-
-  private checkFits(
-    { name, type }: VariablePlan,
-    given: ValueType,
-    formula: Formula,
-    isPassed: boolean,
-    node: YamlNode,
-  ): void {
-    const isNumber = (kind: ValueType): boolean => ['integer', 'bigint', 'decimal', 'double'].includes(kind);
-    const isConstant = formula.$expression.references.length === 0;
-    if (isSpliced(type) && !(isPassed && (isConstant || given === type))) {
-      this.problems.error(
-        node,
-        `"${name}" is spliced as ${type}, so only a definition, a parameter file or --param can set it.`,
-        'Use a string or an identifier for a computed value.',
-      );
-    } else if ((isNumber(type) && given === 'datetime') || (type === 'datetime' && isNumber(given))) {
-      this.problems.error(
-        node,
-        `"${name}" has the type ${type}, and this gives ${given}.`,
-        'Convert it, or change the type.',
-      );
-    }
   }
 
   private condition(formula: Formula, place: Place, node: YamlNode, hasSubject: boolean): void {

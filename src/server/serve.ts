@@ -83,10 +83,7 @@ export async function serve(workspace: Workspace, { port, host, drain, stop, abo
     const own = `http://${shownHost}:${(app.server.address() as AddressInfo).port}`;
     const url = settings.url?.replace(/\/$/, '') ?? own;
     await Promise.all([store.writeNote(URL_NOTE, url), service.start(url)]);
-    service.repeat(
-      () => access.prune(service.keptSince),
-      () => 60_000,
-    );
+    service.repeat(() => access.prune(service.keptSince), 60_000);
     const code = await ownersCode(access);
     log(
       `Millrace is serving ${workspace.root} at ${url}${url === own ? '' : ` (it listens on ${own})`}${code ? `\nSign in with this link, which works once: ${signInLink(url, code)}` : ''}`,

@@ -1,31 +1,17 @@
-// The forms that start runs.
+// The form that starts a run.
 import { useMutation } from '@tanstack/react-query';
-import { CalendarRange, Play } from 'lucide-react';
+import { Play } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
-import { Link, useLocation } from 'wouter';
-import { type Answer, at, call } from '../api.ts';
+import { useLocation } from 'wouter';
+import { at, call } from '../api.ts';
 import { Variables } from '../runs/values.tsx';
 import { useMay } from '../session.ts';
 import { Ask, type Fields, fieldsOf } from '../ui/action.tsx';
 import { Field } from '../ui/field.tsx';
 import { Fault } from '../ui/states.tsx';
+import { OtherParameters, Parameters, paramsOf, type Workflow } from './parameters.tsx';
 
-type Workflow = Answer<'getWorkflow'>;
-
-const PARAM = 'param:';
 const MOST_NAMED = 20;
-
-/** A field that is left empty gives nothing, so the variable keeps its usual value. */
-function paramsOf({ others = '', ...fields }: Fields): Fields {
-  const lines = others.split(/\r?\n/).filter((line) => line.trim() !== '');
-  const pairs = lines.map((line) => {
-    const [, name, value] = /^\s*([^=]+?)\s*=(.*)$/.exec(line) ?? [];
-    if (name === undefined) throw new Error(`"${line}" is not a parameter. Write name=value.`);
-    return [name, value];
-  });
-  const declared = Object.entries(fields).filter(([name, value]) => name.startsWith(PARAM) && value !== '');
-  return Object.fromEntries([...pairs, ...declared.map(([name, value]) => [name.slice(PARAM.length), value])]);
-}
 
 function callOf(fields: Fields): object {
   const { task, reach = 'task', scheduledFor, paramFile } = fields;
@@ -35,38 +21,6 @@ function callOf(fields: Fields): object {
     for: scheduledFor || undefined,
     paramFile: paramFile || undefined,
   };
-}
-
-function Parameters({ variables }: Pick<Workflow, 'variables'>): ReactNode {
-  const isEditor = useMay()('editor');
-  // A required value may come from a parameter file, so the server is the judge of what is missing.
-  return variables
-    .filter(({ type }) => isEditor || (type !== 'sql' && type !== 'shell'))
-    .map(({ name, type, description, required, persistent, default: usual }) => (
-      <Field
-        key={name}
-        label={name}
-        hint={[required && 'Required', type !== 'untyped' && type, description].filter(Boolean).join(' · ')}
-      >
-        <input
-          name={PARAM + name}
-          placeholder={persistent ? 'Its saved value' : (usual ?? '')}
-          autoComplete="off"
-          aria-required={required}
-        />
-      </Field>
-    ));
-}
-
-function OtherParameters(): ReactNode {
-  return (
-    <Field
-      label="Other parameters"
-      hint={`One name=value a line${useMay()('editor') ? ', such as $InputFile1=data/in.csv' : ''}.`}
-    >
-      <textarea name="others" rows={2} />
-    </Field>
-  );
 }
 
 function DryRun({ name }: { name: string }): ReactNode {
@@ -160,48 +114,6 @@ export function Start({ workflow: { name, variables, graph, timeZone } }: { work
         </div>
       </details>
       <DryRun name={name} />
-    </Ask>
-  );
-}
-
-export function Backfill({ workflow: { name, variables, timeZone } }: { workflow: Workflow }): ReactNode {
-  const fill = (fields: Fields) =>
-    call<'backfill'>('POST', at`workflows/${name}/backfill`, {
-      from: fields.from,
-      to: fields.to,
-      params: paramsOf(fields),
-    });
-  return (
-    <Ask
-      button={
-        <>
-          <CalendarRange /> Backfill
-        </>
-      }
-      title={`Backfill ${name}`}
-      verb="Queue the runs"
-      act={fill}
-      result={({ runs: { length } }) =>
-        length === 0 ? (
-          <p>The schedule has no slot in that range, so nothing was queued.</p>
-        ) : (
-          <p>
-            Queued {length.toLocaleString()} {length === 1 ? 'run' : 'runs'}.{' '}
-            <Link href={at`/runs?workflow=${name}`}>Follow them</Link>
-          </p>
-        )
-      }
-    >
-      <p>Queues a run for each slot of the schedule in these days, both included, in {timeZone}.</p>
-      <div className="pair">
-        <Field label="From">
-          <input name="from" type="date" required />
-        </Field>
-        <Field label="To">
-          <input name="to" type="date" required />
-        </Field>
-      </div>
-      <Parameters variables={variables} />
     </Ask>
   );
 }

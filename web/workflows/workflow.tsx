@@ -12,9 +12,10 @@ import { EditButton, Problems } from '../ui/problems.tsx';
 import { Empty, Fault, Loaded } from '../ui/states.tsx';
 import { Table, Value } from '../ui/table.tsx';
 import { Moment } from '../ui/time.tsx';
+import { Backfill } from './backfill.tsx';
 import { holdsTasks, Levels, TaskGraph } from './graph.tsx';
 import { Flags, startsOf } from './list.tsx';
-import { Backfill, Start } from './start.tsx';
+import { Start } from './start.tsx';
 
 type Props = { workflow: Answer<'getWorkflow'> };
 

@@ -3,8 +3,10 @@ import * as z from 'zod';
 import type { Processor, Service } from '../../flow/processor.ts';
 import { loosely } from '../../flow/spelling.ts';
 import type { Imported, Yaml } from '../draft.ts';
+import { NIFI_DEFAULTS } from './defaults.ts';
 import type { Component } from './export.ts';
-import { isLeftOut, NIFI_DEFAULTS, optionFor } from './keys.ts';
+import { optionFor } from './keys.ts';
+import { isLeftOut } from './left-out.ts';
 import { fragmentIn } from './sql.ts';
 import { type Placed, typed, type Values } from './values.ts';
 

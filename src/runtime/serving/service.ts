@@ -2,13 +2,11 @@
 
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BadCall, Failure, messageOf } from '../../common/failure.ts';
+import { BadCall, messageOf } from '../../common/failure.ts';
 import { ClockJumps } from '../../connectors/local/clocks.ts';
-import type { WorkflowPlan } from '../../definition/plan.ts';
 import { formatProblem } from '../../definition/problems.ts';
 import type { ServerSettings } from '../../definition/serving.ts';
 import type { Store } from '../../store/store.ts';
-import { projectBinder } from '../standalone.ts';
 import type { Cluster } from '../temporal/cluster.ts';
 import { ClusterFlows } from '../temporal/flows/keeping.ts';
 import type { Workspace } from '../workspace.ts';
@@ -16,7 +14,7 @@ import { ClusterDispatcher } from './cluster-dispatcher.ts';
 import { Definitions } from './definitions.ts';
 import { Dispatcher } from './dispatcher.ts';
 import type { Dispatching } from './dispatching.ts';
-import { watchForFiles } from './file-trigger.ts';
+import { FileWatchers } from './file-watchers.ts';
 import { FlowKeeper } from './flow-keeper.ts';
 import { FlowProcesses } from './flow-processes.ts';
 import { Notices } from './notices.ts';
@@ -40,7 +38,7 @@ export class Service {
   private readonly closer = new AbortController();
   readonly closing: AbortSignal = this.closer.signal;
   private readonly duties = new Set<Promise<void>>();
-  private readonly fileTriggers = new Map<string, AbortController>();
+  private readonly fileWatchers: FileWatchers = new FileWatchers(this);
   private loggedErrors = new Set<string>();
   private readonly jumps = new ClockJumps();
   private setAhead = 0;
@@ -113,35 +111,13 @@ export class Service {
       () => this.keepTime(),
       () => Math.min(250, scheduler.nextDue - Date.now()),
     );
-    this.repeat(
-      () => this.flows.tend(),
-      () => 250,
-    );
-    this.repeat(
-      () => definitions.watch(this.closing),
-      () => 0,
-    );
-    this.repeat(
-      () => reactions.follow(),
-      () => 100,
-    );
-    this.repeat(
-      () => reactions.checkDeadlines(Date.now()),
-      () => 1000,
-    );
-    this.repeat(
-      () => dispatcher.adoptInterrupted(),
-      () => 2000,
-    );
-    if (this.workspace.storeUrl)
-      this.repeat(
-        () => this.keepInStep(),
-        () => 500,
-      );
-    this.repeat(
-      () => store.prune({ endedBefore: this.keptSince, mostBytes }, this.closing),
-      () => 60_000,
-    );
+    this.repeat(() => this.flows.tend(), 250);
+    this.repeat(() => definitions.watch(this.closing), 0);
+    this.repeat(() => reactions.follow(), 100);
+    this.repeat(() => reactions.checkDeadlines(Date.now()), 1000);
+    this.repeat(() => dispatcher.adoptInterrupted(), 2000);
+    if (this.workspace.storeUrl) this.repeat(() => this.keepInStep(), 500);
+    this.repeat(() => store.prune({ endedBefore: this.keptSince, mostBytes }, this.closing), 60_000);
   }
 
   /** Takes in the secrets that other machines have stored. */
@@ -150,7 +126,7 @@ export class Service {
   }
 
   /** Does `work` again and again until `signal` fires. A fault is logged, and never ends the server. */
-  repeat(work: () => unknown, rest: () => number, signal: AbortSignal = this.closing): void {
+  repeat(work: () => unknown, rest: number | (() => number), signal: AbortSignal = this.closing): void {
     const duty = (async (): Promise<void> => {
       while (!signal.aborted) {
         let hasFailed = false;
@@ -160,7 +136,8 @@ export class Service {
           hasFailed = true;
           if (!signal.aborted) this.log(messageOf(error));
         }
-        await sleep(hasFailed ? REST_AFTER_FAULT : Math.max(1, rest()), 0, { signal }).catch(() => undefined);
+        const wait = typeof rest === 'number' ? rest : rest();
+        await sleep(hasFailed ? REST_AFTER_FAULT : Math.max(1, wait), 0, { signal }).catch(() => undefined);
       }
     })().finally(() => this.duties.delete(duty));
     this.duties.add(duty);
@@ -200,38 +177,8 @@ export class Service {
         this.isOutOfDate = true;
         throw error;
       });
-      this.watchFiles(new Map(plans.flatMap((plan) => this.patternOf(plan))));
+      this.fileWatchers.use(plans);
     }
     await this.scheduler.tick(Date.now());
-  }
-
-  private patternOf(plan: WorkflowPlan): [workflow: string, pattern: string][] {
-    try {
-      const written = plan.triggers?.file;
-      return written ? [[plan.name, String(projectBinder(this.workspace, plan).options(written))]] : [];
-    } catch (error) {
-      if (!(error instanceof Failure)) throw error;
-      this.starter.refuse(plan.name, 'file', error).catch(() => undefined);
-      return [];
-    }
-  }
-
-  private watchFiles(patterns: Map<string, string>): void {
-    const wanted = new Map(Array.from(patterns, ([workflow, file]) => [`${workflow} ${file}`, { workflow, file }]));
-    for (const [key, watcher] of this.fileTriggers) {
-      if (wanted.delete(key)) continue;
-      watcher.abort();
-      this.fileTriggers.delete(key);
-    }
-    for (const [key, trigger] of wanted) {
-      const watcher = new AbortController();
-      const signal = AbortSignal.any([watcher.signal, this.closing]);
-      this.fileTriggers.set(key, watcher);
-      this.repeat(
-        () => watchForFiles({ ...trigger, root: this.workspace.root }, this, signal),
-        () => 0,
-        signal,
-      );
-    }
   }
 }

@@ -1,95 +1,17 @@
-// Signing in, and what admins manage.
+// What admins manage: users, tokens and the audit log.
 import * as z from 'zod';
-import { BadCall } from '../../common/failure.ts';
 import { duration } from '../../definition/fields.ts';
 import { ROLES } from '../../store/access-store.ts';
 import { cursor, isoTime, pageSize, time } from '../documents.ts';
-import { beginOidc, finishOidc } from '../oidc.ts';
-import { Denied, route } from '../route.ts';
-import { checkedName, checkPassword, hashPassword, LINK_LIFE, signInLink } from '../sign-in.ts';
+import { route } from '../route.ts';
+import { checkedName, hashPassword, LINK_LIFE, signInLink } from '../sign-in.ts';
 
 const role = z.enum(ROLES);
-const caller = z.object({ name: z.string(), role });
-const signsInWith = z.enum(['link', 'password', 'oidc']);
-const password = z.string().max(1000);
+export const caller = z.object({ name: z.string(), role });
+export const signsInWith = z.enum(['link', 'password', 'oidc']);
+export const password = z.string().max(1000);
 
 export const accessRoutes = [
-  route({
-    id: 'getSession',
-    method: 'GET',
-    path: '/session',
-    summary: 'Who is calling, if anyone, and whether they can sign in through a provider.',
-    role: 'public',
-    answer: z.object({ user: caller.extend({ signsInWith: signsInWith.optional() }).nullable(), oidc: z.boolean() }),
-    async handle({ gate, request, service }) {
-      const user = await gate.identify(request);
-      const known =
-        user && (await gate.access.users()).find(({ name }) => name.toLowerCase() === user.name.toLowerCase());
-      return {
-        user: user ? { ...user, signsInWith: known?.signsInWith } : null,
-        oidc: service.settings.oidc !== undefined,
-      };
-    },
-  }),
-  route({
-    id: 'signIn',
-    method: 'POST',
-    path: '/session',
-    summary: "Opens a browser's session, with a password or with the code of a link that works once.",
-    role: 'public',
-    body: z.union([z.strictObject({ name: z.string().max(200), password }), z.strictObject({ code: z.string() })]),
-    async handle({ gate, body, request, reply }) {
-      const name = 'code' in body ? (await gate.access.identify('link', body.code))?.name : body.name;
-      if (name === undefined || ('code' in body && !(await gate.access.revoke(body.code))))
-        throw new Denied(401, 'That link has been used, or is too old.', 'Make another with "millrace users link".');
-      request.caller = { name, role: 'viewer' };
-      if ('password' in body)
-        await checkPassword(gate.access, body.password, await gate.access.passwordOf(name), request.ip);
-      await gate.signIn(name, reply);
-    },
-  }),
-  route({
-    id: 'signOut',
-    method: 'DELETE',
-    path: '/session',
-    summary: 'Ends the session, or revokes the token, that the request is made with.',
-    role: 'viewer',
-    handle: ({ gate, request, reply }) => gate.signOut(request, reply),
-  }),
-  route({
-    id: 'setOwnPassword',
-    method: 'PUT',
-    path: '/session/password',
-    summary: "Sets the caller's password, and ends their other sessions.",
-    role: 'viewer',
-    body: z.strictObject({ current: password.optional(), password }),
-    async handle({ gate, caller: { name }, body, request, reply }) {
-      const user = (await gate.access.users()).find((each) => each.name.toLowerCase() === name.toLowerCase());
-      if (!user || user.signsInWith === 'oidc') throw new BadCall('Only a user of this server has a password.');
-      const current = await gate.access.passwordOf(name);
-      if (current !== undefined) await checkPassword(gate.access, body.current ?? '', current, request.ip);
-      await gate.access.setPassword(name, await hashPassword(body.password));
-      await gate.signIn(name, reply);
-    },
-  }),
-  route({
-    id: 'beginOidc',
-    method: 'GET',
-    path: '/oidc/begin',
-    summary: 'Sends the browser to the identity provider.',
-    role: 'public',
-    answer: 'text/html',
-    handle: beginOidc,
-  }),
-  route({
-    id: 'finishOidc',
-    method: 'GET',
-    path: '/oidc/callback',
-    summary: 'Where the identity provider sends the browser back to.',
-    role: 'public',
-    answer: 'text/html',
-    handle: finishOidc,
-  }),
   route({
     id: 'listUsers',
     method: 'GET',
@@ -165,42 +87,6 @@ export const accessRoutes = [
     summary: 'Revokes a token at once.',
     role: 'admin',
     handle: ({ gate, params }) => gate.access.revokeToken(params.name),
-  }),
-  route({
-    id: 'listSecrets',
-    method: 'GET',
-    path: '/secrets',
-    summary: 'The names of the stored secrets. No route gives a value.',
-    role: 'editor',
-    answer: z.object({ names: z.array(z.string()) }),
-    async handle({ service }) {
-      await service.refreshSecrets();
-      return { names: service.workspace.secrets.vault.names() };
-    },
-  }),
-  route({
-    id: 'putSecret',
-    method: 'PUT',
-    path: '/secrets/:name',
-    summary: 'Stores a secret, encrypted.',
-    role: 'editor',
-    body: z.strictObject({ value: z.string().min(1).max(65_536) }),
-    async handle({ service, params, body }) {
-      await service.workspace.secrets.vault.write(params.name, body.value);
-      return service.definitions.reload();
-    },
-  }),
-  route({
-    id: 'deleteSecret',
-    method: 'DELETE',
-    path: '/secrets/:name',
-    summary: 'Deletes a stored secret.',
-    role: 'editor',
-    async handle({ service, params }) {
-      await service.refreshSecrets();
-      await service.workspace.secrets.vault.delete(params.name);
-      return service.definitions.reload();
-    },
   }),
   route({
     id: 'readAudit',

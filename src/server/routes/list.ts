@@ -5,17 +5,23 @@ import { eventRoutes } from './events.ts';
 import { fileRoutes } from './files.ts';
 import { flowRoutes } from './flows.ts';
 import { lineageRoutes } from './lineage.ts';
+import { logRoutes } from './logs.ts';
+import { overviewRoutes } from './overview.ts';
 import { rejectRoutes } from './rejects.ts';
 import { runRoutes } from './runs.ts';
+import { secretRoutes } from './secrets.ts';
+import { sessionRoutes } from './session.ts';
 import { startingRoutes } from './starting.ts';
 import { systemRoutes } from './system.ts';
 import { workerRoutes } from './workers.ts';
 import { workflowRoutes } from './workflows.ts';
 
 export const routes = [
+  ...overviewRoutes,
   ...workflowRoutes,
   ...startingRoutes,
   ...runRoutes,
+  ...logRoutes,
   ...rejectRoutes,
   ...eventRoutes,
   ...connectionRoutes,
@@ -24,7 +30,9 @@ export const routes = [
   ...workerRoutes,
   ...fileRoutes,
   ...componentRoutes,
+  ...sessionRoutes,
   ...accessRoutes,
+  ...secretRoutes,
   ...systemRoutes,
 ];
 

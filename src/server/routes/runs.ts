@@ -1,12 +1,11 @@
-import { Readable } from 'node:stream';
 import * as z from 'zod';
 import { NotFound } from '../../common/failure.ts';
 import { originOf } from '../../runtime/dry-run.ts';
-import { logLines, readDocument } from '../../runtime/history.ts';
+import { readDocument } from '../../runtime/history.ts';
 import { loadRecorded } from '../../runtime/load.ts';
 import { haltRun, haltTask, raiseEvent } from '../../runtime/run-control.ts';
 import type { Service } from '../../runtime/serving/service.ts';
-import type { LogFilter, RunSummary } from '../../store/store.ts';
+import type { RunSummary } from '../../store/store.ts';
 import { plainValue } from '../../workflow/document.ts';
 import type { RunFacts, TaskState } from '../../workflow/state.ts';
 import {
@@ -28,9 +27,6 @@ const moment = z
   .union([z.iso.datetime({ offset: true }), z.iso.date()])
   .transform(Date.parse)
   .optional();
-const logOf = z.object({
-  task: z.string().optional().meta({ description: 'Only this task, with its hooks and the tasks within it.' }),
-});
 
 /** As on the command line, `id` may be "last". */
 export async function runOf({ store }: Service, id: string): Promise<RunSummary> {
@@ -144,50 +140,6 @@ export const runRoutes = [
         attempts: Object.fromEntries(attempts),
         variables,
       };
-    },
-  }),
-  route({
-    id: 'readLog',
-    method: 'GET',
-    path: '/runs/:id/log',
-    summary: 'A page of the log: after an entry, before one, or with neither the last. An entry may hold many lines.',
-    role: 'viewer',
-    query: logOf.extend({ after: z.coerce.number().int().optional(), before: z.coerce.number().int().optional() }),
-    answer: z.object({
-      entries: z.array(
-        z.object({ number: z.number(), task: z.string(), attempt: z.number(), at: time.nullable(), text: z.string() }),
-      ),
-      hasEarlier: z.boolean(),
-      hasLater: z.boolean(),
-    }),
-    async handle({ service, params, query }) {
-      const before = query.before ?? (query.after === undefined ? Number.MAX_SAFE_INTEGER : undefined);
-      const { id } = await runOf(service, params.id);
-      const entries = await service.store.readLogs(id, { ...query, before });
-      const hasAny = async (beyond: LogFilter): Promise<boolean> =>
-        entries.length > 0 && (await service.store.readLogs(id, { task: query.task, ...beyond })).length > 0;
-      return {
-        entries: entries.map((entry) => ({ ...entry, at: isoTime(entry.at) })),
-        hasEarlier: await hasAny({ before: entries[0]?.number }),
-        hasLater: await hasAny({ after: entries.at(-1)?.number }),
-      };
-    },
-  }),
-  route({
-    id: 'downloadLog',
-    method: 'GET',
-    path: '/runs/:id/log.txt',
-    summary: 'The whole log as text. With follow, until the run ends.',
-    role: 'viewer',
-    query: logOf.extend({ follow: z.stringbool().optional() }),
-    answer: 'text/plain; charset=utf-8',
-    async handle({ service, params, query, gate, request, reply }) {
-      const { id } = await runOf(service, params.id);
-      const isLive = async (): Promise<boolean> =>
-        !reply.raw.destroyed && (await gate.identify(request)) !== undefined && (await runOf(service, id)).live;
-      return Readable.from(logLines(service.store, id, query.task, query.follow ? isLive : undefined), {
-        highWaterMark: 1,
-      });
     },
   }),
   halting('stop', "Asks a run's tasks to end, and answers when they have."),

@@ -6,14 +6,10 @@ import type { Service } from '../../runtime/serving/service.ts';
 import { describeSchedule } from '../../runtime/serving/slots.ts';
 import { plainValue } from '../../workflow/document.ts';
 import { callProgram } from '../call-program.ts';
-import { graphNode, graphOf, isoTime, plain, problem, runSummary, status, summaryOf, time } from '../documents.ts';
+import { graphNode, graphOf, isoTime, plain, problem, runSummary, summaryOf, time } from '../documents.ts';
 import { route } from '../route.ts';
 
-const DAY = 86_400_000;
-const MOST_COUNTED = 10_000;
-const SHOWN = 20;
-
-const workflowSummary = z.object({
+export const workflowSummary = z.object({
   name: z.string(),
   file: z.string(),
   folder: z.string().nullable(),
@@ -50,73 +46,13 @@ async function summarise(
   };
 }
 
-async function workflowsOf(service: Service): Promise<z.infer<typeof workflowSummary>[]> {
+export async function workflowsOf(service: Service): Promise<z.infer<typeof workflowSummary>[]> {
   await service.starter.refresh();
   const workflows = [...service.definitions.served.values()].filter(({ plan }) => plan.kind === 'workflow');
   return Promise.all(workflows.map((served) => summarise(service, served)));
 }
 
 export const workflowRoutes = [
-  route({
-    id: 'getOverview',
-    method: 'GET',
-    path: '/overview',
-    summary: 'What is running, has failed in the last day, and is due; and the errors in the files.',
-    role: 'viewer',
-    answer: z.object({
-      project: z.string(),
-      environment: z.string().nullable(),
-      counts: z
-        .partialRecord(status, z.number())
-        .meta({ description: 'Unfinished runs, and the others of the last day. Each stops at 10,000.' }),
-      running: z.array(runSummary),
-      failed: z.array(runSummary),
-      due: z.array(workflowSummary),
-      problems: z.array(problem),
-    }),
-    async handle({ service }) {
-      const { store, workspace, definitions } = service;
-      const filterFor = (wanted: string) => ({
-        status: wanted,
-        since: /STARTED|SUSPENDED/.test(wanted) ? undefined : Date.now() - DAY,
-      });
-      const runs = async (...statuses: string[]) =>
-        (await Promise.all(statuses.map((each) => store.listRuns({ ...filterFor(each), limit: SHOWN }))))
-          .flat()
-          .map(summaryOf);
-      const counts = Object.fromEntries(
-        await Promise.all(
-          status.options.map(async (each) => [
-            each,
-            await store.countRuns({ ...filterFor(each), limit: MOST_COUNTED }),
-          ]),
-        ),
-      );
-      // The store still has an interrupted run as unfinished.
-      for (const each of ['STARTED', 'NOTSTARTED']) {
-        const others = await store.listRuns({
-          status: each,
-          notHeldBy: service.dispatcher.holder,
-          limit: MOST_COUNTED,
-        });
-        const { length } = others.filter(({ interrupted }) => interrupted);
-        counts[each] = Math.max(0, counts[each] - length);
-        counts.FAILED += length;
-      }
-      const unfinished = await runs('STARTED', 'NOTSTARTED');
-      return {
-        project: workspace.root.split(/[\\/]/).at(-1) ?? '',
-        environment: workspace.environment ?? null,
-        counts,
-        running: unfinished.filter(({ interrupted }) => !interrupted),
-        failed: [...unfinished.filter(({ interrupted }) => interrupted), ...(await runs('SUSPENDED', 'FAILED'))],
-        due: (await workflowsOf(service))
-          .filter(({ nextAt }) => nextAt)
-          .sort((a, b) => Date.parse(a.nextAt ?? '') - Date.parse(b.nextAt ?? '')),
-        problems: definitions.errors,
-      };
-    },
-  }),
   route({
     id: 'listWorkflows',
     method: 'GET',
