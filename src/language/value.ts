@@ -42,3 +42,8 @@ const TYPE_DEFAULTS: Partial<Record<ValueType, string>> = {
 
 /** The value of a variable that nothing has set. */
 export const typeDefault = (type: ValueType): string | undefined => TYPE_DEFAULTS[type];
+
+/** What an `identifier` may hold: plain names, with dots between them. */
+export function isIdentifier(text: string): boolean {
+  return text.split('.').every((name) => /^[\p{L}_][\p{L}\p{M}\p{N}_]*$/u.test(name));
+}

@@ -1,4 +1,5 @@
 // Starts the real engines on a stage, and notes what they do.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { codePath } from '../connectors/local/project-path.ts';
 import { loadFlow, startFlow } from '../runtime/flows.ts';
 import type { Request } from '../runtime/hosting.ts';
@@ -36,7 +37,7 @@ function raiseEvents({ act, stage, states, halt }: Play, id: string): void {
     };
     const raise = async (): Promise<void> => {
       await (await workspace.store()).postRequest(id, { type: 'raise', event } satisfies Request, true);
-      while (!isTaken()) await new Promise((resolve) => setTimeout(resolve, 10));
+      while (!isTaken()) await sleep(10);
     };
     clock.setAlarm(clock.now + after, () => void clock.work(raise));
   }

@@ -1,4 +1,5 @@
 // Decides whether a value survives the move to another type. Databases would round or cut it in silence.
+import { isJson } from '../../common/json.ts';
 import type { LogicalType } from '../types.ts';
 import { isEndless, isTimeOfDay, momentOf, secondDigits } from './moments.ts';
 import { digitsOf, floatHolds, integerHolds, isNonFinite, isPlainNumber, spell } from './numbers.ts';
@@ -94,15 +95,6 @@ function isUuid(text: string): boolean {
   let digits = 0;
   for (let at = 0; at < 36; at++) digits += IS_HEX[text.charCodeAt(at)] ?? 0;
   return digits === 32;
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 export const only =

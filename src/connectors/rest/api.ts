@@ -1,5 +1,6 @@
 // Asks an API for one page: logs in, waits when it is told to, and tries again after a passing fault.
 
+import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatDuration } from '../../common/duration.ts';
 import { Failure } from '../../common/failure.ts';
@@ -91,9 +92,7 @@ export class Api {
       connection,
       this.opening.context,
     );
-    const chunks: Buffer[] = [];
-    for await (const chunk of reply.body) chunks.push(chunk);
-    const body = Buffer.concat(chunks);
+    const body = await buffer(reply.body);
     const text = reply.conceal(body.toString('utf8', 0, reply.status < 300 ? 0 : 16_384));
     const said = (this.token ? text.replaceAll(this.token.value, '…') : text).replace(/[\s\p{Cc}]+/gu, ' ').trim();
     // Cutting a long text short could leave half of a secret, which would not be recognised.

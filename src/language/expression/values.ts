@@ -1,6 +1,6 @@
 // Between the stored form of a value, which is text, and the form that expressions compute with.
 import { Failure } from '../../common/failure.ts';
-import type { Value, ValueType } from '../value.ts';
+import { isIdentifier, type Value, type ValueType } from '../value.ts';
 import { readBytes } from './bytes.ts';
 import { checkedDate, millisecondsOf } from './calendar.ts';
 import { type Conversion, conditionType, conversion, holds } from './conversion.ts';
@@ -57,7 +57,7 @@ function checkedSpelling(given: string, type: Type, timeZone: string): string {
 }
 
 function checkedIdentifier(text: string): string {
-  if (text.split('.').every((name) => /^[\p{L}_][\p{L}\p{M}\p{N}_]*$/u.test(name))) return text;
+  if (isIdentifier(text)) return text;
   throw new Failure(
     `${quoted(text)} is not a plain name.`,
     'An identifier has letters, digits and _, starts with no digit, and may have dots between such names.',

@@ -1,5 +1,6 @@
 import { Failure } from '../../common/failure.ts';
 import type { Insert, Template } from '../template.ts';
+import { isIdentifier } from '../value.ts';
 import { SQL_RULES, type SqlDialect, type SqlRules } from './dialect.ts';
 import { tokenize } from './lexer.ts';
 import {
@@ -14,7 +15,6 @@ import { routineBodies } from './routine-body.ts';
 import { HOLE, isSignificant, nameOf, quoteNameFor, spelling, type Token } from './token.ts';
 
 const WORD_CHARACTERS = /^[\p{L}\p{M}\p{N}_]*$/u;
-const PLAIN_NAME = /^[\p{L}_][\p{L}\p{M}\p{N}_]*$/u;
 const UNSENDABLE = /[\0\p{Surrogate}]/u;
 
 /** The SQL with each value escaped for the place where it stands. */
@@ -39,7 +39,7 @@ export function renderSql(template: Template, dialect: SqlDialect): string {
 }
 
 function checkedIdentifier({ source, value: { text } }: Insert): string {
-  if (text?.split('.').every((part) => PLAIN_NAME.test(part))) return text;
+  if (text !== null && isIdentifier(text)) return text;
   throw new Failure(
     `${source} is an identifier, but its value is not a plain name such as orders or sales.orders.`,
     `For any other name, declare it as a string and write [${source}].`,

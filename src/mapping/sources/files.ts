@@ -1,8 +1,9 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join, parse, relative } from 'node:path';
 import picomatch from 'picomatch';
 import { Failure } from '../../common/failure.ts';
 import type { Rows } from '../../connectors/database.ts';
+import { isFile } from '../../connectors/files/folder.ts';
 import { formatOf, isArchive, isTableFile } from '../../connectors/files/formats.ts';
 import { unwrapName } from '../../connectors/formats/compression/codecs.ts';
 import { readDelimited } from '../../connectors/formats/delimited/delimited.ts';
@@ -24,7 +25,6 @@ import { loadRows } from './tables.ts';
 
 /** Finding a line in a file that is not CSV takes a pass over it. */
 const MOST_SEARCHES = 50;
-const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
 
 /** Paths from Windows work everywhere. */
 export const pathFrom = (folder: string, written: string): string => dataPath(folder, written.replaceAll('\\', '/'));

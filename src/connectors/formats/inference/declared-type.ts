@@ -1,4 +1,5 @@
 // The `types` option: a column whose type the user states, in place of the one that its values suggest.
+import { isJson } from '../../../common/json.ts';
 import type { LogicalType } from '../../types.ts';
 import { excerpt, Fault } from '../text-file.ts';
 import { serialText } from '../xlsx/serials.ts';
@@ -146,13 +147,4 @@ function double(text: string, mark: DecimalMark): string | undefined {
   const mantissa = respellNumber(digits, mark, true);
   const nearest = Number(`${mantissa}${exponent}`);
   return Number.isFinite(nearest) && (nearest !== 0 || !/[1-9]/.test(digits)) ? `${mantissa}${exponent}` : undefined;
-}
-
-export function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }

@@ -1,5 +1,6 @@
+import { isJson } from '../../../common/json.ts';
 import type { LogicalType } from '../../types.ts';
-import { type DeclaredColumn, isJson } from '../inference/declared-type.ts';
+import type { DeclaredColumn } from '../inference/declared-type.ts';
 import { respellNumber } from '../inference/number-spelling.ts';
 import { Profile } from '../inference/profile.ts';
 import { spells } from '../inference/shapes.ts';

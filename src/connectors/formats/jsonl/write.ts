@@ -1,8 +1,8 @@
 import { Failure } from '../../../common/failure.ts';
+import { isJson } from '../../../common/json.ts';
 import type { Column, RowBatch } from '../../types.ts';
 import { ByteSink } from '../byte-sink.ts';
 import { BACKSLASH, LETTER_T, MINUS, PLUS, QUOTE, SPACE } from '../bytes.ts';
-import { isJson } from '../inference/declared-type.ts';
 import { respellNumber } from '../inference/number-spelling.ts';
 import { shapeOf } from '../inference/shapes.ts';
 import { byteOrderMarkFor, excerpt } from '../text-file.ts';
