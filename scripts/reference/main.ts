@@ -6,6 +6,7 @@ import { processorFields } from '../../src/flow/definition/schemas.ts';
 import { processors } from '../../src/flow/processors/list.ts';
 import { services } from '../../src/flow/services/list.ts';
 import { functions } from '../../src/language/expression/functions/index.ts';
+import { functions as nifiFunctions } from '../../src/language/nifi/functions/list.ts';
 import { mappingFields, stepFields } from '../../src/mapping/definition/schema.ts';
 import { stepKinds } from '../../src/mapping/steps/list.ts';
 import { components } from '../../src/runtime/components.ts';
@@ -81,6 +82,14 @@ const pages: Record<string, [title: string, ...sections: string[]]> = {
         `\`${example.expression}\``,
         example.result === '' ? 'empty text' : `\`${example.result ?? 'NULL'}\``,
       ]),
+    ),
+  ],
+  'nifi-functions': [
+    "NiFi's functions",
+    "[NiFi's languages](../nifi-expressions.md) has the rules that they share.",
+    table(
+      ['Function', 'Gives'],
+      Array.from(nifiFunctions.values(), ({ signature, summary }) => [`\`${signature}\``, prose(summary)]),
     ),
   ],
 };

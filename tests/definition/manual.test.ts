@@ -71,9 +71,24 @@ test.each(pages.filter(hasCommands))(
   120_000,
 );
 
+const anchorOf = (heading) =>
+  heading
+    .toLowerCase()
+    .replace(/[^\w -]/g, '')
+    .replaceAll(' ', '-');
+const anchorsIn = (text) => Array.from(text.matchAll(/^#+ (.*)/gm), ([, heading]) => anchorOf(heading));
+
 test.each(pages)('the links in %s lead somewhere', (name, text) => {
-  const targets = Array.from(text.matchAll(/\]\((?!https?:)([\w./-]+)(?:#[\w-]*)?\)/g), ([, target]) => target);
-  expect(targets.filter((target) => !existsSync(join(repository, dirname(name), target)))).toEqual([]);
+  const broken = [...text.matchAll(/\]\((?!https?:)([\w./-]*)(?:#([\w-]+))?\)/g)].filter(([, target, anchor]) => {
+    const path = target ? join(repository, dirname(name), target) : join(repository, name);
+    return !existsSync(path) || (anchor && !anchorsIn(readFileSync(path, 'utf8')).includes(anchor));
+  });
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+test('the README lists every page', () => {
+  const [[, readme], ...others] = pages;
+  expect(others.map(([name]) => name).filter((name) => !readme.includes(`](${name}) |`))).toEqual([]);
 });
 
 test.each(components.tasks)('the example of $kind fits its options', ({ options, example }) => {

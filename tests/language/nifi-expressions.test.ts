@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Failure } from '../../src/common/failure.ts';
@@ -176,11 +175,4 @@ test('any function on any values gives text or a Failure', () => {
     ),
     { seed: 1, numRuns: 8000 },
   );
-});
-
-test('the manual names every function', () => {
-  const page = readFileSync('docs/nifi-expressions.md', 'utf8');
-  expect(
-    [...functions.values()].map(({ signature }) => signature).filter((signature) => !page.includes(signature)),
-  ).toEqual([]);
 });
