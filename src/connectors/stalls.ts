@@ -26,7 +26,7 @@ export interface Line {
   ask(signal: AbortSignal, endsIt: boolean): Promise<Finding>;
 }
 
-export class Stalled extends Error {
+class Stalled extends Error {
   readonly code = 'ETIMEDOUT';
 }
 

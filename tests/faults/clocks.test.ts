@@ -45,7 +45,7 @@ test.each([DAY, -DAY])(
   },
 );
 
-test('a server whose clock goes a year ahead and comes back keeps its history, its schedule and its flow', async () => {
+test('a server whose clock goes a year ahead and comes back keeps its schedule and its flow going', async () => {
   const { folder, setClock, env } = withClock({
     'workflows/tick.yaml': 'workflow: tick\nschedule: {every: 1s}\ntasks: {wait: {timer: 1ms}}',
     'flows/move.yaml': `
