@@ -3,7 +3,7 @@ import { BadCall } from '../common/failure.ts';
 import type { FlowDocument } from '../flow/engine/host.ts';
 import { type FlowCall, runCalledFlow } from '../runtime/flows.ts';
 import type { Workspace } from '../runtime/workspace.ts';
-import { coloured, counted, grouped, printJson, type Stream, table, write } from './output.ts';
+import { coloured, counted, exitOnceWritten, grouped, printJson, type Stream, table, write } from './output.ts';
 import type { RunOptions } from './running.ts';
 import { withInterruptions } from './signals.ts';
 
@@ -47,6 +47,5 @@ export async function runFlowCommand(workspace: Workspace, call: FlowCall, optio
   write(stream, `${summary(stream, run, Date.now() - started).join('\n')}\n`);
   if (json) printJson(run);
   if (run.status !== 'SUCCEEDED') process.exitCode = 1;
-  // A timer or a pool that a script left open must not hold the process.
-  setTimeout(() => process.stdout.write('', () => process.exit()), 100).unref();
+  exitOnceWritten();
 }

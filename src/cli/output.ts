@@ -40,6 +40,11 @@ export async function printAll(texts: AsyncIterable<string>): Promise<void> {
   }
 }
 
+/** What a user's script or a run that was cut off has left open must not hold the process. */
+export function exitOnceWritten(): void {
+  setTimeout(() => process.stdout.write('', () => process.exit()), 100).unref();
+}
+
 export function table(rows: string[][]): string[] {
   const widths: number[] = [];
   for (const row of rows) {

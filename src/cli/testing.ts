@@ -6,7 +6,7 @@ import { Workspace, type WorkspaceOptions } from '../runtime/workspace.ts';
 import type { Test } from '../testing/read.ts';
 import { findingLines, junit } from '../testing/report.ts';
 import { findTests, runTest, type TestResult } from '../testing/suite.ts';
-import { coloured, counted, printJson, type Stream, write } from './output.ts';
+import { coloured, counted, exitOnceWritten, printJson, type Stream, write } from './output.ts';
 import { withInterruptions } from './signals.ts';
 
 const LOG_LINES_SHOWN = 15;
@@ -90,6 +90,5 @@ export async function test(targets: string[], options: TestOptions): Promise<voi
   if (options.junit !== undefined) writeReport(options.junit, results);
   if (options.json) printJson({ passed, failed, tests: results });
   if (passed < tests.length) process.exitCode = 1;
-  // What a script or a run that was cut off has left open must not hold the process.
-  setTimeout(() => process.stdout.write('', () => process.exit()), 100).unref();
+  exitOnceWritten();
 }

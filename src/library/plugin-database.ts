@@ -3,7 +3,6 @@ import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import * as z from 'zod';
 import { Failure, messageOf } from '../common/failure.ts';
-import { suggest } from '../common/nearest.ts';
 import {
   type Database,
   type Load,
@@ -13,9 +12,8 @@ import {
   type TableEntry,
   TypesRevised,
 } from '../connectors/database.ts';
-import { surveyJsonLines } from '../connectors/formats/jsonl/read.ts';
+import { spooledTable } from '../connectors/formats/jsonl/spooled.ts';
 import { textOptions } from '../connectors/formats/options.ts';
-import { TextFile } from '../connectors/formats/text-file.ts';
 import { decodeRows } from '../connectors/formats/wire.ts';
 import { Scratch } from '../connectors/scratch.ts';
 import { jsonOf } from '../tasks/returned-outputs.ts';
@@ -69,14 +67,7 @@ export async function openPluginDatabase(
       throw new Failure(`The types of "${name}" cannot be read.`, 'Write them as integer, date or decimal(10,2).');
     const path = scratch.newPath();
     await called(async () => pipeline(jsonLines(await opened.read(name, since)), createWriteStream(path), { signal }));
-    const spool = await TextFile.open(path, undefined, signal);
-    const file = TextFile.derived(`"${name}"`, spool.chunks, { unit: 'row', lineAt: (offset) => spool.lineAt(offset) });
-    const { columns, rows: estimatedCount, read } = await surveyJsonLines(file, declared);
-    const names = columns.map((column) => column.name);
-    const lacking = estimatedCount === 0 ? undefined : key.find((column) => !names.includes(column));
-    if (lacking !== undefined)
-      throw new Failure(`No row of "${name}" has its key "${lacking}".`, suggest(lacking, names));
-    return { label: name, columns, key: estimatedCount === 0 ? [] : key, estimatedCount, read };
+    return spooledTable(name, path, { ...declared, key }, signal);
   }
 
   async function load({ table, rows, mode: asked, declaredKey }: Load): Promise<number> {

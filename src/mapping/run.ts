@@ -9,7 +9,7 @@ import { withScratch } from '../connectors/scratch.ts';
 import { Problems } from '../definition/problems.ts';
 import type { Value } from '../language/value.ts';
 import { buildSteps } from './build.ts';
-import { calledBy, type Mapping } from './definition/mapping.ts';
+import { type Mapping, neededBy } from './definition/mapping.ts';
 import { type Live, Pipeline } from './pipeline.ts';
 import { Rejects } from './rejects.ts';
 import { selectInOrder } from './relation.ts';
@@ -138,8 +138,7 @@ export async function previewMapping(
   }
   const needed = new Set([shown.step.toLowerCase()]);
   for (const step of mapping.steps.toReversed()) {
-    const earlier = [...step.from.map((link) => link.step.toLowerCase()), ...calledBy(step)];
-    if (needed.has(step.name.toLowerCase())) for (const name of earlier) needed.add(name);
+    if (needed.has(step.name.toLowerCase())) for (const name of neededBy(step)) needed.add(name);
   }
   const part = { ...mapping, steps: mapping.steps.filter(({ name }) => needed.has(name.toLowerCase())) };
   const values = new MappingValues(part, surroundings, undefined, await surroundings.memory.readVariables());

@@ -1,6 +1,6 @@
 // Shows the first rows of a mapping's step, outside any run.
 import { resolve } from 'node:path';
-import { BadCall, Failure, messageOf } from '../common/failure.ts';
+import { BadCall } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
 import type { ResultReceiver } from '../connectors/database.ts';
 import { compileProject } from '../definition/compile.ts';
@@ -19,6 +19,7 @@ import type { Interruptions } from './observer.ts';
 import { readParameterFile } from './parameter-files.ts';
 import { newRunId } from './run-id.ts';
 import { outsideOf, SEQUENCES } from './session-ports.ts';
+import { maskedFailure } from './standalone.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface PreviewCall extends Pick<Call, 'target' | 'params' | 'paramFile'> {
@@ -102,7 +103,6 @@ export async function preview(
       memory: readOnlyMemory(workspace),
     });
   } catch (error) {
-    const message = stop.aborted ? 'It was stopped.' : secrets.mask(messageOf(error));
-    throw error instanceof BadCall ? new BadCall(message) : new Failure(message);
+    throw maskedFailure(error, workspace, stop);
   }
 }

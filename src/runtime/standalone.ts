@@ -31,6 +31,12 @@ export function projectBinder(workspace: Workspace, plan: WorkflowPlan): Binder 
   return new Binder(() => projectScope(workspace, plan), workspace, plan.connections);
 }
 
+/** What work outside any run fails with. */
+export function maskedFailure(error: unknown, { secrets }: Workspace, stop: AbortSignal): Failure {
+  const message = stop.aborted ? 'It was stopped.' : secrets.mask(messageOf(error));
+  return error instanceof BadCall ? new BadCall(message) : new Failure(message);
+}
+
 /** Does work on a project's connections outside any run. Nothing is recorded. */
 export async function runStandalone<Result>(
   workspace: Workspace,
@@ -57,7 +63,6 @@ export async function runStandalone<Result>(
       connection: (name) => binder.connection(String(binder.options(name))),
     });
   } catch (error) {
-    const message = stop.aborted ? 'It was stopped.' : secrets.mask(messageOf(error));
-    throw error instanceof BadCall ? new BadCall(message) : new Failure(message);
+    throw maskedFailure(error, workspace, stop);
   }
 }

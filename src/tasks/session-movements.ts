@@ -1,6 +1,6 @@
 // The tables and files that a session's mapping reads and writes.
 import type { Template } from '../language/template.ts';
-import { calledBy, type StepPlan } from '../mapping/definition/mapping.ts';
+import { neededBy, type StepPlan } from '../mapping/definition/mapping.ts';
 import type { SourceOptions } from '../mapping/sources/options.ts';
 import { type Movement, type Place, sqlMovements, type Whereabouts, writtenText } from './movements.ts';
 import type { SessionOptions } from './session.ts';
@@ -29,8 +29,7 @@ export function sessionMovements(options: SessionOptions, { plan }: Whereabouts)
   // A lookup that is called may stand later than its caller, so each starts with its own.
   const origins = new Map(steps.map(({ step, reads }) => [step.name.toLowerCase(), reads]));
   return steps.flatMap(({ step, reads, writes, besides }) => {
-    const earlier = [...step.from.map((link) => link.step.toLowerCase()), ...calledBy(step)];
-    const all = [...new Set([...earlier.flatMap((name) => origins.get(name) ?? []), ...reads])];
+    const all = [...new Set([...neededBy(step).flatMap((name) => origins.get(name) ?? []), ...reads])];
     origins.set(step.name.toLowerCase(), all);
     return [{ reads: writes.length > 0 ? all : reads, writes }, ...besides];
   });

@@ -3,11 +3,9 @@ import { createWriteStream } from 'node:fs';
 import { posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Failure } from '../../common/failure.ts';
-import { suggest } from '../../common/nearest.ts';
 import type { Database, Opening, Rows, Since, TableEntry } from '../database.ts';
 import { mergeRows } from '../files/merge.ts';
-import { surveyJsonLines } from '../formats/jsonl/read.ts';
-import { TextFile } from '../formats/text-file.ts';
+import { spooledTable } from '../formats/jsonl/spooled.ts';
 import { parseUrl } from '../network.ts';
 import { Scratch } from '../scratch.ts';
 import { Api } from './api.ts';
@@ -55,16 +53,8 @@ export async function openApi(opening: Opening<RestOptions>): Promise<Database> 
     const table = tables.get(name) as Table;
     const [path, pager] = [scratch.newPath(), new Pager(table.paging, name)];
     await pipeline(recordsOf(name, table, pager, since), createWriteStream(path));
-    const spool = await TextFile.open(path, undefined, context.signal);
-    const file = TextFile.derived(`"${name}"`, spool.chunks, { unit: 'row', lineAt: (offset) => spool.lineAt(offset) });
-    const { columns, rows: estimatedCount, read } = await surveyJsonLines(file, table);
-    const names = columns.map((column) => column.name);
-    const key = estimatedCount === 0 ? [] : (table.key ?? []);
-    const lacking = key.find((column) => !names.includes(column));
-    if (lacking !== undefined)
-      throw new Failure(`No row of "${name}" has its key "${lacking}".`, suggest(lacking, names));
-    const rows: Rows = { label: name, columns, key, estimatedCount, read };
-    if (key.length === 0 || pager.pages === 1) return rows;
+    const rows = await spooledTable(name, path, table, context.signal);
+    if (rows.key.length === 0 || pager.pages === 1) return rows;
     // A row that moves while the pages are read comes twice, and the later one is newer.
     const merged = await mergeRows(undefined, rows, 'upsert', scratch, context);
     return { ...merged.rows, estimatedCount: merged.written };

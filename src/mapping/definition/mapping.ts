@@ -66,3 +66,8 @@ export function calledBy({ options, prefix }: StepPlan): string[] {
   ];
   return calls.map(([, name]) => `${prefix}${name}`.toLowerCase());
 }
+
+/** The steps whose rows it takes or that it calls, in lower case. */
+export function neededBy(step: StepPlan): string[] {
+  return [...step.from.map((link) => link.step.toLowerCase()), ...calledBy(step)];
+}

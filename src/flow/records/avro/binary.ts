@@ -3,6 +3,7 @@ import { Failure } from '../../../common/failure.ts';
 import type { ByteSink } from '../../../connectors/formats/byte-sink.ts';
 import { type Digits, digitsOf, floatText } from '../../../connectors/loading/numbers.ts';
 import { DAY } from '../../../language/nifi/java/zones.ts';
+import { scaledNumber } from '../../../language/nifi/json/numbers.ts';
 import { type Json, JsonNumber, type JsonObject, textOfJson } from '../../../language/nifi/json/value.ts';
 import { chooseBranch } from '../coerce.ts';
 import { isMoment, isoOf, nanosOf } from '../dates.ts';
@@ -115,9 +116,7 @@ export class AvroDecoder {
     if (type.kind !== 'decimal') return `\\x${hex}`;
     const { scale = 0 } = type;
     const units = BigInt.asIntN(hex.length * 4, BigInt(`0x0${hex}`));
-    const digits = String(units < 0n ? -units : units).padStart(scale + 1, '0');
-    const point = digits.length - scale;
-    return new JsonNumber(`${units < 0n ? '-' : ''}${digits.slice(0, point)}${scale ? '.' : ''}${digits.slice(point)}`);
+    return scaledNumber({ units, scale });
   }
 }
 

@@ -22,7 +22,7 @@ function scaled(text: string): Scaled {
   };
 }
 
-function written({ units, scale }: Scaled): JsonNumber {
+export function scaledNumber({ units, scale }: Scaled): JsonNumber {
   const digits = String(units < 0n ? -units : units).padStart(scale + 1, '0');
   return new JsonNumber(
     (units < 0n ? '-' : '') + (scale > 0 ? `${digits.slice(0, -scale)}.${digits.slice(-scale)}` : digits),
@@ -40,7 +40,7 @@ export const wholeNumber = (value: number | bigint): JsonNumber => new JsonNumbe
 /** A number, or text that spells one. */
 export function asNumber(value: Json | undefined): JsonNumber | undefined {
   if (value instanceof JsonNumber) return value;
-  return typeof value === 'string' && SPELLING.test(value) ? written(scaled(value)) : undefined;
+  return typeof value === 'string' && SPELLING.test(value) ? scaledNumber(scaled(value)) : undefined;
 }
 
 export function compareNumbers(left: JsonNumber, right: JsonNumber): number {
@@ -53,12 +53,12 @@ export function compareNumbers(left: JsonNumber, right: JsonNumber): number {
 
 export function add(left: JsonNumber, right: JsonNumber): JsonNumber {
   const [first, second, scale] = aligned(left, right);
-  return written({ units: first + second, scale });
+  return scaledNumber({ units: first + second, scale });
 }
 
 export function multiply(left: JsonNumber, right: JsonNumber): JsonNumber {
   const [first, second] = [scaled(left.text), scaled(right.text)];
-  return written({ units: first.units * second.units, scale: first.scale + second.scale });
+  return scaledNumber({ units: first.units * second.units, scale: first.scale + second.scale });
 }
 
 export const subtract = (left: JsonNumber, right: JsonNumber): JsonNumber =>
@@ -82,7 +82,7 @@ export function divide(left: JsonNumber, right: JsonNumber, places?: number): Js
   const doubled = (2n * dividend * 10n ** BigInt(scale)) / divisor;
   let units = (doubled + (doubled < 0n ? -1n : 1n)) / 2n;
   for (; places === undefined && scale > 0 && units % 10n === 0n; scale--) units /= 10n;
-  return written({ units, scale });
+  return scaledNumber({ units, scale });
 }
 
 /** Numbers are equal by value, whatever their spelling. */
