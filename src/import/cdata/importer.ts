@@ -22,8 +22,15 @@ function chained(steps: [name: string, body: Yaml][], order: 'on success' | 'alw
 
 const retryOf = (entity: Entity): Yaml | undefined => (entity.flag('AutomaticJobRetry') ? { attempts: 2 } : undefined);
 
+/** What a task says of its job. Version 2 of the API lists a job's tasks without naming the job. */
+function markOf(task: Entity): string {
+  const [name, id] = [task.text('JobName', 'TransformationName'), task.text('JobId', 'TransformationId')];
+  return name ? `name ${name}` : id ? `id ${id}` : '';
+}
+
 class CDataImport {
   private readonly workflowOf = new Map<string, string>();
+  private readonly tasksByMark = new Map<string, [place: number, task: Entity][]>();
 
   constructor(
     private readonly contents: Contents,
@@ -32,7 +39,12 @@ class CDataImport {
 
   run(): void {
     const { jobs, tasks, transformations } = this.contents;
-    const orphan = tasks.find((task) => ![...jobs, ...transformations].some((owner) => this.owns(owner, task)));
+    for (const entry of tasks.entries()) {
+      const mark = markOf(entry[1]);
+      if (!this.tasksByMark.get(mark)?.push(entry)) this.tasksByMark.set(mark, [entry]);
+    }
+    const owned = new Set([...jobs, ...transformations].flatMap((owner) => this.marksOf(owner)));
+    const orphan = tasks.find((task) => !owned.has(markOf(task)));
     if (orphan) {
       const name = orphan.text('JobName', 'JobId');
       throw name
@@ -50,17 +62,20 @@ class CDataImport {
       this.add(each, each.text('TransformationName'), (workflow) => this.transformation(each, workflow));
   }
 
-  /** Version 2 of the API lists a job's tasks without naming the job. */
-  private owns(owner: Entity, task: Entity): boolean {
-    const [name, id] = [task.text('JobName', 'TransformationName'), task.text('JobId', 'TransformationId')];
-    if (name) return name === owner.text('JobName', 'TransformationName', 'Name');
-    if (id) return id === owner.text('JobId', 'TransformationId', 'Id');
-    return this.contents.jobs.length === 1 && owner === this.contents.jobs[0];
+  private marksOf(owner: Entity): string[] {
+    const { jobs } = this.contents;
+    const [name, id] = [
+      owner.text('JobName', 'TransformationName', 'Name'),
+      owner.text('JobId', 'TransformationId', 'Id'),
+    ];
+    return [`name ${name}`, `id ${id}`, ...(jobs.length === 1 && owner === jobs[0] ? [''] : [])];
   }
 
   private queriesOf(owner: Entity): string[] {
-    const listed = this.contents.tasks
-      .filter((task) => this.owns(owner, task))
+    const listed = this.marksOf(owner)
+      .flatMap((mark) => this.tasksByMark.get(mark) ?? [])
+      .sort(([a], [b]) => a - b)
+      .map(([, task]) => task)
       .sort((a, b) => Number(a.text('Index')) - Number(b.text('Index')));
     const own = owner.queries();
     return listed.length > 0 ? listed.map(queryOf) : own;
