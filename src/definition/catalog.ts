@@ -25,6 +25,7 @@ export class Catalog {
   private readonly entries = new Map<SourceFile, Entry>();
   private readonly found = new Map<string, SourceFile[]>();
   private listing: SourceFile[] | undefined;
+  private byFirstWord: Map<string, number[]> | undefined;
 
   constructor(private readonly sources: Sources) {}
 
@@ -77,7 +78,13 @@ export class Catalog {
   }
 
   private search(kinds: readonly DefinitionKind[], name: string): SourceFile[] {
-    const candidates = this.listed().filter((file) => this.entries.get(file)?.definition ?? file.text.includes(name));
+    const listed = this.listed();
+    this.byFirstWord ??= byFirstWord(listed);
+    const candidates = [...new Set([name.split(' ', 1)[0] as string, UNCLEAR])]
+      .flatMap((word) => this.byFirstWord?.get(word) ?? [])
+      .sort((one, other) => one - other)
+      .map((place) => listed[place] as SourceFile)
+      .filter((file) => this.entries.get(file)?.definition ?? file.text.includes(name));
     const defines = (file: SourceFile, kind: DefinitionKind): boolean => {
       const { definition } = this.entry(file);
       return definition ? definition.kind === kind && definition.name === name : declares(file, [kind]) === name;
@@ -85,7 +92,7 @@ export class Catalog {
     return kinds.map((kind) => candidates.filter((file) => defines(file, kind))).find((files) => files.length) ?? [];
   }
 
-  private listed(): SourceFile[] {
+  listed(): SourceFile[] {
     this.listing ??= this.sources.list().flatMap((path) => this.file(path) ?? []);
     return this.listing;
   }
@@ -104,6 +111,22 @@ export class Catalog {
 /** The name that a file gives itself, read without parsing it, as it may be broken. */
 function declares(file: SourceFile, kinds: readonly DefinitionKind[]): string | undefined {
   return new RegExp(`^(?:\\{\\s*)?"?(?:${kinds.join('|')})"?: *["']?([^\\s"',]+)`, 'm').exec(file.text)?.[1];
+}
+
+const UNCLEAR = '';
+
+/** The files' places by the first word of their names, so that a search parses no file that only mentions a name. */
+function byFirstWord(files: SourceFile[]): Map<string, number[]> {
+  // Any other spelling, such as a number, an escape or an anchor, takes the parser to read.
+  const plain = new RegExp(
+    `^(?:(?:#.*)?\\r?\\n)*(?:\\{\\s*)?"?(?:${KINDS.join('|')})"?: +["']?([A-Za-z_][\\w.-]*)["',\\s]`,
+  );
+  const places = new Map<string, number[]>();
+  for (const [place, { text }] of files.entries()) {
+    const word = plain.exec(text.slice(0, 2000))?.[1] ?? UNCLEAR;
+    if (!places.get(word)?.push(place)) places.set(word, [place]);
+  }
+  return places;
 }
 
 /** An import marks what it could not carry over, and that must not run until a person has mended it. */

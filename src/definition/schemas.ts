@@ -41,9 +41,14 @@ const timezone = text
   .refine((zone) => zone === 'UTC' || isTimeZone(zone), 'Write a zone such as UTC, Europe/Paris or America/New_York.')
   .meta({ description: 'The zone in which schedules and expressions read dates. Default UTC.' });
 
+/** Making a format takes longer than checking the rest of a small workflow. */
+const knownZones = new Set<string>();
+
 function isTimeZone(timeZone: string): boolean {
   try {
-    return Boolean(new Intl.DateTimeFormat('en', { timeZone }));
+    if (!knownZones.has(timeZone)) new Intl.DateTimeFormat('en', { timeZone });
+    knownZones.add(timeZone);
+    return true;
   } catch {
     return false;
   }
