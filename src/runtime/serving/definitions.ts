@@ -1,7 +1,7 @@
 // What a server can run: each workflow as its files last stood without an error.
 import { EventEmitter } from 'node:events';
 import { dirname, extname, join, resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { Failure, NotFound } from '../../common/failure.ts';
 import { suggest } from '../../common/nearest.ts';
 import { FolderWatch } from '../../connectors/local/folder-watch.ts';
@@ -19,6 +19,8 @@ import type { Workspace } from '../workspace.ts';
 
 /** An editor saves in several steps. */
 const SETTLE = 100;
+/** While a large project is checked, requests wait no longer than this. */
+const LONGEST_TURN = 20;
 const MOST_CACHED_CALLS = 200;
 
 export type Asked = Partial<Omit<Call, 'target'>>;
@@ -121,7 +123,9 @@ export class Definitions extends EventEmitter<{ changed: [] }> {
     });
     problems.set(PROJECT_FILE, projectFaults);
 
+    let pausedAt = performance.now();
     for (const path of sourcesOnDisk(workspace.root).list()) {
+      if (performance.now() - pausedAt > LONGEST_TURN) pausedAt = await nextTurn().then(() => performance.now());
       let current: Served | ServedFlow | undefined;
       const faults = await problemsOf(path, async (found) => {
         const file = project?.catalog.definitionFile(path);
