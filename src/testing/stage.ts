@@ -10,7 +10,7 @@ import { confinePaths, dataPath } from '../connectors/local/project-path.ts';
 import { compileProject } from '../definition/compile.ts';
 import { Problems, type SourceFile } from '../definition/problems.ts';
 import type { Project } from '../definition/project.ts';
-import { PROJECT_FILE, type Sources, sourcesOnDisk } from '../definition/sources.ts';
+import { PROJECT_FILE, type Sources } from '../definition/sources.ts';
 import { secretsIn } from '../runtime/secrets.ts';
 import { projectBinder } from '../runtime/standalone.ts';
 import { Workspace } from '../runtime/workspace.ts';
@@ -29,13 +29,14 @@ class StagedWorkspace extends Workspace {
 
   constructor(
     root: string,
-    private readonly real: Workspace,
+    real: Workspace,
+    private readonly onDisk: Sources,
   ) {
     super({ project: root, env: real.environment ?? '' });
   }
 
   override project(problems: Problems, sources?: Sources): Project {
-    const onDisk = sourcesOnDisk(this.real.root);
+    const { onDisk } = this;
     const read: Sources['read'] = (path) => this.rewritten.find((file) => file.path === path) ?? onDisk.read(path);
     const project = super.project(problems, sources ?? { ...onDisk, read });
     return this.rewritten.length > 0 ? { ...project, hooks: undefined } : project;
@@ -67,12 +68,15 @@ export class Stage {
   ) {
     let ownEnv: unknown;
     let texts: string[];
+    let onDisk: Sources;
     try {
       // Only what the test itself names is taken from the real secrets.
       const project = real.project(new Problems());
       const binder = projectBinder(real, { ...compileProject(project, new Problems()), connections });
       for (const name of Object.keys(connections)) this.opened.set(name, binder.connection(name));
       ownEnv = binder.options(env);
+      const paths = project.catalog.listed().map(({ path }) => path);
+      onDisk = { isWhole: true, list: () => paths, read: (path) => project.catalog.file(path) };
       texts = [project.file?.text ?? '', ...project.catalog.all().map(({ text }) => text)];
     } catch (error) {
       rmSync(this.folder, { recursive: true });
@@ -87,7 +91,7 @@ export class Stage {
     process.chdir(this.root);
     simulateTime(() => this.clock.now);
     confinePaths({ folder: this.folder, root: this.root, project: real.root });
-    this.workspace = new StagedWorkspace(this.root, real);
+    this.workspace = new StagedWorkspace(this.root, real, onDisk);
     this.context = { root: this.root, signal, kill: signal, tag: 'test', followsCrash: false, log() {}, progress() {} };
   }
 
