@@ -6,7 +6,10 @@ const FIXES: [found: RegExp, fix: string][] = [
   [/^==/, 'Compare with a single =.'],
   [/^&/, 'Write AND for "and", and || to join text.'],
   [/^\|/, 'Write OR for "or", and || to join text.'],
-  [/^["`‘’“”]/, "Text takes straight single quotes, as in 'text'. A name with spaces takes brackets: [Order Date]."],
+  [
+    /^["`\u2018\u2019\u201c\u201d]/,
+    "Text takes straight single quotes, as in 'text'. A name with spaces takes brackets: [Order Date].",
+  ],
   [/^!/, 'Write NOT (…) to negate, and != for "is not equal".'],
   [/^\^/, 'Write POWER(x, y) to raise to a power.'],
   [/^\*/, 'Write POWER(x, y) to raise to a power. Only COUNT takes * as its argument.'],

@@ -1,10 +1,13 @@
 export type DecimalMark = '.' | ',';
 
+/** Digits, the comma, the minus sign and the point. */
+const FULL_WIDTH = /[\uff10-\uff19\uff0c-\uff0e]/g;
+
 /** An exponent is written out only while the number fits DuckDB's widest decimal. */
 const MOST_EXPANDED_DIGITS = 38;
 
 function pattern(mark: string, otherMark: string): RegExp {
-  const grouped = String.raw`[1-9]\d{0,2}([${otherMark}'’ \u00a0\u202f])\d{3}(?:\3\d{3})*`;
+  const grouped = String.raw`[1-9]\d{0,2}([${otherMark}'\u2019 \u00a0\u202f])\d{3}(?:\3\d{3})*`;
   const inLakhs = String.raw`[1-9]\d?(?:,\d\d)+,\d{3}`;
   const whole = mark === '.' ? `${grouped}|${inLakhs}` : grouped;
   return new RegExp(String.raw`^([-+]?)(\d*|${whole})(?:[${mark}](\d+))?(?:[eE]([-+]?\d{1,4}))?$`);
@@ -16,7 +19,7 @@ const PATTERNS = { '.': pattern('.', ','), ',': pattern(',', '.') };
 /** The minus signs of typesetters (−5), accountants ((5.00)) and ledgers (5.00-), and if declared, full-width digits. */
 function plainSigns(text: string, declared: boolean): string {
   if (!/[^ -~]|[-)]$/.test(text)) return text;
-  const ascii = (declared ? text.replace(/[０-９．，－]/g, (sign) => sign.normalize('NFKC')) : text).replace(/^−/, '-');
+  const ascii = (declared ? text.replace(FULL_WIDTH, (sign) => sign.normalize('NFKC')) : text).replace(/^\u2212/, '-');
   const [, bracketed, trailed] = /^(?:\((\d.*)\)|(\d.*)-)$/.exec(ascii) ?? [];
   const amount = bracketed ?? trailed;
   // (1) may be a footnote and 12- a code, so it takes a separator or a declared type.
