@@ -73,10 +73,11 @@ export function failed(error: Error): number {
   return Number.NaN;
 }
 
-/** Milliseconds on the small input and on the large. Below 50, a ratio is mostly noise. */
-export function cellOf([small, large]: number[]): string {
-  const warning = large > 0.05 && large > small * 12 ? ' GROWS FASTER' : '';
-  return `${Math.round(small * 1000)} / ${Math.round(large * 1000)}${warning}`;
+/** Milliseconds on the small input and on the large. Below 10, a time is mostly noise. */
+export function cellOf(seconds: number[]): string {
+  const [small, large] = seconds;
+  const warning = large > Math.max(small, 0.01) * 12 ? ' GROWS FASTER' : '';
+  return seconds.map((each) => Math.round(each * 1000)).join(' / ') + warning;
 }
 
 export const printRow = (...cells: string[]): void => console.log(`| ${cells.join(' | ')} |`);

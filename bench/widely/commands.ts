@@ -77,7 +77,7 @@ const CASES: Case[] = [
     'connect shop',
     'tables shop',
     'tables shop t1',
-    'copy shop copies --mode incremental --cursor id',
+    'copy shop copies --table *1 --mode incremental --cursor id',
     'state copies',
   ],
   ['query rows.csv', ({ time }) => time(['SELECT * FROM rows'])],

@@ -26,11 +26,12 @@ interface Input {
 }
 
 const USUAL: Input = { rows: 200, columns: 6, noteLength: 20, steps: 1 };
-const SHAPES: [label: string, grows: keyof Input, large: number][] = [
-  ['rows, half null', 'rows', 200_000],
-  ['columns', 'columns', 500],
-  ['characters a text', 'noteLength', 100_000],
-  ['steps in a row', 'steps', 50],
+/** Rows are timed at two sizes. The other shapes differ from the usual input in one way, and stand beside the floor's. */
+const SHAPES: [label: string, grows: keyof Input, sizes: number[]][] = [
+  ['rows, half null', 'rows', sizesUpTo(200_000)],
+  ['columns', 'columns', sizesUpTo(300).slice(1)],
+  ['characters a text', 'noteLength', sizesUpTo(100_000).slice(1)],
+  ['steps in a row', 'steps', sizesUpTo(20).slice(1)],
 ];
 
 /** The steps that lead from `from` to the one called `to`. */
@@ -108,6 +109,13 @@ const CASES: [kinds: string, make: Make][] = [
     (from, to) => ({
       [`${to}l`]: { lookup: { ...notes, arguments: ['id'], returns: ['note'] } },
       [to]: { from, expression: { found: `IIF(part > 50, :LKP.${to}l(id))` } },
+    }),
+  ],
+  [
+    'lookup, unconnected, by range',
+    (from, to) => ({
+      [`${to}l`]: { lookup: { ...notes, on: ['id <= n'], arguments: ['n'], returns: ['part'], multiple: 'last' } },
+      [to]: { from, expression: { found: `:LKP.${to}l(id)` } },
     }),
   ],
   [
@@ -201,22 +209,18 @@ export async function timeSteps(): Promise<void> {
     stepKinds.map(({ kind }) => kind),
     CASES.flatMap(([kinds]) => kinds.split(', ')),
   );
-  const shapes = SHAPES.map(([label, grows, large]) => {
-    const size = sizesUpTo(large)[1];
-    return { label: `${size.toLocaleString('en')} ${label}`, grows, sizes: sizesUpTo(large) };
-  });
   const csvs = new Map<string, string>();
-  printHead('Step: ms, small / ten times', ...shapes.map(({ label }) => label));
+  printHead('Step, in ms', ...SHAPES.map(([label, , sizes]) => `${sizes.join(' / ')} ${label}`));
   for (const [kinds, make] of CASES) {
     const cells: string[] = [];
-    for (const { grows, sizes } of shapes) {
+    for (const [, grows, sizes] of SHAPES) {
       const seconds: number[] = [];
       for (const size of isWanted('steps', kinds, grows) ? sizes : []) {
         const [input, key] = [{ ...USUAL, [grows]: size }, `${size} ${grows}`];
         if (!csvs.has(key)) csvs.set(key, csvOf(input));
         seconds.push(await time(`${kinds} ${key}`, make, input, csvs.get(key)).catch(failed));
       }
-      cells.push(seconds.length > 0 ? cellOf(seconds) : '');
+      cells.push(cellOf(seconds));
     }
     if (cells.some(Boolean)) printRow(kinds, ...cells);
   }

@@ -140,7 +140,7 @@ const casesFor = (url: string): Case[] => [
     (size) =>
       chain(3, (n) => ({ command: n > 0 ? 'echo {pipeline:o1}' : `seq -f o%.0f=1 ${size} > "$MILLRACE_OUTPUT"` })),
   ],
-  ['sql', 'in a chain', 300, (size) => chain(size, () => ({ sql: { connection: 'lite', query: 'SELECT 1 AS one' } }))],
+  ['sql', 'in a chain', 50, (size) => chain(size, () => ({ sql: { connection: 'lite', query: 'SELECT 1 AS one' } }))],
   [
     'sql',
     'in a chain on DuckDB',
