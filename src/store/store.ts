@@ -95,6 +95,8 @@ export interface Commit {
   finish?: { saved: Record<string, unknown> };
   /** With this, any process may commit. It changes nothing unless CLUSTER holds the run and it is the highest so far. */
   sequence?: number;
+  /** With this too, it changes nothing once the run has left that stretch on the cluster. */
+  hold?: string;
 }
 
 export interface Store {

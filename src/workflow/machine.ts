@@ -29,6 +29,8 @@ export interface Transition {
   /** The states to store. They must be durable before any command is carried out. */
   changed: TaskState[];
   commands: Command[];
+  /** If it took all the steps that it was allowed, it must `goOn` before the next event. */
+  steps: number;
 }
 
 /**
@@ -44,13 +46,19 @@ export class Machine {
     if (facts.selection) select(this.run.root, facts.selection);
   }
 
-  step(event: RunEvent): Transition {
-    const { run } = this;
-    run.now = event.at;
+  step(event: RunEvent, mostSteps?: number): Transition {
+    this.run.now = event.at;
     this.apply(event);
-    do run.drain();
-    while (run.onTheHost === 0 && !run.isDraining && endUnraisedWait(run));
-    const transition = { changed: [...run.changed], commands: run.commands };
+    return this.goOn(mostSteps);
+  }
+
+  /** Takes the steps that an event has led to. */
+  goOn(mostSteps = Number.POSITIVE_INFINITY): Transition {
+    const { run } = this;
+    let steps = 0;
+    while (steps < mostSteps && (run.takeStep() || (run.onTheHost === 0 && !run.isDraining && endUnraisedWait(run))))
+      steps++;
+    const transition = { changed: [...run.changed], commands: run.commands, steps };
     run.changed.clear();
     run.commands = [];
     return transition;

@@ -39,6 +39,8 @@ export class Run {
 
   /** Steps are queued and not called, as a chain of tasks can be longer than the call stack is deep. */
   private agenda: (() => void)[] = [];
+  /** Those that come before the agenda's, with the next one last. */
+  private due: (() => void)[] = [];
 
   constructor(
     readonly plan: WorkflowPlan,
@@ -69,12 +71,12 @@ export class Run {
     this.agenda.push(step);
   }
 
-  drain(): void {
-    while (this.agenda.length > 0) {
-      const steps = this.agenda;
-      this.agenda = [];
-      for (const step of steps) step();
-    }
+  /** Says whether there was one. */
+  takeStep(): boolean {
+    if (this.due.length === 0) [this.due, this.agenda] = [this.agenda.reverse(), this.due];
+    const step = this.due.pop();
+    step?.();
+    return step !== undefined;
   }
 
   wait(node: Node, waiting: Waiting | undefined): void {

@@ -4,7 +4,7 @@ import pg from 'pg';
 import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { newCluster } from '../support/cluster.ts';
 import { postgresDatabase } from '../support/postgres.ts';
-import { startPostgres } from '../support/postgres-server.ts';
+import { createDatabase, queryPostgres, startPostgres } from '../support/postgres-server.ts';
 import { relay } from '../support/relay.ts';
 import { startTemporal } from '../support/temporal-server.ts';
 import { clustered, GATED, soon } from './support.ts';
@@ -126,6 +126,25 @@ test('restarts of Temporal and of the store cut off no work', async () => {
   });
   expect(load.lines('began')).toHaveLength(1);
   expect((await load.millrace('logs', 'last', 'quick')).stdout.match(/said/g)).toHaveLength(1);
+});
+
+test("a load whose tables are on the store's server goes on after that restarts", async () => {
+  const [source, target] = await Promise.all([createDatabase(store.url), createDatabase(store.url)]);
+  const on = (url) => ({ query: (sql) => queryPostgres(url, sql) });
+  await on(source).query(`${TABLE} 
+    CREATE FUNCTION gate() RETURNS bool LANGUAGE sql AS $$ SELECT pg_postmaster_start_time() > '${new Date().toISOString()}' OR pg_sleep(600) IS NULL $$;
+    CREATE VIEW gated AS SELECT id, CASE WHEN id <> ${ROWS / 2} OR gate() THEN text END AS text FROM big;`);
+  const load = `{replicate: {from: "${source}", to: "${target}", tables: {gated: {mode: append, cursor: id}}}}`;
+  const folder = clustered(
+    { 'wf.yaml': `workflow: wf\ntasks: {load: ${load}}` },
+    newCluster(store.url, temporal.address),
+  );
+  await folder.worker('one');
+  const run = folder.start(['run', 'wf', '--json']);
+  await soon(async () => (await on(source).query("SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep'")).length);
+  await store.restart(undefined, 'fast');
+  expect((await run.ended).json()).toMatchObject({ status: 'SUCCEEDED', tasks: { load: { attempts: 2 } } });
+  expect(await digest(on(target), 'gated')).toEqual(await digest(on(source), 'big'));
 });
 
 test('a command whose worker dies is repeated only by retry, and never beside its orphan', async () => {

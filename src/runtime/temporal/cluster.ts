@@ -116,7 +116,11 @@ export class Cluster {
     try {
       const [ahead] =
         ticket !== undefined && plan.overlap === 'refuse' ? (await store.ticketsAhead(ticket)).living : [];
-      if (ahead !== undefined) throw alreadyRunning(plan, ahead);
+      if (ahead !== undefined) {
+        // If Temporal has lost that one, it would otherwise refuse every run from now on.
+        await this.nudge(ahead).catch(() => undefined);
+        throw alreadyRunning(plan, ahead);
+      }
       await holds.create(run, hold.hold, { ...start, from: store.owner } satisfies Start);
       await this.keepGoing(hold);
     } catch (error) {

@@ -66,12 +66,19 @@ export class Job implements AttemptHost {
     if (order.followsCrash && !order.within) await endLeftovers(new Set([tagOf(this.id, order.path)]), plan.stopGrace);
     if (order.attempt > 1) await this.workspace.refreshSecrets();
     if (this.kill !== undefined) return { type: 'lost', handedBack: true };
+    const { kind, isRepeatable } = this.machine.task(order.path).plan;
+    const wasStoreAway = this.cluster.store.database.watchForOutage();
     this.attempt = new Attempt({ ...order, part }, this);
     const ending = await this.attempt.ended;
+    // A load's own database may be on the store's server, whose restart a run must outlive.
+    const isCutOff = ending.type === 'failed' && kind === 'replicate' && (await untilStored(wasStoreAway));
+    if (isCutOff)
+      this.log(order.path, order.attempt, `The store was away while it ran, and it failed: ${ending.error}`);
     await this.flush();
     if (this.scratch) rmSync(this.scratch, { recursive: true, force: true });
-    if (!this.leaving.signal.aborted || ending.type === 'succeeded') return ending;
-    return { type: 'lost', handedBack: this.machine.task(order.path).plan.isRepeatable };
+    if (ending.type === 'succeeded') return ending;
+    if (this.leaving.signal.aborted) return { type: 'lost', handedBack: isRepeatable };
+    return isCutOff ? { type: 'lost' } : ending;
   }
 
   cancel(kill: boolean): void {

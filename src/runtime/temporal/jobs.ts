@@ -17,7 +17,7 @@ const POLL = 250;
 
 export class Jobs {
   readonly running = new Set<Job>();
-  private readonly taken = new Map<string, Promise<StoredParcel | undefined>>();
+  private readonly taken = new Set<string>();
   private readonly environment = { ...process.env };
   private readonly context = sdk('activity').Context;
   private isDraining = false;
@@ -32,12 +32,12 @@ export class Jobs {
   /** Temporal's cancellation is not heeded: it also comes when Temporal has only lost sight of healthy work. */
   readonly work: Activities['work'] = async (order) => {
     const context = this.context.current();
-    const name = `${order.hold} ${order.key}`;
     const beating = setInterval(() => context.heartbeat(), HEARTBEAT);
     try {
-      const ended = this.taken.get(name) ?? this.take(order).finally(() => this.taken.delete(name));
-      this.taken.set(name, ended);
-      const stored = await ended;
+      const stored = await this.take(order, () => {
+        const { notFound, timedOut } = context.cancellationDetails ?? {};
+        return Boolean(notFound || timedOut);
+      });
       // A part's result is for its task alone, which reads it from the store.
       return order.within ? undefined : answerOf(order, stored);
     } finally {
@@ -65,15 +65,26 @@ export class Jobs {
     for (const job of this.running) if (job.onlyWaits) job.leave(false);
   }
 
-  private async take(order: Order): Promise<StoredParcel | undefined> {
+  /** Once the store may have this worker's name on it, nobody else will end it. So no failure of the store gives it up. */
+  private async take(order: Order, isForgotten: () => boolean): Promise<StoredParcel | undefined> {
     const { parcels } = this.cluster;
-    const [stored, mirror] = await Promise.all([parcels.begin(order, this.worker), this.mirrorFor(order)]);
-    if (!stored || stored.result !== null) return stored;
-    if (stored.worker !== this.worker) return this.awaitOther(order);
-    const result = await this.carryOut(order, mirror, stored).catch(
-      (error: unknown): Result => ({ type: 'failed', error: `The worker cannot run it: ${messageOf(error)}` }),
-    );
-    return untilStored(() => parcels.close(order, JSON.stringify(result)));
+    const name = `${order.hold} ${order.key}`;
+    if (order.isBegun || this.taken.has(name)) return this.awaitEnd(order, isForgotten);
+    this.taken.add(name);
+    try {
+      const begun = untilStored(() => parcels.begin(order, this.worker), Failure);
+      const [stored, mirror] = await Promise.all([begun, this.mirrorFor(order)]);
+      if (!stored || stored.result !== null) return stored;
+      if (stored.worker === this.worker) {
+        const result = await this.carryOut(order, mirror, stored).catch(
+          (error: unknown): Result => ({ type: 'failed', error: `The worker cannot run it: ${messageOf(error)}` }),
+        );
+        return await untilStored(() => parcels.close(order, JSON.stringify(result)), Failure);
+      }
+    } finally {
+      this.taken.delete(name);
+    }
+    return this.awaitEnd(order, isForgotten);
   }
 
   private mirrorFor(order: Order): Promise<Mirror | Error> {
@@ -97,9 +108,11 @@ export class Jobs {
     }
   }
 
-  /** Temporal has given up on the worker that began it. After a restart of Temporal, that one may be well. */
-  private async awaitOther(order: Order): Promise<StoredParcel | undefined> {
+  /** Temporal has lost sight of the activity that began it. After a restart or a new execution, its worker may be well. */
+  private async awaitEnd(order: Order, isForgotten: () => boolean): Promise<StoredParcel | undefined> {
     for (; ; await sleep(POLL)) {
+      if (isForgotten()) throw new (sdk('activity').CancelledFailure)('Another activity waits in its place.');
+      if (this.taken.has(`${order.hold} ${order.key}`)) continue;
       const stored = await this.cluster.parcels.closeIfSilent(order, LOST, SILENCE);
       if (stored?.result === LOST && !order.within) await endLeftovers(new Set([tagOf(order.run, order.path)]), 0);
       if (stored?.result !== null) return stored;

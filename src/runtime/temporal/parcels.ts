@@ -26,12 +26,12 @@ export function answerOf(order: Hold & { key: string }, stored: StoredParcel | u
 }
 
 /** What has been done must be recorded, however long the store is away. */
-export async function untilStored<Stored>(call: () => Promise<Stored>): Promise<Stored> {
+export async function untilStored<Stored>(call: () => Promise<Stored>, despite = Overloaded): Promise<Stored> {
   for (;;) {
     try {
       return await call();
     } catch (error) {
-      if (!(error instanceof Overloaded)) throw error;
+      if (!(error instanceof despite)) throw error;
       await sleep(1000, undefined, { ref: false });
     }
   }

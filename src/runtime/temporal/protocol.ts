@@ -55,6 +55,8 @@ export interface Order extends Hold, Work {
   key: string;
   /** Of a part: the keys of the work that it is a part of, the task's first. */
   within?: string[];
+  /** A worker has it already. The activity only waits for its end, and so takes no slot. */
+  isBegun?: boolean;
 }
 
 export type Result = Ending | { type: 'lost'; handedBack?: boolean };
@@ -123,8 +125,8 @@ export interface LocalActivities {
   readSaved(hold: Hold, workflow: string): Promise<Parcel<Record<string, Value>> | undefined>;
   /** Gives the key under which the next execution finds it. */
   carry(hold: Hold, carried: Carried): Promise<string>;
-  /** Closes work of which Temporal has no result, and gives what became of it. */
-  abandon(order: Order): Promise<Answer>;
+  /** Closes work of which Temporal has no result, and gives what became of it: nothing, if a worker is still at it. */
+  abandon(order: Order): Promise<Answer | undefined>;
 }
 
 export interface Activities {

@@ -1,6 +1,6 @@
 // The local activities: all that the workflow asks of the store.
 import { randomUUID } from 'node:crypto';
-import { BadCall } from '../../common/failure.ts';
+import { Failure, Overloaded } from '../../common/failure.ts';
 import type { Value } from '../../language/value.ts';
 import type { RunFacts, TaskState } from '../../workflow/state.ts';
 import { hasEnded } from '../../workflow/state.ts';
@@ -10,7 +10,17 @@ import type { Cluster, Start } from './cluster.ts';
 import type { Mirror, Mirrors } from './mirrors.ts';
 import { packPlan } from './packed-plan.ts';
 import { answerOf, LOST, parcelAt } from './parcels.ts';
-import type { Carried, Changes, Hold, LocalActivities, News, Opening, Parcel, Sync } from './protocol.ts';
+import {
+  type Carried,
+  type Changes,
+  type Hold,
+  type LocalActivities,
+  type News,
+  type Opening,
+  type Parcel,
+  SILENCE,
+  type Sync,
+} from './protocol.ts';
 
 /** A run that breaks its workflow this often is left for a person. */
 const MOST_EXECUTIONS = 4;
@@ -48,6 +58,12 @@ export function steering(cluster: Cluster, mirrors: Mirrors, worker: string): Lo
     const [earlier, states] = await Promise.all([parcels.closeAll(hold, LOST), store.readStates<TaskState>(run)]);
     const root = states.find(({ path }) => path === '');
     return { states, retry: (root !== undefined && hasEnded(root)) || (earlier === 0 && !start.unattended) };
+  }
+
+  async function takeUp({ hold }: Hold, carried: Carried): Promise<Carried> {
+    const keys = carried.orders.map(({ key }) => key);
+    const begun = new Set(await parcels.begun(hold, keys));
+    return { ...carried, orders: carried.orders.map((order) => ({ ...order, isBegun: begun.has(order.key) })) };
   }
 
   async function applyChanges({ run, hold }: Hold, changes: Changes): Promise<void> {
@@ -89,7 +105,7 @@ export function steering(cluster: Cluster, mirrors: Mirrors, worker: string): Lo
       const [held, earlier] = await Promise.all([holds.find<Start>(hold.run), parcels.read({ ...hold, key })]);
       if (held?.hold !== hold.hold) return undefined;
       if (earlier) return parcelAt(hold, key);
-      await holds.handOver(hold.run, hold.hold, held.start.from);
+      if (!(await holds.handOver(hold.run, hold.hold, held.start.from))) return undefined;
       if (attempt > MOST_EXECUTIONS)
         return giveUp(
           hold,
@@ -100,13 +116,13 @@ export function steering(cluster: Cluster, mirrors: Mirrors, worker: string): Lo
       try {
         mirror = await mirrors.get(hold);
       } catch (error) {
-        if (!(error instanceof BadCall)) throw error;
+        if (!(error instanceof Failure) || error instanceof Overloaded) throw error;
         return giveUp(hold, held.sequence, `The worker ${worker} cannot load its definition: ${error.message}`);
       }
       if (!mirror) return undefined;
       const left = carried && (await parcels.read({ ...hold, key: carried }))?.result;
       const position = left
-        ? { ...(JSON.parse(left) as Carried), retry: !held.start.unattended }
+        ? { ...(await takeUp(hold, JSON.parse(left))), retry: !held.start.unattended }
         : await afresh(hold, held.start);
       const opening = await send<Opening>(hold, key, { ...definitionOf(mirror), ...position, sequence: held.sequence });
       if (left) await parcels.dropOlder({ ...hold, key });
@@ -131,7 +147,8 @@ export function steering(cluster: Cluster, mirrors: Mirrors, worker: string): Lo
     carry: async (hold, carried) => (await send(hold, `carried ${randomUUID()}`, carried)).$parcel.key,
 
     async abandon(order) {
-      const stored = await parcels.close(order, LOST);
+      const stored = await parcels.closeIfSilent(order, LOST, SILENCE);
+      if (stored?.result === null) return undefined;
       const mirror = await mirrors.get(order).catch(() => undefined);
       await mirror?.refresh();
       const { kind, halt, checkpoint } = mirror?.machine.task(order.path).state ?? {};

@@ -20,6 +20,8 @@ import { steering } from './steering.ts';
 const PULSE = 500;
 const ROUND = 5000;
 const WAITING_SLOTS = 1000;
+/** The SDK's types leave this out. At its default of 5 s, which a large run can take to open, it may end the process. */
+const PATIENT_SANDBOX = { isolateExecutionTimeout: '10m' };
 const EXPECTED = /^No workflows registered/;
 
 export interface WorkerSettings {
@@ -162,6 +164,7 @@ export class ClusterWorker {
       // How long a run waits for the worker that has it in memory, before another replays it.
       stickyQueueScheduleToStartTimeout: 2000,
       maxConcurrentWorkflowTaskPolls: 2,
+      ...PATIENT_SANDBOX,
     };
   }
 

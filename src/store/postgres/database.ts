@@ -14,8 +14,9 @@ const LONGEST_PAUSE = 500;
 /** One write in 4,096 clears old receipts away, so that needs no server. */
 const SWEEPER = '000';
 const LONGEST_NAME = 63;
-/** A lost connection, a server that is stopping, starting, full or not yet promoted, and a lost race. */
-const PASSING = /^(08...|57P0[1235]|53300|25006|40001|40P01|23503)$/;
+/** A lost connection, and a server that is stopping, starting, full or not yet promoted. */
+const AWAY = /^(08...|57P0[1235]|53300|25006)$/;
+const LOST_RACE = /^(40001|40P01|23503)$/;
 
 /** The server drops the session of a machine that has vanished within half a minute. */
 const SETTINGS = {
@@ -48,7 +49,7 @@ async function prepare(client: ClientBase, schema: string): Promise<void> {
 
 function mayPass(error: unknown): boolean {
   const isServersAnswer = error instanceof Error && 'severity' in error;
-  return !isServersAnswer || PASSING.test(codeOf(error) ?? '');
+  return !isServersAnswer || [AWAY, LOST_RACE].some((codes) => codes.test(codeOf(error) ?? ''));
 }
 
 export class SharedDatabase {
@@ -57,6 +58,7 @@ export class SharedDatabase {
   private readonly lines = new Map<string, Promise<unknown>>();
   private readonly names = new Map<string, string>();
   private isClosing = false;
+  private breaks = 0;
 
   private constructor(
     private readonly config: ClientConfig,
@@ -76,7 +78,7 @@ export class SharedDatabase {
       }
     };
     this.pool = new Pool({ Client: Timed, max: MOST_CONNECTIONS, allowExitOnIdle: true, onConnect });
-    this.pool.on('error', () => undefined);
+    this.pool.on('error', () => this.breaks++);
   }
 
   /** Each environment has a schema of its own, which is made or brought up to date here. */
@@ -153,6 +155,12 @@ export class SharedDatabase {
     return done;
   }
 
+  /** Gives a way to ask whether the server has been away since now. The answer waits for its return. */
+  watchForOutage(): () => Promise<boolean> {
+    const { breaks } = this;
+    return () => this.rows('SELECT').then(() => this.breaks > breaks);
+  }
+
   /** A connection outside the pool, which the caller ends. */
   async session(): Promise<Client> {
     const client = new Client(this.config).on('error', () => undefined);
@@ -177,6 +185,7 @@ export class SharedDatabase {
           if (error instanceof Failure) throw error;
           const problem = `The store at ${this.place} cannot be used: ${causeOf(error)}.`;
           if (!mayPass(error)) throw new Failure(problem, 'Check that PostgreSQL server and its disk.');
+          if (!LOST_RACE.test(codeOf(error) ?? '')) this.breaks++;
           deadline ??= Date.now() + PATIENCE;
           if (this.isClosing || Date.now() > deadline) throw new Overloaded(problem, fixForConnecting(error));
           await sleep(pause);

@@ -39,13 +39,16 @@ export class Holds {
     return row && { ...row, start: JSON.parse(row.start) };
   }
 
-  /** Gives the cluster a run that `from` holds, and its place in the line. */
-  async handOver(run: string, hold: string, from: string): Promise<void> {
-    await this.database.rows(
-      `WITH given AS (UPDATE runs SET owner = '${CLUSTER}' FROM holds WHERE id = $1 AND hold = $2 AND owner = $3 RETURNING id)
-       UPDATE tickets SET owner = '${CLUSTER}' FROM given WHERE run = id AND owner = $3`,
+  /** Gives the cluster a run that `from` holds, and its place in the line. Says whether the cluster has it now. */
+  async handOver(run: string, hold: string, from: string): Promise<boolean> {
+    const given = await this.database.rows(
+      `WITH given AS (UPDATE runs SET owner = '${CLUSTER}' FROM holds
+         WHERE id = $1 AND hold = $2 AND owner IN ($3, '${CLUSTER}') RETURNING id),
+       moved AS (UPDATE tickets SET owner = '${CLUSTER}' FROM given WHERE run = id AND owner = $3)
+       SELECT id FROM given`,
       [run, hold, from],
     );
+    return given.length > 0;
   }
 
   /** Leaves the run as a crash would. */

@@ -39,11 +39,12 @@ export class Parcels {
     return this.put(at, { result }, 'result = coalesce(parcels.result, $5)');
   }
 
-  /** Likewise, if its worker has not been seen for so long. A restart of the store gives each worker that time anew. */
+  /** Likewise, unless a worker has it and was seen within this time. A restart of the store gives each that time anew. */
   async closeIfSilent(at: ParcelKey, result: string, milliseconds: number): Promise<StoredParcel | undefined> {
     await this.database.prepared(
-      `UPDATE parcels SET result = $3 WHERE hold = $1 AND key = $2 AND result IS NULL AND NOT EXISTS (SELECT FROM workers
-         WHERE id = worker AND greatest(seen, pg_postmaster_start_time()) > now() - $4 * interval '1 millisecond')`,
+      `INSERT INTO parcels (hold, key, result) SELECT hold, $2, $3 FROM holds WHERE hold = $1
+       ON CONFLICT (hold, key) DO UPDATE SET result = $3 WHERE parcels.result IS NULL AND NOT EXISTS (SELECT FROM workers
+         WHERE id = parcels.worker AND greatest(seen, pg_postmaster_start_time()) > now() - $4 * interval '1 millisecond')`,
       [at.hold, at.key, result, milliseconds],
     );
     return this.read(at);
@@ -76,6 +77,11 @@ export class Parcels {
        WHERE hold = $1 GROUP BY hold, key ON CONFLICT (hold, key) DO UPDATE SET kill = parcels.kill IS TRUE OR excluded.kill`,
       [hold, ...columnsOf(cancelled, 'key', 'kill')],
     );
+  }
+
+  async begun(hold: string, keys: string[]): Promise<string[]> {
+    const select = 'SELECT key FROM parcels WHERE hold = $1 AND key = ANY ($2) AND worker IS NOT NULL';
+    return (await this.database.rows<{ key: string }>(select, [hold, keys])).map(({ key }) => key);
   }
 
   /** Those that are still open. `kill` is null unless one has been cancelled. */

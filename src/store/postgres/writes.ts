@@ -57,7 +57,8 @@ export async function appendLogs(
 const COMMIT = `
   found AS (${LOCKED_RUN}),
   run AS (SELECT *, status <> $14 OR $18 AS changes FROM found
-    WHERE CASE WHEN $12::bigint IS NULL THEN owner = $13 ELSE owner = '${CLUSTER}' AND coalesce(sequence, -1) < $12 END),
+    WHERE CASE WHEN $12::bigint IS NULL THEN owner = $13 ELSE owner = '${CLUSTER}' AND coalesce(sequence, -1) < $12 END
+      AND ($21::text IS NULL OR EXISTS (SELECT FROM holds WHERE hold = $21))),
   ${APPEND},
   put AS (INSERT INTO states SELECT run.number, each.*, $12 FROM run, unnest($9::text[], $10::text[]) each
     ON CONFLICT (run, path) DO UPDATE SET state = excluded.state, sequence = $12),
@@ -74,13 +75,14 @@ const COMMIT = `
 
 /** A process that lost its connection for long may have lost its run too, and must then write no more. */
 export async function commit(database: SharedDatabase, self: string, change: Commit): Promise<void> {
-  const { run, summary, states, logs, processes, answered, finish, sequence } = change;
+  const { run, summary, states, logs, processes, answered, finish, sequence, hold } = change;
   const texts = new Map(states.map((state) => [state.path, JSON.stringify(state)]));
   const outcome = await database.once(COMMIT, '(SELECT count(*) FROM found) + (SELECT count(*) FROM run)', [
     ...appended(run, logs, finish ? [] : processes),
     ...[[...texts.keys()], [...texts.values()], answered, sequence, self],
     ...[summary.status, summary.startedAt, summary.endedAt, summary.error, finish !== undefined],
     ...namesAndTexts(finish?.saved ?? {}),
+    hold,
   ]);
   if (outcome === MISSING) throw missingRun(run);
   if (outcome === TAKEN_OVER && sequence === undefined) {

@@ -1,7 +1,7 @@
 // What the machine has decided since the last commit.
 import type { Commit, LogEntry } from '../../../store/store.ts';
 import type { Command, TaskState } from '../../../workflow/state.ts';
-import type { Turn } from '../protocol.ts';
+import type { Hold, Turn } from '../protocol.ts';
 
 export class Batch {
   readonly states = new Set<TaskState>();
@@ -18,7 +18,7 @@ export class Batch {
   }
 
   commit(
-    run: string,
+    { run, hold }: Hold,
     { status, startedAt, endedAt, outcome }: TaskState,
     sequence: number,
     answered: number[],
@@ -34,6 +34,7 @@ export class Batch {
       answered: finish ? answered : [],
       finish,
       sequence,
+      hold,
     };
   }
 }

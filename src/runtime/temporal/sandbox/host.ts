@@ -27,6 +27,8 @@ import { Orders } from './orders.ts';
 /** Far below Temporal's limit of 51,200 events, so that a worker that takes over replays them in a second or two. */
 const MOST_EVENTS = 4000;
 const EVENTS_AN_ORDER = 8;
+/** Between commits. Temporal takes a workflow that computes for seconds on end for a stuck one. */
+const MOST_STEPS = 400;
 
 export class TemporalHost {
   private readonly masks = new Masks();
@@ -37,6 +39,7 @@ export class TemporalHost {
   private readonly alarms: Alarms;
   /** The turns that it waits for, by path. */
   private readonly wanted: Map<string, Turn>;
+  private events: Untimed<RunEvent>[] = [];
   private readonly answers: [path: string, answer: Answer][] = [];
   /** Requests stay in the store until the end, as a workflow task that is lost must find them again. */
   private readonly answered: number[];
@@ -44,6 +47,7 @@ export class TemporalHost {
   private stage: Stage;
   private sequence: number;
   private isAwake = true;
+  private isInMidStep = false;
   private mustLook = true;
   private hasSaidItWaits: boolean;
 
@@ -74,10 +78,10 @@ export class TemporalHost {
     this.wanted = new Map(wanted.map((turn) => [turn.path, turn]));
     this.alarms = new Alarms(new Map(opening.alarms), this.wake);
     this.orders = new Orders(hold, this.machine, (path, answer) => {
-      this.answers.push([path, answer]);
+      if (answer) this.answers.push([path, answer]);
       this.wake();
     });
-    for (const order of orders) this.orders.add(order, order.key);
+    for (const order of orders) this.orders.add(order);
   }
 
   /** Runs to the end, or until the history is long. Then it gives what the next execution needs. */
@@ -92,11 +96,14 @@ export class TemporalHost {
       this.isAwake = false;
       for (const [path, answer] of this.answers.splice(0)) this.takeAnswer(path, answer);
       for (const path of this.alarms.takeDue(Date.now())) this.send({ type: 'alarm', path });
+      this.work();
       const { finish } = this.batch;
-      if (this.mustLook || !this.batch.isEmpty) await this.sync();
+      const news = this.mustLook || this.isInMidStep || !this.batch.isEmpty ? await this.sync() : undefined;
       if (finish) return undefined;
-      if (!this.batch.isEmpty) continue;
-      if (this.isHistoryLong()) return this.carried();
+      // The next execution hears the same news.
+      if (!this.isInMidStep && this.isHistoryLong()) return this.carried();
+      if (news) await this.hear(news);
+      if (this.isInMidStep || this.events.length > 0 || !this.batch.isEmpty) continue;
       this.orders.send();
       this.alarms.wind(Date.now());
       await condition(() => this.isAwake);
@@ -116,11 +123,25 @@ export class TemporalHost {
   }
 
   private send(event: Untimed<RunEvent>): void {
-    if (this.batch.finish) return;
+    this.events.push(event);
+  }
+
+  /** Gives the machine the events that wait, as far as one commit allows. */
+  private work(): void {
+    const { batch, machine } = this;
     const at = Date.now();
-    const { changed, commands } = this.machine.step({ ...event, at });
-    for (const state of changed) this.batch.states.add(state);
-    for (const command of commands) this.note(command, at);
+    let left = MOST_STEPS;
+    while (left > 0 && !batch.finish) {
+      const event = this.isInMidStep ? undefined : this.events.shift();
+      if (!event && !this.isInMidStep) return;
+      // A task that has joined its line anew since then has lost that turn.
+      if (event?.type === 'granted' && (batch.acquired.has(event.path) || !this.wanted.delete(event.path))) continue;
+      const { changed, commands, steps } = event ? machine.step({ ...event, at }, left) : machine.goOn(left);
+      left -= steps + 1;
+      this.isInMidStep = left <= 0;
+      for (const state of changed) batch.states.add(state);
+      for (const command of commands) this.note(command, at);
+    }
   }
 
   private note(command: Command, at: number): void {
@@ -143,7 +164,7 @@ export class TemporalHost {
     this.batch.acquired.set(turn.path, turn);
   }
 
-  private async sync(): Promise<void> {
+  private async sync(): Promise<News> {
     const { batch } = this;
     const requestsAfter = this.mustLook ? (this.answered.at(-1) ?? 0) : undefined;
     this.batch = new Batch();
@@ -153,19 +174,18 @@ export class TemporalHost {
     const lines = [...new Map(turns.map((turn) => [turn.resource, turn])).values()];
     const changes = batch.isEmpty ? undefined : this.changesOf(batch);
     const news = await local.sync({ ...this.hold, changes, lines, requestsAfter });
-    if (batch.finish) return;
-    for (const command of batch.commands) {
-      if (command.type === 'work') this.orders.add(command);
+    for (const command of batch.finish ? [] : batch.commands) {
+      if (command.type === 'work') this.orders.order(command);
       else this.orders.cancel(command.path);
     }
-    await this.hear(news);
+    return news;
   }
 
   private changesOf(batch: Batch): Changes {
     // A workflow task that is tried again has a later time, so its commit wins over the lost one's.
     this.sequence = Math.max(this.sequence + 1, Date.now() * 1000);
     const changes: Changes = {
-      commit: batch.commit(this.hold.run, this.root, this.sequence, this.answered),
+      commit: batch.commit(this.hold, this.root, this.sequence, this.answered),
       acquired: [...batch.acquired.values()],
       released: [...batch.released.values()],
       cancelled: [],
@@ -184,10 +204,12 @@ export class TemporalHost {
       this.answered.push(number);
       this.takeRequest(request);
     }
-    for (const path of granted.filter((each) => this.wanted.delete(each))) {
-      if (path !== '') this.send({ type: 'granted', path });
-      else if (this.stage === 'waiting') await this.begin();
+    for (const path of granted) {
+      if (path !== '' && this.wanted.has(path)) this.send({ type: 'granted', path });
+      else if (this.wanted.delete(path) && this.stage === 'waiting') await this.begin();
     }
+    // In mid-step, turns might be out of date before they are used. The next commit brings them again.
+    if (this.isInMidStep) this.events = this.events.filter(({ type }) => type !== 'granted');
     if (ahead === undefined || this.hasSaidItWaits) return;
     this.hasSaidItWaits = true;
     this.batch.logs.push({ task: '', attempt: 1, at: Date.now(), text: waitingFor(ahead) });

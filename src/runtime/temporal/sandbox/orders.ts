@@ -17,27 +17,30 @@ export class Orders {
   constructor(
     private readonly hold: Hold,
     private readonly machine: Machine,
-    private readonly onAnswer: (path: string, answer: Answer) => void,
+    private readonly onAnswer: (path: string, answer: Answer | undefined) => void,
   ) {}
 
-  add({ path, attempt, followsCrash }: Work, key = `${workflowInfo().runId.slice(-12)}-${++this.count}`): void {
-    const order = { ...this.hold, path, attempt, followsCrash, key };
-    this.open.set(path, order);
+  order({ path, attempt, followsCrash }: Work): void {
+    this.add({ ...this.hold, path, attempt, followsCrash, key: `${workflowInfo().runId.slice(-12)}-${++this.count}` });
+  }
+
+  add(order: Order): void {
+    this.open.set(order.path, order);
     this.unsent.add(order);
   }
 
   send(): void {
     for (const order of this.unsent) {
-      const { path } = order;
+      const { path, isBegun } = order;
       const { plan } = this.machine.task(path);
       if (this.pending.size >= MOST_PENDING) return;
       this.unsent.delete(order);
-      const lane = WAITING_KINDS.includes(plan.kind) ? 'waits' : 'tasks';
-      const queue = queueOf(workflowInfo().taskQueue, lane, this.machine.labelOf(path));
+      const lane = isBegun || WAITING_KINDS.includes(plan.kind) ? 'waits' : 'tasks';
+      const queue = queueOf(workflowInfo().taskQueue, lane, isBegun ? undefined : this.machine.labelOf(path));
       const scope = new CancellationScope();
       this.pending.set(order, scope);
       // A chain stays on this worker, which is fastest. Branches go through the queue, and so spread.
-      const answer = scope.run(() => orderWork(order, queue, this.open.size === 1));
+      const answer = scope.run(() => orderWork(order, queue, this.open.size === 1 && !isBegun));
       this.settle(order, answer);
     }
   }
@@ -45,15 +48,17 @@ export class Orders {
   /** A worker that has begun it hears of this through the store. Temporal takes back what none has. */
   cancel(path: string): void {
     const order = this.open.get(path);
+    if (order?.isBegun) return;
     if (order && this.unsent.delete(order)) this.settle(order, local.abandon(order));
     else if (order) this.pending.get(order)?.cancel();
   }
 
-  private settle(order: Order, answer: Promise<Answer>): void {
+  private settle(order: Order, answer: Promise<Answer | undefined>): void {
     void answer
       .catch(() => CancellationScope.nonCancellable(() => local.abandon(order)))
       .then((settled) => {
         this.pending.delete(order);
+        if (!settled) this.add({ ...order, isBegun: true });
         this.onAnswer(order.path, settled);
       });
   }
