@@ -125,12 +125,13 @@ function savedKey({ plan, path }: Node, { name }: VariablePlan): string {
 }
 
 export function keepPersistent(graph: Node): void {
-  for (const plan of graph.plan.graph?.variables ?? []) {
+  const changed = (graph.plan.graph?.variables ?? []).flatMap((plan) => {
     const { value, origin } = (plan.persistent && graph.variable(plan.name)) || {};
     // Writing back what was only read would undo what another run has saved since.
-    if (value && origin !== 'saved')
-      graph.run.root.edit().toSave = { ...graph.run.root.state.toSave, [savedKey(graph, plan)]: value };
-  }
+    return value && origin !== 'saved' ? [[savedKey(graph, plan), value] as const] : [];
+  });
+  const { root } = graph.run;
+  if (changed.length > 0) root.edit().toSave = { ...root.state.toSave, ...Object.fromEntries(changed) };
 }
 
 /** Sets variables in order, each seeing those before it, and all of them or none. */
