@@ -7,6 +7,7 @@ import { isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { ConnectionSettings, WorkContext } from '../connectors/connector.ts';
 import { simulateTime } from '../connectors/local/clocks.ts';
 import { confinePaths, dataPath } from '../connectors/local/project-path.ts';
+import type { Catalog } from '../definition/catalog.ts';
 import { compileProject } from '../definition/compile.ts';
 import { Problems, type SourceFile } from '../definition/problems.ts';
 import type { Project } from '../definition/project.ts';
@@ -22,6 +23,9 @@ const USUAL_START = Date.UTC(2025, 0, 1);
 /** They would take a run to a real history, cluster or server. */
 const ELSEWHERE = ['MILLRACE_STORE', 'MILLRACE_TEMPORAL', 'MILLRACE_SERVER'];
 
+/** A project's files are read once for all its tests. */
+const catalogs = new WeakMap<Workspace, Catalog>();
+
 /** The real project's definitions, with the scratch folder as their root. */
 class StagedWorkspace extends Workspace {
   /** Files that take the place of the project's own. While there are any, it has no hooks. */
@@ -30,15 +34,16 @@ class StagedWorkspace extends Workspace {
   constructor(
     root: string,
     real: Workspace,
-    private readonly onDisk: Sources,
+    private readonly onDisk: Catalog,
   ) {
     super({ project: root, env: real.environment ?? '' });
   }
 
   override project(problems: Problems, sources?: Sources): Project {
     const { onDisk } = this;
-    const read: Sources['read'] = (path) => this.rewritten.find((file) => file.path === path) ?? onDisk.read(path);
-    const project = super.project(problems, sources ?? { ...onDisk, read });
+    const read: Sources['read'] = (path) => this.rewritten.find((file) => file.path === path) ?? onDisk.file(path);
+    const list = (): string[] => onDisk.listed().map(({ path }) => path);
+    const project = super.project(problems, sources ?? { isWhole: true, list, read });
     return this.rewritten.length > 0 ? { ...project, hooks: undefined } : project;
   }
 }
@@ -68,16 +73,16 @@ export class Stage {
   ) {
     let ownEnv: unknown;
     let texts: string[];
-    let onDisk: Sources;
+    let catalog: Catalog;
     try {
       // Only what the test itself names is taken from the real secrets.
       const project = real.project(new Problems());
+      catalog = catalogs.get(real) ?? project.catalog;
+      catalogs.set(real, catalog);
       const binder = projectBinder(real, { ...compileProject(project, new Problems()), connections });
       for (const name of Object.keys(connections)) this.opened.set(name, binder.connection(name));
       ownEnv = binder.options(env);
-      const paths = project.catalog.listed().map(({ path }) => path);
-      onDisk = { isWhole: true, list: () => paths, read: (path) => project.catalog.file(path) };
-      texts = [project.file?.text ?? '', ...project.catalog.all().map(({ text }) => text)];
+      texts = [project.file?.text ?? '', ...catalog.all().map(({ text }) => text)];
     } catch (error) {
       rmSync(this.folder, { recursive: true });
       throw error;
@@ -91,7 +96,7 @@ export class Stage {
     process.chdir(this.root);
     simulateTime(() => this.clock.now);
     confinePaths({ folder: this.folder, root: this.root, project: real.root });
-    this.workspace = new StagedWorkspace(this.root, real, onDisk);
+    this.workspace = new StagedWorkspace(this.root, real, catalog);
     this.context = { root: this.root, signal, kill: signal, tag: 'test', followsCrash: false, log() {}, progress() {} };
   }
 
