@@ -1,6 +1,6 @@
 // What a server can run: each workflow as its files last stood without an error.
 import { EventEmitter } from 'node:events';
-import { dirname, extname, join, resolve } from 'node:path';
+import { basename, dirname, extname, join, resolve } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { Failure, NotFound } from '../../common/failure.ts';
 import { suggest } from '../../common/nearest.ts';
@@ -21,6 +21,8 @@ import type { Workspace } from '../workspace.ts';
 const SETTLE = 100;
 /** While a large project is checked, requests wait no longer than this. */
 const LONGEST_TURN = 20;
+/** No part of the project, such as the draft that a preview runs. */
+const HIDDEN_YAML = /^\..+\.ya?ml$/i;
 const MOST_CACHED_CALLS = 200;
 
 export type Asked = Partial<Omit<Call, 'target'>>;
@@ -95,7 +97,7 @@ export class Definitions extends EventEmitter<{ changed: [] }> {
 
   async watch(signal: AbortSignal): Promise<void> {
     const { root } = this.workspace;
-    const watch = new FolderWatch((path) => /^(\.ya?ml|)$/i.test(extname(path)));
+    const watch = new FolderWatch((path) => /^(\.ya?ml|)$/i.test(extname(path)) && !HIDDEN_YAML.test(basename(path)));
     try {
       while (!signal.aborted) {
         const folders = ['.', ...FOLDERS, ...sourcesOnDisk(root).list().map(dirname)];
