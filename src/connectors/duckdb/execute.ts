@@ -1,6 +1,8 @@
 import {
   DuckDBBlobValue,
   DuckDBDateValue,
+  DuckDBTimestampMillisecondsValue,
+  DuckDBTimestampSecondsValue,
   DuckDBTimestampTZValue,
   type DuckDBType,
   type DuckDBValue,
@@ -12,6 +14,15 @@ import { noteStatement } from './known-tables.ts';
 import type { DuckdbSession } from './session.ts';
 import { targetOf } from './types.ts';
 
+/** The driver would spell the infinities of these types as distant dates. */
+function infinityText(value: DuckDBValue): string | undefined {
+  const signed = (count: number | bigint) => (count < 0 ? '-infinity' : 'infinity');
+  if (value instanceof DuckDBDateValue && !value.isFinite) return signed(value.days);
+  if (value instanceof DuckDBTimestampSecondsValue && !value.isFinite) return signed(value.seconds);
+  if (value instanceof DuckDBTimestampMillisecondsValue && !value.isFinite) return signed(value.millis);
+  return undefined;
+}
+
 function cellMaker(duckdbType: DuckDBType): (value: DuckDBValue) => Cell {
   const typeName = duckdbType.alias ?? duckdbType.toString();
   const type = targetOf(typeName)?.type ?? { kind: 'text' };
@@ -21,9 +32,7 @@ function cellMaker(duckdbType: DuckDBType): (value: DuckDBValue) => Cell {
     if (value === null) return null;
     if (type.kind === 'float') return { kind, text: floatText(value as number, type.bits) };
     if (value instanceof DuckDBBlobValue) return { kind, text: `\\x${Buffer.from(value.bytes).toString('hex')}` };
-    if (value instanceof DuckDBDateValue && !value.isFinite)
-      return { kind, text: value.days < 0 ? '-infinity' : 'infinity' };
-    const text = String(value);
+    const text = infinityText(value) ?? String(value);
     return {
       kind,
       text: kind !== 'text' && kind !== 'json' && text.includes(' (BC)') ? `${text.replace(' (BC)', '')} BC` : text,

@@ -1,4 +1,5 @@
 import { DuckDBInstance } from '@duckdb/node-api';
+import { textDecoder } from '@duckdb/node-api/lib/vectors/dataAccessors.js';
 import { escapeQuotes } from '../../language/sql/literal.ts';
 import { confinedTo } from '../local/project-path.ts';
 import { Scratch } from '../scratch.ts';
@@ -16,6 +17,12 @@ export interface Occupancy {
   instance: DuckDBInstance;
   users: number;
   restore?: () => Promise<void>;
+}
+
+/** The driver decodes each value as if it were a file, and so would drop a leading U+FEFF. It has no option for this. */
+function keepLeadingMarks(): void {
+  const exact = new TextDecoder('utf-8', { ignoreBOM: true });
+  textDecoder.decode = exact.decode.bind(exact);
 }
 
 /** In a pipeline test, SQL must not read or write real files either. */
@@ -48,6 +55,7 @@ export async function alone<T>(entry: Occupancy, settings: Settings, work: () =>
 
 /** `:memory:` gives an instance of its own each time. DuckDB lets the files that it may use be set only once. */
 export async function createInstance(path: string, writable = true, confinesItself = false): Promise<Lease> {
+  keepLeadingMarks();
   const spill = new Scratch();
   try {
     const instance = await DuckDBInstance.create(path, {

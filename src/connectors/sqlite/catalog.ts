@@ -34,11 +34,14 @@ export function describeTable(sqlite: Sqlite, table: string): ExistingTable | un
     >('SELECT * FROM pragma_table_xinfo(?) WHERE hidden <> 1')
     .all(table);
   if (columns.length === 0) return undefined;
+  // In a STRICT table, ANY converts nothing, like a column with no type. Elsewhere it converts to numbers.
+  const keepsAsGiven = (type: string) =>
+    /^ANY$/i.test(type) && !!sqlite.prepare('SELECT 1 FROM pragma_table_list(?) WHERE strict').get(table);
   return {
     columns: columns.map(({ name, type, notnull, hidden, dflt_value }) => ({
       name,
       type: promisedType(type),
-      typeName: type,
+      typeName: keepsAsGiven(type) ? '' : type,
       nullable: !notnull,
       generated: hidden > 0,
       hasDefault: dflt_value !== null,
@@ -85,4 +88,9 @@ export function uniqueKeys(sqlite: Sqlite, table: string): string[][] {
     .pluck()
     .all(table)
     .map((names) => JSON.parse(names));
+}
+
+/** Whether a trigger may RAISE(FAIL), which keeps the rows that its statement has already written. */
+export function mayFailHalfway(sqlite: Sqlite): boolean {
+  return !!sqlite.prepare(`SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND sql LIKE '%raise%(%fail%,%'`).get();
 }

@@ -8,6 +8,7 @@ import { type Misfit, NULL_REFUSED, RowFailure } from '../loading/fit.ts';
 import { type Layout, type LoadShape, type Placement, planLayout, writtenColumns } from '../loading/layout.ts';
 import { addColumns, createTable } from '../loading/sql-text.ts';
 import { OWN_TABLE } from '../loading/widening.ts';
+import { mayFailHalfway } from './catalog.ts';
 import { type RowStatements, rowStatements, type Values } from './row-statements.ts';
 import { affinityOf, NAMING, SIGNED_ZERO_FLOAT, sqliteType } from './types.ts';
 import { type Binder, binderFor, shortNumber, takesNumbers } from './values.ts';
@@ -47,6 +48,7 @@ export class TableWriter {
     const create = () => createTable(this.table, layout, typeOf).replace(/\)$/, ` /* ${OWN_TABLE} */)`);
     sqlite.exec(existing ? addColumns(this.table, layout, typeOf).join(';') : create());
     this.statements = rowStatements(sqlite, name, layout, existing);
+    if (existing && mayFailHalfway(sqlite)) this.statements.many = undefined;
     this.takesNumbers = layout.placements.map((one) => takesNumbers(one.source.type, affinityOf(typeOf(one))));
     this.width = writtenColumns(layout).length;
     this.binders = layout.placements.map((placement) =>
