@@ -1,12 +1,13 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { appendFileSync, chmodSync, readFileSync, statSync } from 'node:fs';
+import { appendFileSync, chmodSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import ssh2 from 'ssh2';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Bucket } from '../../src/connectors/storage/s3/bucket.ts';
 import { createClient } from '../../src/connectors/storage/s3/client.ts';
+import { SftpServer } from '../../src/connectors/storage/sftp/server.ts';
 import { program } from '../support/file-servers.ts';
 import { project } from '../support/project.ts';
 import { relay } from '../support/relay.ts';
@@ -247,7 +248,7 @@ describe.skipIf(!sftp)('SFTP', () => {
 
   // OpenSSH checks passwords against the system's accounts, so here ssh2 logs in and OpenSSH's sftp-server serves.
   test.skipIf(!program('sftp-server')).each(['password', 'keyboard-interactive'])(
-    'logs in by %s, and replaces files without extensions',
+    'logs in by %s, and replaces files without extensions or the right to set attributes',
     async (method) => {
       const hostKey = readFileSync(sftp.keyPath);
       const passwords = [];
@@ -263,7 +264,7 @@ describe.skipIf(!sftp)('SFTP', () => {
           });
         client.on('session', (accept) =>
           accept().on('subsystem', (open) => {
-            const [channel, child] = [open(), spawn(program('sftp-server'), ['-P', 'posix-rename,fsync'])];
+            const [channel, child] = [open(), spawn(program('sftp-server'), ['-P', 'posix-rename,fsync,fsetstat'])];
             channel.pipe(child.stdin.on('error', () => {}));
             child.stdout.pipe(channel);
             onTestFinished(() => void child.kill());
@@ -285,6 +286,30 @@ describe.skipIf(!sftp)('SFTP', () => {
       expect([folder.read('t.csv'), passwords]).toEqual(['a\nnew\n', ['wrong', 'p@ss/1']]);
     },
   );
+
+  test('reads to the end of a file that is longer than the server says', async () => {
+    const remote = stores.sftp();
+    remote.write('other', '');
+    symlinkSync('/proc/version', remote.path('made'));
+    expect(statSync(remote.path('made')).size).toBe(0);
+    expect(await remote.get('made')).toBe(readFileSync('/proc/version', 'utf8'));
+  });
+
+  test('lists a folder whose pages together take longer than the time-out', async () => {
+    const remote = stores.sftp();
+    for (let index = 0; index < 1500; index++) remote.write(`${index}`, '');
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    onTestFinished(() => void vi.useRealTimers());
+    let delay = 0;
+    const port = await relay(sftp.port, () => void vi.advanceTimersByTime(delay));
+    const slow = new SftpServer({ ...remote.storage.login, port }, { root: '/', signal: new AbortController().signal });
+    onTestFinished(() => slow.close());
+    await slow.stat(remote.folder);
+    delay = 3000;
+    let count = 0;
+    for await (const _ of slow.list(remote.folder)) count++;
+    expect(count).toBe(1500);
+  });
 
   test('keeps the permissions of a file that it replaces', async () => {
     const remote = stores.sftp();

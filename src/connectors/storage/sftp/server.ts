@@ -29,7 +29,7 @@ const PIECE_BYTES = 128 * 1024;
 const PIECES_AT_ONCE = 16;
 const END_OF_FILE = '1';
 
-function serverFile(path: string, { size, mtime, mode, uid, gid }: Stats): ServerFile {
+function serverFile(path: string, { size = 0, mtime, mode, uid, gid }: Stats): ServerFile {
   return { path, size, modified: mtime * 1000, version: `${size} ${mtime}`, mode, owner: uid, group: gid };
 }
 
@@ -58,7 +58,7 @@ export class SftpServer implements Storage<ServerFile> {
   /** Links to files are followed, and links to folders are not. */
   async *list(folder: string, enters?: (folder: string) => boolean, below = ''): AsyncGenerator<ServerFile> {
     const here = below ? inFolder(folder, below) : folder;
-    const reading = this.ask<FileEntryWithStats[]>('list', here, (sftp, done) => sftp.readdir(here, done));
+    const reading = this.entries(here);
     for (const { filename, attrs } of (await (below ? reading.catch(unlessMissing) : reading)) ?? []) {
       // The server chooses these names, and none may lead out of the folder.
       if (/^\.{0,2}$|[/\0]/.test(filename)) continue;
@@ -78,14 +78,16 @@ export class SftpServer implements Storage<ServerFile> {
     const session = await this.connected();
     const [url, doing] = [this.urlOf(path), `read ${this.urlOf(path)}`];
     const handle = await session.ask<Buffer>(doing, (sftp, done) => sftp.open(path, 'r', done));
+    const readInto = (space: Buffer, position: number) =>
+      session.ask<number>(doing, (sftp, done) =>
+        sftp.read(handle, space, 0, space.length, position, (error, read) =>
+          codeOf(error) === END_OF_FILE ? done(null, 0) : done(error, read),
+        ),
+      );
     async function readPiece(position: number): Promise<Buffer> {
       const piece = Buffer.allocUnsafe(Math.min(PIECE_BYTES, size - position));
       for (let at = 0; at < piece.length; ) {
-        const count = await session.ask<number>(doing, (sftp, done) =>
-          sftp.read(handle, piece, at, piece.length - at, position + at, (error, read) =>
-            codeOf(error) === END_OF_FILE ? done(null, 0) : done(error, read),
-          ),
-        );
+        const count = await readInto(piece.subarray(at), position + at);
         if (!count) throw changedMeanwhile(url);
         at += count;
       }
@@ -94,8 +96,18 @@ export class SftpServer implements Storage<ServerFile> {
     try {
       const positions = Array.from({ length: Math.ceil(size / PIECE_BYTES) }, (_, index) => index * PIECE_BYTES);
       yield* overlapped(positions, PIECES_AT_ONCE, readPiece);
-      const stats = await session.ask<Stats>(doing, (sftp, done) => sftp.fstat(handle, done));
+      // A server may give no size, or too small a one for a file that it makes as it is read. Only a read finds the end.
+      const isLonger = async () => (await readInto(Buffer.allocUnsafe(1), size)) > 0;
+      const [stats, hasMore] = await Promise.all([
+        session.ask<Stats>(doing, (sftp, done) => sftp.fstat(handle, done)),
+        isLonger(),
+      ]);
       if (serverFile(path, stats).version !== version) throw changedMeanwhile(url);
+      for (let position = size, count = Number(hasMore); count > 0; position += count) {
+        const piece = Buffer.allocUnsafe(PIECE_BYTES);
+        count = await readInto(piece, position);
+        if (count > 0) yield piece.subarray(0, count);
+      }
     } finally {
       await session.ask(doing, (sftp, done) => sftp.close(handle, done)).catch(() => {});
     }
@@ -114,7 +126,7 @@ export class SftpServer implements Storage<ServerFile> {
     const discard = () => this.remove(draft).catch(() => {});
     try {
       const mode = attributes.mode ?? (await this.stat(path))?.mode;
-      await this.write(draft, `write ${this.urlOf(path)}`, chunks, { ...attributes, mode });
+      await this.write(draft, `write ${this.urlOf(path)}`, chunks, attributes, mode);
     } catch (error) {
       if (reasonOf(error) !== 'unreachable') await discard();
       throw error;
@@ -185,9 +197,14 @@ export class SftpServer implements Storage<ServerFile> {
     (await this.session?.catch(() => undefined))?.close();
   }
 
-  private async write(path: string, doing: string, chunks: Chunks, attributes: InputAttributes): Promise<void> {
+  private async write(
+    path: string,
+    doing: string,
+    chunks: Chunks,
+    asked: InputAttributes,
+    mode: InputAttributes['mode'],
+  ): Promise<void> {
     const session = await this.connected();
-    const { mode } = attributes;
     const handle = await session.ask<Buffer>(doing, (sftp, done) => sftp.open(path, 'w', { mode }, done));
     try {
       let size = 0;
@@ -203,12 +220,34 @@ export class SftpServer implements Storage<ServerFile> {
         writePiece,
       ));
       const unlessUnsupported = (error: unknown) => (isUnsupported(error) ? undefined : Promise.reject(error));
-      if (Object.values(attributes).some((value) => value !== undefined)) {
-        await session.ask(doing, (sftp, done) => sftp.fsetstat(handle, attributes, done)).catch(unlessUnsupported);
+      const isAsked = Object.values(asked).some((value) => value !== undefined);
+      if (isAsked || mode !== undefined) {
+        // Many servers let no client set attributes. An inherited mode is then as `open` left it, which is no wider.
+        await session
+          .ask(doing, (sftp, done) => sftp.fsetstat(handle, { ...asked, mode }, done))
+          .catch((error) => (isAsked || reasonOf(error) === 'unreachable' ? unlessUnsupported(error) : undefined));
       }
       await session.ask(doing, (sftp, done) => sftp.ext_openssh_fsync(handle, done)).catch(unlessUnsupported);
     } finally {
       await session.ask(doing, (sftp, done) => sftp.close(handle, done));
+    }
+  }
+
+  /** A page at a time, so that the time-out holds for each answer, and not for the whole of a large folder. */
+  private async entries(folder: string): Promise<FileEntryWithStats[]> {
+    const [session, doing] = [await this.connected(), `list ${this.urlOf(folder)}`];
+    const handle = await session.ask<Buffer>(doing, (sftp, done) => sftp.opendir(folder, done));
+    const entries: FileEntryWithStats[] = [];
+    try {
+      for (;;) {
+        const page = await session.ask<FileEntryWithStats[] | undefined>(doing, (sftp, done) =>
+          sftp.readdir(handle, (error, list) => (codeOf(error) === END_OF_FILE ? done() : done(error, list))),
+        );
+        if (!page) return entries;
+        entries.push(...page);
+      }
+    } finally {
+      await session.ask(doing, (sftp, done) => sftp.close(handle, done)).catch(() => {});
     }
   }
 
