@@ -161,6 +161,18 @@ describe('SQL Server', () => {
     expect([stored(good), stored(bad)]).toEqual([good, undefined]);
   });
 
+  test('neither rounds what it reads from a sql_variant, nor cuts short what it writes there', () => {
+    const { expression, store: stored } = mssqlColumn({ name: 'v', family: 'sql_variant', size: 8016 });
+    for (const styled of [
+      '(float, "v"), 3)',
+      '(money, "v"), 2)',
+      '(datetime, "v"), 121)',
+      '(varbinary(8000), "v"), 1)',
+    ])
+      expect(expression).toContain(styled);
+    expect([stored('x'.repeat(4000))?.length, stored('x'.repeat(4001))]).toEqual([4000, undefined]);
+  });
+
   test("spells a result's values exactly, or refuses them", () => {
     const cell = (value, name, scale) => cellOf(value, { colName: 'v', type: { name }, scale })?.text;
     const moment = Object.assign(new Date('0009-12-04T10:00:00.123Z'), { nanosecondsDelta: 4560 / 1e7 });

@@ -34,6 +34,8 @@ export interface MssqlColumn extends ServerColumn, Pick<CatalogColumn, 'isIdenti
 
 type Meaning = Partial<MssqlColumn> & Pick<MssqlColumn, 'type'>;
 
+/** A `sql_variant` holds 8,000 bytes, and CONVERT would cut longer text short in silence. */
+const VARIANT_UNITS = 4000;
 const SMALLEST_NORMAL = { 32: 2 ** -126, 64: 2 ** -1022 };
 
 export function mssqlStorable(type: LogicalType): Converter | undefined {
@@ -44,6 +46,26 @@ export function mssqlStorable(type: LogicalType): Converter | undefined {
     finite,
     only((text) => Number(text) === 0 || Math.abs(Number(text)) >= SMALLEST_NORMAL[type.bits]),
   );
+}
+
+/** Without a style, a variant's float keeps six digits, its money two decimals, and its `datetime` no seconds. */
+function variantText(column: string): string {
+  const styles = [
+    ["'float', 'real'", 'float', 3],
+    ["'money', 'smallmoney'", 'money', 2],
+    ["'datetime', 'smalldatetime'", 'datetime', 121],
+    ["'date'", 'date', 23],
+    ["'time'", 'time(7)', 121],
+    ["'datetime2'", 'datetime2(7)', 121],
+    ["'datetimeoffset'", 'datetimeoffset(7)', 121],
+    ["'binary', 'varbinary'", 'varbinary(8000)', 1],
+  ];
+  const base = `CONVERT(sysname, SQL_VARIANT_PROPERTY(${column}, 'BaseType'))`;
+  const cases = styles.map(
+    ([bases, type, style]) =>
+      `WHEN ${base} IN (${bases}) THEN CONVERT(nvarchar(max), CONVERT(${type}, ${column}), ${style})`,
+  );
+  return `CASE ${cases.join(' ')} ELSE CONVERT(nvarchar(max), ${column}) END`;
 }
 
 function meaningOf({ name, family, size, precision, scale, collation }: CatalogColumn): Meaning {
@@ -134,18 +156,19 @@ function meaningOf({ name, family, size, precision, scale, collation }: CatalogC
     }
     default: {
       const length = family.endsWith('char') && size > 0 ? size / (family.startsWith('n') ? 2 : 1) : undefined;
+      const mostUnits = family === 'sql_variant' ? VARIANT_UNITS : length;
       const narrow = /^(char|varchar|text)$/.test(family);
       return {
         ...{ type: { kind: family === 'json' ? 'json' : 'text', length }, narrow },
         typeName: family.endsWith('char') ? `${family}(${length ?? 'max'})` : family,
         // A length counts UTF-16 units, and the server would drop spaces beyond it.
-        store: length === undefined ? undefined : only((text) => text.length <= length),
-        expression: `CONVERT(nvarchar(max), ${column})`,
+        store: mostUnits === undefined ? undefined : only((text) => text.length <= mostUnits),
+        expression: family === 'sql_variant' ? variantText(column) : `CONVERT(nvarchar(max), ${column})`,
         fromText: (text) =>
           narrow
             ? `CONVERT(varchar(max), ${text} COLLATE ${collation})`
             : family === 'sql_variant'
-              ? `CONVERT(nvarchar(4000), ${text})`
+              ? `CONVERT(nvarchar(${VARIANT_UNITS}), ${text})`
               : text,
       };
     }
