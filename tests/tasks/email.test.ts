@@ -145,3 +145,22 @@ test('a stop ends a send that the server never answers', async () => {
   await home.millrace('stop', 'last');
   expect((await running).tasks.tell.status).toBe('STOPPED');
 });
+
+test('an attached message arrives as a file with its name and its bytes', async () => {
+  const { address, mails } = await mailServer();
+  const bounce = 'Subject: Returned\n\nNo such user\n';
+  const home = workflow(
+    `
+    connections: {mail: "smtp://${address}"}
+    tasks:
+      tell: {email: {connection: mail, to: a@example.com, subject: Bounce, body: See, attach: [bounce.eml]}}`,
+    { 'bounce.eml': bounce },
+  );
+  expect((await home.run()).error).toBe(null);
+  const [{ filename, headers, content }] = mails[0].attachments;
+  expect([filename, headers.get('content-type').value, `${content}`]).toEqual([
+    'bounce.eml',
+    'application/octet-stream',
+    bounce,
+  ]);
+});

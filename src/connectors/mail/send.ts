@@ -4,6 +4,7 @@ import { hostname } from 'node:os';
 import { basename, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { createTransport, type SendMailOptions } from 'nodemailer';
+import { detectMimeType } from 'nodemailer/lib/mime-funcs';
 import { codeOf, Failure } from '../../common/failure.ts';
 import { schemeOf } from '../../definition/connections.ts';
 import type { ConnectionSettings } from '../connector.ts';
@@ -42,6 +43,13 @@ export function fileAttachment(root: string, file: string): Attachment {
   return { filename: basename(path), path };
 }
 
+/** Any encoding but base64 lets line endings be changed on the way. MIME forbids it for a message, which so goes as bytes. */
+function encoded(attachment: Attachment) {
+  const type = attachment.contentType ?? detectMimeType(attachment.filename);
+  const contentType = /^(message|multipart)\//i.test(type) ? 'application/octet-stream' : attachment.contentType;
+  return { ...attachment, contentType, contentTransferEncoding: 'base64' as const };
+}
+
 function compose(mail: Mail, sender: string | undefined): SendMailOptions {
   const [to, cc, bcc] = [mailboxes('to', mail.to), mailboxes('cc', mail.cc), mailboxes('bcc', mail.bcc)];
   if (to.length + cc.length + bcc.length === 0)
@@ -57,8 +65,7 @@ function compose(mail: Mail, sender: string | undefined): SendMailOptions {
     subject: mail.subject.replace(/[\p{Cc}\u2028\u2029]+/gu, ' ').trim(),
     text: mail.text,
     html: mail.html,
-    // Any other encoding lets the line endings of a text file be changed on the way.
-    attachments: mail.attachments?.map((attachment) => ({ ...attachment, contentTransferEncoding: 'base64' })),
+    attachments: mail.attachments?.map(encoded),
     headers: { 'Auto-Submitted': 'auto-generated', ...mail.headers },
     disableUrlAccess: true,
   };
