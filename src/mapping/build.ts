@@ -9,6 +9,8 @@ import { Step } from './step.ts';
 
 /** DuckDB plans a query by recursion. */
 const DEEPEST = 40;
+/** Ranks and joins add to the columns that order the rows, and each later step carries them all. */
+const LONGEST_ORDER = 32;
 
 type Words = Set<string> | 'all';
 
@@ -72,8 +74,12 @@ export async function buildSteps(mapping: Mapping, pipeline: Pipeline, shown?: O
           problems.warn(plan.at, `No step takes the rows of "${name}".`, 'Name it in a "from", or remove it.');
         }
         // Rows that several steps read are computed once, and so each bad one is rejected once.
-        const isKept = count > 1 || relation.depth > DEEPEST;
-        outputs.set(key, isKept ? await step.store(relation) : count === 0 ? await step.settle(relation) : relation);
+        const isLong = count > 0 && relation.order.length > LONGEST_ORDER;
+        const isKept = count > 1 || relation.depth > DEEPEST || isLong;
+        outputs.set(
+          key,
+          isKept ? await step.store(relation, isLong) : count === 0 ? await step.settle(relation) : relation,
+        );
       }
     };
     await (live ? inStep(name, build) : build()).catch((error: unknown) => {

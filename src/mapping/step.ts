@@ -117,9 +117,9 @@ export class Step {
     return { ...relation, from, dropping: [...relation.dropping, this.name], table: undefined };
   }
 
-  /** Counts the rows of a relation that was made from settled ones, and may have any number. */
-  async recount(relation: Relation, madeFrom: number[]): Promise<Relation> {
-    const [rows = 0] = await this.pipeline.count(relation.from);
+  /** Counts the rows of a relation that was made from settled ones, and may have any number unless that is `known`. */
+  async recount(relation: Relation, madeFrom: number[], known?: number): Promise<Relation> {
+    const [rows = 0] = known === undefined ? await this.pipeline.count(relation.from) : [known];
     this.pipeline.log(this.name, `${madeFrom.join(' and ')} rows became ${rows}.`);
     return { ...relation, rows, table: undefined };
   }

@@ -236,3 +236,21 @@ test('a transaction step fails the session on a value that is no TC_ constant', 
     'steps: {a: {source: {file: in.csv}}, b: {from: a, transaction: id}, c: {from: b, target: {file: o.csv}}}';
   expect((await mappingProject(steps, { 'in.csv': sales }).attempt()).error).toContain('no TC_ value for 1 rows');
 });
+
+test('a long chain of ranks keeps its order, and left joins their counts', async () => {
+  const ranks = Array.from({ length: 20 }, (_, n) => [
+    `_r${n + 1}`,
+    `{from: _r${n}, rank: {top: 9, of: amount, by: part}}`,
+  ]);
+  const { outputs, made } = await outputsOf(
+    { _r0: csv('id,part,amount', '1,b,5', '2,a,5', '3,b,7', '4,a,5'), parts: csv('part,name', 'a,first') },
+    {
+      ...Object.fromEntries(ranks),
+      _joined: '{from: [_r20, parts], join: {on: part, type: left}}',
+      _kept: '{from: _joined, filter: id > 1}',
+      ranked: '{from: _kept, select: [id, name]}',
+    },
+  );
+  expect(outputs.ranked).toBe('id,name 2,first 4,first 3,');
+  expect((await made.millrace('logs', 'last')).output).toContain('filtered out 1 of 4 rows');
+});

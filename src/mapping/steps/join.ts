@@ -89,6 +89,8 @@ export const joinStep = defineStep({
       origin,
       rowType: first.rowType && rowType,
     };
-    return step.recount(extended(joined, added), [first.rows, second.rows]);
+    // Counting runs this join and those before it once more.
+    const known = isOneMatch && SQL_JOINS[type] === 'LEFT' ? first.rows : undefined;
+    return step.recount(extended(joined, added), [first.rows, second.rows], known);
   },
 });
