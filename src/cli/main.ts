@@ -8,6 +8,8 @@ import { printFailure } from './output.ts';
 
 // Each running DuckDB statement takes one of these threads, and file I/O would wait behind the default four.
 process.env.UV_THREADPOOL_SIZE ??= '32';
+// Later Nodes have this. Without it, pg loads all of fetch to learn where it runs, which takes 30 ms.
+if (!('navigator' in globalThis)) Object.assign(globalThis, { navigator: { userAgent: 'Node.js/20' } });
 // Node gives each of a host's addresses 250 ms, and so fails on a distant server that has IPv6 too.
 setDefaultAutoSelectFamilyAttemptTimeout(2000);
 

@@ -1,6 +1,4 @@
 // One piece of work on this worker: an attempt at a task, or a part of one.
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Failure } from '../../common/failure.ts';
 import type { Progress, Spread } from '../../connectors/connector.ts';
@@ -8,7 +6,7 @@ import type { WorkflowPlan } from '../../definition/plan.ts';
 import type { LogEntry } from '../../store/store.ts';
 import type { Machine } from '../../workflow/machine.ts';
 import { Attempt, type AttemptHost } from '../attempt.ts';
-import { endLeftovers, scratchPrefix } from '../embedded/orphans.ts';
+import { endLeftovers } from '../embedded/orphans.ts';
 import { logLines } from '../history.ts';
 import { tagOf } from '../run-id.ts';
 import { childRunner, flowRunner } from '../runs.ts';
@@ -35,7 +33,6 @@ export class Job implements AttemptHost {
   private readonly logs: LogEntry[] = [];
   private writing: Promise<void> = Promise.resolve();
   private later: NodeJS.Timeout | undefined;
-  private scratch: string | undefined;
 
   constructor(
     readonly order: Order,
@@ -43,6 +40,7 @@ export class Job implements AttemptHost {
     mirror: Mirror,
     readonly environment: NodeJS.ProcessEnv,
     readonly spread: Spread,
+    private readonly scratch: string,
   ) {
     ({ workspace: this.workspace, plan: this.plan, machine: this.machine } = mirror);
     const { run, path, within } = order;
@@ -75,7 +73,6 @@ export class Job implements AttemptHost {
     if (isCutOff)
       this.log(order.path, order.attempt, `The store was away while it ran, and it failed: ${ending.error}`);
     await this.flush();
-    if (this.scratch) rmSync(this.scratch, { recursive: true, force: true });
     if (ending.type === 'succeeded') return ending;
     if (this.leaving.signal.aborted) return { type: 'lost', handedBack: isRepeatable };
     return isCutOff ? { type: 'lost' } : ending;
@@ -115,9 +112,8 @@ export class Job implements AttemptHost {
     yield* logLines(this.cluster.store, this.id, task);
   }
 
-  scratchPath(tag: string): string {
-    this.scratch ??= mkdtempSync(join(tmpdir(), scratchPrefix(this.id)));
-    return join(this.scratch, tag);
+  scratchPath(): string {
+    return join(this.scratch, `${this.order.hold}-${this.order.key}`);
   }
 
   private flush(): Promise<void> {

@@ -1,4 +1,7 @@
 // The activity that does work. The store's record of each order makes it begin at most once, and end one way.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure, messageOf } from '../../common/failure.ts';
 import type { StoredParcel } from '../../store/postgres/parcels.ts';
@@ -20,6 +23,7 @@ export class Jobs {
   private readonly taken = new Set<string>();
   private readonly environment = { ...process.env };
   private readonly context = sdk('activity').Context;
+  private readonly scratch = mkdtempSync(join(tmpdir(), 'millrace-worker-'));
   private isDraining = false;
 
   constructor(
@@ -65,6 +69,10 @@ export class Jobs {
     for (const job of this.running) if (job.onlyWaits) job.leave(false);
   }
 
+  close(): void {
+    rmSync(this.scratch, { recursive: true, force: true });
+  }
+
   /** Once the store may have this worker's name on it, nobody else will end it. So no failure of the store gives it up. */
   private async take(order: Order, isForgotten: () => boolean): Promise<StoredParcel | undefined> {
     const { parcels } = this.cluster;
@@ -98,7 +106,7 @@ export class Jobs {
   private async carryOut(order: Order, mirror: Mirror | Error, { note }: StoredParcel): Promise<Result> {
     if (mirror instanceof Error) throw mirror;
     const spread = this.parts.spreadFor(order, mirror.machine.labelOf(order.path));
-    const job = new Job(order, this.cluster, mirror, this.environment, spread);
+    const job = new Job(order, this.cluster, mirror, this.environment, spread, this.scratch);
     if (this.isDraining && job.onlyWaits) return { type: 'lost', handedBack: true };
     this.running.add(job);
     try {

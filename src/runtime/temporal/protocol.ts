@@ -129,6 +129,12 @@ export interface LocalActivities {
   abandon(order: Order): Promise<Answer | undefined>;
 }
 
+/**
+ * For a commit that needs no answer. A worker waits for a sink before it sends the workflow's commands to Temporal, so
+ * this is as safe as a local activity, and costs neither an event nor another turn of the workflow.
+ */
+export type StoreSinks = { store: { commit(hold: Hold, changes: Changes): void } };
+
 export interface Activities {
   work(order: Order): Promise<Answer | undefined>;
 }

@@ -6,13 +6,13 @@ import type { RunFacts, TaskState } from '../../workflow/state.ts';
 import { hasEnded } from '../../workflow/state.ts';
 import type { Request } from '../hosting.ts';
 import { postRequest } from '../run-control.ts';
+import { applyChanges } from './changes.ts';
 import type { Cluster, Start } from './cluster.ts';
 import type { Mirror, Mirrors } from './mirrors.ts';
 import { packPlan } from './packed-plan.ts';
 import { answerOf, LOST, parcelAt } from './parcels.ts';
 import {
   type Carried,
-  type Changes,
   type Hold,
   type LocalActivities,
   type News,
@@ -66,25 +66,6 @@ export function steering(cluster: Cluster, mirrors: Mirrors, worker: string): Lo
     return { ...carried, orders: carried.orders.map((order) => ({ ...order, isBegun: begun.has(order.key) })) };
   }
 
-  async function applyChanges({ run, hold }: Hold, changes: Changes): Promise<void> {
-    const { commit, acquired, released, cancelled, labelled } = changes;
-    const { sequence = 0 } = commit;
-    const workers = labelled.length > 0 ? (await cluster.workers()).filter(({ isAlive }) => isAlive) : [];
-    for (const { path: task, attempt, label } of labelled) {
-      const text = `No worker has the label "${label}", so it waits. Start one with: millrace worker --label ${label}`;
-      if (!workers.some(({ labels }) => labels.includes(label)))
-        commit.logs.push({ task, attempt, at: Date.now(), text });
-    }
-    await store.commit(commit);
-    if (commit.finish) return mirrors.forget({ run, hold });
-    if (cancelled.length > 0) await parcels.cancel(hold, cancelled);
-    const paths = (turns: Changes['acquired']): string[] => turns.map(({ path }) => path);
-    if (released.length > 0) await holds.returnTickets(run, sequence, paths(released));
-    for (const line of new Map(acquired.map((turn) => [turn.resource, turn])).values()) {
-      await holds.takeTickets(run, sequence, line, paths(acquired.filter((turn) => turn.resource === line.resource)));
-    }
-  }
-
   async function lookAtLines({ run, lines }: Sync): Promise<Omit<News, 'requests'>> {
     const front = lines.length > 0 ? await holds.front(lines, run) : [];
     const due = new Map(
@@ -130,7 +111,8 @@ export function steering(cluster: Cluster, mirrors: Mirrors, worker: string): Lo
     },
 
     async sync(sync) {
-      if (sync.changes) await applyChanges(sync, sync.changes);
+      if (sync.changes) await applyChanges(cluster, sync, sync.changes);
+      if (sync.changes?.commit.finish) mirrors.forget(sync);
       const { run, requestsAfter } = sync;
       const [requests, lines] = await Promise.all([
         requestsAfter === undefined ? [] : holds.requestsAfter<Request>(run, requestsAfter),

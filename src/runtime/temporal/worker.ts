@@ -7,6 +7,7 @@ import { version } from '../../../package.json';
 import { messageOf } from '../../common/failure.ts';
 import type { Workspace } from '../workspace.ts';
 import { workflowBundle } from './bundle.ts';
+import { storeSinks } from './changes.ts';
 import type { Cluster, WorkerDetails } from './cluster.ts';
 import { WorkersFlows } from './flows/activities.ts';
 import { Jobs } from './jobs.ts';
@@ -103,6 +104,7 @@ export class ClusterWorker {
       await this.stopPolling(lanes.flatMap((lane) => this.queuesOf(lane)));
     }
     await this.stopPolling([...this.pollers.keys()]);
+    this.jobs.close();
     this.closed.abort();
     await Promise.all(this.duties);
     await Promise.allSettled([this.cluster.roster.forget(this.id), this.connection.close()]);
@@ -159,6 +161,7 @@ export class ClusterWorker {
   private forWorkflows(): Partial<WorkerOptions> {
     return {
       workflowBundle: this.bundle,
+      sinks: storeSinks(this.cluster),
       dataConverter: { payloadCodecs: [parcelCodec(this.cluster, this.mirrors)] },
       workflowFailureErrorTypes: { '*': ['Error'] },
       // How long a run waits for the worker that has it in memory, before another replays it.

@@ -21,7 +21,7 @@ import {
 } from '../protocol.ts';
 import { Alarms } from './alarms.ts';
 import { Batch } from './batch.ts';
-import { local } from './calls.ts';
+import { local, sinks } from './calls.ts';
 import { Orders } from './orders.ts';
 
 /** Far below Temporal's limit of 51,200 events, so that a worker that takes over replays them in a second or two. */
@@ -164,7 +164,7 @@ export class TemporalHost {
     this.batch.acquired.set(turn.path, turn);
   }
 
-  private async sync(): Promise<News> {
+  private async sync(): Promise<News | undefined> {
     const { batch } = this;
     const requestsAfter = this.mustLook ? (this.answered.at(-1) ?? 0) : undefined;
     this.batch = new Batch();
@@ -173,7 +173,10 @@ export class TemporalHost {
     const turns = [...this.wanted.values(), ...batch.released.values(), ...own];
     const lines = [...new Map(turns.map((turn) => [turn.resource, turn])).values()];
     const changes = batch.isEmpty ? undefined : this.changesOf(batch);
-    const news = await local.sync({ ...this.hold, changes, lines, requestsAfter });
+    const needsNews = lines.length > 0 || requestsAfter !== undefined || this.isInMidStep;
+    let news: News | undefined;
+    if (needsNews || !changes) news = await local.sync({ ...this.hold, changes, lines, requestsAfter });
+    else sinks.store.commit(this.hold, changes);
     for (const command of batch.finish ? [] : batch.commands) {
       if (command.type === 'work') this.orders.order(command);
       else this.orders.cancel(command.path);
