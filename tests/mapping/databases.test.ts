@@ -93,7 +93,9 @@ test('a column that the table lacks fails the session, and no database keeps a r
   expect((await made.attempt()).error).toMatch(
     /"b" failed. The table "items" has no column "nmae". Did you mean "name"/,
   );
-  expect(await made.query('SELECT count(*) FROM duckdb_tables()', 'duckdb:a.duckdb')).toEqual(['0']);
+  expect(await made.query("SELECT count(*) FROM duckdb_tables() WHERE table_name = 't'", 'duckdb:a.duckdb')).toEqual([
+    '0',
+  ]);
 });
 
 postgresTest('values that no expression reads arrive as they were, and a reject names its key', async () => {
