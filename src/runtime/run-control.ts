@@ -4,7 +4,7 @@ import { BadCall, Conflict } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
 import { CLUSTER, type RunSummary, type Store } from '../store/store.ts';
 import type { RunDocument } from '../workflow/document.ts';
-import type { RunFacts } from '../workflow/state.ts';
+import type { RunFacts, TaskState } from '../workflow/state.ts';
 import { readDocument, untilLetGo } from './history.ts';
 import { Refusal, type Request } from './hosting.ts';
 import { loadRecorded } from './load.ts';
@@ -22,6 +22,12 @@ export async function postRequest(workspace: Workspace, run: RunSummary, request
       "Set MILLRACE_TEMPORAL to its Temporal server's host:port.",
     );
   if (request.type === 'halt' && (await cluster?.takeBackIfDeserted(run.id))) {
+    // No worker is left to pass it on to the runs that its tasks started.
+    for (const { kind, working, checkpoint } of await store.readStates<TaskState>(run.id)) {
+      if (kind !== 'workflow' || !working || typeof checkpoint !== 'string') continue;
+      const [child] = await store.listRuns({ limit: 1, id: checkpoint });
+      if (child?.live) await postRequest(workspace, child, request);
+    }
     const driver = { observer: {}, interruptions: {} };
     await resumeRun(workspace, run.id, { halt: request, from: store.owner }, driver).catch((error: unknown) => {
       if (!(error instanceof Refusal)) throw error;

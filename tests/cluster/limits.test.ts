@@ -53,3 +53,29 @@ test('a result that the store refuses for a while is kept, and its work is not d
   expect((await run.ended).code).toBe(0);
   expect(folder.lines('began')).toHaveLength(1);
 });
+
+test('a run that is stopped after its last worker has left keeps what that did, and stops its own runs', async () => {
+  const folder = clustered({
+    'wf.yaml': `
+      workflow: wf
+      tasks:
+        a: {command: "${GATED}; echo n=7 > $MILLRACE_OUTPUT"}
+        b: {after: a, command: "echo {pipeline:n} > next"}
+        c: {workflow: child}`,
+    'child.yaml': 'workflow: child\ntasks: {w: {wait: {file: next, settle: 10ms}}}',
+  });
+  const first = await folder.worker('one');
+  folder.start(['run', 'wf']);
+  await folder.workerOf(({ path }) => path === 'w');
+  first.child.kill('SIGTERM');
+  await soon(async () => (await folder.millrace('workers', '--json')).json()[0].isDraining);
+  folder.write('go', '');
+  await first.ended;
+  const runs = async () => (await folder.millrace('runs', '--json')).json();
+  const { id } = (await runs()).at(-1);
+  await folder.millrace('stop', id);
+  expect((await runs()).map(({ status }) => status)).toEqual(['STOPPED', 'STOPPED']);
+  await folder.worker('two');
+  expect((await folder.millrace('resume', id)).code).toBe(0);
+  expect([folder.lines('began'), folder.lines('next'), (await runs()).length]).toEqual([['one'], ['7'], 2]);
+});

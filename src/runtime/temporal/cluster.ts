@@ -10,6 +10,7 @@ import { Roster } from '../../store/postgres/roster.ts';
 import { CLUSTER } from '../../store/store.ts';
 import { alreadyRunning, turnOf } from '../hosting.ts';
 import { type Hold, LOOK_SIGNAL, SILENCE, TEMPORAL_PATIENCE } from './protocol.ts';
+import { salvage } from './salvage.ts';
 import { connectionSettings, sdk, unreachable } from './sdk.ts';
 
 const NAME_NOTE = 'cluster name';
@@ -150,6 +151,7 @@ export class Cluster {
     const [held, workers] = await Promise.all([this.holds.find(run), this.workers()]);
     if (!held || workers.some(takesWork)) return false;
     if (!(await this.store.claimRun(run, CLUSTER))) return false;
+    await salvage(this, { run, hold: held.hold });
     await this.holds.drop(run, held.hold);
     // One that is left ends by itself when a worker opens it.
     this.client.workflow

@@ -43,12 +43,11 @@ export class Job implements AttemptHost {
     private readonly scratch: string,
   ) {
     ({ workspace: this.workspace, plan: this.plan, machine: this.machine } = mirror);
-    const { run, path, within } = order;
+    const { run, path, within, unattended } = order;
     const { corrected, isServed } = mirror.start;
     const callers = [...mirror.start.callers, this.plan.name];
     this.id = run;
-    // Only a lost worker, and never a person, makes an attempt follow a crash here.
-    const inherited = { corrected, isServed, unattended: true, leaveNow: this.leaving.signal };
+    const inherited = { corrected, isServed, unattended, leaveNow: this.leaving.signal };
     this.runWorkflow = childRunner(this.workspace, callers, inherited);
     this.runFlow = flowRunner(this.workspace, { callers, isServed, label: this.machine.labelOf(path) });
     this.status = { run, workflow: this.plan.name, path, isPart: within !== undefined, startedAt: Date.now() };

@@ -57,7 +57,12 @@ export interface Order extends Hold, Work {
   within?: string[];
   /** A worker has it already. The activity only waits for its end, and so takes no slot. */
   isBegun?: boolean;
+  /** If it follows a crash, no person has asked for it. */
+  unattended?: boolean;
 }
+
+/** The key of a task's work ends in a slash and this. */
+export const subjectOf = (path: string, attempt: number): string => `${attempt}:${encodeURIComponent(path)}`;
 
 export type Result = Ending | { type: 'lost'; handedBack?: boolean };
 

@@ -21,6 +21,7 @@ import {
   SILENCE,
   type Sync,
 } from './protocol.ts';
+import { salvage } from './salvage.ts';
 
 /** A run that breaks its workflow this often is left for a person. */
 const MOST_EXECUTIONS = 4;
@@ -55,7 +56,8 @@ export function steering(cluster: Cluster, mirrors: Mirrors, worker: string): Lo
 
   /** Work that an earlier execution had out is cut off, as by a crash. */
   async function afresh({ run, hold }: Hold, start: Start): Promise<Pick<Opening, 'states' | 'retry'>> {
-    const [earlier, states] = await Promise.all([parcels.closeAll(hold, LOST), store.readStates<TaskState>(run)]);
+    const earlier = await salvage(cluster, { run, hold });
+    const states = await store.readStates<TaskState>(run);
     const root = states.find(({ path }) => path === '');
     return { states, retry: (root !== undefined && hasEnded(root)) || (earlier === 0 && !start.unattended) };
   }

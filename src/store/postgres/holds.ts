@@ -71,6 +71,15 @@ export class Holds {
     return { states: rows.map(({ state }) => JSON.parse(state)), sequence };
   }
 
+  /** For a run that no workflow steers at the moment. */
+  async amendStates(run: string, hold: string, states: { path: string }[]): Promise<void> {
+    await this.database.rows(
+      `UPDATE states SET state = each.state FROM holds, unnest($3::text[], $4::text[]) each (path, state)
+       WHERE hold = $2 AND states.run = ${RUN} AND states.path = each.path`,
+      [run, hold, states.map(({ path }) => path), states.map((state) => JSON.stringify(state))],
+    );
+  }
+
   async requestsAfter<Request>(run: string, after: number): Promise<[number, Request][]> {
     const rows = await this.database.prepared<{ number: number; request: string }>(
       `SELECT number, request FROM requests WHERE run = ${RUN} AND number > $2 ORDER BY number`,

@@ -79,6 +79,14 @@ export class Parcels {
     );
   }
 
+  /** Those whose keys end in a slash and one of these. */
+  about(hold: string, subjects: string[]): Promise<(StoredParcel & { subject: string })[]> {
+    return this.database.rows(
+      `SELECT subject, ${COLUMNS} FROM parcels JOIN unnest($2::text[]) subject ON subject = split_part(key, '/', 2) WHERE hold = $1`,
+      [hold, subjects],
+    );
+  }
+
   async begun(hold: string, keys: string[]): Promise<string[]> {
     const select = 'SELECT key FROM parcels WHERE hold = $1 AND key = ANY ($2) AND worker IS NOT NULL';
     return (await this.database.rows<{ key: string }>(select, [hold, keys])).map(({ key }) => key);

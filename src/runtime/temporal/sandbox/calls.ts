@@ -12,7 +12,7 @@ export const sinks: StoreSinks = proxySinks<StoreSinks>();
 export function orderWork(order: Order, taskQueue: string, allowEagerDispatch: boolean): Promise<Answer> {
   return scheduleActivity('work', [order], {
     // A replay that takes another path then fails, and is not taken for the same run.
-    activityId: `${order.path.slice(-200)} ${order.key}`,
+    activityId: order.key.slice(0, 250),
     taskQueue,
     allowEagerDispatch,
     startToCloseTimeout: '3650 days',

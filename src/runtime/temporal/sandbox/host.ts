@@ -178,7 +178,7 @@ export class TemporalHost {
     if (needsNews || !changes) news = await local.sync({ ...this.hold, changes, lines, requestsAfter });
     else sinks.store.commit(this.hold, changes);
     for (const command of batch.finish ? [] : batch.commands) {
-      if (command.type === 'work') this.orders.order(command);
+      if (command.type === 'work') this.orders.order(command, !this.opening.retry);
       else this.orders.cancel(command.path);
     }
     return news;
@@ -229,6 +229,7 @@ export class TemporalHost {
   private takeAnswer(path: string, answer: Answer): void {
     const { content, checkpoint } = '$parcel' in answer ? this.unwrap(answer) : { content: answer };
     this.orders.open.delete(path);
+    if (content.type === 'lost') this.orders.lost.add(path);
     if (checkpoint !== undefined) this.send({ type: 'checkpoint', path, checkpoint });
     this.send({ ...content, path });
   }

@@ -1,7 +1,7 @@
 // The work that a run has out, as activities.
 import { CancellationScope, workflowInfo } from '@temporalio/workflow';
 import type { Machine } from '../../../workflow/machine.ts';
-import { type Answer, type Hold, type Order, queueOf, WAITING_KINDS, type Work } from '../protocol.ts';
+import { type Answer, type Hold, type Order, queueOf, subjectOf, WAITING_KINDS, type Work } from '../protocol.ts';
 import { local, orderWork } from './calls.ts';
 
 /** Temporal allows a workflow 2,000 pending activities. */
@@ -12,6 +12,8 @@ export class Orders {
   readonly open = new Map<string, Order>();
   private readonly unsent = new Set<Order>();
   private readonly pending = new Map<Order, CancellationScope>();
+  /** The paths whose last work was lost. */
+  readonly lost = new Set<string>();
   private count = 0;
 
   constructor(
@@ -20,8 +22,9 @@ export class Orders {
     private readonly onAnswer: (path: string, answer: Answer | undefined) => void,
   ) {}
 
-  order({ path, attempt, followsCrash }: Work): void {
-    this.add({ ...this.hold, path, attempt, followsCrash, key: `${workflowInfo().runId.slice(-12)}-${++this.count}` });
+  order({ path, attempt, followsCrash }: Work, unattended: boolean): void {
+    const key = `${workflowInfo().runId.slice(-12)}-${++this.count}/${subjectOf(path, attempt)}`;
+    this.add({ ...this.hold, path, attempt, followsCrash, key, unattended: this.lost.delete(path) || unattended });
   }
 
   add(order: Order): void {
