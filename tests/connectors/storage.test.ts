@@ -311,6 +311,34 @@ describe.skipIf(!sftp)('SFTP', () => {
     expect(count).toBe(1500);
   });
 
+  test('finds the files of a server whose listings hold only names', async () => {
+    const mock = new ssh2.Server({ hostKeys: [readFileSync(sftp.keyPath)] }, (client) => {
+      client.on('error', () => {}).on('authentication', (login) => login.accept());
+      client.on('session', (accept) =>
+        accept().on('sftp', (open) => {
+          const [channel, pages] = [open(), [[{ filename: 'a', longname: 'a' }]]];
+          const { OK, EOF } = ssh2.utils.sftp.STATUS_CODE;
+          channel.on('OPENDIR', (id) => channel.handle(id, Buffer.from('h')));
+          channel.on('READDIR', (id) => (pages.length > 0 ? channel.name(id, pages.pop()) : channel.status(id, EOF)));
+          channel.on('LSTAT', (id) => channel.attrs(id, { mode: 0o100644, size: 3, atime: 5, mtime: 5 }));
+          channel.on('CLOSE', (id) => channel.status(id, OK));
+        }),
+      );
+    });
+    await once(mock.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void mock.close());
+    const login = {
+      host: '127.0.0.1',
+      port: mock.address().port,
+      user: 'ann',
+      password: 'p',
+      strict_host_key_checking: false,
+    };
+    const bare = new SftpServer(login, { root: '/', signal: new AbortController().signal });
+    onTestFinished(() => bare.close());
+    expect((await bare.list('/in').next()).value).toMatchObject({ path: '/in/a', size: 3, modified: 5000 });
+  });
+
   test('keeps the permissions of a file that it replaces', async () => {
     const remote = stores.sftp();
     remote.write('a', 'old');

@@ -59,10 +59,16 @@ export class SftpServer implements Storage<ServerFile> {
   async *list(folder: string, enters?: (folder: string) => boolean, below = ''): AsyncGenerator<ServerFile> {
     const here = below ? inFolder(folder, below) : folder;
     const reading = this.entries(here);
-    for (const { filename, attrs } of (await (below ? reading.catch(unlessMissing) : reading)) ?? []) {
+    for (const { filename, attrs: listed } of (await (below ? reading.catch(unlessMissing) : reading)) ?? []) {
       // The server chooses these names, and none may lead out of the folder.
       if (/^\.{0,2}$|[/\0]/.test(filename)) continue;
       const [path, relative] = [inFolder(here, filename), inFolder(below, filename)];
+      // The protocol lets a listing leave out any attribute.
+      const isComplete = [listed.mode, listed.size, listed.mtime].every((value) => value !== undefined);
+      const attrs = isComplete
+        ? listed
+        : await this.ask<Stats>('read', path, (sftp, done) => sftp.lstat(path, done)).catch(unlessMissing);
+      if (!attrs) continue;
       if (attrs.isDirectory() && enters?.(relative)) yield* this.list(folder, enters, relative);
       const file = attrs.isSymbolicLink() ? await this.stat(path) : attrs.isFile() && serverFile(path, attrs);
       if (file) yield file;
