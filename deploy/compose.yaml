@@ -9,15 +9,15 @@
 name: millrace
 
 x-millrace: &millrace
-  build: {context: .., dockerfile: deploy/Dockerfile}
+  build: { context: .., dockerfile: deploy/Dockerfile }
   restart: unless-stopped
   environment:
     MILLRACE_STORE: postgres://millrace:${POSTGRES_PASSWORD:?}@postgres/millrace
     MILLRACE_TEMPORAL: temporal:7233
     MILLRACE_SECRETS_KEY: ${MILLRACE_SECRETS_KEY:?}
   depends_on:
-    postgres: {condition: service_healthy}
-    temporal: {condition: service_healthy}
+    postgres: { condition: service_healthy }
+    temporal: { condition: service_healthy }
   # Longer than each --drain below.
   stop_grace_period: 11m
 
@@ -61,4 +61,4 @@ services:
     command: worker --name worker-2 --drain 10m
     volumes: ["${PROJECT:?}:/project", "worker-2:/project/.millrace"]
 
-volumes: {postgres: {}, temporal: {}, server: {}, worker-1: {}, worker-2: {}}
+volumes: { postgres: {}, temporal: {}, server: {}, worker-1: {}, worker-2: {} }

@@ -42,5 +42,9 @@ export function tokenIn(body: Buffer, url: string): { value: string; expires: nu
     throw new Failure(`The reply of ${url} has no "access_token".`, 'Check "token_url".');
   }
   const seconds = Number(reply.expires_in) || Number.POSITIVE_INFINITY;
-  return { value: reply.access_token, expires: steadyNow() + seconds * 1000 * SAFE_SHARE, refresh: reply.refresh_token };
+  return {
+    value: reply.access_token,
+    expires: steadyNow() + seconds * 1000 * SAFE_SHARE,
+    refresh: reply.refresh_token,
+  };
 }
