@@ -1,4 +1,5 @@
 // One piece of work on this worker: an attempt at a task, or a part of one.
+import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { Failure } from '../../common/failure.ts';
 import type { Progress, Spread } from '../../connectors/connector.ts';
@@ -30,6 +31,7 @@ export class Job implements AttemptHost {
   private attempt: Attempt | undefined;
   private kill: boolean | undefined;
   private readonly leaving = new AbortController();
+  private readonly scratchName = randomUUID();
   private readonly logs: LogEntry[] = [];
   private writing: Promise<void> = Promise.resolve();
   private later: NodeJS.Timeout | undefined;
@@ -112,7 +114,7 @@ export class Job implements AttemptHost {
   }
 
   scratchPath(): string {
-    return join(this.scratch, `${this.order.hold}-${this.order.key}`);
+    return join(this.scratch, this.scratchName);
   }
 
   private flush(): Promise<void> {
