@@ -26,3 +26,14 @@ export function arrayLiteral(json: string): string | undefined {
   });
   return hasObject ? undefined : literal;
 }
+
+/** An array that has been JSON may come back from a store that has only text. No array's own spelling is such JSON. */
+export function arrayOfText(text: string): string | undefined {
+  if (!/^["[]/.test(text)) return text;
+  try {
+    JSON.parse(text);
+  } catch {
+    return text;
+  }
+  return arrayLiteral(text);
+}

@@ -8,7 +8,7 @@ import { fittedBatches, misfitFailure, placeOf } from '../loading/fit.ts';
 import { type Layout, type Placement, rulesFor } from '../loading/layout.ts';
 import { nameList } from '../loading/sql-text.ts';
 import type { RowBatch } from '../types.ts';
-import { arrayLiteral, isArray } from './arrays.ts';
+import { arrayLiteral, arrayOfText, isArray } from './arrays.ts';
 import { withFrame } from './binary-frame.ts';
 import type { PostgresColumn } from './catalog.ts';
 import { copyIn } from './copy-in.ts';
@@ -39,7 +39,9 @@ async function* checkedCsv({ label, rows, layout }: Feed): AsyncIterable<RowBatc
   let before = 0;
   const rules = rulesFor(layout).map((rule, index) => {
     const { source, existing } = layout.placements[index] as Placement<PostgresColumn>;
-    return source.type.kind === 'json' && existing && isArray(existing) ? { ...rule, convert: arrayLiteral } : rule;
+    if (!existing || !isArray(existing)) return rule;
+    if (source.type.kind === 'json') return { ...rule, convert: arrayLiteral };
+    return source.type.kind === 'text' && !nativeType(source)?.endsWith(']') ? { ...rule, convert: arrayOfText } : rule;
   });
   for await (const batch of fittedBatches(label, rows, rules)) {
     for (const [row, values] of batch.bytes.includes(0) ? decodeRows(batch).entries() : []) {
