@@ -12,15 +12,15 @@ test('many steps in a row are taken a part at a time', async () => {
       variables: {n: 0}
       tasks:
         before: {command: echo once >> trace}
-        each: {for_each: {items: "${upTo(1000)}", tasks: {add: {assign: {n: $$n + $$item}}}}}
+        each: {for_each: {items: "${upTo(2000)}", tasks: {add: {assign: {n: $$n + $$item}}}}}
         pooled: {after: each, for_each: {items: "${upTo(5)}", tasks: {add: {pool: p, assign: {n: $$n + 1}}}}}
         after: {after: [before, pooled], command: echo $$n >> trace}`,
   });
   await folder.worker('one');
   expect((await folder.millrace('run', 'wf', '--json')).code).toBe(0);
-  expect(folder.lines('trace')).toEqual(['once', '500505']);
+  expect(folder.lines('trace')).toEqual(['once', '2001005']);
   const commits = "SELECT count(DISTINCT sequence) FROM millrace.states WHERE path LIKE 'each[%'";
-  expect(Number((await queryPostgres(folder.variables.MILLRACE_STORE, commits))[0].count)).toBeGreaterThan(2);
+  expect(Number((await queryPostgres(folder.variables.MILLRACE_STORE, commits))[0].count)).toBeGreaterThan(1);
 });
 
 test('work that outlasts an execution takes no second slot, and is still stopped in good order', async () => {

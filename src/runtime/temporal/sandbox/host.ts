@@ -27,8 +27,10 @@ import { Orders } from './orders.ts';
 /** Far below Temporal's limit of 51,200 events, so that a worker that takes over replays them in a second or two. */
 const MOST_EVENTS = 4000;
 const EVENTS_AN_ORDER = 8;
-/** Between commits. Temporal takes a workflow that computes for seconds on end for a stuck one. */
+/** Between pauses. Temporal takes a workflow that computes for seconds on end for a stuck one. */
 const MOST_STEPS = 400;
+/** In mid-step it commits no more often, as the state of a `for_each` holds all its items. */
+const STATES_A_COMMIT = 3000;
 
 export class TemporalHost {
   private readonly masks = new Masks();
@@ -97,7 +99,12 @@ export class TemporalHost {
       for (const [path, answer] of this.answers.splice(0)) this.takeAnswer(path, answer);
       for (const path of this.alarms.takeDue(Date.now())) this.send({ type: 'alarm', path });
       this.work();
-      const { finish } = this.batch;
+      const { finish, states } = this.batch;
+      if (this.isInMidStep && !finish && states.size < STATES_A_COMMIT) {
+        // It asks for nothing, and lets the SDK tell Temporal that the workflow is well.
+        await local.sync({ ...this.hold, lines: [] });
+        continue;
+      }
       const news = this.mustLook || this.isInMidStep || !this.batch.isEmpty ? await this.sync() : undefined;
       if (finish) return undefined;
       // The next execution hears the same news.
@@ -126,7 +133,7 @@ export class TemporalHost {
     this.events.push(event);
   }
 
-  /** Gives the machine the events that wait, as far as one commit allows. */
+  /** Gives the machine the events that wait, until it must pause. */
   private work(): void {
     const { batch, machine } = this;
     const at = Date.now();
