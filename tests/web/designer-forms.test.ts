@@ -14,9 +14,10 @@ import { read } from '../../web/designer/yaml/read.ts';
 import { rewrite } from '../../web/designer/yaml/rewrite.ts';
 import { dedent } from '../support/project.ts';
 
+const declared = declarations();
 const families = { tasks: components.tasks, steps: stepKinds, processors, services };
 const kinds = Object.entries(families).flatMap(([family, specs]) =>
-  specs.map((spec, index) => ({ family, spec, shape: shapeOf(declarations[family][index].options) })),
+  specs.map((spec, index) => ({ family, spec, shape: shapeOf(declared[family][index].options) })),
 );
 
 function shows(shape, value) {
@@ -53,7 +54,7 @@ test('a short form means the same as the key under which its form shows it', () 
 });
 
 test('an option that takes several spellings offers its choices', () => {
-  const { properties } = declarations.processors.find(({ kind }) => kind === 'put_file').options;
+  const { properties } = declared.processors.find(({ kind }) => kind === 'put_file').options;
   expect(shapeOf(properties.conflict_resolution_strategy).choices).toContain('replace');
 });
 
@@ -97,7 +98,7 @@ test('a renamed step takes its links and calls along, and a step with one input 
       OLD: {route: {big: a > 1}}
       b: {from: OLD.big, filter: ":LKP.OLD(a) > 1"}
       c: {from: [OLD.default, b], union: all}`;
-  const graphOf = (data) => stepGraph(data, declarations.steps);
+  const graphOf = (data) => stepGraph(data, declared.steps);
   expect(changed(text, graphOf, renaming('OLD', 'split'))).toBe(dedent(text.replaceAll('OLD', 'split')));
   expect(changed(text, graphOf, (graph) => graph.link({ from: 'x', to: 'b' }))).toContain('b: {from: x,');
   expect(changed(text, graphOf, renaming('OLD', undefined))).toContain('c: {from: [b],');

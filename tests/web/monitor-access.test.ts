@@ -57,7 +57,17 @@ browserTest('a viewer sees no control that it cannot use', async () => {
   }
   for (const harmless of ['Switch between light and dark', 'Sign out', 'Enlarge', 'Show the whole run'])
     buttons.delete(harmless);
-  for (const readable of ['', 'account', 'connections', 'inventory', 'lineage', 'runs', 'workflows', 'flows'])
+  for (const readable of [
+    '',
+    'account',
+    'connections',
+    'inventory',
+    'lineage',
+    'runs',
+    'workflows',
+    'flows',
+    'workers',
+  ])
     places.delete(readable);
   expect([...buttons, ...places, ...refused]).toEqual([]);
   await page.goto(`${server.url}/#/users`);
