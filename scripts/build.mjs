@@ -29,4 +29,6 @@ writeBundledLicences(metafiles);
 writeLibraryEntry();
 
 // The cache only saves time, so a machine on which the run fails still gets its build.
-spawnSync(process.execPath, ['scripts/warm-up.cjs'], { stdio: 'ignore' });
+// It must reach no store, cluster or server that the builder's environment names.
+const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('MILLRACE_')));
+spawnSync(process.execPath, ['scripts/warm-up.cjs'], { stdio: 'ignore', env });

@@ -55,4 +55,5 @@ export function clustered(files, variables = newCluster()) {
   return { ...folder, variables, start, millrace, worker, workers, workerOf, temporal, histories, lines };
 }
 
-export const GATED = 'echo $WORKER >> began; until [ -e go ]; do sleep 0.05; done; echo $WORKER >> ended';
+export const GATED =
+  'echo $WORKER >> began; until [ -e go -o ! -e millrace.yaml ]; do sleep 0.05; done; echo $WORKER >> ended';

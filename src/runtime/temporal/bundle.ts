@@ -21,11 +21,14 @@ export async function workflowBundle(): Promise<{ code: string }> {
 
   const { bundleWorkflowCode, DefaultLogger } = sdk('worker');
   // Preloaded, the expression language is set up once, and not for each run.
-  const { code } = await bundleWorkflowCode({
+  const made = await bundleWorkflowCode({
     workflowsPath,
     preloadModules: [workflowsPath],
     logger: new DefaultLogger('ERROR'),
   });
+  // The SDK wants a source map. A real one only fills memory, which makes each command slower to start.
+  const map = Buffer.from(JSON.stringify({ version: 3, file: 'workflows.js', sources: [], names: [], mappings: '' }));
+  const code = made.code.slice(0, made.code.lastIndexOf('base64,')) + `base64,${map.toString('base64')}`;
   try {
     await mkdir(folder, { recursive: true, mode: 0o700 });
     await writeFile(`${file}.${process.pid}`, code);

@@ -12,7 +12,7 @@ export const LOOK_SIGNAL = 'look';
  * Temporal tries elsewhere when a worker has not answered for this long. A frozen worker's open polls can each swallow a
  * task, so a takeover may take this four times. It does no harm if the worker is only slow.
  */
-export const TEMPORAL_PATIENCE = 3000;
+export const TEMPORAL_PATIENCE = 2500;
 /** A worker that the store has not heard from for this long has lost its work. */
 export const SILENCE = 6000;
 
