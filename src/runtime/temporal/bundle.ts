@@ -28,7 +28,7 @@ export async function workflowBundle(): Promise<{ code: string }> {
   });
   // The SDK wants a source map. A real one only fills memory, which makes each command slower to start.
   const map = Buffer.from(JSON.stringify({ version: 3, file: 'workflows.js', sources: [], names: [], mappings: '' }));
-  const code = made.code.slice(0, made.code.lastIndexOf('base64,')) + `base64,${map.toString('base64')}`;
+  const code = `${made.code.slice(0, made.code.lastIndexOf('base64,'))}base64,${map.toString('base64')}`;
   try {
     await mkdir(folder, { recursive: true, mode: 0o700 });
     await writeFile(`${file}.${process.pid}`, code);
