@@ -4,6 +4,9 @@ import type { Status } from '../workflow/state.ts';
 
 export type Stream = NodeJS.WriteStream;
 
+type Piped = Stream & { _handle?: { setBlocking(blocks: boolean): void } };
+
+const MOST_UNREAD = 4 * 1024 * 1024;
 const guarded = new Set<Stream>();
 
 /** Output that a full disk has cut short must not pass for whole. */
@@ -17,6 +20,8 @@ function reportLostOutput(error: Error): void {
 export function write(stream: Stream, text: string): boolean {
   if (!guarded.has(stream))
     guarded.add(stream.on('error', stream === process.stdout ? reportLostOutput : () => undefined));
+  // Node would hold all that a slow pipe has not taken. Blocking holds up whatever prints it.
+  if (stream.writableLength > MOST_UNREAD) (stream as Piped)._handle?.setBlocking(true);
   return stream.write(text);
 }
 

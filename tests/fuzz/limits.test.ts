@@ -71,9 +71,9 @@ test('a request that is too large or too deep is refused, and the server goes on
   expect((await server.ended((await start('{}')).json.id)).status).toBe('SUCCEEDED');
 });
 
-test('a log is cut off at its limit, and its task goes on', async () => {
+test('a log is cut off at its limit, and its task goes on, in flat memory however slow its reader', async () => {
   const folder = project(task({ command: `yes ${'x'.repeat(2000)} | head -c 400000000` }));
-  const quiet = ['sh', '-c', 'ulimit -t 40; "$@" 2>&1 | tail -n 4', 'sh'];
+  const quiet = ['sh', '-c', 'ulimit -t 40; "$@" 2>&1 | (sleep 4; tail -n 4)', 'sh'];
   const { stdout } = await folder.start(RUN, { ...CAPPED, through: quiet }).ended;
   expect(stdout).toMatch(/The log has reached 256 MB.*w SUCCEEDED/s);
 });
