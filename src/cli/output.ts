@@ -4,9 +4,6 @@ import type { Status } from '../workflow/state.ts';
 
 export type Stream = NodeJS.WriteStream;
 
-type Piped = Stream & { _handle?: { setBlocking(blocks: boolean): void } };
-
-const MOST_UNREAD = 4 * 1024 * 1024;
 const guarded = new Set<Stream>();
 
 /** Output that a full disk has cut short must not pass for whole. */
@@ -20,9 +17,14 @@ function reportLostOutput(error: Error): void {
 export function write(stream: Stream, text: string): boolean {
   if (!guarded.has(stream))
     guarded.add(stream.on('error', stream === process.stdout ? reportLostOutput : () => undefined));
-  // Node would hold all that a slow pipe has not taken. Blocking holds up whatever prints it.
-  if (stream.writableLength > MOST_UNREAD) (stream as Piped)._handle?.setBlocking(true);
   return stream.write(text);
+}
+
+/** Node would keep in memory all that a slow pipe has not taken. From now on, its reader sets the pace. */
+export function paceByReader(): void {
+  // Both, as they may be one pipe, and Node unblocks it when it first opens either.
+  const streams: (Stream & { _handle?: { setBlocking(blocks: boolean): void } })[] = [process.stdout, process.stderr];
+  for (const stream of streams) stream._handle?.setBlocking(true);
 }
 
 /** What `--json` prints for a call that ends before its own document has begun. */

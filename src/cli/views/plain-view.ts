@@ -1,10 +1,11 @@
 import { formatProblem } from '../../definition/problems.ts';
 import { hasEnded, isHookPath, type Status, type TaskState } from '../../workflow/state.ts';
-import { type Stream, write } from '../output.ts';
+import { paceByReader, type Stream, write } from '../output.ts';
 import { aftermath, elapsedOf, isShown, type RunView, rowsOf, taggedLines, verdict } from './run-view.ts';
 
 /** A line for each start, end and log entry: for files, pipes and CI. */
 export function plainView(stream: Stream, where: string): RunView {
+  paceByReader();
   const told = new Map<string, Status>();
   let root: TaskState | undefined;
   return {
