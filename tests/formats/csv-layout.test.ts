@@ -37,7 +37,6 @@ test.each([
   ["Excel's sep line", `sep=:\r\n${separatedBy(':')}`],
   ['spaces after commas', separatedBy(', ')],
   ['padded names', clean.replace('id,name,total', ' id ,name ,total ')],
-  ['a delimiter after each line', clean.replaceAll('\n', ',\n')],
   ['a delimiter after each data row', clean.replace(/(?<!total)\n/g, ',\n')],
   ['every field quoted', '"id","name","total"\n"1","Café €","19.90"\n"2","Acme, Inc.",""\n"3","","0.10"\n'],
   ['all but numbers quoted', '"id","name","total"\n1,"Café €",19.90\n2,"Acme, Inc.",""\n3,,0.10\n'],
@@ -137,17 +136,4 @@ test('refuses a file that changes after it was inspected', async () => {
 test('stops when it is cancelled', async () => {
   const signal = AbortSignal.abort(new Error('stopped'));
   await expect(filesOf(csvFormat).inspect(clean, {}, { signal })).rejects.toThrow('stopped');
-});
-
-test.each([
-  ['x', {}],
-  ['7', {}],
-  ['x', { types: 'text' }],
-])('keeps a last column with no name for one late value, %s, under %j', async (value, options) => {
-  const empty = `1,${'a'.repeat(100)},\n`.repeat(15_000);
-  const { names, rows } = await filesOf(csvFormat).read(`id,name,\n${empty}2,b,${value}\n${empty}`, options);
-  expect([names, rows[15_000]]).toEqual([
-    ['id', 'name', 'column3'],
-    ['2', 'b', value],
-  ]);
 });

@@ -3,12 +3,13 @@ import { Failure } from '../../common/failure.ts';
 import { detectLayout, type Layout } from '../../connectors/formats/csv/layout.ts';
 import type { CsvOptions } from '../../connectors/formats/csv/options.ts';
 import { plannedFile } from '../../connectors/formats/csv/read.ts';
-import { surveyCsv } from '../../connectors/formats/csv/survey.ts';
+import { type Plan, surveyCsv } from '../../connectors/formats/csv/survey.ts';
 import { TextFile } from '../../connectors/formats/text-file.ts';
+import { WireScanner } from '../../connectors/formats/wire.ts';
 import type { Item } from '../item.ts';
 import type { CsvReaderOptions } from '../services/csv-reader.ts';
 import type { RecordSchema } from './avro/schema.ts';
-import { bytesOf, isBlank, noRecords } from './batches.ts';
+import { bytesOf, isBlank, keeping, noRecords } from './batches.ts';
 import { separatorOf } from './csv-options.ts';
 import { keepingSpelling } from './inferred.ts';
 import { respelt } from './objects.ts';
@@ -43,6 +44,17 @@ export function asRecords(layout: Layout, item: Item, options: CsvReaderOptions,
   return { ...layout, keepsSpelling: keptSpelling(options, purpose), exact };
 }
 
+/** A separator at the end of every line, the header too, makes no column. */
+async function withoutEmptyEnd(records: Records, { layout }: Plan): Promise<Records> {
+  const { header, names } = layout;
+  if (names.length < 2 || header?.cells.at(-1)?.trim() !== '' || header.quoted.at(-1)) return records;
+  for await (const { bytes } of records.read()) {
+    for (const field = new WireScanner(bytes); field.next(); ) if (field.endsRow && !field.isNull) return records;
+  }
+  const kept = names.map((_, index) => index < names.length - 1);
+  return { columns: records.columns.slice(0, -1), read: () => keeping(records.read(), kept) };
+}
+
 async function surveyed(
   file: TextFile,
   options: CsvOptions,
@@ -52,7 +64,7 @@ async function surveyed(
   const plan = await surveyCsv(file, options, layout);
   const { columns, read, notes } = plannedFile(file, plan);
   for (const note of notes ?? []) log?.(note);
-  return { columns: keepingSpelling(columns), read };
+  return withoutEmptyEnd({ columns: keepingSpelling(columns), read }, plan);
 }
 
 /** Trimmed values may turn out to be numbers, so their types are found afterwards. */

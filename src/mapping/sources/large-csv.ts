@@ -69,8 +69,6 @@ async function surveyEnds(path: string, size: number, options: object): Promise<
     const { header, rowsAbove, trailingDelimiter, syntax } = plan.layout;
     const isPlain =
       header?.quoted.includes(false) && rowsAbove + plan.passedOver === 0 && !trailingDelimiter && !syntax.spaced;
-    // A last column that is empty at both ends of the file may hold a value between them.
-    if (plan.columns.length < plan.layout.names.length) return undefined;
     return isPlain && plan.rows > 1 && plan.columns.length > 1 ? plan : undefined;
   } catch (error) {
     if (error instanceof Failure) return undefined;

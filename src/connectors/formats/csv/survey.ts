@@ -26,7 +26,6 @@ export interface WireRun {
 
 export interface Plan {
   layout: Layout;
-  /** One fewer than the layout names, if every line ends in a delimiter. */
   columns: PlannedColumn[];
   rows: number;
   /** Empty rows, and those of the footer. */
@@ -68,8 +67,6 @@ class FileSurvey {
   /** A program that quotes every name has no other way to write a missing number than "". */
   private readonly quotesNames: boolean;
   private quotesEverything: boolean;
-  /** A delimiter at the end of every line, the header too, makes no column. This holds until a value follows one. */
-  private endsEmpty: boolean;
   /** The first row waits until the others have shown whether it is a row of units. */
   private readonly heldBack: { field: number; text: string; offset: number }[] = [];
   private familiar: RegExp | undefined;
@@ -97,8 +94,6 @@ class FileSurvey {
     this.nullValues = options.null_values && new NullValues(options.null_values);
     this.quotesNames = !exact && (header ?? firstRow)?.quoted.includes(false) === false;
     this.quotesEverything = this.quotesNames;
-    const lastName = header?.quoted.at(-1) || options.cells ? undefined : header?.cells.at(-1);
-    this.endsEmpty = names.length > 1 && (layout.exact ? lastName : lastName?.trim()) === '';
   }
 
   observe(window: Window): void {
@@ -124,9 +119,6 @@ class FileSurvey {
   private familiarRow(): RegExp | undefined {
     if (this.layout.trailingDelimiter || this.declared.some((column) => column?.converts)) return undefined;
     const known = this.surveys.map((survey, field) => ({ survey, hasQuotedEmpty: this.hasQuotedEmpty[field] === 1 }));
-    // A column that is declared as text would match any value.
-    if (this.endsEmpty)
-      known.splice(-1, 1, { survey: new ColumnSurvey({ exact: true }, false), hasQuotedEmpty: false });
     const source = familiarRow(known, this.layout.syntax, this.quotesEverything);
     if (source === undefined) return undefined;
     if (source !== this.familiar?.source) this.familiar = new RegExp(source, 'y');
@@ -137,7 +129,6 @@ class FileSurvey {
     const { surveys, declared, nullValues } = this;
     const { scanner, count } = this.rows;
     const { bytes, starts, ends, offset } = scanner;
-    this.endsEmpty &&= this.isNull(surveys.length - 1);
     for (let field = 0; field < surveys.length; field++) {
       const start = starts[field] as number;
       const end = ends[field] as number;
@@ -155,12 +146,6 @@ class FileSurvey {
     }
   }
 
-  private isNull(field: number): boolean {
-    const { scanner } = this.rows;
-    const [start, end] = [scanner.starts[field] as number, scanner.ends[field] as number];
-    return (start === end && !scanner.isQuoted(field)) || this.nullValues?.has(scanner.bytes, start, end) === true;
-  }
-
   conclude(): Plan {
     const { layout, options, surveys, nullValues, lastRow } = this;
     const { header, firstRow } = layout;
@@ -176,9 +161,7 @@ class FileSurvey {
     }
 
     const columns = this.plannedColumns();
-    if (this.endsEmpty) columns.pop();
-    if (this.endsEmpty || nullValues || columns.some((column) => column.convert || column.emptyIsNull))
-      this.wireRuns.clear();
+    if (nullValues || columns.some((column) => column.convert || column.emptyIsNull)) this.wireRuns.clear();
     return {
       layout,
       columns,
