@@ -1,11 +1,8 @@
-import { workflowBundle } from '../../src/runtime/temporal/bundle.ts';
 import { startTemporal } from './temporal-server.ts';
 
 export default async function setup({ provide }) {
   // So that every run of more than a few tasks continues as new.
   const server = await startTemporal({ settings: { 'limit.historyCount.suggestContinueAsNew': 80 } });
-  // Made once here, and not by each of the first workers.
-  await workflowBundle();
   provide('temporalAddress', server.address);
   return server.stop;
 }
