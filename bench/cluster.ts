@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createDatabase, startPostgres } from '../tests/support/postgres-server.ts';
 import { startTemporal } from '../tests/support/temporal-server.ts';
-import { medians, millrace, report, timeProcess } from './measure.ts';
+import { chained, medians, millrace, report, timeProcess } from './measure.ts';
 
 const bare = [process.execPath, join(import.meta.dirname, 'peers/temporal.cjs')];
 /** By default the server schedules a workflow's steps no more than 20 times a second, which hides every other cost. */
@@ -52,8 +52,6 @@ class Trial {
     rmSync(this.folder, { recursive: true, force: true });
   }
 }
-
-const chained = (body: string) => (index: number) => (index > 0 ? `after: [t${index - 1}], ${body}` : body);
 
 async function overheads(trial: Trial, address: string, server: string, rounds: number): Promise<void> {
   await Promise.all([trial.worker(), trial.start([...bare, address], 'RUNNING')]);

@@ -49,3 +49,6 @@ export function report({ work, ours, beside, theirs, target, unit = 's' }: Resul
   const verdict = target === undefined ? '' : `${target}x: ${ratio <= target ? 'met' : 'MISSED'}`;
   console.log(`| ${work} | ${amount(ours)} | ${beside}: ${amount(theirs)} | ${ratio.toFixed(2)}x | ${verdict} |`);
 }
+
+/** The tasks t0, t1… of a workflow, each after the one before. */
+export const chained = (body: string) => (index: number) => (index > 0 ? `after: [t${index - 1}], ${body}` : body);

@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createDatabase, startPostgres } from '../tests/support/postgres-server.ts';
-import { medians, millrace, report, timeProcess } from './measure.ts';
+import { chained, medians, millrace, report, timeProcess } from './measure.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'millrace-bench-'));
 const options = { cwd: folder };
@@ -17,7 +17,6 @@ function workflow(name: string, count: number, task: (index: number) => string, 
   return `${name}.yaml`;
 }
 
-const chained = (body: string) => (index: number) => (index > 0 ? `after: [t${index - 1}], ${body}` : body);
 const whole = (command: string[]) => async () => (await timeProcess(command, options)).seconds;
 const bareNode = whole([process.execPath, '-e', '0']);
 

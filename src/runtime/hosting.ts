@@ -2,6 +2,7 @@
 import { Failure } from '../common/failure.ts';
 import type { WorkflowPlan } from '../definition/plan.ts';
 import type { Value } from '../language/value.ts';
+import type { Commit } from '../store/store.ts';
 import { hasEnded, type RunEvent, type TaskState, type Untimed } from '../workflow/state.ts';
 
 /** What one process asks of a run in another. */
@@ -17,6 +18,10 @@ export function eventOf(request: Request): Untimed<RunEvent> {
 
 export function firstEvent(root: TaskState, saved: Record<string, Value>, retry: boolean): Untimed<RunEvent> {
   return root.attempts.length === 0 && !hasEnded(root) ? { type: 'start', saved } : { type: 'resume', retry };
+}
+
+export function summaryOf({ status, startedAt, endedAt, outcome }: TaskState): Commit['summary'] {
+  return { status, startedAt, endedAt, error: outcome?.error };
 }
 
 /** Something that only a few may have at once, across all runs. */

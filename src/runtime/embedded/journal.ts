@@ -1,6 +1,7 @@
 import type { Commit, LogEntry, StartedProcess, Store } from '../../store/store.ts';
 import type { Transition } from '../../workflow/machine.ts';
 import type { Command, TaskState } from '../../workflow/state.ts';
+import { summaryOf } from '../hosting.ts';
 
 /** Logs alone wait this long for a commit to share. */
 const LOG_DELAY = 100;
@@ -82,8 +83,7 @@ export class Journal {
       const states = [...this.states];
       Object.assign(this, { states: new Set(), commands: [], logs: [], logSize: 0, processes: [], answered: [] });
       const finish: Commit['finish'] = commands.find((command) => command.type === 'finish');
-      const { status, startedAt, endedAt, outcome } = this.root;
-      const summary = { status, startedAt, endedAt, error: outcome?.error };
+      const summary = summaryOf(this.root);
       await this.store.commit({ run: this.run, summary, states, logs, processes, answered, finish });
       this.saved = recorded;
       this.onCommitted({ states, logs, commands });

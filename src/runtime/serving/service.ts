@@ -1,12 +1,12 @@
 // All that a server does by itself. The API is one more caller of these parts.
 
 import { setMaxListeners } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { BadCall, messageOf } from '../../common/failure.ts';
 import { ClockJumps } from '../../connectors/local/clocks.ts';
 import { formatProblem } from '../../definition/problems.ts';
 import type { ServerSettings } from '../../definition/serving.ts';
 import type { Store } from '../../store/store.ts';
+import { keepDoing } from '../duty.ts';
 import type { Cluster } from '../temporal/cluster.ts';
 import { ClusterFlows } from '../temporal/flows/keeping.ts';
 import type { Workspace } from '../workspace.ts';
@@ -127,19 +127,12 @@ export class Service {
 
   /** Does `work` again and again until `signal` fires. A fault is logged, and never ends the server. */
   repeat(work: () => unknown, rest: number | (() => number), signal: AbortSignal = this.closing): void {
-    const duty = (async (): Promise<void> => {
-      while (!signal.aborted) {
-        let hasFailed = false;
-        try {
-          await work();
-        } catch (error) {
-          hasFailed = true;
-          if (!signal.aborted) this.log(messageOf(error));
-        }
-        const wait = typeof rest === 'number' ? rest : rest();
-        await sleep(hasFailed ? REST_AFTER_FAULT : Math.max(1, wait), 0, { signal }).catch(() => undefined);
-      }
-    })().finally(() => this.duties.delete(duty));
+    const restAfter = (hasFailed: boolean): number =>
+      hasFailed ? REST_AFTER_FAULT : Math.max(1, typeof rest === 'number' ? rest : rest());
+    const report = (error: unknown): void => {
+      if (!signal.aborted) this.log(messageOf(error));
+    };
+    const duty = keepDoing(work, restAfter, signal, report).finally(() => this.duties.delete(duty));
     this.duties.add(duty);
   }
 

@@ -1,10 +1,10 @@
 // A worker: polls Temporal's queues, reports itself to the store, and leaves in good order.
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { NativeConnection, Worker, WorkerOptions } from '@temporalio/worker';
 import { version } from '../../../package.json';
 import { messageOf } from '../../common/failure.ts';
+import { keepDoing } from '../duty.ts';
 import type { Workspace } from '../workspace.ts';
 import { workflowBundle } from './bundle.ts';
 import { storeSinks } from './changes.ts';
@@ -216,13 +216,7 @@ export class ClusterWorker {
   }
 
   private repeat(work: () => Promise<void>, rest: number): void {
-    const { signal } = this.closed;
-    const duty = async (): Promise<void> => {
-      while (!signal.aborted) {
-        await work().catch((error: unknown) => this.settings.log(messageOf(error)));
-        await sleep(rest, undefined, { signal }).catch(() => undefined);
-      }
-    };
-    this.duties.push(duty());
+    const report = (error: unknown): void => this.settings.log(messageOf(error));
+    this.duties.push(keepDoing(work, () => rest, this.closed.signal, report));
   }
 }

@@ -1,6 +1,7 @@
 // What the machine has decided since the last commit.
 import type { Commit, LogEntry } from '../../../store/store.ts';
 import type { Command, TaskState } from '../../../workflow/state.ts';
+import { summaryOf } from '../../hosting.ts';
 import type { Hold, Turn } from '../protocol.ts';
 
 export class Batch {
@@ -17,17 +18,11 @@ export class Batch {
     return !finish && states.size + logs.length + acquired.size + released.size + commands.length === 0;
   }
 
-  commit(
-    { run, hold }: Hold,
-    { status, startedAt, endedAt, outcome }: TaskState,
-    sequence: number,
-    answered: number[],
-  ): Commit {
+  commit({ run, hold }: Hold, root: TaskState, sequence: number, answered: number[]): Commit {
     const { logs, finish } = this;
-    const summary = { status, startedAt, endedAt, error: outcome?.error };
     return {
       run,
-      summary,
+      summary: summaryOf(root),
       states: [...this.states],
       logs,
       processes: [],
