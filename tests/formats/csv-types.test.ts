@@ -59,6 +59,8 @@ test.each([
 test.each([
   [['', ''], ',', 'text', [null, null]],
   [['1', '""', ''], ',', 'text', ['1', '', null]],
+  [['10.50', '-0.00', '(0.00)', '-0.01'], ',', 'decimal(15,2)', ['10.50', '0.00', '0.00', '-0.01']],
+  [['10,50', '-0,00'], ';', 'decimal(15,2)', ['10.50', '0.00']],
   [[' 100.00 ', '.5'], ',', 'decimal(15,2)', ['100.00', '0.5']],
   [['1.990E+01', '1e-07'], ',', 'decimal(15,7)', ['19.90', '0.0000001']],
   [['"229,932.50"', '7'], ',', 'decimal(15,2)', ['229932.50', '7']],
@@ -162,4 +164,14 @@ test("reads a spreadsheet's serials in the columns that are declared as dates", 
     filesOf(csvFormat).read('a,b,c\n37349,37349.5,37349\n', { date_format, types: { a: 'date', b: 'timestamp' } });
   expect((await read('excel')).rows).toEqual([['2002-04-03', '2002-04-03 12:00:00', '37349']]);
   expect((await read('excel-1904')).rows[0][0]).toBe('2006-04-04');
+});
+
+test('the log names the word that made text of a column of numbers or dates', async () => {
+  const { inspect } = filesOf(csvFormat);
+  const text = 'amount,day,name\n1.5,2024-01-31,Ada\n2.5,2024-02-01,Bo\nN/A,NULL,-\n';
+  expect((await inspect(text)).notes).toEqual([
+    't.csv: the column "amount" is text, as it holds "N/A". If that means no value, list it under "null_values".',
+    't.csv: the column "day" is text, as it holds "NULL". If that means no value, list it under "null_values".',
+  ]);
+  expect((await inspect(text, { null_values: ['N/A', 'NULL'] })).notes).toEqual([]);
 });

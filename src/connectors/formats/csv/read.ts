@@ -21,15 +21,23 @@ export function plannedFile(file: TextFile, plan: Plan): InspectedFile {
     columns: plan.columns.map(({ name, type, nullable }) => ({ name, type, nullable })),
     rows: plan.rows,
     respelt: plan.columns.flatMap(({ name, convert }) => (convert ? name : [])),
-    notes: Object.entries({ 'above the data': plan.layout.rowsAbove, 'empty or in the footer': plan.passedOver })
-      .filter(([, count]) => count > 0)
-      .map(
-        ([where, count]) =>
-          `${file.name}: passed over ${count} ${count === 1 ? 'row that is' : 'rows that are'} ${where}.`,
-      ),
+    notes: notesOn(plan).map((note) => `${file.name}: ${note}`),
     read: () => read(file, plan),
     lineOf: lineFinder(file, plan),
   };
+}
+
+function notesOn({ layout, passedOver, columns }: Plan): string[] {
+  const onRows = Object.entries({ 'above the data': layout.rowsAbove, 'empty or in the footer': passedOver })
+    .filter(([, count]) => count > 0)
+    .map(([where, count]) => `passed over ${count} ${count === 1 ? 'row that is' : 'rows that are'} ${where}.`);
+  const onColumns = columns
+    .filter(({ blankMarker }) => blankMarker && !layout.exact)
+    .map(
+      ({ name, blankMarker }) =>
+        `the column "${name}" is text, as it holds "${blankMarker}". If that means no value, list it under "null_values".`,
+    );
+  return [...onRows, ...onColumns];
 }
 
 async function* read(file: TextFile, plan: Plan): AsyncGenerator<RowBatch> {

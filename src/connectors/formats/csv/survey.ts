@@ -16,6 +16,8 @@ export interface PlannedColumn extends Column {
   convert?: (text: string, offset: number) => string | null;
   /** Whether `""` is NULL. */
   emptyIsNull: boolean;
+  /** See `ColumnSurvey`. */
+  blankMarker?: string;
 }
 
 export interface WireRun {
@@ -185,6 +187,7 @@ class FileSurvey {
       const column: PlannedColumn = { name: layout.names[field] as string, type, nullable: true, emptyIsNull };
       if (stated?.converts) column.convert = (text, offset) => stated.convert(text, offset);
       else if (reading?.changes) column.convert = (text) => reading.respell(text.trim()) as string;
+      column.blankMarker = surveys[field]?.blankMarker;
       return column;
     });
   }

@@ -1,6 +1,6 @@
 // Follows every way in which a column of text could be read, and drops each as soon as a value rules it out.
 import { type DateFormat, respellDate, respellTime } from './date-spelling.ts';
-import { type DecimalMark, respellNumber } from './number-spelling.ts';
+import { type DecimalMark, respellNumber, withUnsignedZero } from './number-spelling.ts';
 import { familiarValues } from './patterns.ts';
 import { Profile } from './profile.ts';
 
@@ -32,6 +32,9 @@ export interface Example {
 /** No number or date is longer, so longer values are never made into strings. */
 const LONGEST_RESPELT = 80;
 
+/** How programs and people write that there is no value. */
+const BLANK_MARKER = /^(#?n\/?a|null|\(null\)|none|nil|nan|\\n|-+|[.?])$/i;
+
 const respellFlag: Respell = (text) =>
   /^(true|True|TRUE|false|False|FALSE)$/.test(text) ? text.toLowerCase() : undefined;
 
@@ -52,6 +55,8 @@ export class ColumnSurvey {
   firstRespelt: Example | undefined;
   /** Whether it has a whole number with no separator. */
   hasBareInteger = false;
+  /** The word, such as N/A, that made text of a column that had a type until then. */
+  blankMarker: string | undefined;
 
   /** @param isText Whether there is nothing to find out, from the start or any more. */
   constructor(
@@ -125,6 +130,7 @@ export class ColumnSurvey {
   private observeSlowly(text: string, offset: number): void {
     const trimmed = this.conventions.exact ? text : text.trim();
     this.firstRespelt ??= { text, offset };
+    if (BLANK_MARKER.test(text) && this.isTyped) this.blankMarker = text;
     let agreed: string | undefined;
     this.readings = this.readings.filter((reading) => {
       const respelt = reading.respell(trimmed);
@@ -145,9 +151,10 @@ export class ColumnSurvey {
       readings.push({ convention, respell, profile: plain.copy(), changes: false });
     const may = (...kinds: Profile['kind'][]) => plain.kind === 'empty' || kinds.includes(plain.kind);
 
-    if (may('number') && (decimal ? decimal === '.' : !exact)) add('.', (text) => respellNumber(text, '.'));
+    if (may('number') && (decimal ? decimal === '.' : !exact))
+      add('.', (text) => withUnsignedZero(respellNumber(text, '.')));
     if (may('number') && (decimal ? decimal === ',' : !exact) && !plain.provesPoint) {
-      add(',', (text) => respellNumber(text, ','));
+      add(',', (text) => withUnsignedZero(respellNumber(text, ',')));
       const grouped = readings.at(-1) as Reading;
       if (plain.scale > 0) {
         // Each point so far separated thousands.

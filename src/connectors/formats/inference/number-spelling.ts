@@ -26,6 +26,11 @@ function plainSigns(text: string, declared: boolean): string {
   return amount !== undefined && (declared || /[.,]/.test(amount)) ? `-${amount}` : ascii;
 }
 
+/** Rounding a small loss gives -0.00, which is the amount 0.00 and must not turn its column into text. */
+export function withUnsignedZero(number: string | undefined): string | undefined {
+  return number?.startsWith('-0.') && !/[1-9]/.test(number) ? number.slice(1) : number;
+}
+
 /**
  * A number as wire CSV spells it, worked out on its digits alone.
  * @param declared Whether it is known to be a number. If not, what may be a code is refused: 007, +5, 12E3, 555 123 456.

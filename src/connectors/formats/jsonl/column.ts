@@ -1,7 +1,7 @@
 import { isJson } from '../../../common/json.ts';
 import type { LogicalType } from '../../types.ts';
 import type { DeclaredColumn } from '../inference/declared-type.ts';
-import { respellNumber } from '../inference/number-spelling.ts';
+import { respellNumber, withUnsignedZero } from '../inference/number-spelling.ts';
 import { Profile } from '../inference/profile.ts';
 import { spells } from '../inference/shapes.ts';
 import { excerpt } from '../text-file.ts';
@@ -16,11 +16,16 @@ function survivesTyping(bytes: Buffer, start: number, end: number, kind: Profile
   return keepsZone && spells(bytes, start + 10, 'T');
 }
 
+/** The number at the scanner, as wire CSV spells it. */
+export function plainNumber(scanner: JsonScanner): string | undefined {
+  return withUnsignedZero(respellNumber(scanner.json(), '.', true));
+}
+
 /** The kinds of value that one key has had. */
 export class JsonColumn {
   /** The last row that had this key. */
   row = 0;
-  hasExponent = false;
+  hasRespeltNumber = false;
   private hasBoolean = false;
   private hasNumber = false;
   private hasString = false;
@@ -63,8 +68,8 @@ export class JsonColumn {
   private observeNumber(scanner: JsonScanner): void {
     this.hasNumber = true;
     if (!this.numbers || this.numbers.accept(scanner.bytes, scanner.start, scanner.end)) return;
-    this.hasExponent = true;
-    if (!this.numbers.acceptText(respellNumber(scanner.json(), '.', true) ?? '')) this.numbers = undefined;
+    this.hasRespeltNumber = true;
+    if (!this.numbers.acceptText(plainNumber(scanner) ?? '')) this.numbers = undefined;
   }
 
   private observeString(scanner: JsonScanner): void {

@@ -5,11 +5,10 @@ import { TAB } from '../bytes.ts';
 import { distinctNames } from '../column-names.ts';
 import type { InspectedFile } from '../format.ts';
 import { DeclaredColumn } from '../inference/declared-type.ts';
-import { respellNumber } from '../inference/number-spelling.ts';
 import type { textOptions } from '../options.ts';
 import { excerpt, TextFile } from '../text-file.ts';
 import { WireWriter } from '../wire.ts';
-import { JsonColumn } from './column.ts';
+import { JsonColumn, plainNumber } from './column.ts';
 import { Keys } from './keys.ts';
 import { JsonScanner } from './scanner.ts';
 
@@ -75,8 +74,8 @@ function compact(json: string): string {
 function valueWriter(column: JsonColumn): WriteValue {
   const { declared, type } = column;
   if (declared) return (scanner, writer) => writer.text(column.convert(scanner, declared));
-  if (column.hasExponent && (type.kind === 'integer' || type.kind === 'decimal')) {
-    return (scanner, writer) => writer.text(respellNumber(scanner.json(), '.', true) as string);
+  if (column.hasRespeltNumber && (type.kind === 'integer' || type.kind === 'decimal')) {
+    return (scanner, writer) => writer.text(plainNumber(scanner) as string);
   }
   return (scanner, writer) => {
     const { bytes, start, end } = scanner;
