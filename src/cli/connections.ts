@@ -31,7 +31,7 @@ export function tables(
   name: string | undefined,
   { json, env }: { json?: boolean; env?: string },
 ): Promise<void> {
-  return withStandaloneWork({ env, title: 'tables', quiet: true }, (context) => {
+  return withStandaloneWork({ env }, (context) => {
     const settings = endpoint(connection, context);
     return withDatabase(settings, 'read', context, async (database) => {
       if (name === undefined) {
@@ -66,7 +66,7 @@ export async function tryOut(settings: ConnectionSettings, context: ConnectionCo
 }
 
 export function connect(connection: string, { json, env }: { json?: boolean; env?: string }): Promise<void> {
-  return withStandaloneWork({ env, title: 'connect', quiet: true }, async (context) => {
+  return withStandaloneWork({ env }, async (context) => {
     const message = await tryOut(endpoint(connection, context), context);
     if (json) printJson({ message });
     else print(`Connected. ${message}`);

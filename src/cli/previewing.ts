@@ -24,6 +24,7 @@ export async function preview(mapping: string, step: string, options: PreviewOpt
       rows: Number(options.rows),
       params: (options.param ?? []).map(splitParam),
       paramFile: options.paramFile,
+      log: (line: string) => void write(process.stderr, `${line}\n`),
     };
     const rejected = await withInterruptions((interruptions) =>
       previewStep(

@@ -12,7 +12,7 @@ export async function query(
   { json, env }: { json?: boolean; env?: string },
 ): Promise<void> {
   const printer = json ? new JsonRows() : new TableRows();
-  await withStandaloneWork({ env, title: 'query', quiet: true }, async (context) => {
+  await withStandaloneWork({ env }, async (context) => {
     async function print(text: string): Promise<void> {
       if (write(process.stdout, text)) return;
       await once(process.stdout, 'drain', { signal: context.signal });

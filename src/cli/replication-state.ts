@@ -79,7 +79,7 @@ function show(saved: Saved[], json: boolean | undefined): void {
 
 export function state(connection: string, names: string[], { reset, reload, json, env }: StateOptions): Promise<void> {
   if (reset && reload) throw new BadCall('--reset and --reload exclude each other.', 'Give one of them.');
-  return withStandaloneWork({ env, title: 'state', quiet: true }, (context) => {
+  return withStandaloneWork({ env }, (context) => {
     const settings = endpoint(connection, context);
     return withDatabase(settings, reset || reload ? 'write' : 'read', context, async (database) => {
       const chosen = chosenAmong(await savedTables(database), names, settings.name);
@@ -98,7 +98,7 @@ export function state(connection: string, names: string[], { reset, reload, json
 }
 
 export function slots(connection: string, { drop, json, env }: SlotOptions): Promise<void> {
-  return withStandaloneWork({ env, title: 'slots', quiet: true }, (context) => {
+  return withStandaloneWork({ env }, (context) => {
     const settings = endpoint(connection, context);
     return withDatabase(settings, 'read', context, async ({ changes }) => {
       if (!changes?.streams)

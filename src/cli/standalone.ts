@@ -8,19 +8,19 @@ import { Footer } from './views/footer.ts';
 import { describeProgress } from './views/progress.ts';
 import { withWorkspace } from './workspace.ts';
 
-/** Runs a command's work on the project's connections, with Ctrl-C, masked secrets and progress. */
+/** Runs a command's work on the project's connections, with Ctrl-C and masked secrets. Work with a `title` shows its progress. */
 export async function withStandaloneWork<Result>(
-  { title, quiet, ...options }: WorkspaceOptions & { title: string; quiet?: boolean },
+  { title, ...options }: WorkspaceOptions & { title?: string },
   work: (context: ConnectionContext) => Promise<Result>,
 ): Promise<Result> {
   const started = Date.now();
   let latest: Progress | undefined;
   const render = (): string[] => (latest ? [`${title}  ${describeProgress(latest, Date.now() - started)}`] : []);
-  const footer = !quiet && isLiveTerminal(process.stderr) ? new Footer(process.stderr, render) : undefined;
+  const footer = title && isLiveTerminal(process.stderr) ? new Footer(process.stderr, render) : undefined;
   const reporter = {
     log(line: string): void {
       if (footer) footer.print(`${line}\n`);
-      else if (!quiet) write(process.stderr, `${line}\n`);
+      else write(process.stderr, `${line}\n`);
     },
     progress(progress: Progress): void {
       latest = progress;

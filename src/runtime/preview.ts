@@ -25,6 +25,7 @@ import type { Workspace } from './workspace.ts';
 export interface PreviewCall extends Pick<Call, 'target' | 'params' | 'paramFile'> {
   step: string;
   rows: number;
+  log?(line: string): void;
 }
 
 /** A parameter file is read as it would be for the first session that runs the mapping. */
@@ -93,7 +94,8 @@ export async function preview(
     paramFile === undefined ? undefined : fileValuesFor(mapping.name, paramFile, workspace),
     [],
   );
-  const work = { root, signal: stop, kill: abort, tag: id, followsCrash: false, log() {}, progress() {} };
+  const log = (line: string): void => call.log?.(secrets.mask(line));
+  const work = { root, signal: stop, kill: abort, tag: id, followsCrash: false, log, progress() {} };
   try {
     return await previewMapping(mapping, call, receive, {
       ...work,

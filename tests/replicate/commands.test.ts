@@ -8,6 +8,14 @@ import { failureOf, runSql, store } from '../support/stores.ts';
 const ORDERS = 'id,zip,total,paid\n1,01234,19.90,true\n9007199254740993,,1234567890123456.78,false\n';
 
 describe('copy and query', () => {
+  test('a query says, apart from its rows, what it made of the file', async () => {
+    const { millrace } = project({ 't.csv': 'Report\n\nid,total\n1,2.5\n2,3.5\n3,N/A\n' });
+    const { stdout, stderr } = await millrace('query', 't.csv', 'SELECT count(total) AS n FROM t', '--json');
+    expect(JSON.parse(stdout)).toEqual([{ n: 3 }]);
+    expect(stderr).toContain('passed over 2 rows');
+    expect(stderr).toContain('"total" is text, as it holds "N/A"');
+  });
+
   test('carry a file through databases and folders, and print it exactly', async () => {
     const { millrace, read } = project({
       'orders.csv': ORDERS,

@@ -14,7 +14,7 @@ function rethrow(error: unknown): never {
     .replace(/Async write failed.*?"exception_message":"(.*?)","errno".*/s, (_, said: string) =>
       said.replaceAll('\\"', '"'),
     )
-    .split(/\n\n|\nLINE \d/);
+    .split(/\n\n|\nLINE \d|\s+Candidate functions:/);
   const line = complaint.replace(/^Failed to extract statements: /, '').replace(/\s*\n\s*/g, ' ');
   throw new DuckdbError(/[.?!]$/.test(line) ? line : `${line}.`);
 }
