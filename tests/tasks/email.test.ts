@@ -164,3 +164,38 @@ test('an attached message arrives as a file with its name and its bytes', async 
     bounce,
   ]);
 });
+
+test('recipients past the limit of a server get the same mail in further batches', async () => {
+  const { address, mails } = await mailServer({
+    onRcptTo({ address }, { envelope }, done) {
+      if (envelope.rcptTo.length === 2) done(Object.assign(new Error('Too many recipients'), { responseCode: 452 }));
+      else done(address.startsWith('gone@') ? new Error('No such user') : null);
+    },
+  });
+  const mail = (to) => `
+    connections: {mail: "smtp://${address}"}
+    tasks:
+      tell: {email: {connection: mail, to: [${to.map((name) => `${name}@example.com`)}], bcc: e@example.com, attach: a.csv}}`;
+  const home = workflow(mail(['a', 'b', 'c', 'd']), { 'a.csv': 'a\n1\n' });
+  expect((await home.run()).error).toBe(null);
+  expect(mails.map(({ recipients }) => recipients.map(([name]) => name).join(''))).toEqual(['ab', 'cd', 'e']);
+  for (const { messageId, to, bcc, attachments } of mails) {
+    expect([messageId, to.value.length, bcc]).toEqual([mails[0].messageId, 4, undefined]);
+    expect(String(attachments[0].content)).toBe('a\n1\n');
+  }
+
+  home.define(mail(['a', 'b', 'gone']));
+  expect((await home.run()).tasks.tell.error).toContain(
+    'refused gone@example.com: 550 No such user. The mail did go to a@example.com, b@example.com, e@example.com.',
+  );
+});
+
+test('a mail does not go without its login when the server offers none', async () => {
+  const { address, mails } = await mailServer({ disabledCommands: ['STARTTLS', 'AUTH'] });
+  const home = workflow(`
+    connections: {mail: "smtp://robot:pass@${address}"}
+    tasks:
+      tell: {email: {connection: mail, to: a@example.com}}`);
+  expect((await home.run()).tasks.tell.error).toContain('takes no such login, so nothing was sent');
+  expect(mails).toEqual([]);
+});

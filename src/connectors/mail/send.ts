@@ -13,10 +13,7 @@ import { writeWhole } from '../local/write-whole.ts';
 import { mailboxes } from './addresses.ts';
 import { type MailContext, sendBySmtp } from './smtp.ts';
 
-export type Attachment = { filename: string; contentType?: string } & (
-  | { path: string }
-  | { content: Buffer | Readable }
-);
+export type Attachment = { filename: string; contentType?: string } & ({ path: string } | { content: Buffer });
 
 export interface Mail {
   from?: string;

@@ -4,30 +4,52 @@ import { createTransport, type SendMailOptions, type Transporter } from 'nodemai
 import { formatDuration } from '../../common/duration.ts';
 import { codeOf, Failure, messageOf } from '../../common/failure.ts';
 import type { ConnectionSettings, WorkContext } from '../connector.ts';
-import { loginOf, networkFailure, parseUrl, trustOptions } from '../network.ts';
+import { hostOf, isLoopback, loginOf, networkFailure, parseUrl, trustOptions } from '../network.ts';
 import { optionsOf } from '../options.ts';
 import { smtpConnector } from './connector.ts';
 
 export type MailContext = Pick<WorkContext, 'root' | 'signal'>;
 
+const NO_LOGIN_HERE = /: (50[0234]|53[08])\b/;
+/** RFC 5321, section 4.5.3.1.10: 452, or 552 from older servers. Others use only the enhanced code of RFC 3463. */
+const TOO_MANY_RECIPIENTS = /^([45]52\b(?!.[45]\.2\.2)|\d{3}.[45]\.5\.3\b)/;
+
 export function mustUseTls(starttls: string | undefined, hasLogin: boolean, peer: string | undefined): boolean {
-  const isLoopback = /^(::1$|(::ffff:)?127\.)/.test(peer ?? '');
-  return starttls === undefined ? hasLogin && !isLoopback : starttls === 'required';
+  return starttls === undefined ? hasLogin && !isLoopback(peer ?? '') : starttls === 'required';
 }
 
-/** `compose` is given the connection's own sender. Rejects unless the server takes the mail for every recipient. */
-export function sendBySmtp(
+/**
+ * `compose` is given the connection's own sender. Rejects unless the server takes the mail for every recipient.
+ * Those beyond its limit for one mail get the same message in further sessions.
+ */
+export async function sendBySmtp(
   settings: ConnectionSettings,
   compose: (sender: string | undefined) => SendMailOptions,
   context: MailContext,
 ): Promise<string> {
-  return withTransport(settings, context, async (transport, server, sender) => {
-    const { accepted = [], rejected = [], rejectedErrors, messageId } = await transport.sendMail(compose(sender));
-    if (rejected.length === 0) return messageId;
-    throw new Failure(
-      `${server} refused ${rejected.join(', ')}: ${rejectedErrors?.[0]?.response}. The mail did go to ${accepted.join(', ')}.`,
-    );
-  });
+  const [reached, refusals]: [string[], string[]] = [[], []];
+  let again: SendMailOptions = { date: new Date() };
+  const send = async (transport: Transporter, server: string, sender: string | undefined): Promise<boolean> => {
+    const sent = await transport.sendMail({ ...compose(sender), ...again });
+    const { accepted = [], rejectedErrors = [], envelope, messageId } = sent;
+    reached.push(...accepted);
+    const waiting: string[] = [];
+    for (const { recipient = '', response = '' } of rejectedErrors) {
+      if (TOO_MANY_RECIPIENTS.test(response)) waiting.push(recipient);
+      else refusals.push(`${server} refused ${recipient}: ${response}.`);
+    }
+    again = { ...again, messageId, envelope: { from: envelope.from, to: waiting } };
+    return waiting.length > 0;
+  };
+  try {
+    // This ends, because a session in which nobody is accepted fails.
+    while (await withTransport(settings, context, send));
+  } catch (error) {
+    if (reached.length === 0 || !(error instanceof Failure)) throw error;
+    refusals.push(error.problem);
+  }
+  if (refusals.length > 0) throw new Failure(`${refusals.join(' ')} The mail did go to ${reached.join(', ')}.`);
+  return again.messageId as string;
 }
 
 /** Connects and signs in, and sends nothing. */
@@ -49,7 +71,7 @@ async function withTransport<Result>(
   const proof = accessToken ? ({ type: 'OAuth2', accessToken } as const) : { pass: password };
   const tls = trustOptions(options, root);
   const secure = url.protocol === 'smtps:';
-  const host = url.hostname.replace(/^\[|\]$/g, '');
+  const host = hostOf(url);
   const port = Number(url.port || (secure ? 465 : 25));
   const server = `${url.hostname}:${port}`;
 
@@ -72,6 +94,8 @@ async function withTransport<Result>(
       requireTLS: mustUseTls(starttls, user !== undefined, socket.remoteAddress),
       ignoreTLS: starttls === 'never',
       auth: user === undefined ? undefined : { user, ...proof },
+      // Otherwise the mail would go without its login where the server announces none.
+      forceAuth: user !== undefined,
       greetingTimeout: timeout,
       socketTimeout: timeout,
     });
@@ -89,6 +113,12 @@ async function withTransport<Result>(
 function smtpFailure(error: unknown, server: string): Failure {
   const code = codeOf(error);
   const said = messageOf(error).replace(/\.$/, '');
+  if (code === 'EAUTH' && NO_LOGIN_HERE.test(said)) {
+    return new Failure(
+      `${server} takes no such login, so nothing was sent: ${said}.`,
+      'Use its port for submission, usually 587, with TLS. If it needs no login, remove the user.',
+    );
+  }
   if (code === 'EAUTH') return new Failure(`${server} refused the login: ${said}.`, 'Check the user and the password.');
   if (code === 'EENVELOPE' || code === 'EMESSAGE') return new Failure(`${server} refused the mail: ${said}.`);
   if (code === 'ETLS' && said.includes('STARTTLS')) {

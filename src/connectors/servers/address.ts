@@ -2,7 +2,7 @@
 import { codeOf, Failure, messageOf } from '../../common/failure.ts';
 import { suggest } from '../../common/nearest.ts';
 import type { Opening } from '../database.ts';
-import { loginOf, parseUrl, trustOptions } from '../network.ts';
+import { hostOf, isLoopback, loginOf, parseUrl, trustOptions } from '../network.ts';
 import type { ServerOptions } from './options.ts';
 
 export interface Address {
@@ -18,7 +18,6 @@ export interface Address {
 }
 
 const DEFAULT_TIMEOUT_MS = 15_000;
-const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/i;
 /** As the URLs of other tools spell it. */
 const TLS_PARAMETERS = ['tls', 'ssl', 'sslmode', 'ssl-mode', 'encrypt'];
 
@@ -43,15 +42,15 @@ export function addressOf({ settings, options, context }: Opening<ServerOptions>
   if (unknown !== undefined) {
     throw new Failure(`The URL of "${settings.name}" has the unknown parameter "${unknown}".`, suggest(unknown, known));
   }
-  const host = url.hostname.replace(/^\[|\]$/g, '');
+  const host = hostOf(url);
   const mode = tlsMode(parameters, settings.name);
   const ca = options.ca ?? parameters.get('ca') ?? undefined;
-  const usesTls = options.tls ?? (mode ? mode !== 'off' : ca !== undefined || !LOOPBACK.test(host));
+  const usesTls = options.tls ?? (mode ? mode !== 'off' : ca !== undefined || !isLoopback(host));
   const verify_certificate = options.verify_certificate ?? mode !== 'unverified';
   return {
     host,
     port: Number(url.port) || port,
-    isLocal: LOOPBACK.test(host),
+    isLocal: isLoopback(host),
     ...loginOf(url),
     database: decodeURIComponent(url.pathname.slice(1)) || undefined,
     tls: usesTls ? trustOptions({ ca, verify_certificate }, context.root) : undefined,
