@@ -3,6 +3,7 @@ import { type IncomingMessage, request as requestPlainly } from 'node:http';
 import { request as requestSecurely } from 'node:https';
 import { json as readJson } from 'node:stream/consumers';
 import { BadCall, Failure, type FailureKind, messageOf } from '../common/failure.ts';
+import { proxyFor, sharedProxyAgent } from '../connectors/http/proxy.ts';
 import type { Answer, RouteId } from '../server/routes/list.ts';
 
 export const at = (texts: TemplateStringsArray, ...values: (string | number)[]): string =>
@@ -34,13 +35,14 @@ export class ApiClient {
   /** Not `fetch`, which gives up on a log that is silent for five minutes. */
   async send(method: string, path: string, body?: object, signal?: AbortSignal): Promise<IncomingMessage> {
     const { server, token } = this;
-    if (!/^https?:\/\/./.test(server))
+    if (!/^https?:\/\/./.test(server) || !URL.canParse(server))
       throw new BadCall(`"${server}" is not a server's URL.`, 'Write http://host:port.');
     if (!token)
       throw new BadCall('MILLRACE_TOKEN is not set.', 'Make a token with "millrace tokens add" where the server runs.');
+    const agent = sharedProxyAgent(proxyFor(new URL(server)), new URL(server));
     const request = (server.startsWith('https') ? requestSecurely : requestPlainly)(
       `${server.replace(/\/$/, '')}/api/v1/${path}`,
-      { method, signal, headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' } },
+      { method, signal, agent, headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' } },
     );
     const [reply] = (await once(request.end(JSON.stringify(body)), 'response').catch((error: unknown) => {
       throw new Unreachable(

@@ -1,20 +1,36 @@
 // Sign-in through an OpenID Connect provider: the code flow, with PKCE, a state and a nonce.
+import { buffer } from 'node:stream/consumers';
 import * as client from 'openid-client';
 import { messageOf, NotFound } from '../common/failure.ts';
+import { sendRequest } from '../connectors/http/client.ts';
+import { hostOf, isLoopback } from '../connectors/network.ts';
 import type { ServerSettings } from '../definition/serving.ts';
 import type { Service } from '../runtime/serving/service.ts';
 import { ROLES } from '../store/access-store.ts';
 import { API, Denied, type Exchange } from './route.ts';
 
 const TIME_TO_SIGN_IN = 600_000;
+const MOST_REPLY_BYTES = 4 << 20;
 
 type Settings = NonNullable<ServerSettings['oidc']>;
 type Visit = Pick<Exchange, 'service' | 'gate' | 'request' | 'reply'>;
 
+/** In place of `fetch`, which knows no proxy. */
+const ask: client.CustomFetch = async (url, { method, headers, body, signal = new AbortController().signal }) => {
+  const form = body ? Buffer.from(String(body)) : undefined;
+  const request = { method, url, headers, body: form, followRedirects: false, mostBytes: MOST_REPLY_BYTES };
+  const reply = await sendRequest(request, undefined, { root: '', signal });
+  const content = await buffer(reply.body);
+  return new Response(content.length > 0 ? content : null, {
+    status: reply.status,
+    headers: Object.entries(reply.headers).map(([name, value]): [string, string] => [name, String(value)]),
+  });
+};
+
 async function provider({ settings: { oidc }, workspace }: Service): Promise<[client.Configuration, Settings]> {
   if (!oidc) throw new NotFound('No identity provider is set up.', 'Add "server: {oidc}" to millrace.yaml.');
   const issuer = new URL(oidc.issuer);
-  const isLocal = ['localhost', '127.0.0.1', '[::1]'].includes(issuer.hostname);
+  const isLocal = isLoopback(hostOf(issuer));
   const secret = workspace.secrets.resolve(oidc.client_secret) ?? oidc.client_secret;
   const execute = [client.enableNonRepudiationChecks, ...(isLocal ? [client.allowInsecureRequests] : [])];
   // The library would always send the secret in the body, which a provider need not accept.
@@ -22,11 +38,16 @@ async function provider({ settings: { oidc }, workspace }: Service): Promise<[cl
     const takesBody = server.token_endpoint_auth_methods_supported?.includes('client_secret_post');
     return (takesBody ? client.ClientSecretPost : client.ClientSecretBasic)(secret)(server, ...request);
   };
-  return [await client.discovery(issuer, oidc.client_id, secret, login, { execute }).catch(refuse), oidc];
+  const options = { execute, [client.customFetch]: ask };
+  return [await client.discovery(issuer, oidc.client_id, secret, login, options).catch(refuse), oidc];
 }
 
 function refuse(error: unknown): never {
-  throw new Denied(401, `The sign-in through the identity provider failed: ${messageOf(error)}.`);
+  // The library's own message is a general one, and what the provider or the network said lies beside it.
+  const { cause, error: code, error_description: description } = Object(error);
+  const said = [error, cause instanceof Error && cause, code, description].filter(Boolean).map(messageOf);
+  const why = said.map((each) => each.replace(/\.$/, '')).join(': ');
+  throw new Denied(401, `The sign-in through the identity provider failed: ${why}.`);
 }
 
 /** An address that the provider has not verified may have been typed in by anyone. */

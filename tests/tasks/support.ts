@@ -23,10 +23,10 @@ export function workflow(yaml, files = {}) {
 
 export const until = (holds) => vi.waitUntil(holds, { timeout: 20_000, interval: 25 });
 
-/** Makes a certificate for 127.0.0.1 that is its own authority, as ca.pem in the project. */
-export function certificate(home) {
+/** Makes a certificate for 127.0.0.1, or these names, that is its own authority, as ca.pem in the project. */
+export function certificate(home, subjects = 'IP:127.0.0.1') {
   const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out ca.pem -days 2';
-  const names = ['-subj', '/CN=test', '-addext', 'subjectAltName=IP:127.0.0.1'];
+  const names = ['-subj', '/CN=test', '-addext', `subjectAltName=${subjects}`];
   execFileSync('openssl', [...request.split(' '), ...names], { cwd: home.root, stdio: 'ignore' });
   return { key: readFileSync(home.path('key.pem')), cert: readFileSync(home.path('ca.pem')) };
 }

@@ -1,4 +1,4 @@
-import { type Agent, type IncomingHttpHeaders, type IncomingMessage, request as plainRequest } from 'node:http';
+import { type IncomingHttpHeaders, type IncomingMessage, request as plainRequest } from 'node:http';
 import { type RequestOptions, request as secureRequest } from 'node:https';
 import { pipeline, type Readable } from 'node:stream';
 import type { SecureContextOptions } from 'node:tls';
@@ -10,6 +10,7 @@ import { loginOf, networkFailure, parseUrl, trustOptions } from '../network.ts';
 import { optionsOf } from '../options.ts';
 import { addressOf, isWebUrl, shown } from './address.ts';
 import { httpConnector } from './connector.ts';
+import { proxyFor, sharedProxyAgent } from './proxy.ts';
 
 const MOST_REDIRECTS = 10;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
@@ -33,8 +34,8 @@ export interface HttpRequest {
   mostBytes?: number;
   /** Whom to trust, and the client's own certificate. They replace the connection's. */
   tls?: SecureContextOptions;
-  /** For going through a proxy. */
-  agentFor?(url: URL): Agent;
+  /** It replaces the environment's. */
+  proxy?: URL;
 }
 
 export interface HttpReply {
@@ -72,11 +73,14 @@ export async function sendRequest(
 
   for (let hops = 0; ; hops++) {
     const { host } = url;
-    const fail = (error: unknown): unknown => (signal.aborted ? signal.reason : networkFailure(error, host));
+    const proxy = request.proxy ?? proxyFor(url);
+    const server = proxy ? `${host} (through the proxy ${proxy.host})` : host;
+    const fail = (error: unknown): unknown => (signal.aborted ? signal.reason : networkFailure(error, server));
     const timeout = request.timeout ?? options.timeout ?? 300_000;
     const reply = await exchange(
       url,
-      { method, headers, signal, timeout, agent: request.agentFor?.(url), ...trust },
+      server,
+      { method, headers, signal, timeout, agent: sharedProxyAgent(proxy, url), ...trust },
       body,
       request.connectTimeout,
     ).catch((error: unknown) => {
@@ -148,6 +152,7 @@ function checkedHeaders(layers: (Record<string, string> | undefined)[]): Record<
 
 function exchange(
   url: URL,
+  server: string,
   options: RequestOptions,
   body: HttpRequest['body'],
   connectTimeout = options.timeout,
@@ -165,12 +170,12 @@ function exchange(
       // A server may close a kept connection just as it is used again. Node leaves it to the caller to ask once more.
       const isStale = outgoing.reusedSocket && !reply && /^(ECONNRESET|EPIPE)$/.test(codeOf(error) ?? '');
       if (isStale && !body && /^(GET|HEAD)$/.test(outgoing.method))
-        resolve(exchange(url, options, body, connectTimeout));
+        resolve(exchange(url, server, options, body, connectTimeout));
       else reject(error);
     });
     outgoing.on('timeout', () => {
-      const waited = outgoing.socket?.connecting ? connectTimeout : options.timeout;
-      const silence = `${url.host} was silent for ${formatDuration(waited ?? 0)}.`;
+      const waited = outgoing.socket?.connecting === false ? options.timeout : connectTimeout;
+      const silence = `${server} was silent for ${formatDuration(waited ?? 0)}.`;
       (reply ?? outgoing).destroy(new Failure(silence, 'If it needs longer, raise "timeout" on its connection.'));
     });
     if (body) outgoing.setHeader('content-length', Buffer.isBuffer(body) ? body.length : body.size);

@@ -1,12 +1,10 @@
-import { HttpProxyAgent } from 'http-proxy-agent';
-import { HttpsProxyAgent } from 'https-proxy-agent';
 import type { HttpRequest } from '../../connectors/http/client.ts';
 import { parseUrl } from '../../connectors/network.ts';
 import type { ServiceContext } from '../processor.ts';
 import { tlsOf } from '../services/ssl-context.ts';
 import type { TransportOptions } from './transport-options.ts';
 
-export type Transport = Pick<HttpRequest, 'tls' | 'agentFor'>;
+export type Transport = Pick<HttpRequest, 'tls' | 'proxy'>;
 
 export async function transportOf(options: TransportOptions, context: ServiceContext): Promise<Transport> {
   const tls = await tlsOf(options, context);
@@ -14,6 +12,5 @@ export async function transportOf(options: TransportOptions, context: ServiceCon
   const proxy = parseUrl(`http://${options.proxy_host}:${options.proxy_port}`, "The proxy's address");
   proxy.username = encodeURIComponent(options.proxy_username ?? '');
   proxy.password = encodeURIComponent(options.proxy_password ?? '');
-  const [plain, secure] = [new HttpProxyAgent(proxy), new HttpsProxyAgent(proxy)];
-  return { tls, agentFor: ({ protocol }) => (protocol === 'https:' ? secure : plain) };
+  return { tls, proxy };
 }

@@ -1,5 +1,6 @@
 import { S3Client, S3ServiceException } from '@aws-sdk/client-s3';
 import { BadCall, Failure, messageOf } from '../../../common/failure.ts';
+import { newProxyAgent, proxyFor } from '../../http/proxy.ts';
 import { changedMeanwhile, StorageFailure } from '../storage.ts';
 import type { S3Options } from './options.ts';
 
@@ -15,9 +16,15 @@ export function createClient(options: S3Options): S3Client {
   }
   // The SDK's notice about its own later releases would land in every run's output.
   env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+  const region = options.region || env.AWS_REGION || env.AWS_DEFAULT_REGION || 'us-east-1';
+  const service = new URL(endpoint ?? `https://bucket.s3.${encodeURIComponent(region)}.amazonaws.com`);
+  const proxy = proxyFor(service);
+  const agent = proxy && {
+    [service.protocol === 'https:' ? 'httpsAgent' : 'httpAgent']: newProxyAgent(proxy, service),
+  };
   return new S3Client({
     endpoint,
-    region: options.region || env.AWS_REGION || env.AWS_DEFAULT_REGION || 'us-east-1',
+    region,
     followRegionRedirects: !endpoint,
     forcePathStyle: options.path_style ?? endpoint !== undefined,
     credentials:
@@ -27,7 +34,9 @@ export function createClient(options: S3Options): S3Client {
     // Many compatible services refuse the newer checksums. The signature covers each body's SHA-256 anyway.
     requestChecksumCalculation: 'WHEN_REQUIRED',
     responseChecksumValidation: 'WHEN_REQUIRED',
-    requestHandler: { connectionTimeout: timeout, socketTimeout: timeout },
+    // With this header, Node writes a request's head before the agent has addressed it to the proxy.
+    ...(proxy && { expectContinueHeader: false }),
+    requestHandler: { connectionTimeout: timeout, socketTimeout: timeout, ...agent },
   });
 }
 
