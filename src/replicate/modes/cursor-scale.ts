@@ -6,6 +6,7 @@ import { type Column, describeType } from '../../connectors/types.ts';
 import { LOOKBACK_FIX } from '../mode-options.ts';
 import type { Lookback } from '../plan.ts';
 import { isMoment, isNumber, microsecondsOf, spellMicroseconds } from '../rows/values.ts';
+import { commonStart, compareRising, compareValues, textRank } from './rising-text.ts';
 
 export type Rank = bigint | number | string;
 
@@ -22,21 +23,7 @@ function latestClock(): bigint {
   return BigInt(Date.now() + Math.max(0, -new Date().getTimezoneOffset() * 60_000)) * 1000n;
 }
 
-/** Text is ranked by its bytes, as databases are asked to. */
-const textRank = (text: string): string => (/^[\0-\x7f]*$/.test(text) ? text : Buffer.from(text).toString('latin1'));
-
 const WIDEST_ZONE_GAP_MS = 26 * 60 * 60_000;
-
-/**
- * How every later value begins, where text rises in a way that its bytes do not: INV-10 follows INV-9, and 01/02/2024
- * follows 31/01/2024. A number that is padded, or is as long as a date and far from gaining a digit, rises as text.
- */
-function commonStart(text: string): string | undefined {
-  if (/^(\d\d?[-./ ](\d\d?|\p{L}{3,})|\p{L}{3,},? \d\d?,?)[-./ ]\w/u.test(text)) return undefined;
-  const counter = [...text.matchAll(/\d+/g)].at(-1);
-  if (!counter || /^0|^[1-4]\d{7}/.test(counter[0])) return text;
-  return text.slice(0, counter.index) || undefined;
-}
 
 export class CursorScale {
   readonly family: 'number' | 'moment' | 'text';
@@ -71,6 +58,13 @@ export class CursorScale {
     if (this.family === 'moment') return isEndless(text) ? undefined : microsecondsOf(text);
     if (text.length > 15 && /^-?\d+$/.test(text)) return BigInt(text);
     return isNonFinite(text) || Number.isNaN(Number(text)) ? undefined : Number(text);
+  }
+
+  /** Positive if `first` is of a later change. A value with no rank comes before all others. */
+  compare(first: string | null | undefined, second: string | null | undefined): number {
+    const [a, b] = [this.rank(first), this.rank(second)];
+    if (a === undefined || b === undefined) return Number(a !== undefined) - Number(b !== undefined);
+    return this.column.type.kind === 'text' ? compareRising(first as string, second as string) : compareValues(a, b);
   }
 
   point(text: string | undefined): Point | undefined {

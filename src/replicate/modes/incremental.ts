@@ -15,11 +15,7 @@ const MOST_COMPARED = 20_000;
 
 /** Orders rows by their cursor, and those with none first. */
 export function byCursor(scale: CursorScale, index: number): (first: Row, second: Row) => number {
-  return (first, second) => {
-    const [a, b] = [scale.rank(first[index]), scale.rank(second[index])];
-    if (a === undefined || b === undefined) return Number(a !== undefined) - Number(b !== undefined);
-    return a < b ? -1 : Number(a > b);
-  };
+  return (first, second) => scale.compare(first[index], second[index]);
 }
 
 /** Of the rows that share a key, the one with the highest cursor, unless the destination has it or a later one. */
@@ -50,15 +46,22 @@ async function news(work: Work, delivery: Delivery, spools: Spool[], mayBeStored
   return found;
 }
 
-export async function mergeDelivery(work: Work, delivery: Delivery): Promise<Step[]> {
-  const { shape, key, fresh, doubtful, holds, isAscending } = delivery;
+async function rowsToMerge(work: Work, delivery: Delivery): Promise<Spool[]> {
+  const { shape, key, scale, fresh, doubtful, holds, isAscending } = delivery;
   const isUnique = isUniqueBy(shape, key);
+  // Text that sorts after the position may yet be older than a row with the same key.
+  if (!isUnique && scale.column.type.kind === 'text')
+    return [await news(work, delivery, [...doubtful, fresh], holds !== 'nothing')];
   const areMany = doubtful.reduce((sum, { count }) => sum + count, 0) > MOST_COMPARED;
   const mergesUnseen = isUnique && (holds !== 'anything' || (areMany && work.destination.database.sql));
-  const spools = [
+  return [
     ...(mergesUnseen ? doubtful : [await news(work, delivery, doubtful, holds !== 'nothing')]),
     isUnique || isAscending ? fresh : await news(work, delivery, [fresh], false),
   ];
-  const rows = alive(rowsFrom(shape, spools), work.job.plan.deletes);
-  return [{ rows, mode: isUnique && holds !== 'anything' ? 'insert' : 'upsert', declaredKey: key }];
+}
+
+export async function mergeDelivery(work: Work, delivery: Delivery): Promise<Step[]> {
+  const { shape, key, holds } = delivery;
+  const rows = alive(rowsFrom(shape, await rowsToMerge(work, delivery)), work.job.plan.deletes);
+  return [{ rows, mode: isUniqueBy(shape, key) && holds !== 'anything' ? 'insert' : 'upsert', declaredKey: key }];
 }
