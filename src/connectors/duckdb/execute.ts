@@ -1,10 +1,16 @@
 import {
+  DuckDBArrayValue,
   DuckDBBlobValue,
   DuckDBDateValue,
+  DuckDBListValue,
+  DuckDBMapValue,
+  DuckDBStructValue,
   DuckDBTimestampMillisecondsValue,
   DuckDBTimestampSecondsValue,
   DuckDBTimestampTZValue,
   type DuckDBType,
+  DuckDBTypeId,
+  DuckDBUnionValue,
   type DuckDBValue,
   ResultReturnType,
 } from '@duckdb/node-api';
@@ -23,6 +29,30 @@ function infinityText(value: DuckDBValue): string | undefined {
   return undefined;
 }
 
+/** The value with its floats and infinities spelt as they are outside a list, a struct, a map or a union. */
+function respelt(value: DuckDBValue, type: DuckDBType): DuckDBValue {
+  if (value instanceof DuckDBListValue || value instanceof DuckDBArrayValue)
+    return 'valueType' in type ? new DuckDBListValue(value.items.map((item) => respelt(item, type.valueType))) : value;
+  if (value instanceof DuckDBStructValue && type.typeId === DuckDBTypeId.STRUCT) {
+    const entries = Object.entries(value.entries).map(([name, item]) => [name, respelt(item, type.typeForEntry(name))]);
+    return new DuckDBStructValue(Object.fromEntries(entries));
+  }
+  if (value instanceof DuckDBMapValue && type.typeId === DuckDBTypeId.MAP) {
+    return new DuckDBMapValue(
+      value.entries.map((entry) => ({
+        key: respelt(entry.key, type.keyType),
+        value: respelt(entry.value, type.valueType),
+      })),
+    );
+  }
+  if (value instanceof DuckDBUnionValue && type.typeId === DuckDBTypeId.UNION)
+    return new DuckDBUnionValue(value.tag, respelt(value.value, type.memberTypeForTag(value.tag)));
+  const bits = type.typeId === DuckDBTypeId.FLOAT ? 32 : 64;
+  const text = typeof value === 'number' ? floatText(value, bits) : infinityText(value);
+  // The driver would put a string in quotes.
+  return text === undefined ? value : ({ toString: () => text } as DuckDBValue);
+}
+
 function cellMaker(duckdbType: DuckDBType): (value: DuckDBValue) => Cell {
   const typeName = duckdbType.alias ?? duckdbType.toString();
   const type = targetOf(typeName)?.type ?? { kind: 'text' };
@@ -32,7 +62,7 @@ function cellMaker(duckdbType: DuckDBType): (value: DuckDBValue) => Cell {
     if (value === null) return null;
     if (type.kind === 'float') return { kind, text: floatText(value as number, type.bits) };
     if (value instanceof DuckDBBlobValue) return { kind, text: `\\x${Buffer.from(value.bytes).toString('hex')}` };
-    const text = infinityText(value) ?? String(value);
+    const text = String(typeof value === 'object' ? respelt(value, duckdbType) : value);
     return {
       kind,
       text: kind !== 'text' && kind !== 'json' && text.includes(' (BC)') ? `${text.replace(' (BC)', '')} BC` : text,
