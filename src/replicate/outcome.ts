@@ -23,7 +23,9 @@ export function summary({ job, tally }: Pick<Work, 'job' | 'tally'>, millisecond
   return (
     `${number(written)} ${written === 1 ? 'row' : 'rows'} in ${time}` +
     (rowsDeleted > 0 ? `, and ${number(rowsDeleted)} deleted` : '') +
-    (superseded ? ` (${number(rowsRead - written)} more gave way to a later row with the same key)` : '')
+    (superseded
+      ? ` (${number(rowsRead - written)} more gave way to a later row with the same key, or were dropped by a trigger)`
+      : '')
   );
 }
 

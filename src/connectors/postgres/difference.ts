@@ -52,9 +52,9 @@ async function isInKeyOrder(feed: Feed, key: string[]): Promise<boolean> {
 
 /**
  * Writes only the rows that differ, so that those that refer to the others are not touched, and an unchanged
- * table does not grow. `key` is unique in the stage.
+ * table does not grow. `key` is unique in the stage. Gives `count`, less the rows that a trigger or a rule dropped.
  */
-export async function applyDifference(feed: Feed, table: string, key: string[], count: number): Promise<void> {
+export async function applyDifference(feed: Feed, table: string, key: string[], count: number): Promise<number> {
   const { session, layout } = feed;
   const { stage } = stageFor(feed);
   const written = writtenColumns(layout);
@@ -71,7 +71,7 @@ export async function applyDifference(feed: Feed, table: string, key: string[], 
     FROM ${stage} s ${layout.mode === 'upsert' ? 'LEFT' : 'FULL'} JOIN ${table} t ON ${sameKey(key, 's', 't')}
     WHERE ${differs(written)}`);
   if (merges) await session.run('SET LOCAL enable_hashjoin TO DEFAULT');
-  if (changes === 0) return void (await session.run(`DROP TABLE ${CHANGES}`));
+  if (changes === 0) return session.run(`DROP TABLE ${CHANGES}`).then(() => count);
 
   // An identity column cannot be assigned to, and a whole number that matched is the same anyway.
   const updated = written.filter(({ name, existing }) => !key.includes(name) || existing?.type.kind !== 'integer');
@@ -86,7 +86,13 @@ export async function applyDifference(feed: Feed, table: string, key: string[], 
        WHERE ${isOld} AND c.${first} IS NOT NULL`,
     `INSERT INTO ${table} (${nameList(names)}) OVERRIDING SYSTEM VALUE
      SELECT ${nameList(names)} FROM ${CHANGES} WHERE ${oldKey[0]?.alias} IS NULL`,
+    `SELECT count(${first}) AS due FROM ${CHANGES}`,
     `DROP TABLE ${CHANGES}`,
   ];
-  await session.run(statements.filter(Boolean).join(';'));
+  const results = [
+    await session.interruptibly(() => session.client.query(statements.filter(Boolean).join(';'))),
+  ].flat();
+  const writes = results.filter(({ command }) => command === 'UPDATE' || command === 'INSERT');
+  const done = writes.reduce((sum, { rowCount }) => sum + (rowCount ?? 0), 0);
+  return count - Math.max(0, Number(results.at(-2)?.rows[0].due) - done);
 }

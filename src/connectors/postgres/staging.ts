@@ -88,7 +88,7 @@ export function insertStage(feed: Feed, table: string, condition = 'true'): Prom
 }
 
 /**
- * Updates, upserts or deletes. Gives the number of rows that were there. `staged` is given if each staged row can
+ * Updates, upserts or deletes. Gives the number of rows that it did so to. `staged` is given if each staged row can
  * match one row at most.
  */
 export async function applyByKey(feed: Feed, table: string, staged?: number): Promise<number> {
@@ -102,9 +102,8 @@ export async function applyByKey(feed: Feed, table: string, staged?: number): Pr
       ? `UPDATE ${table} t SET ${assignments(others, 's')} FROM ${stage} s WHERE ${matches}`
       : `SELECT FROM ${table} t JOIN ${stage} s ON ${matches}`,
   );
-  if (layout.mode === 'upsert' && matched !== staged)
-    await insertStage(feed, table, `NOT EXISTS (SELECT FROM ${table} t WHERE ${matches})`);
-  return matched;
+  if (layout.mode !== 'upsert' || matched === staged) return matched;
+  return matched + (await insertStage(feed, table, `NOT EXISTS (SELECT FROM ${table} t WHERE ${matches})`));
 }
 
 /** The first key that two staged rows share, as text. */

@@ -97,12 +97,12 @@ export async function fillExistingTable(feed: Feed, table: string, existing: Pos
     const preparations = layout.mode === 'upsert' ? [...additions, lockOutWriters] : additions;
     if (preparations.length > 0) await session.run(preparations.join(';'));
     if (layout.mode === 'insert') return insertStage(feed, table);
-    const matched = await applyByKey(
+    const applied = await applyByKey(
       feed,
       table,
       sameNames(layout.key, existing.key) && !existing.hasChildren ? count : undefined,
     );
-    return layout.mode === 'upsert' ? count : matched;
+    return layout.mode === 'upsert' ? Math.min(count, applied) : applied;
   }
   if (!needsStage && !(await keyFor())) {
     await session.run(lockOutWriters);
@@ -117,8 +117,7 @@ export async function fillExistingTable(feed: Feed, table: string, existing: Pos
   const key = await keyFor();
   if (!key) {
     await session.run(`DELETE FROM ${table}`);
-    await insertStage(feed, table);
-    return count;
+    return insertStage(feed, table);
   }
   const knownUnique = sameNames(key, layout.key) && (layout.lastWins || feed.rows.key.length > 0);
   const repeated = knownUnique ? undefined : await repeatedKey(feed, key);
@@ -127,6 +126,5 @@ export async function fillExistingTable(feed: Feed, table: string, existing: Pos
     const fix = 'Remove the duplicate from the source, or name a key: then the last row read wins.';
     throw new RowFailure(`Table "${label}": ${reason}.`, fix, { reason });
   }
-  await applyDifference(feed, table, key, count);
-  return count;
+  return applyDifference(feed, table, key, count);
 }

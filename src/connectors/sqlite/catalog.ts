@@ -94,3 +94,15 @@ export function uniqueKeys(sqlite: Sqlite, table: string): string[][] {
 export function mayFailHalfway(sqlite: Sqlite): boolean {
   return !!sqlite.prepare(`SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND sql LIKE '%raise%(%fail%,%'`).get();
 }
+
+/** What in a table's own definition can keep a row from being written. */
+export function interferenceIn(sqlite: Sqlite, table: string): Record<'isView' | 'triggers' | 'conflicts', boolean> {
+  const parts = sqlite
+    .prepare<[string], { type: string; sql: string | null }>(
+      'SELECT type, sql FROM sqlite_schema WHERE tbl_name = ? COLLATE NOCASE',
+    )
+    .all(table);
+  const has = (wanted: string) => parts.some(({ type }) => type === wanted);
+  const conflicts = parts.some(({ type, sql }) => type === 'table' && /\bCONFLICT\b/i.test(sql ?? ''));
+  return { isView: has('view'), triggers: has('trigger'), conflicts };
+}

@@ -5,7 +5,7 @@ import { Failure } from '../../common/failure.ts';
 import { quoteName } from '../../language/sql/token.ts';
 import { type ExistingTable, type Layout, sameNames, writtenColumns } from '../loading/layout.ts';
 import { assignments, nameList, sameKey } from '../loading/sql-text.ts';
-import { uniqueKeys } from './catalog.ts';
+import { interferenceIn, uniqueKeys } from './catalog.ts';
 import { isReferenced } from './references.ts';
 import type { Stored } from './values.ts';
 
@@ -32,22 +32,30 @@ export function dropKeyIndexes(sqlite: Sqlite): void {
 
 const marks = (count: number): string => `(${Array(count).fill('?').join(',')})`;
 
-function inserts(sqlite: Sqlite, table: string, names: string[], upsert = ''): RowStatements {
+type Interference = Partial<ReturnType<typeof interferenceIn>>;
+
+/**
+ * It overrules a table's own ON CONFLICT IGNORE, which would drop rows in silence. It is written only there, since it
+ * overrules the OR IGNORE and OR REPLACE in the table's triggers too.
+ */
+const orAbort = ({ conflicts }: Interference): string => (conflicts ? 'OR ABORT' : '');
+
+function inserts(sqlite: Sqlite, table: string, own: Interference, names: string[], upsert = ''): RowStatements {
   const prepare = (rows: number) => {
     const values = Array(rows).fill(marks(names.length)).join(',');
-    // OR ABORT overrules a table's own ON CONFLICT IGNORE, which would drop rows in silence.
-    return sqlite.prepare(`INSERT OR ABORT INTO ${table} (${nameList(names)}) VALUES ${values} ${upsert}`);
+    return sqlite.prepare(`INSERT ${orAbort(own)} INTO ${table} (${nameList(names)}) VALUES ${values} ${upsert}`);
   };
   const rowsAtOnce = Math.ceil(VALUES_PER_INSERT / names.length);
   const one = prepare(1);
   let many: typeof one | undefined;
+  // A trigger may drop a row with RAISE(IGNORE). What a view's triggers write is not counted at all.
+  const counted = ({ changes }: { changes: number }, rows: number) => (own.isView ? rows : changes);
   return {
     rowsAtOnce,
-    one: (row) => one.run(row) && 1,
+    one: (row) => counted(one.run(row), 1),
     many(rows) {
       many ??= prepare(rowsAtOnce);
-      many.run(...rows);
-      return rowsAtOnce;
+      return counted(many.run(...rows), rowsAtOnce);
     },
   };
 }
@@ -56,6 +64,7 @@ function byKey(sqlite: Sqlite, name: string, layout: Layout, existing: ExistingT
   const { mode, key } = layout;
   const table = quoteName(name);
   const names = writtenColumns(layout).map((column) => column.name);
+  const own: Interference = existing ? interferenceIn(sqlite, name) : {};
   const isUnique = !existing || [existing.key, ...uniqueKeys(sqlite, name)].some((one) => sameNames(one, key));
   // Setting a key makes SQLite search the tables that refer to it, and a whole number that matched is the same anyway.
   const mayDiffer = writtenColumns(layout).filter(
@@ -66,6 +75,7 @@ function byKey(sqlite: Sqlite, name: string, layout: Layout, existing: ExistingT
     return inserts(
       sqlite,
       table,
+      own,
       names,
       `ON CONFLICT (${nameList(key)}) DO UPDATE SET ${assignments(set, 'excluded')}`,
     );
@@ -75,13 +85,16 @@ function byKey(sqlite: Sqlite, name: string, layout: Layout, existing: ExistingT
     sqlite.exec(`CREATE INDEX IF NOT EXISTS ${index} ON ${table} (${nameList(key)})`);
   }
   const bound = (columns: string[], separator: string) => columns.map((one) => `${quoteName(one)} = ?`).join(separator);
-  const change = mode === 'delete' ? `DELETE FROM ${table}` : `UPDATE OR ABORT ${table} SET ${bound(set, ', ')}`;
+  const change = mode === 'delete' ? `DELETE FROM ${table}` : `UPDATE ${orAbort(own)} ${table} SET ${bound(set, ', ')}`;
   const statement = sqlite.prepare(`${change} WHERE ${bound(key, ' AND ')}`);
   const indexes = [...set, ...key].map((column) => names.indexOf(column));
   const changed = (row: Values) => statement.run(indexes.map((index) => row[index])).changes;
   if (mode === 'update' || mode === 'delete') return { rowsAtOnce: 1, one: changed };
-  const insert = inserts(sqlite, table, names);
-  return { rowsAtOnce: 1, one: (row) => (changed(row) > 0 ? 1 : insert.one(row)) };
+  const insert = inserts(sqlite, table, own, names);
+  // A row whose update a trigger has dropped is still there.
+  const find = own.triggers ? sqlite.prepare(`SELECT 1 FROM ${table} WHERE ${bound(key, ' AND ')}`) : undefined;
+  const isThere = (row: Values) => find?.get(indexes.slice(set.length).map((index) => row[index]));
+  return { rowsAtOnce: 1, one: (row) => (changed(row) > 0 ? 1 : isThere(row) ? 0 : insert.one(row)) };
 }
 
 /** Replaces the rows without emptying the table, which would cascade into the rows that refer to them. */
@@ -124,5 +137,5 @@ export function rowStatements(
   }
   if (lastWins || (existing && mode !== 'replace' && mode !== 'insert')) return byKey(sqlite, name, layout, existing);
   const names = writtenColumns(layout).map((column) => column.name);
-  return inserts(sqlite, table, names);
+  return inserts(sqlite, table, existing ? interferenceIn(sqlite, name) : {}, names);
 }
