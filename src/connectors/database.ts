@@ -160,9 +160,14 @@ export interface Transaction {
   sql?: SqlAccess;
   /** Fails now for what would fail the commit, such as a deferred constraint. For use before another one commits. */
   check(): Promise<void>;
-  /** The local files that the commit will put in place, each with the `versionOf` that it will then have. */
-  files?(): [path: string, version: string][];
+  /** What `Database.hasCommitted` will go by. It is asked after the last load. Files commit one table at a time. */
+  mark?(table?: TableName): Promise<Mark | undefined>;
+  /** Where a commit makes the loads again if another writer came first: `check` is called before, and may throw. */
+  beforeRedo?(check: () => Promise<void>): void;
 }
+
+/** Plain data that only its connector reads. It holds no secret. */
+export type Mark = Record<string, string>;
 
 /** A value of a result, as its wire text. Each has a kind, because SQLite's columns have none. */
 export type Cell = { kind: LogicalType['kind']; text: string } | null;
@@ -229,6 +234,8 @@ export interface Database {
    * `only` promises that the work is that one load, which may allow a faster way.
    */
   transaction<T>(work: (transaction: Transaction) => Promise<T>, only?: Load): Promise<T>;
+  /** Of a transaction whose end was not seen. Undefined if it can no longer be told. */
+  hasCommitted?(mark: Mark): Promise<boolean | undefined>;
   sql?: SqlAccess;
   changes?: ChangeLog;
   drafts?: Drafts;

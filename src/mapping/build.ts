@@ -46,6 +46,7 @@ export interface Built {
 
 export async function buildSteps(mapping: Mapping, pipeline: Pipeline, shown?: Omit<Link, 'alias'>): Promise<Built> {
   const { live, problems } = pipeline;
+  const deliveries = live?.deliveries;
   const plans = mapping.steps.map((plan) => ({
     ...plan,
     options: live ? live.values.fill(plan.options) : plan.options,
@@ -76,13 +77,20 @@ export async function buildSteps(mapping: Mapping, pipeline: Pipeline, shown?: O
         // Rows that several steps read are computed once, and so each bad one is rejected once.
         const isLong = count > 0 && relation.order.length > LONGEST_ORDER;
         const isKept = count > 1 || relation.depth > DEEPEST || isLong;
-        outputs.set(
-          key,
-          isKept ? await step.store(relation, isLong) : count === 0 ? await step.settle(relation) : relation,
-        );
+        const output = isKept
+          ? await step.store(relation, isLong)
+          : count === 0
+            ? await step.settle(relation)
+            : relation;
+        outputs.set(key, output);
+        if (count > 1 || (count > 0 && built instanceof Map)) await pipeline.watch(name, output, group);
       }
     };
-    await (live ? inStep(name, build) : build()).catch((error: unknown) => {
+    const run = async () => {
+      await (deliveries ? deliveries.ledger.build(name, build) : build());
+      if (kind?.commits?.(options)) await deliveries?.commit(false);
+    };
+    await (live ? inStep(name, run) : build()).catch((error: unknown) => {
       if (live || !(error instanceof Failure) || error instanceof DefinitionError) throw error;
       problems.error(plan.at, error.problem, error.fix ?? '');
     });

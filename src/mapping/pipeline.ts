@@ -6,6 +6,7 @@ import type { Problems } from '../definition/problems.ts';
 import type { Context } from '../language/expression/declaration.ts';
 import { ABORT_MARK } from '../language/expression/sql/index.ts';
 import { quoteText } from '../language/sql/literal.ts';
+import type { Deliveries } from './commits/deliveries.ts';
 import type { Settings } from './definition/settings.ts';
 import { StepFailure } from './failure.ts';
 import type { Routine } from './lookups/routine.ts';
@@ -15,7 +16,6 @@ import { type PendingError, placeOrder, type Relation, selectInOrder, UNREAD } f
 import type { Procedure } from './rows/calls.ts';
 import type { Surroundings } from './surroundings.ts';
 import { Tally } from './tally.ts';
-import type { Deliveries } from './targets/deliveries.ts';
 import type { MappingValues } from './values.ts';
 
 /** What exists only when a mapping runs, and not when it is checked. */
@@ -90,6 +90,11 @@ export class Pipeline {
       session.select<{ n: string[] }>(`SELECT [${counts}] AS n FROM ${from}`),
     );
     return counts.map((_, index) => Number(result?.[0]?.n[index] ?? 0));
+  }
+
+  /** See `Ledger.watch`. */
+  async watch(step: string, relation: Relation, group = ''): Promise<void> {
+    await this.whenLive(async ({ deliveries, session }) => deliveries?.ledger.watch(step, group, relation, session));
   }
 
   log(step: string, text: string): void {

@@ -1,6 +1,6 @@
 // The reject file, and the limit on rejected rows.
 
-import { appendFile, mkdir, writeFile } from 'node:fs/promises';
+import { appendFile, mkdir, stat, truncate, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { WireWriter } from '../connectors/formats/wire.ts';
 import { dataPath } from '../connectors/local/project-path.ts';
@@ -22,6 +22,10 @@ export interface Reject {
 }
 
 export class Rejects {
+  /** The size of the file. */
+  bytes = 0;
+  /** Set while a step gives the rejects that an earlier attempt has written. */
+  areWritten = false;
   private isStarted = false;
 
   /** With no `file`, rejects are only counted. */
@@ -64,12 +68,24 @@ export class Rejects {
     const path = dataPath(this.surroundings.root, this.file);
     await mkdir(dirname(path), { recursive: true });
     await writeFile(path, REJECTS_HEADER);
+    this.bytes = REJECTS_HEADER.length;
+  }
+
+  /** Keeps what an earlier attempt had written when it last committed, if that is on this machine. */
+  async goOnFrom(bytes: number): Promise<void> {
+    if (this.file === undefined || bytes <= REJECTS_HEADER.length) return;
+    const path = dataPath(this.surroundings.root, this.file);
+    this.tally.rejectFile = this.surroundings.mask(this.file);
+    if (((await stat(path).catch(() => undefined))?.size ?? 0) < bytes) return;
+    await truncate(path, bytes);
+    [this.isStarted, this.bytes] = [true, bytes];
   }
 
   private async write(bytes: Buffer): Promise<void> {
-    if (this.file === undefined || bytes.length === 0) return;
+    if (this.file === undefined || bytes.length === 0 || this.areWritten) return;
     await this.start();
     this.tally.rejectFile = this.surroundings.mask(this.file);
     await appendFile(dataPath(this.surroundings.root, this.file), bytes);
+    this.bytes += bytes.length;
   }
 }

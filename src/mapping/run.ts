@@ -9,13 +9,16 @@ import { withScratch } from '../connectors/scratch.ts';
 import { Problems } from '../definition/problems.ts';
 import type { Value } from '../language/value.ts';
 import { buildSteps } from './build.ts';
-import { type Mapping, neededBy } from './definition/mapping.ts';
+import { Deliveries } from './commits/deliveries.ts';
+import { Ledger } from './commits/ledger.ts';
+import type { Attempts, Ending } from './commits/note.ts';
+import { recover } from './commits/recovery.ts';
+import { type Mapping, withNeeded } from './definition/mapping.ts';
 import { type Live, Pipeline } from './pipeline.ts';
 import { Rejects } from './rejects.ts';
 import { selectInOrder } from './relation.ts';
-import type { Attempts, CommitNote, Surroundings } from './surroundings.ts';
+import type { Surroundings } from './surroundings.ts';
 import { Tally } from './tally.ts';
-import { Deliveries } from './targets/deliveries.ts';
 import { MappingValues } from './values.ts';
 
 function errorLimit(written = '0'): number {
@@ -67,49 +70,42 @@ export async function runMapping<Result>(
 ): Promise<Result> {
   const { memory, log } = surroundings;
   const variables = [...mapping.declarations].filter(([, { persistent }]) => persistent).map(([key]) => key);
-  const values = new MappingValues(
-    mapping,
-    surroundings,
-    passed,
-    variables.length > 0 ? await memory.readVariables() : undefined,
-  );
-  values.startAll();
-  const settings = values.fill(mapping.settings);
-  const rejects = new Rejects(settings.reject_file ?? rejectFile, errorLimit(settings.max_errors), tally, surroundings);
-  const deliveries = new Deliveries(surroundings);
-  const { earlier } = attempts;
-  // What has been committed was made with the values of that attempt, which therefore stand.
-  const noteOf = (files: CommitNote['files']): CommitNote =>
-    earlier && deliveries.followsCommit
-      ? { ...earlier, files }
-      : { isDone: false, values: [...values.final()], counts: { ...tally }, files };
+  const saved = variables.length > 0 ? await memory.readVariables() : undefined;
+  const valuesAt = (startedAt?: number) => new MappingValues(mapping, surroundings, passed, saved, startedAt);
 
-  async function work(pipeline: Pipeline): Promise<CommitNote> {
-    if (settings.reject_file !== undefined) await rejects.start();
-    await buildSteps(mapping, pipeline);
-    pipeline.problems.throwErrors();
-    conclude(values.final());
-    const note = (files: CommitNote['files']) => attempts.leave(noteOf(files));
-    await deliveries.commit({ task: attempts.task, earlier: earlier?.files, note });
-    return { ...noteOf({}), isDone: true };
+  async function work(): Promise<Ending> {
+    const recovered = await recover(mapping, attempts, valuesAt(attempts.earlier?.startedAt), surroundings);
+    const values = valuesAt(recovered.note?.startedAt);
+    values.startAll();
+    const settings = values.fill(mapping.settings);
+    const limit = errorLimit(settings.max_errors);
+    const rejects = new Rejects(settings.reject_file ?? rejectFile, limit, tally, surroundings);
+    const ledger = new Ledger(attempts, recovered, values, rejects, surroundings);
+    const deliveries = new Deliveries(ledger, tally, surroundings);
+    await withPipeline(settings, { surroundings, values, rejects, deliveries }, async (pipeline) => {
+      await rejects.goOnFrom(recovered.note?.rejectBytes ?? 0);
+      if (settings.reject_file !== undefined) await rejects.start();
+      await buildSteps(mapping, pipeline);
+      pipeline.problems.throwErrors();
+      conclude(values.final());
+      await deliveries.commit(true);
+    }).finally(() => deliveries.discard());
+    const ending = { values: [...values.final()], counts: tally.counts, rejectFile: tally.rejectFile };
+    // Once they are saved, another attempt would start from them.
+    if (variables.length > 0) await ledger.leave(ending);
+    return ending;
   }
 
-  try {
-    const note = earlier?.isDone
-      ? earlier
-      : await withPipeline(settings, { surroundings, values, rejects, deliveries }, work);
-    Object.assign(tally, note.counts);
-    if (variables.length > 0) {
-      // Once they are saved, another attempt would start from them.
-      await attempts.leave(note);
-      await memory.saveVariables(new Map(note.values.filter(([key]) => variables.includes(key))));
-    }
-    log(`Rows: ${tally.read} read, ${tally.written} written, ${tally.filtered} filtered, ${tally.rejected} rejected.`);
-    if (tally.rejected > 0) log(`The rejected rows are in ${rejects.file}.`);
-    return conclude(new Map(note.values));
-  } finally {
-    deliveries.discard();
+  const earlier = attempts.earlier?.ending;
+  if (earlier) {
+    tally.add(earlier.counts);
+    tally.rejectFile = earlier.rejectFile;
   }
+  const { values } = earlier ?? (await work());
+  if (variables.length > 0) await memory.saveVariables(new Map(values.filter(([key]) => variables.includes(key))));
+  log(`Rows: ${tally.read} read, ${tally.written} written, ${tally.filtered} filtered, ${tally.rejected} rejected.`);
+  if (tally.rejected > 0) log(`The rejected rows are in ${tally.rejectFile}.`);
+  return conclude(new Map(values));
 }
 
 /** Gives a step's first rows, and the number of rows rejected on the way. It changes nothing. */
@@ -136,10 +132,7 @@ export async function previewMapping(
       ),
     );
   }
-  const needed = new Set([shown.step.toLowerCase()]);
-  for (const step of mapping.steps.toReversed()) {
-    if (needed.has(step.name.toLowerCase())) for (const name of neededBy(step)) needed.add(name);
-  }
+  const needed = withNeeded(mapping.steps, (key) => key === shown.step.toLowerCase());
   const part = { ...mapping, steps: mapping.steps.filter(({ name }) => needed.has(name.toLowerCase())) };
   const values = new MappingValues(part, surroundings, undefined, await surroundings.memory.readVariables());
   const rejects = new Rejects(undefined, Infinity, new Tally(), surroundings);

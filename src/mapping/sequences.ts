@@ -52,8 +52,12 @@ async function reserve(options: SequenceOptions, count: number, index: string, s
       'Raise "end", or set "cycle".',
     );
   };
+  // Rows that an earlier attempt has committed in one place must get the same numbers in the others.
+  const record = live.deliveries?.ledger.recordOf(step.name) ?? {};
   if (reset) next(undefined);
+  else if (record.numbers?.[1] === count) next(BigInt(record.numbers[0]));
   else await live.surroundings.memory.advance(name, next);
+  record.numbers = [String(first), count];
   const straight = `${first} + (${index}) * ${increment}`;
   if (BigInt(count) <= room) return straight;
   return `CASE WHEN ${index} < ${room} THEN ${straight} ELSE ${again} + ((${index} - ${room}) % ${period}) * ${increment} END`;

@@ -25,6 +25,8 @@ export interface StepSpec<Options = unknown> {
   naming?(options: Options): unknown;
   /** Whether it does something, even if no step reads from it. */
   isEnd?: boolean;
+  /** Whether all that has been written so far commits after it. */
+  commits?(options: Options): boolean;
 }
 
 export interface StepKind<Options = unknown> extends StepSpec<Options> {

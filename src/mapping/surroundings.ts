@@ -3,7 +3,6 @@ import type { ConnectionSettings, WorkContext } from '../connectors/connector.ts
 import type { Reference } from '../language/expression/index.ts';
 import type { Syntax, Template } from '../language/template.ts';
 import type { Value } from '../language/value.ts';
-import type { Tally } from './tally.ts';
 
 /** Values come with their secrets revealed. */
 export interface Outside {
@@ -13,25 +12,6 @@ export interface Outside {
   /** A name that the mapping does not declare. It throws if there is no value. */
   read(reference: Reference): Value;
   template(text: string, syntax: Syntax): Template;
-}
-
-/** What an attempt leaves for the next, should it be cut off between its first commit and its end. */
-export interface CommitNote {
-  /** Whether every target has been written. */
-  isDone: boolean;
-  /** The parameters and variables as the session leaves them. */
-  values: [name: string, value: Value][];
-  counts: Pick<Tally, 'read' | 'filtered' | 'written' | 'rejectedBy' | 'rejectFile'>;
-  /** By destination: the files that it puts in place, and the version that each then has. */
-  files: Record<string, [path: string, version: string][]>;
-}
-
-export interface Attempts {
-  /** Names the session, the same in every run. */
-  task: string;
-  earlier: CommitNote | undefined;
-  /** Resolves once it is on disk. */
-  leave(note: CommitNote): Promise<void>;
 }
 
 /** What is kept between runs. */

@@ -13,7 +13,6 @@ import type { Declaration, Mapping } from './definition/mapping.ts';
 import type { Outside } from './surroundings.ts';
 
 export class MappingValues {
-  readonly startedAt = Date.now();
   private readonly started = new Map<string, Value | 'starting'>();
   private readonly cells = new Map<Declaration, { current: Native }>();
 
@@ -23,6 +22,7 @@ export class MappingValues {
     private readonly outside: Outside,
     private readonly passed: Map<string, Value> = new Map(),
     private readonly saved: Map<string, Value> = new Map(),
+    readonly startedAt = Date.now(),
   ) {}
 
   /** So that a missing or wrong value shows before any data is touched. */
@@ -71,6 +71,22 @@ export class MappingValues {
     const cell = this.cells.get(declaration) ?? { current: nativeOf(this.start(declaration), this.outside.timeZone) };
     this.cells.set(declaration, cell);
     return cell;
+  }
+
+  /** The variables that have been set so far, by name in lower case. */
+  changed(): Map<string, Value> {
+    const stored = (declaration: Declaration, current: Native) =>
+      storedValue(current, typeOfValue(this.start(declaration).type), this.outside.timeZone);
+    const set = [...this.mapping.declarations].flatMap(([key, declaration]): [string, Value][] => {
+      const current = this.cells.get(declaration)?.current ?? null;
+      return current === null ? [] : [[key, stored(declaration, current)]];
+    });
+    return new Map(set);
+  }
+
+  restore(changed: [name: string, value: Value][]): void {
+    for (const [name, value] of changed)
+      if (this.mapping.declarations.has(name)) this.cell(name).current = nativeOf(value, this.outside.timeZone);
   }
 
   /** Each parameter and variable as the session leaves it, by name in lower case. */

@@ -5,7 +5,8 @@ import { codePath } from '../connectors/local/project-path.ts';
 import { valuesFor } from '../language/parameter-file.ts';
 import { isServiceVariable } from '../language/parameters.ts';
 import type { Value } from '../language/value.ts';
-import type { Attempts, CommitNote, Memory } from '../mapping/surroundings.ts';
+import { type Attempts, type CommitNote, withValues } from '../mapping/commits/note.ts';
+import type { Memory } from '../mapping/surroundings.ts';
 import type { SessionPorts, TaskContext } from '../tasks/task.ts';
 import type { Node } from '../workflow/node.ts';
 import {
@@ -18,6 +19,7 @@ import {
   workflowPlace,
 } from '../workflow/parameters.ts';
 import type { Scope } from '../workflow/scope.ts';
+import type { Checkpoint } from '../workflow/state.ts';
 import { assignment } from '../workflow/variables.ts';
 import { type RecordedFile, readParameterFile } from './parameter-files.ts';
 import type { Workspace } from './workspace.ts';
@@ -25,7 +27,7 @@ import type { Workspace } from './workspace.ts';
 type FileValues = ReturnType<typeof valuesFor>;
 
 /** What a session keeps between attempts: its parameter file, if it has one, and how far it came in committing. */
-type Kept = Partial<RecordedFile> & { commit?: CommitNote };
+type Kept = Partial<RecordedFile> & Checkpoint & { commit?: CommitNote };
 
 const fileIn = (kept: unknown): RecordedFile | undefined =>
   (kept as Kept)?.content ? (kept as RecordedFile) : undefined;
@@ -126,17 +128,13 @@ function memoryOf(workspace: Workspace, { run, path }: TaskContext): Memory {
 }
 
 function attemptsOf({ secrets }: Workspace, context: TaskContext, file: RecordedFile | undefined): Attempts {
-  const { run, path, kept } = context;
-  const withValues = (note: CommitNote, change: (value: Value) => Value): CommitNote => ({
-    ...note,
-    values: note.values.map(([name, value]) => [name, change(value)]),
-  });
-  const earlier = (kept as Kept | undefined)?.commit;
+  const earlier = (context.kept as Kept | undefined)?.commit;
   return {
-    task: JSON.stringify([run.environment, run.workflow, path]),
     earlier: earlier && withValues(earlier, secrets.reveal),
-    leave: (note) =>
-      context.keep({ ...file, commit: withValues(note, (value) => secrets.conceal(value)) } satisfies Kept),
+    leave({ hadEffect, ...note }) {
+      const commit = withValues(note, (value) => secrets.conceal(value));
+      return context.keep({ ...file, commit, hadEffect } satisfies Kept);
+    },
   };
 }
 

@@ -41,6 +41,7 @@ export const sessionTask = defineTask({
   options: z.union([text.transform((mapping): SessionOptions => ({ mapping })), longForm]),
   example: { mapping: 'm_totals', with: { min_total: '$$threshold' }, max_errors: 10 },
   movesData: true,
+  isRepeatable: true,
   mapping: ({ mapping }) => mapping,
   check(options, checker) {
     for (const [name, formula] of Object.entries(options.with ?? {})) checker.formula(['with', name], formula);

@@ -11,7 +11,7 @@ import type { Node } from './node.ts';
 import { abandonInner, resetForAnotherTry } from './recovery.ts';
 import { roundEnded } from './rounds.ts';
 import { releasePlace, requestPlace } from './slots.ts';
-import { endedBadly, hasEnded, type Outcome } from './state.ts';
+import { endedBadly, hadEffect, hasEnded, type Outcome } from './state.ts';
 import { previousStatus } from './task-variables.ts';
 import { keepPersistent, startRootVariables } from './variables.ts';
 
@@ -34,9 +34,12 @@ export function launch(node: Node): void {
 /** A task that brings its host down must not go round for ever. */
 const MOST_INTERRUPTIONS = 10;
 
-function mayRepeat({ plan, state }: Node): boolean {
+const isRepeatable = ({ plan, state }: Node): boolean => plan.isRepeatable === true && !hadEffect(state.checkpoint);
+
+function mayRepeat(node: Node): boolean {
+  const { plan, state } = node;
   const cutOff = state.attempts.filter(({ error }) => error === INTERRUPTED).length + 1;
-  const isSafe = plan.isRepeatable === true && cutOff <= MOST_INTERRUPTIONS;
+  const isSafe = isRepeatable(node) && cutOff <= MOST_INTERRUPTIONS;
   return isSafe || (state.failures ?? 0) + cutOff < (plan.retry?.attempts ?? 1);
 }
 
@@ -47,7 +50,7 @@ export function begin(node: Node, isUnattended = node.run.isUnattended): void {
   if (!state.outcome && plan.timeout !== undefined) node.deadline = run.now + plan.timeout;
   if (state.working && state.phase === 'body' && isUnattended && !mayRepeat(node)) {
     state.failures = plan.retry?.attempts;
-    const error = plan.isRepeatable
+    const error = isRepeatable(node)
       ? `It was interrupted more than ${MOST_INTERRUPTIONS} times. See whether it runs its process out of memory.`
       : `${INTERRUPTED} It may have taken effect, so only "retry" or a resume repeats it.`;
     fail(node, { status: 'FAILED', error });

@@ -168,3 +168,11 @@ export function replaceState(state: TaskState, latest: TaskState): void {
   for (const key of Object.keys(state)) Reflect.deleteProperty(state, key);
   Object.assign(state, latest);
 }
+
+/** What the engine reads of a task's note. */
+export interface Checkpoint {
+  /** Work of a repeatable kind says so before it does something that is not safe to repeat. */
+  hadEffect?: boolean;
+}
+
+export const hadEffect = (note: unknown): boolean => (note as Checkpoint | undefined)?.hadEffect === true;

@@ -63,7 +63,7 @@ describe.each(SERVERS)('%s', (kind) => {
     let hasRows = false;
     const isLastCommit = (_, request) => hasRows && request.includes('COMMIT');
     const notice = (request) => {
-      hasRows ||= request.includes('session ');
+      hasRows ||= request.includes('receipt ');
     };
     const url = onPort(server.url, await relay(new URL(server.url).port, onceWhen(isLastCommit, false), notice));
     const made = mappingProject(

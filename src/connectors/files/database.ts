@@ -136,6 +136,7 @@ export async function openTables(
     listTables,
     rowsOf: (table) => reader.rowsOf(table),
     transaction: (work) => folder.transaction(locate, work).finally(() => reader.forget()),
+    hasCommitted: folder.hasCommitted,
     close: async () => scratch.remove(),
   };
 }

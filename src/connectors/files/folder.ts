@@ -4,17 +4,18 @@ import { basename, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Failure } from '../../common/failure.ts';
 import type { WorkContext } from '../connector.ts';
-import type { Load, Transaction } from '../database.ts';
+import type { Database, Load, Transaction } from '../database.ts';
 import { filesInZip } from '../formats/compression/codecs.ts';
 import type { Scratch } from '../scratch.ts';
 import { inFolder } from '../storage/storage.ts';
 import type { FileFormat } from './formats.ts';
+import { isPublished } from './publish.ts';
 import { fileTransaction } from './transaction.ts';
 
 export type Locate = (load: Load) => Promise<{ name: string; format: FileFormat }>;
 
 /** Names are relative to the folder, with `/`. */
-export interface Folder {
+export interface Folder extends Pick<Database, 'hasCommitted'> {
   /** What messages call it. */
   label: string;
   /** Its files, and those of each folder below it that `enters` accepts. */
@@ -46,6 +47,7 @@ export function localFolder(root: string, context: WorkContext): Folder {
     list: async (enters) => (existsSync(root) ? list('', enters) : []),
     fetch: async (name) => join(root, name),
     transaction: (locate, work) => loadsInto((name) => join(root, name), locate, context, work),
+    hasCommitted: async (mark) => isPublished(mark),
   };
 }
 

@@ -1,11 +1,26 @@
 import { existsSync, renameSync, statSync } from 'node:fs';
 import { chmod, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import type { Mark } from '../database.ts';
 
 /** Changes whenever the file is replaced or written to. */
 export function versionOf(path: string): string {
   const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
   return stats ? `${stats.ino} ${stats.size} ${stats.mtimeNs}` : 'absent';
+}
+
+/** A draft keeps its version when it is put in place. */
+export const markOf = (draft: string, path: string): Mark => ({
+  path,
+  draft,
+  before: versionOf(path),
+  after: versionOf(draft),
+});
+
+/** Undefined if someone else has written the file since. */
+export function isPublished({ path = '', before, after }: Mark): boolean | undefined {
+  const version = versionOf(path);
+  return version === after || (version === before ? false : undefined);
 }
 
 async function sync(path: string, mode: 'r' | 'r+'): Promise<void> {

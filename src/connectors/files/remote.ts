@@ -4,7 +4,7 @@ import { posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Failure } from '../../common/failure.ts';
 import type { WorkContext } from '../connector.ts';
-import type { Database, Load, Opening, Transaction } from '../database.ts';
+import type { Database, Load, Mark, Opening, Transaction } from '../database.ts';
 import { Scratch, withScratch } from '../scratch.ts';
 import {
   changedMeanwhile,
@@ -21,6 +21,7 @@ import { openTables } from './database.ts';
 import { type Folder, type Locate, loadsInto, pathNamed } from './folder.ts';
 import { type FileFormat, isTableFile } from './formats.ts';
 import { splitPattern } from './patterns.ts';
+import { isUploaded, uploadMark } from './upload-marks.ts';
 
 const MOST_ATTEMPTS = 20;
 const LONGEST_UPLOAD_MS = 24 * 60 * 60 * 1000;
@@ -68,6 +69,11 @@ class Upload {
     }
   }
 
+  /** @param draft The local file that is about to be sent. */
+  mark(draft: string): Promise<Mark> {
+    return uploadMark(draft, this.path, this.basis);
+  }
+
   async stage(): Promise<void> {
     if (!this.copy || !existsSync(this.copy)) return;
     await this.storage.makeFolder(posix.dirname(this.path));
@@ -76,7 +82,7 @@ class Upload {
   }
 
   /** If someone else has changed the file meanwhile, the loads are made again on top of that. */
-  async publish(locate: Locate, context: WorkContext): Promise<void> {
+  async publish(locate: Locate, context: WorkContext, beforeRedo?: () => Promise<void>): Promise<void> {
     for (let attempt = 1; ; attempt++) {
       try {
         const published = publications.get(this.url);
@@ -88,6 +94,7 @@ class Upload {
       } catch (error) {
         if (reasonOf(error) !== 'conflict' || attempt === MOST_ATTEMPTS) throw error;
       }
+      await beforeRedo?.();
       await this.draft?.discard();
       [this.draft, this.copy] = [undefined, undefined];
       await loadsInto(
@@ -127,11 +134,25 @@ function remoteFolder(storage: Storage, root: string, scratch: Scratch, opening:
         upload.loads.push(load);
         return upload.localCopy(load, format);
       }
+      let redoCheck: (() => Promise<void>) | undefined;
+      const remote = (local: Transaction): Transaction => ({
+        ...local,
+        async mark(table) {
+          const draft = (await local.mark?.(table))?.draft;
+          const upload = [...uploads.values()].find(({ loads }) =>
+            loads.some((load) => load.table.name === table?.name),
+          );
+          return draft === undefined ? undefined : upload?.mark(draft);
+        },
+        beforeRedo(check) {
+          redoCheck = check;
+        },
+      });
       try {
-        const result = await loadsInto(pathOf, locate, context, work);
+        const result = await loadsInto(pathOf, locate, context, (local) => work(remote(local)));
         for (const upload of uploads.values()) await upload.stage();
         for (const upload of uploads.values()) {
-          await takeTurn(`write ${upload.url}`, context.signal, () => upload.publish(locate, context));
+          await takeTurn(`write ${upload.url}`, context.signal, () => upload.publish(locate, context, redoCheck));
         }
         return result;
       } finally {
@@ -154,6 +175,7 @@ function remoteFolder(storage: Storage, root: string, scratch: Scratch, opening:
       return copy;
     },
     transaction,
+    hasCommitted: (mark) => isUploaded(mark, storage),
   };
 }
 

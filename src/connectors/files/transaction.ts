@@ -2,19 +2,19 @@
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { dirname, extname } from 'node:path';
 import type { WorkContext } from '../connector.ts';
-import type { Load, Transaction } from '../database.ts';
+import type { Load, Mark, Transaction } from '../database.ts';
 import { applyLoad } from '../loading/apply.ts';
 import type { Write, Writer } from '../loading/writer.ts';
 import { Scratch } from '../scratch.ts';
 import { takeTurn } from '../turns.ts';
 import type { FileFormat } from './formats.ts';
-import { publish, versionOf } from './publish.ts';
+import { markOf, publish, versionOf } from './publish.ts';
 import { type FileState, planFile, writeFile } from './write.ts';
 
 class Draft implements Writer {
   readonly scratch: Scratch;
   private readonly loads: Load[] = [];
-  latest?: string;
+  private latest?: string;
   /** The version of the file that the draft was made from, unless it replaces whatever is there. */
   private basis?: string;
 
@@ -43,11 +43,16 @@ class Draft implements Writer {
     return count;
   }
 
+  mark(): Mark | undefined {
+    return this.latest === undefined ? undefined : markOf(this.latest, this.path);
+  }
+
   /** If someone else has changed the file meanwhile, the loads are made again on top of that. */
-  publish(): Promise<void> {
+  publish(beforeRedo?: () => Promise<void>): Promise<void> {
     return takeTurn(`write ${this.path}`, this.context.kill, async () => {
       const isCurrent = () => this.basis === undefined || this.basis === versionOf(this.path);
       while (this.latest && !(await publish(this.latest, this.path, isCurrent))) {
+        await beforeRedo?.();
         [this.latest, this.basis] = [undefined, undefined];
         for (const load of this.loads) await applyLoad(this, { ...load, onReject: load.onReject && (() => {}) });
       }
@@ -66,6 +71,8 @@ export async function fileTransaction<T>(
   work: (transaction: Transaction) => Promise<T>,
 ): Promise<T> {
   const drafts = new Map<string, Draft>();
+  const byTable = new Map<string | undefined, Draft>();
+  let redoCheck: (() => Promise<void>) | undefined;
 
   async function load(load: Load): Promise<number> {
     const { path: named, format } = await locate(load);
@@ -73,16 +80,21 @@ export async function fileTransaction<T>(
     const path = existsSync(named) ? realpathSync(named) : named;
     const draft = drafts.get(path) ?? new Draft(path, format, context);
     drafts.set(path, draft);
+    byTable.set(load.table.name, draft);
     return draft.load(load);
   }
 
-  const files = (): [string, string][] =>
-    [...drafts].flatMap(([path, { latest }]) => (latest ? [[path, versionOf(latest)] as [string, string]] : []));
-
   try {
-    const result = await work({ load, files, check: async () => {} });
+    const result = await work({
+      load,
+      check: async () => {},
+      mark: async (table) => byTable.get(table?.name)?.mark(),
+      beforeRedo(check) {
+        redoCheck = check;
+      },
+    });
     context.signal.throwIfAborted();
-    for (const draft of drafts.values()) await draft.publish();
+    for (const draft of drafts.values()) await draft.publish(redoCheck);
     return result;
   } finally {
     for (const draft of drafts.values()) draft.scratch.remove();

@@ -6,6 +6,7 @@ import { postgresDrafts } from './drafts.ts';
 import { rethrow } from './errors.ts';
 import { executePostgres } from './execute.ts';
 import { postgresChanges } from './log/change-log.ts';
+import { hasCommitted } from './marks.ts';
 import { checkWritable } from './privileges.ts';
 import { postgresQueryRows, postgresRows } from './read.ts';
 import { PostgresSession } from './session.ts';
@@ -86,6 +87,7 @@ export async function openPostgres(opening: Opening<PostgresOptions>): Promise<D
     checkWritable: (table) => checkWritable(session, table).catch(rethrow),
     rowsOfQuery: (query, label) => postgresQueryRows(forQuery, query, label),
     transaction: async (work) => postgresTransaction(await forTransit(), work),
+    hasCommitted: (mark) => hasCommitted(session, mark).catch(rethrow),
     sql: {
       dialect: 'postgres',
       async withSession(work) {

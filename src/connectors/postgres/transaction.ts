@@ -10,6 +10,7 @@ import { describeTable, type PostgresColumn, type PostgresTable } from './catalo
 import { loadDraft } from './drafts.ts';
 import { explain, rethrow } from './errors.ts';
 import { executePostgres } from './execute.ts';
+import { markTransaction } from './marks.ts';
 import { NAMING, storedTable, turnOf } from './naming.ts';
 import { type PostgresSession, TRANSIT_SETTINGS } from './session.ts';
 import { widenTable } from './widen.ts';
@@ -118,6 +119,10 @@ export async function postgresTransaction<T>(
         await enter(FOR_STATEMENTS).catch(rethrow);
         return executePostgres(session, statement, receive).catch(rethrow);
       }),
+      mark: () =>
+        enter(settings ?? FOR_STATEMENTS)
+          .then(() => markTransaction(session))
+          .catch(rethrow),
       check: async () => void (settings && (await session.run('SET CONSTRAINTS ALL IMMEDIATE').catch(atTheEnd))),
     });
     if (settings) await session.commit().catch(atTheEnd);

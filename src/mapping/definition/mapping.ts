@@ -71,3 +71,11 @@ export function calledBy({ options, prefix }: StepPlan): string[] {
 export function neededBy(step: StepPlan): string[] {
   return [...step.from.map((link) => link.step.toLowerCase()), ...calledBy(step)];
 }
+
+/** The steps that are wanted and all that they need, by name in lower case. */
+export function withNeeded(steps: StepPlan[], isWanted: (key: string) => boolean): Set<string> {
+  const needs = new Map(steps.map((step) => [step.name.toLowerCase(), neededBy(step)]));
+  const found = new Set([...needs.keys()].filter(isWanted));
+  for (const key of found) for (const needed of needs.get(key) ?? []) found.add(needed);
+  return found;
+}

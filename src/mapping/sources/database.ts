@@ -90,18 +90,20 @@ export async function readDatabase(options: SourceOptions, keeps: Keeps, step: S
   const { surroundings, deliveries } = live;
   const { pre_sql, post_sql, query } = options;
   const settings = surroundings.connection(options.connection as string);
-  if (pre_sql && deliveries) {
-    await withDatabase(settings, 'write', surroundings, (database) => runStatements(database, pre_sql, 'pre_sql'));
-  }
-  if (post_sql)
-    deliveries?.add(
-      settings,
-      step.name,
-      { write: async (transaction) => void (await runStatements(transaction, post_sql, 'post_sql')) },
-      'last',
-    );
   const writes = query !== undefined && mayWrite(renderSql(query, 'duckdb'));
   if (writes && !deliveries) throw new Failure('Its query may change the database, so a preview does not run it.');
+  // It may clear the way for rows that are committed by now.
+  const before = deliveries && !deliveries.ledger.isSpent(step.name) ? pre_sql : undefined;
+  if (before || writes) await deliveries?.ledger.noteEffect();
+  if (before) await withDatabase(settings, 'write', surroundings, (each) => runStatements(each, before, 'pre_sql'));
+  if (post_sql) {
+    deliveries?.add(settings, step.name, {
+      label: `"${settings.name}"`,
+      isLast: true,
+      write: async (transaction) => void (await runStatements(transaction, post_sql, 'post_sql')),
+    });
+  }
+  deliveries?.noteRead(settings);
   return withDatabase(settings, writes ? 'write' : 'read', surroundings, async (database) => {
     for (let revisions = 0; ; revisions++) {
       try {

@@ -139,6 +139,7 @@ export async function readFiles(options: SourceOptions, keeps: Keeps, step: Step
   const read = options.delimited || options.fixed_width ? readFlat : readTable;
   const parts: Relation[] = [];
   for (const path of pathsOf(options, root)) {
+    live.deliveries?.noteRead(path);
     const part = await read(path, options, keeps, step, live);
     const { file_name_column: name } = options;
     const field: Field = { name: name ?? '', id: step.pipeline.name(), type: { type: 'string' } };

@@ -41,9 +41,10 @@ export const procedureStep = defineStep({
     }
     pipeline.procedures.set(step.name.toLowerCase(), {
       signature: { takes: fields.map(({ type }) => type.type), gives },
-      connected(work) {
+      async connected(work) {
         const { surroundings, deliveries } = pipeline.live as Live;
         if (!deliveries) throw new Failure(`:SP.${step.name} may change the database, so a preview does not run it.`);
+        await deliveries.ledger.noteEffect();
         return withDatabase(surroundings.connection(connection), 'write', surroundings, (database) => {
           const sql = sqlOf(database);
           return work(async (args) => {

@@ -14,6 +14,8 @@ export const sourceStep = defineStep({
   async build(options, step) {
     const { relation, read } = await readSource(options, step);
     step.pipeline.counts.read += read;
+    // Its post_sql may commit after the targets, and must then find the rows that they got.
+    if (options.post_sql) await step.pipeline.watch(step.name, relation, 'post_sql');
     return relation;
   },
 });

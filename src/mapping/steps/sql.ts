@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { Failure } from '../../common/failure.ts';
 import { withDatabase } from '../../connectors/connect.ts';
-import type { Cell, Database } from '../../connectors/database.ts';
+import type { Cell, Database, Transaction } from '../../connectors/database.ts';
 import { mayWrite } from '../../connectors/script.ts';
 import { template, text } from '../../definition/fields.ts';
 import { selectAsDuckDb } from '../../language/replicate/select.ts';
@@ -17,6 +17,9 @@ import { type Relation, selectInOrder, sideBySide, unknownRelation } from '../re
 import { Results } from '../sources/results.ts';
 import { byNumber, storedField, tableRelation } from '../sources/tables.ts';
 import { defineStep, type Step } from '../step.ts';
+
+/** Such SQL commits once in a run. What a procedure does is not known, so a retry calls it again. */
+const CHANGES_ROWS = /(?<!\bFOR\s+)\b(INSERT|UPDATE|DELETE|MERGE|REPLACE\s+INTO)\b/i;
 
 const longForm = z.strictObject({
   query: template('sql').meta({
@@ -65,7 +68,8 @@ async function forEachInputRow(
 ): Promise<Relation> {
   const input = await step.store(step.input, true);
   const results = new Results(step.pipeline);
-  const writes = mayWrite(query.parts.map((part) => (typeof part === 'string' ? part : '0')).join(''));
+  const words = query.parts.map((part) => (typeof part === 'string' ? part : '0')).join('');
+  const writes = mayWrite(words);
   if (writes && !deliveries) throw new Failure('Its SQL may change the database, so a preview does not run it.');
   const runAll = (access: Pick<Database, 'sql'>) =>
     forEachRow(access, query, input, step, async (run, row) => {
@@ -78,9 +82,30 @@ async function forEachInputRow(
         }),
       );
     });
-  await withDatabase(surroundings.connection(connection), writes ? 'write' : 'read', surroundings, (database) =>
-    writes ? database.transaction(runAll) : runAll(database),
-  );
+  const settings = surroundings.connection(connection);
+  deliveries?.noteRead(settings);
+  if (deliveries && writes && CHANGES_ROWS.test(words) && input.rows > 0) {
+    const record = deliveries.ledger.recordOf(step.name);
+    async function write(transaction: Transaction): Promise<void> {
+      await runAll(transaction);
+      record.gaveRows = results.names && true;
+    }
+    await step.pipeline.watch(step.name, input, 'input');
+    if (
+      !(await deliveries.commitAlone(settings, step.name, { label: `"${settings.name}"`, write })) &&
+      record.gaveRows
+    ) {
+      throw new Failure(
+        'An earlier attempt committed its changes, and the rows that they gave cannot be had without making them again.',
+        'Undo the changes and start a new run.',
+      );
+    }
+  } else {
+    if (writes) await deliveries?.ledger.noteEffect();
+    await withDatabase(settings, writes ? 'write' : 'read', surroundings, (database) =>
+      writes ? database.transaction(runAll) : runAll(database),
+    );
+  }
   if (!results.names) return { ...input, isOpen: input.rows === 0 };
   const found = await results.load('the result', { keeps: () => true });
   const [number, ...fields] = found.fields;

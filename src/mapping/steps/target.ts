@@ -1,3 +1,4 @@
+import { WRITTEN } from '../commits/ledger.ts';
 import { checkPlace, shownConnection } from '../definition/file-fields.ts';
 import { settleWith } from '../pairing.ts';
 import { extended, type Relation } from '../relation.ts';
@@ -45,6 +46,7 @@ export const targetStep = defineStep({
   groups: () => [],
   reads: ({ columns }) => (columns ? 'named' : 'all'),
   isEnd: true,
+  commits: ({ commit }) => commit === true,
   async build(options, step) {
     check(options, step);
     const { file, file_per, connection = '', table, key = [] } = options;
@@ -54,9 +56,10 @@ export const targetStep = defineStep({
     step.how = `writes ${file ?? `${table} in ${shownConnection(connection)}`}`;
     await step.pipeline.whenLive(async (live) => {
       const relation = await (per ? settleWith(step, rows, [per], 'order') : step.settle(rows));
+      if (per) await step.pipeline.watch(step.name, { ...relation, fields: [per, ...relation.fields] });
+      else await step.pipeline.watch(step.name, relation, WRITTEN);
       if (file !== undefined) await writeFiles(options, relation, per, step, live);
       else await writeTable(live.surroundings.connection(connection), options, relation, step, live);
-      if (options.commit) await live.deliveries?.commitSoFar();
     });
     return undefined;
   },

@@ -13,7 +13,6 @@ import type { Live } from '../pipeline.ts';
 import type { Field, Relation } from '../relation.ts';
 import { formatName, pathFrom } from '../sources/files.ts';
 import type { Step } from '../step.ts';
-import type { Deliveries } from './deliveries.ts';
 import { exportRows, textSql, writeWire } from './export.ts';
 import type { TargetOptions } from './options.ts';
 import { columnsOf } from './shape.ts';
@@ -69,7 +68,9 @@ async function writeOne(
       live,
     );
   }
-  const draft = (live.deliveries as Deliveries).draftOf(path, step.name, !replaces);
+  const draft = live.deliveries?.draftOf(path, written, step.name, !replaces);
+  step.pipeline.counts.written += relation.rows;
+  if (draft === undefined) return;
   const names = new Set(relation.fields.map(({ name }) => name.toLowerCase()));
   if (delimited || fixed_width) {
     const bytes = flatBytes(await exportRows(relation, written, live), relation, options, !existsSync(draft), step);
@@ -81,7 +82,6 @@ async function writeOne(
     if (existsSync(path)) await format.refuseToReplace?.(path);
     await format.write(draft, await exportRows(relation, written, live));
   }
-  step.pipeline.counts.written += relation.rows;
   step.pipeline.log(step.name, `wrote ${relation.rows} rows to ${written}.`);
 }
 

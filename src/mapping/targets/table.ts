@@ -9,7 +9,6 @@ import type { Live } from '../pipeline.ts';
 import { extended, type Field, isSameName, type Relation } from '../relation.ts';
 import { bracketed, runStatements } from '../sources/database.ts';
 import type { Step } from '../step.ts';
-import type { Deliveries } from './deliveries.ts';
 import { exportRows, type StreamedRows, streamRows } from './export.ts';
 import type { TargetOptions } from './options.ts';
 
@@ -123,10 +122,12 @@ export async function writeTable(
   const declaredKey = key?.map((name) => step.field(all, name).name);
   let table: TableName;
 
-  (live.deliveries as Deliveries).add(settings, step.name, {
+  live.deliveries?.add(settings, step.name, {
+    label: options.file ?? `the table "${options.table}"`,
     isRepeatable: mode !== 'insert' && changes === 0 && !update_sql && !pre_sql && !post_sql,
-    async prepare(database) {
+    async locate(database) {
       table = await locateTable(database, settings.name, rows, options);
+      return table;
     },
     async write(transaction) {
       if (pre_sql) await runStatements(transaction, pre_sql, 'pre_sql');

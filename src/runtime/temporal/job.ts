@@ -1,4 +1,5 @@
 // One piece of work on this worker: an attempt at a task, or a part of one.
+
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { Failure } from '../../common/failure.ts';
@@ -6,6 +7,7 @@ import type { Progress, Spread } from '../../connectors/connector.ts';
 import type { WorkflowPlan } from '../../definition/plan.ts';
 import type { LogEntry } from '../../store/store.ts';
 import type { Machine } from '../../workflow/machine.ts';
+import { hadEffect } from '../../workflow/state.ts';
 import { Attempt, type AttemptHost } from '../attempt.ts';
 import { endLeftovers } from '../embedded/orphans.ts';
 import { logLines } from '../history.ts';
@@ -28,6 +30,7 @@ export class Job implements AttemptHost {
   readonly runFlow: AttemptHost['runFlow'];
   readonly status: RunningWork;
 
+  private note: unknown;
   private attempt: Attempt | undefined;
   private kill: boolean | undefined;
   private readonly leaving = new AbortController();
@@ -75,7 +78,7 @@ export class Job implements AttemptHost {
       this.log(order.path, order.attempt, `The store was away while it ran, and it failed: ${ending.error}`);
     await this.flush();
     if (ending.type === 'succeeded') return ending;
-    if (this.leaving.signal.aborted) return { type: 'lost', handedBack: isRepeatable };
+    if (this.leaving.signal.aborted) return { type: 'lost', handedBack: isRepeatable && !hadEffect(this.note) };
     return isCutOff ? { type: 'lost' } : ending;
   }
 
@@ -104,6 +107,7 @@ export class Job implements AttemptHost {
   track(): void {}
 
   async keep(_: string, note: unknown): Promise<void> {
+    this.note = note;
     const stored = await untilStored(() => this.cluster.parcels.keep(this.order, JSON.stringify(note)));
     if (stored?.result !== null) throw new Failure('It has been handed to another worker.');
   }
