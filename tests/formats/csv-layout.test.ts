@@ -137,3 +137,15 @@ test('stops when it is cancelled', async () => {
   const signal = AbortSignal.abort(new Error('stopped'));
   await expect(filesOf(csvFormat).inspect(clean, {}, { signal })).rejects.toThrow('stopped');
 });
+
+test.each([
+  ['id,name', (index) => `${index},n${index}`, ['integer', 'text']],
+  ['"code";"name"', (index) => `c${index};n${index}`, ['text', 'text']],
+])('files that were joined, each with the header %s, read as one', async (header, row, types) => {
+  const part = `${header}\r\n${Array.from({ length: 30_000 }, (_, index) => `${row(index)}\r\n`).join('')}`;
+  const { read, inspect } = filesOf(csvFormat);
+  const joined = await read(part.repeat(8));
+  expect([joined.types, joined.rows.length]).toEqual([types, 240_000]);
+  expect((await inspect(part + part)).notes).toEqual(['t.csv: passed over 1 row that is the header again.']);
+  expect((await inspect(part + part, { exact: true })).rows).toBe(60_001);
+});

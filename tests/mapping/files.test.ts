@@ -117,6 +117,7 @@ test('a large file keeps its order, and a surprise in its middle changes no valu
     zeros: ['007,1.5,x,', '007,1.5,x,'],
     quote: ['75000,1.5, "x",', '75000,1.5," ""x""",'],
     empty: [',,,', '75001,3.5,word 75001,'],
+    header: ['id,amount,text,late', '75001,3.5,word 75001,'],
   };
   const steps = Object.keys(surprises).map(
     (name) =>

@@ -8,6 +8,12 @@ import { failureOf, runSql, store } from '../support/stores.ts';
 const ORDERS = 'id,zip,total,paid\n1,01234,19.90,true\n9007199254740993,,1234567890123456.78,false\n';
 
 describe('copy and query', () => {
+  test('a text file that is named is a table', async () => {
+    const { millrace, read } = project({ 'Book1.txt': 'id\tname\r\n1\ta, b\r\n' });
+    await millrace('copy', 'Book1.txt', 'out.csv');
+    expect(read('out.csv')).toBe('id,name\n1,"a, b"\n');
+  });
+
   test('a query says, apart from its rows, what it made of the file', async () => {
     const { millrace } = project({ 't.csv': 'Report\n\nid,total\n1,2.5\n2,3.5\n3,N/A\n' });
     const { stdout, stderr } = await millrace('query', 't.csv', 'SELECT count(total) AS n FROM t', '--json');

@@ -172,13 +172,18 @@ function archivedFile(name: string, options: Written, context: WorkContext, scra
   };
 }
 
+/** Tables when they are named, as Excel's "Text" files are, though not when they merely lie in a folder. */
+const DELIMITED_TEXT = /\.(txt|dat|psv|tab)$/i;
+
 /** A file is of the kind that its name says, or else `format`. What is read from it lasts as long as `scratch`. */
 export function formatOf(path: string, options: Written, context: WorkContext, scratch: Scratch): FileFormat {
   const name = basename(path);
   const { inner, codec } = unwrapName(name);
   if (isArchive(name)) return archivedFile(name, options, context, scratch);
   if (codec) return compressedFile(name, codec, formatOf(inner, options, context, scratch), context, scratch);
-  const extension = isTableFile(name) ? extensionOf(name) : `.${options.format}`;
+  const extension = isTableFile(name)
+    ? extensionOf(name)
+    : `.${options.format ?? (DELIMITED_TEXT.test(name) ? 'csv' : '')}`;
   const text = textFormats.find(({ extensions }) => extensions.includes(extension));
   if (text) return textFile(text, extension, options, context);
   if (extension === XLSX) return workbookFile(name, options, context, scratch);

@@ -140,6 +140,9 @@ export async function loadLargeCsv(
   const isEmptyRow = read.map(({ text }) => `(${text} IS NULL OR ${text} < '!')`).join(' AND ');
   const typed = read.filter(({ pattern }) => pattern);
   const doubts = [...typed.map(({ text, stored, pattern = '' }) => doubtSql(text, stored, pattern)), isEmptyRow];
+  // A repeat of the header fails most typed columns by itself.
+  if (typed.every(({ field, pattern }) => new RegExp(`^(?:${pattern})$`).test(field.name)))
+    doubts.push(read.map(({ text, field }) => `ends_with(${text}, ${quoteText(field.name)})`).join(' AND '));
   const values = read.map(({ field, text, pattern }, index) => {
     const value = pattern ? `typed_${text}` : text;
     return `${index === 0 ? `CASE ${doubts.map((doubt) => `WHEN ${doubt} THEN error('unexpected')`).join(' ')} ELSE ${value} END` : value} AS ${field.id}`;

@@ -14,7 +14,12 @@ export interface KnownColumn {
 }
 
 /** The source of an expression for one row that would change nothing that is known, if there can be one. */
-export function familiarRow(columns: KnownColumn[], syntax: Syntax, quotesEverything: boolean): string | undefined {
+export function familiarRow(
+  columns: KnownColumn[],
+  syntax: Syntax,
+  quotesEverything: boolean,
+  lastName?: Buffer,
+): string | undefined {
   if (syntax.quote !== QUOTE || syntax.escape !== QUOTE || syntax.spaced || columns.length > MOST_FIELDS)
     return undefined;
   // Such a delimiter would cut a number or a date in two.
@@ -29,6 +34,8 @@ export function familiarRow(columns: KnownColumn[], syntax: Syntax, quotesEveryt
     const spellings = [...(quotesEverything ? [] : bare), quoted, hasQuotedEmpty ? '""' : undefined];
     fields.push(`(?:${[...spellings.filter((spelling) => spelling !== undefined), '[]'].join('|')})`);
   }
-  // Empty rows, and those that may end a COPY, are the scanner's.
+  // Empty rows, those that may end a COPY, and those that may be the header again are the scanner's.
+  if (lastName)
+    fields.push(String.raw`(?!"?${lastName.toString('hex').replace(/../g, '\\x$&')}"?\r?\n)${fields.pop()}`);
   return String.raw`(?![ \t"${delimiter}]*[\r\n]|\\)${fields.join(delimiter)}\r?\n`;
 }

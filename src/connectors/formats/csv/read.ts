@@ -27,8 +27,12 @@ export function plannedFile(file: TextFile, plan: Plan): InspectedFile {
   };
 }
 
-function notesOn({ layout, passedOver, columns }: Plan): string[] {
-  const onRows = Object.entries({ 'above the data': layout.rowsAbove, 'empty or in the footer': passedOver })
+function notesOn({ layout, passedOver, repeatedHeaders, columns }: Plan): string[] {
+  const onRows = Object.entries({
+    'above the data': layout.rowsAbove,
+    'the header again': repeatedHeaders,
+    'empty or in the footer': passedOver - repeatedHeaders,
+  })
     .filter(([, count]) => count > 0)
     .map(([where, count]) => `passed over ${count} ${count === 1 ? 'row that is' : 'rows that are'} ${where}.`);
   const onColumns = columns

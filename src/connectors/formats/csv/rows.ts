@@ -3,11 +3,15 @@ import { excerpt, Fault, type TextFile, type Window } from '../text-file.ts';
 import type { Layout } from './layout.ts';
 import { CsvScanner } from './scanner.ts';
 
-/** The data rows of a file: empty rows and the footer are passed over, and a ragged row is refused. */
+/** The data rows of a file: empty rows, repeats of the header and the footer are passed over, and a ragged row is refused. */
 export class DataRows {
   readonly scanner: CsvScanner;
   count = 0;
   passedOver = 0;
+  /** Of those, how many repeat the header, as in files that were joined. */
+  headers = 0;
+  /** The last column's name, if a row can be told for the header. */
+  readonly lastName: Buffer | undefined;
   private readonly width: number;
   private readonly hasWireSyntax: boolean;
 
@@ -19,6 +23,8 @@ export class DataRows {
     const { delimiter, quote, escape: escaper, spaced } = layout.syntax;
     this.scanner = new CsvScanner(layout.syntax);
     this.width = layout.names.length;
+    const name = layout.header?.cells.at(-1);
+    this.lastName = name && this.width > 1 && !layout.exact ? Buffer.from(name) : undefined;
     this.hasWireSyntax = delimiter === COMMA && quote === QUOTE && escaper === QUOTE && !spaced;
   }
 
@@ -54,7 +60,8 @@ export class DataRows {
   nextOfAnyWidth(): boolean {
     const { scanner } = this;
     while (scanner.next()) {
-      if (this.count < this.limit && !this.isEmptyRow()) {
+      if (this.isHeader()) this.headers++;
+      else if (this.count < this.limit && !this.isEmptyRow()) {
         this.count++;
         return true;
       }
@@ -62,6 +69,15 @@ export class DataRows {
       scanner.irregular = true;
     }
     return false;
+  }
+
+  private isHeader(): boolean {
+    const { scanner, lastName, width } = this;
+    const [start, end] = [scanner.starts[width - 1] as number, scanner.ends[width - 1] as number];
+    if (scanner.fields !== width || end - start !== lastName?.length || scanner.bytes[start] !== lastName[0])
+      return false;
+    // Trimming also takes off the byte order mark of a joined file.
+    return this.layout.header?.cells.every((name, field) => scanner.text(field).trim() === name.trim()) ?? false;
   }
 
   private isEmptyRow(): boolean {

@@ -30,8 +30,9 @@ export interface Plan {
   layout: Layout;
   columns: PlannedColumn[];
   rows: number;
-  /** Empty rows, and those of the footer. */
+  /** Empty rows, repeats of the header, and the footer. */
   passedOver: number;
+  repeatedHeaders: number;
   nullValues: NullValues | undefined;
   /** The stretches of the text, by offset, that are wire CSV but for their line ends. */
   wireRuns: Map<number, WireRun>;
@@ -121,7 +122,7 @@ class FileSurvey {
   private familiarRow(): RegExp | undefined {
     if (this.layout.trailingDelimiter || this.declared.some((column) => column?.converts)) return undefined;
     const known = this.surveys.map((survey, field) => ({ survey, hasQuotedEmpty: this.hasQuotedEmpty[field] === 1 }));
-    const source = familiarRow(known, this.layout.syntax, this.quotesEverything);
+    const source = familiarRow(known, this.layout.syntax, this.quotesEverything, this.rows.lastName);
     if (source === undefined) return undefined;
     if (source !== this.familiar?.source) this.familiar = new RegExp(source, 'y');
     return this.familiar;
@@ -169,6 +170,7 @@ class FileSurvey {
       columns,
       rows: this.rows.count,
       passedOver: this.rows.passedOver,
+      repeatedHeaders: this.rows.headers,
       nullValues,
       wireRuns: this.wireRuns,
     };
