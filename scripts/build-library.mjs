@@ -31,7 +31,7 @@ function writeTypes() {
 
 export function writeLibraryEntry() {
   writeFileSync('dist/library.cjs', "module.exports = require('#launch').load('library');\n");
-  const names = Object.keys(require('../dist/library.cjs')).filter((name) => name !== '__esModule');
+  const names = Object.keys(require('../dist/library.cjs'));
   writeFileSync(
     'dist/library.mjs',
     `import library from './library.cjs';\nexport const { ${names.join(', ')} } = library;\n`,

@@ -4,17 +4,30 @@ import { basename } from 'node:path';
 import { build, transform } from 'esbuild';
 import { lazyDependencies } from './lazy-dependencies.mjs';
 
-/** With all that they import, these share one file and its code cache. */
-const STARTS = ['src/cli/main.ts', 'src/cli/running.ts', 'src/cli/inspecting.ts'];
+/** Each of these would share a chunk with code that is needed much more often, or much less. */
+const APART = [
+  'src/connectors/files/options.ts',
+  'src/connectors/rest/options.ts',
+  'src/connectors/servers/options.ts',
+  'src/connectors/storage/address.ts',
+  'src/connectors/storage/s3/options.ts',
+  'src/connectors/storage/sftp/options.ts',
+  'src/language/expression/functions/index.ts',
+  'src/language/expression/values.ts',
+  'src/language/replicate/parse.ts',
+  'src/tasks/replicate-options.ts',
+];
 
-const compact = { target: 'node20.19', minifyWhitespace: true, minifySyntax: true, lineLimit: 200 };
-const asCommonJs = { ...compact, format: 'cjs', supported: { 'dynamic-import': false } };
+const compact = { target: 'node20.19', minifyWhitespace: true, minifySyntax: true };
+const asCommonJs = { ...compact, lineLimit: 200, format: 'cjs', supported: { 'dynamic-import': false } };
 const bundled = {
   bundle: true,
   metafile: true,
   platform: 'node',
   define: { 'import.meta.url': '__filename' },
   plugins: [lazyDependencies(Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).dependencies))],
+  // pg tries these only when asked to, and on Cloudflare.
+  external: ['pg-native', 'pg-cloudflare'],
   logLevel: 'warning',
 };
 
@@ -57,30 +70,31 @@ export async function buildProgram() {
     plugins: [wholeZod, ...bundled.plugins],
   };
   const entryPoints = {
-    main: STARTS[0],
+    main: 'src/cli/main.ts',
     pmcmd: 'src/cli/pmcmd/main.ts',
     library: 'src/library/index.ts',
     plugins: 'src/library/plugins.ts',
+    ...Object.fromEntries(APART.map((path, number) => [`apart-${number}`, path])),
   };
   const { outputFiles, metafile } = await build({ ...options, entryPoints, outdir: 'dist/chunks' });
-  const { outputs } = metafile;
-  const packed = new Set(Object.keys(outputs).filter((path) => STARTS.includes(outputs[path].entryPoint)));
-  for (const path of packed) {
-    for (const { kind, external, path: imported } of outputs[path].imports) {
-      if (kind === 'import-statement' && !external) packed.add(imported);
-    }
-  }
-
   mkdirSync('dist/chunks', { recursive: true });
-  const members = await Promise.all(
-    outputFiles.map(async ({ path, text }) => {
-      const name = basename(path);
-      const chunk = `(function (require, module, __filename) {${(await transform(text, asCommonJs)).code}})`;
-      if (packed.has(`dist/chunks/${name}`)) return `"./${name}": ${chunk},\n`;
-      writeFileSync(path, chunk);
-      return '';
-    }),
-  );
-  writeFileSync('dist/millrace.cjs', `({${members.join('')}})`);
+  await Promise.all(outputFiles.map(async ({ path, text }) => writeFileSync(path, await asFunction(text))));
+  writeFileSync('dist/packs.json', JSON.stringify({ packOf: {}, sourceBytes: [] }));
   return metafile;
+}
+
+/**
+ * A chunk as bin/launch.cjs calls it: it returns its exports, and imports nothing for its effects alone.
+ * esbuild puts every import and export of a chunk in one of these few forms.
+ */
+async function asFunction(chunk) {
+  const [clause = '', names = ''] = /\bexport\{([^{}]*)\};\s*(?=(\/\*[\s\S]*)?$)/.exec(chunk) ?? [];
+  const members = names.replace(/([\w$]+) as ([\w$]+)/g, '$2:$1');
+  const linked = chunk
+    .replace(clause, '')
+    .replace(/\bimport"\.\/[\w.-]+\.js";/g, '')
+    .replace(/\bimport\("\.\/([\w.-]+)\.js"\)/g, 'Promise.resolve("$1").then(__load)')
+    .replace(/\}from"(\.\/[\w.-]+)\.js";/g, '}from"$1";');
+  const { code } = await transform(`${linked}\n__exports={${members}};`, { ...asCommonJs, minifyIdentifiers: true });
+  return `(function (require, __load, __filename) {var __exports;${code}\nreturn __exports})`;
 }

@@ -31,4 +31,4 @@ writeLibraryEntry();
 // The cache only saves time, so a machine on which the run fails still gets its build.
 // It must reach no store, cluster or server that the builder's environment names.
 const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('MILLRACE_')));
-spawnSync(process.execPath, ['scripts/warm-up.cjs'], { stdio: 'ignore', env });
+spawnSync(process.execPath, ['scripts/warm-up/main.cjs'], { stdio: 'ignore', env });

@@ -1,7 +1,3 @@
-import { createRequire } from 'node:module';
-
-const require = createRequire(import.meta.url);
-
 /**
  * An esbuild plugin. The named packages and Node's own modules stay outside the bundle, and each loads
  * when one of its exports is first used. The source keeps plain imports, and a run pays only for what it calls.
@@ -23,11 +19,14 @@ export function lazyDependencies(packages) {
           exports = module.exports = function (...args) {
             return new.target ? new (load())(...args) : load()(...args);
           };
-          // On a prototype, the getters are not copied for each module that imports them.
-          const getters = Object.create(Function.prototype);
-          Object.setPrototypeOf(exports, getters);
-          for (const name of ${JSON.stringify(Object.keys(require(path)).filter((name) => !/^(default|__esModule|prototype)$/.test(name)))})
-            Object.defineProperty(getters, name, { enumerable: true, get: () => load()[name] });`,
+          // On a prototype, the exports are not copied for each module that imports them.
+          const get = (_, name, importer) => {
+            if (name === '__esModule') return undefined;
+            const value = name in load() ? load()[name] : Function.prototype[name];
+            Object.defineProperty(importer, name, { value });
+            return value;
+          };
+          Object.setPrototypeOf(exports, new Proxy(Function.prototype, { get }));`,
       }));
     },
   };

@@ -11,6 +11,11 @@ import {
   workletFields,
 } from './schemas.ts';
 
+function shapeOf(schema: z.core.$ZodType): z.ZodRawShape {
+  if (schema instanceof z.ZodLazy) return shapeOf(schema.unwrap());
+  return schema instanceof z.ZodObject ? schema.shape : {};
+}
+
 /** One JSON Schema for every file of a project, for editors. */
 export function jsonSchema({ tasks, connectors }: Components, flowFile: z.ZodObject, otherFiles: z.ZodType[]): object {
   const optional = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject => z.strictObject(shape).partial();
@@ -35,9 +40,7 @@ export function jsonSchema({ tasks, connectors }: Components, flowFile: z.ZodObj
   const connection = z.union([
     text.meta({ examples: connectors.map(({ example }) => example) }),
     ...connectors.map(({ options, summary }) =>
-      z
-        .strictObject({ url: text, ...(options instanceof z.ZodObject ? options.shape : {}) })
-        .meta({ description: summary }),
+      z.strictObject({ url: text, ...shapeOf(options) }).meta({ description: summary }),
     ),
   ]);
   const connections = named('connections', z.record(z.string(), connection));

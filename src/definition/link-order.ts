@@ -1,4 +1,11 @@
-import type { TaskPlan } from './plan.ts';
+import { START, type TaskPlan } from './plan.ts';
+
+/** Whether every link leads to a task above it, as in most files. Then none is unknown, and none is on a cycle. */
+export function isInLinkOrder(tasks: TaskPlan[]): boolean {
+  const above = new Set([START]);
+  const isAbove = ({ from }: { from: string }): boolean => above.has(from);
+  return tasks.every(({ name, after }) => after.every(isAbove) && above.add(name));
+}
 
 /** Each task after all those that it links to. Tasks on a cycle are left out. */
 export function inLinkOrder(tasks: TaskPlan[]): TaskPlan[] {

@@ -2,32 +2,34 @@
 import { suggest } from '../common/nearest.ts';
 import { STATUS_CODES } from '../language/expression/index.ts';
 import { condition } from './language-fields.ts';
+import { isInLinkOrder } from './link-order.ts';
 import { parseNode } from './parse-node.ts';
 import { type Link, START, type TaskPlan } from './plan.ts';
 import type { Located, Problems } from './problems.ts';
-import { entriesOf, isEmpty, itemsOf, type YamlNode } from './yaml-node.ts';
+import { isEmpty, itemsOf, type YamlNode } from './yaml-node.ts';
 
 export interface LinkSource {
   at: Located;
   condition?: YamlNode;
 }
 
-export function readLinks(node: YamlNode | undefined, problems: Problems): Map<Link, LinkSource> {
-  const links = new Map<Link, LinkSource>();
-  const seen = new Set<string>();
+/** Adds to `sources` where each link was written. */
+export function readLinks(node: YamlNode, sources: Map<Link, LinkSource>, problems: Problems): Link[] {
+  const links = new Map<string, Link>();
   const add = (link: Link, source: LinkSource): void => {
-    if (seen.has(link.from)) problems.error(source.at, `"after" names "${link.from}" twice.`, 'Remove one.');
-    else links.set(link, source);
-    seen.add(link.from);
+    if (links.has(link.from)) problems.error(source.at, `"after" names "${link.from}" twice.`, 'Remove one.');
+    else links.set(link.from, link);
+    sources.set(link, source);
   };
   for (const item of itemsOf(node)) {
     if (item.kind === 'scalar') add({ from: String(item.value), when: 'succeeded' }, { at: item });
     else if (item.kind === 'list') problems.error(item, '"after" cannot hold a list in a list.', 'Write one list.');
-    for (const [from, entry] of entriesOf(item)) {
-      add({ from, when: readCondition(entry.node, problems) }, { at: entry.key, condition: entry.node });
-    }
+    else
+      for (const [from, entry] of item.entries) {
+        add({ from, when: readCondition(entry.node, problems) }, { at: entry.key, condition: entry.node });
+      }
   }
-  return links;
+  return [...links.values()];
 }
 
 function readCondition(node: YamlNode, problems: Problems): Link['when'] {
@@ -40,6 +42,7 @@ function readCondition(node: YamlNode, problems: Problems): Link['when'] {
 }
 
 export function checkLinks(tasks: TaskPlan[], sourceOf: (link: Link) => LinkSource, problems: Problems): void {
+  if (isInLinkOrder(tasks)) return;
   const byName = new Map(tasks.map((task) => [task.name, task]));
   for (const link of tasks.flatMap((task) => task.after)) {
     if (link.from === START || byName.has(link.from)) continue;

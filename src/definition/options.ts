@@ -16,7 +16,7 @@ export function mapTexts(
     return options;
   if (isTemplate(options)) return change(options.parts.join(''), options.$syntax, path);
   if (Array.isArray(options)) return options.map((item, index) => mapTexts(item, change, [...path, index]));
-  return Object.fromEntries(
-    Object.entries(options).map(([key, value]) => [key, mapTexts(value, change, [...path, key])]),
-  );
+  const copy: Record<string, unknown> = { ...options };
+  for (const key of Object.keys(copy)) copy[key] = mapTexts(copy[key], change, [...path, key]);
+  return copy;
 }

@@ -1,4 +1,4 @@
-import { inLinkOrder } from './link-order.ts';
+import { inLinkOrder, isInLinkOrder } from './link-order.ts';
 import { hooksOf, START, type TaskPlan } from './plan.ts';
 import type { TaskReader } from './task-reader.ts';
 
@@ -35,7 +35,7 @@ export function walkPlaces(root: TaskPlan, reader: TaskReader, visitor: Visitor)
 
   function visit(task: TaskPlan, reached: Place): void {
     const before = task.hooks.before ?? [];
-    const place = { ...reached, afterOutputs: reached.afterOutputs || before.some(gives) };
+    const place = before.some(gives) ? { ...reached, afterOutputs: true } : reached;
     const inside = task.graph ? visitGraph(task, place) : place;
     visitor.task(task, place, inside);
     const seen = task === root ? inside : place;
@@ -52,15 +52,16 @@ export function walkPlaces(root: TaskPlan, reader: TaskReader, visitor: Visitor)
   function visitGraph(owner: TaskPlan, outer: Place): Place {
     const tasks = owner.graph?.tasks ?? [];
     const start: Place = { ...outer, task: owner, moment: 'start', graphs: [owner, ...outer.graphs] };
+    const { graphs, inHook } = start;
     const ends = new Map<string, Place>();
     const placeAfter = (source: string): Place => ends.get(source) ?? start;
-    for (const task of new Set([...inLinkOrder(tasks), ...tasks])) {
+    for (const task of isInLinkOrder(tasks) ? tasks : new Set([...inLinkOrder(tasks), ...tasks])) {
       // A link to an unknown task or round a cycle is reported already, and is not made the cause of more.
       const afterOutputs =
         start.afterOutputs || task.after.some(({ from }) => ends.get(from)?.afterOutputs ?? from !== START);
       visitor.links(task, placeAfter);
-      visit(task, { ...start, task, afterOutputs });
-      ends.set(task.name, { ...start, task, moment: 'end', afterOutputs: afterOutputs || gives(task) });
+      visit(task, { task, moment: 'start', graphs, afterOutputs, inHook });
+      ends.set(task.name, { task, moment: 'end', graphs, afterOutputs: afterOutputs || gives(task), inHook });
     }
     return { ...start, moment: 'end', afterOutputs: start.afterOutputs || tasks.some(gives) };
   }

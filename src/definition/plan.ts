@@ -114,7 +114,8 @@ export const SYSTEM_VARIABLES: ReadonlyMap<string, ValueType> = new Map([
 ]);
 
 export function hooksOf(task: TaskPlan): TaskPlan[] {
-  return Object.values(task.hooks).flat();
+  const stages = Object.values(task.hooks);
+  return stages.length === 0 ? [] : stages.flat();
 }
 
 /** Every task within this one, hooks aside, with the chain of tasks that leads to it. */

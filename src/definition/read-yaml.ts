@@ -132,8 +132,8 @@ class TreeBuilder {
       else if (entries.has(name)) this.problems.error(key, `"${name}" appears twice.`, 'Rename or remove one.');
       else entries.set(name, { key, node });
     }
-    for (const [name, entry] of merged.flatMap((node) => [...entriesOf(node)])) {
-      if (!entries.has(name)) entries.set(name, entry);
+    for (const base of merged) {
+      for (const [name, entry] of entriesOf(base)) if (!entries.has(name)) entries.set(name, entry);
     }
     const map: MapNode = { kind: 'map', file: this.file, offset, entries };
     return inBraces && entries.size === 1 ? this.unquotedPlaceholder(map) : map;

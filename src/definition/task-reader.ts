@@ -118,13 +118,12 @@ export class TaskReader {
       task.mustRun = fields.must_run ?? false;
       task.pool = fields.pool;
       task.runsOn = fields.runs_on;
-      if (role === 'task') task.hooks = this.hooks(child(node, 'hooks'), ['before', 'success', 'failure']);
+      const hooks = role === 'task' && child(node, 'hooks');
+      if (hooks) task.hooks = this.hooks(hooks, ['before', 'success', 'failure']);
       this.body(task, node, at);
     }
-    for (const [link, source] of role === 'task' ? readLinks(child(written, 'after'), this.problems) : []) {
-      task.after.push(link);
-      this.links.set(link, source);
-    }
+    const after = role === 'task' && child(written, 'after');
+    if (after) task.after = readLinks(after, this.links, this.problems);
     this.within.length = outer;
     this.collectEvents(task);
     return task;
@@ -133,7 +132,7 @@ export class TaskReader {
   collectEvents(task: TaskPlan): void {
     const event = this.tasks.get(task)?.body?.spec.event?.(task.options);
     if (event) task[event.role].push(event.name.toLowerCase());
-    const inner = [...hooksOf(task), ...(task.graph?.tasks ?? [])];
+    const inner = task.graph ? [...hooksOf(task), ...task.graph.tasks] : hooksOf(task);
     if (inner.length === 0) return;
     task.raises = [...new Set([...task.raises, ...inner.flatMap(({ raises }) => raises)])];
     task.awaits = [...new Set([...task.awaits, ...inner.flatMap(({ awaits }) => awaits)])];

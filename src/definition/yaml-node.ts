@@ -22,6 +22,8 @@ export interface MapNode extends Located {
 
 export type YamlNode = ScalarNode | ListNode | MapNode;
 
+type Entries = ReadonlyMap<string, { key: Located; node: YamlNode }>;
+
 const origins = new WeakMap<object, YamlNode>();
 
 export function toPlain(node: YamlNode): unknown {
@@ -45,8 +47,10 @@ export function child(node: YamlNode | undefined, step: string | number): YamlNo
   return node?.kind === 'list' && typeof step === 'number' ? node.items[step] : undefined;
 }
 
-export function entriesOf(node: YamlNode | undefined): MapNode['entries'] {
-  return node?.kind === 'map' ? node.entries : new Map();
+const NO_ENTRIES: Entries = new Map();
+
+export function entriesOf(node: YamlNode | undefined): Entries {
+  return node?.kind === 'map' ? node.entries : NO_ENTRIES;
 }
 
 /** The items of a list, or the one item that stands for a list. */

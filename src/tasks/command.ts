@@ -11,18 +11,20 @@ import { defineTask, type TaskContext } from './task.ts';
 
 const commands = oneOrMore(template('shell')).refine((list) => list.length > 0, 'Give at least one command.');
 
-const longForm = z.strictObject({
-  run: commands.meta({ description: 'A command, or a list of them. Each gets a shell of its own.' }),
-  shell: text
-    .optional()
-    .meta({ description: 'The shell and its flags, such as "bash -eo pipefail". Default /bin/sh.' }),
-  cwd: text.optional().meta({ description: "The folder to run in. Default: the project's." }),
-  env: z
-    .record(z.string().regex(/^[^=\0]+$/), text)
-    .optional()
-    .meta({ description: 'More environment variables.' }),
-  ignore_failures: flag.optional().meta({ description: 'Runs every command, and succeeds whatever they exit with.' }),
-});
+const longForm = z.lazy(() =>
+  z.strictObject({
+    run: commands.meta({ description: 'A command, or a list of them. Each gets a shell of its own.' }),
+    shell: text
+      .optional()
+      .meta({ description: 'The shell and its flags, such as "bash -eo pipefail". Default /bin/sh.' }),
+    cwd: text.optional().meta({ description: "The folder to run in. Default: the project's." }),
+    env: z
+      .record(z.string().regex(/^[^=\0]+$/), text)
+      .optional()
+      .meta({ description: 'More environment variables.' }),
+    ignore_failures: flag.optional().meta({ description: 'Runs every command, and succeeds whatever they exit with.' }),
+  }),
+);
 
 type Options = z.output<typeof longForm>;
 

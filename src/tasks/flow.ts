@@ -5,10 +5,12 @@ import { assignments, bareName } from '../definition/language-fields.ts';
 import type { Value } from '../language/value.ts';
 import { defineTask } from './task.ts';
 
-const longForm = z.strictObject({
-  name: text.meta({ description: 'A flow of this project.' }),
-  with: assignments.optional().meta({ description: "Sets the flow's parameters from expressions." }),
-});
+const longForm = z.lazy(() =>
+  z.strictObject({
+    name: text.meta({ description: 'A flow of this project.' }),
+    with: assignments.optional().meta({ description: "Sets the flow's parameters from expressions." }),
+  }),
+);
 
 const whole = (count: number): Value => ({ type: 'bigint', text: String(count) });
 

@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import { Failure } from '../common/failure.ts';
 import { displayName } from '../connectors/database.ts';
 import type { Path, TaskChecker } from '../definition/component.ts';
@@ -109,7 +110,7 @@ export const replicateTask = defineTask({
   kind: 'replicate',
   isContained: true,
   summary: 'Copies tables from one connection to another, whole or by their changes.',
-  options: replicateOptions,
+  options: z.lazy(() => replicateOptions),
   isRepeatable: true,
   movesData: true,
   givesOutputsWith: (all) => /CHECKCACHE|AutoTruncateStrings/i.test(JSON.stringify(all?.query) ?? ''),

@@ -10,13 +10,15 @@ import type { ScriptCall, ScriptReport } from './processes/script.process.ts';
 import { structure, structureAsJson } from './structure.ts';
 import { defineTask, type TaskContext } from './task.ts';
 
-const longForm = z.strictObject({
-  file: text.meta({ description: 'A TypeScript or JavaScript module.' }),
-  export: text.optional().meta({ description: 'The function to call. Default: the default export.' }),
-  with: structure
-    .optional()
-    .meta({ description: 'Values for the script. A placeholder that stands alone keeps its type.' }),
-});
+const longForm = z.lazy(() =>
+  z.strictObject({
+    file: text.meta({ description: 'A TypeScript or JavaScript module.' }),
+    export: text.optional().meta({ description: 'The function to call. Default: the default export.' }),
+    with: structure
+      .optional()
+      .meta({ description: 'Values for the script. A placeholder that stands alone keeps its type.' }),
+  }),
+);
 
 type Options = z.output<typeof longForm>;
 

@@ -11,26 +11,28 @@ const receiver = z
     'Name a parameter of the mapping, or one such as $InputFile1.',
   );
 
-const longForm = z.strictObject({
-  mapping: text.meta({ description: 'A mapping of this project.' }),
-  with: z
-    .record(receiver, expression)
-    .optional()
-    .meta({ description: "Sets the mapping's parameters and variables, or session parameters, from expressions." }),
-  returns: assignments
-    .optional()
-    .meta({ description: "Sets variables here from the mapping's, once it has succeeded." }),
-  overrides: z
-    .record(z.string(), z.unknown())
-    // Their placeholders may name the mapping's parameters, so they are filled in with the mapping's own.
-    .transform((steps) => ({ $verbatim: steps }))
-    .optional()
-    .meta({ description: 'For each step that is named, options that merge into its own.' }),
-  parameter_file: text
-    .optional()
-    .meta({ description: 'Read if the run has no parameter file, or that one sets $PMMergeSessParamFile=TRUE.' }),
-  ...z.object(settingFields).partial().shape,
-});
+const longForm = z.lazy(() =>
+  z.strictObject({
+    mapping: text.meta({ description: 'A mapping of this project.' }),
+    with: z
+      .record(receiver, expression)
+      .optional()
+      .meta({ description: "Sets the mapping's parameters and variables, or session parameters, from expressions." }),
+    returns: assignments
+      .optional()
+      .meta({ description: "Sets variables here from the mapping's, once it has succeeded." }),
+    overrides: z
+      .record(z.string(), z.unknown())
+      // Their placeholders may name the mapping's parameters, so they are filled in with the mapping's own.
+      .transform((steps) => ({ $verbatim: steps }))
+      .optional()
+      .meta({ description: 'For each step that is named, options that merge into its own.' }),
+    parameter_file: text
+      .optional()
+      .meta({ description: 'Read if the run has no parameter file, or that one sets $PMMergeSessParamFile=TRUE.' }),
+    ...z.object(settingFields).partial().shape,
+  }),
+);
 
 export type SessionOptions = z.output<typeof longForm>;
 

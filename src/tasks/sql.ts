@@ -19,11 +19,13 @@ export const sqlTask = defineTask({
   kind: 'sql',
   isContained: true,
   summary: 'Runs SQL statements as one transaction. The columns of a final one-row SELECT become outputs.',
-  options: z.strictObject({
-    connection: text.meta({ description: 'The database to run them in.' }),
-    query: template('sql').optional().meta({ description: 'The statements, separated by semicolons.' }),
-    file: text.optional().meta({ description: 'A file that holds the statements, in place of `query`.' }),
-  }),
+  options: z.lazy(() =>
+    z.strictObject({
+      connection: text.meta({ description: 'The database to run them in.' }),
+      query: template('sql').optional().meta({ description: 'The statements, separated by semicolons.' }),
+      file: text.optional().meta({ description: 'A file that holds the statements, in place of `query`.' }),
+    }),
+  ),
   example: { connection: 'warehouse', query: 'SELECT count(*) AS order_count FROM [orders]' },
   givesOutputs: true,
   movesData: true,

@@ -6,13 +6,15 @@ import { assignments, bareName } from '../definition/language-fields.ts';
 import type { Value } from '../language/value.ts';
 import { defineTask } from './task.ts';
 
-const longForm = z.strictObject({
-  name: text.meta({ description: 'A workflow of this project.' }),
-  with: assignments.optional().meta({ description: "Sets that workflow's variables from expressions." }),
-  returns: assignments
-    .optional()
-    .meta({ description: "Sets variables here from that workflow's, once it has succeeded." }),
-});
+const longForm = z.lazy(() =>
+  z.strictObject({
+    name: text.meta({ description: 'A workflow of this project.' }),
+    with: assignments.optional().meta({ description: "Sets that workflow's variables from expressions." }),
+    returns: assignments
+      .optional()
+      .meta({ description: "Sets variables here from that workflow's, once it has succeeded." }),
+  }),
+);
 
 export const workflowTask = defineTask({
   kind: 'workflow',

@@ -4,17 +4,18 @@ import { expect, test } from 'vitest';
 import { project } from '../support/project.ts';
 
 const PROBE = `
-  const fs = require('node:fs');
-  const [read, { readFileSync }] = [[], fs];
-  fs.readFileSync = (path, ...rest) => (read.push(String(path)), readFileSync(path, ...rest));
-  process.on('exit', () => fs.writeFileSync('read.json', JSON.stringify([...read, ...Object.keys(require.cache)])));`;
+  const launcher = require(${JSON.stringify(resolve('bin/launch.cjs'))});
+  process.on('exit', () => {
+    const loose = [...launcher.chunks.keys()].filter((name) => !(name in launcher.index.packOf));
+    const cached = launcher.packs.filter(Boolean).map(({ script }) => script.cachedDataRejected === false);
+    const packages = Object.keys(require.cache).filter((path) => /dist.zod|node_modules.(?!better-sqlite3)/.test(path));
+    require('node:fs').writeFileSync('loaded.json', JSON.stringify({ loose, cached: [...new Set(cached)], packages }));
+  });`;
 
-test('a plain run loads no further chunk, and no package but the driver of its history', () => {
+test.each(['run', 'validate'])('%s loads only cached code, and no package but the driver of the history', (command) => {
   const made = project({ 'one.yaml': 'workflow: one\ntasks: {t: {command: "true"}}', 'probe.cjs': PROBE });
-  execFileSync(process.execPath, ['--require', './probe.cjs', resolve('bin/millrace.cjs'), 'run', 'one.yaml'], {
+  execFileSync(process.execPath, ['--require', './probe.cjs', resolve('bin/millrace.cjs'), command, 'one.yaml'], {
     cwd: made.path('.'),
   });
-  const read = JSON.parse(made.read('read.json'));
-  expect(read.filter((path) => /millrace\.cjs$/.test(path))).not.toEqual([]);
-  expect(read.filter((path) => /dist.(chunks|zod)|node_modules.(?!better-sqlite3)/.test(path))).toEqual([]);
+  expect(JSON.parse(made.read('loaded.json'))).toEqual({ loose: [], cached: [true], packages: [] });
 });

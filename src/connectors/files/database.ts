@@ -5,9 +5,9 @@ import { Failure } from '../../common/failure.ts';
 import type { Database, Load, Opening } from '../database.ts';
 import { localPath, missingPath } from '../local-path.ts';
 import { Scratch } from '../scratch.ts';
-import type { FileOptions } from './connector.ts';
 import { type Folder, isFile, localFolder, zipFolder } from './folder.ts';
 import { formatOf, isArchive, isTableFile, newFileName, tableNameOf } from './formats.ts';
+import type { FileOptions } from './options.ts';
 import { matchingFiles, patternName, splitPattern } from './patterns.ts';
 import { type FileTable, TableReader } from './read.ts';
 

@@ -1,15 +1,17 @@
+import * as z from 'zod';
 import { defineConnector } from '../database.ts';
-import { S3_EXAMPLE, s3Options } from '../storage/s3/options.ts';
+import { S3_EXAMPLE, SFTP_EXAMPLE } from '../storage/address.ts';
+import { s3Options } from '../storage/s3/options.ts';
 import { s3Place } from '../storage/s3/place.ts';
-import { SFTP_EXAMPLE, sftpOptions, sftpPlace } from '../storage/sftp/options.ts';
-import { fileOptions } from './connector.ts';
+import { sftpOptions, sftpPlace } from '../storage/sftp/options.ts';
+import { fileOptions } from './options.ts';
 
 export const s3Connector = defineConnector({
   name: 's3',
   summary: 'Files in Amazon S3 or a compatible service, as tables: a folder, one file or a pattern.',
   schemes: ['s3'],
   capabilities: ['tables', 's3'],
-  options: fileOptions.extend(s3Options.shape),
+  options: z.lazy(() => fileOptions.extend(s3Options.shape)),
   optionsInUrl: true,
   example: S3_EXAMPLE,
   async open(opening) {
@@ -26,7 +28,7 @@ export const sftpConnector = defineConnector({
   summary: 'Files on an SFTP server, as tables: a folder, one file or a pattern.',
   schemes: ['sftp'],
   capabilities: ['tables', 'sftp'],
-  options: fileOptions.extend(sftpOptions.shape),
+  options: z.lazy(() => fileOptions.extend(sftpOptions.shape)),
   optionsInUrl: true,
   example: SFTP_EXAMPLE,
   async open(opening) {

@@ -16,10 +16,10 @@ import {
   unlessMissing,
 } from '../storage/storage.ts';
 import { takeTurn } from '../turns.ts';
-import type { FileOptions } from './connector.ts';
 import { openTables } from './database.ts';
 import { type Folder, type Locate, loadsInto, pathNamed } from './folder.ts';
 import { type FileFormat, isTableFile } from './formats.ts';
+import type { FileOptions } from './options.ts';
 import { splitPattern } from './patterns.ts';
 import { isUploaded, uploadMark } from './upload-marks.ts';
 

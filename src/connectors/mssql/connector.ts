@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import { defineConnector } from '../database.ts';
 import { serverOptions } from '../servers/options.ts';
 
@@ -6,7 +7,7 @@ export const mssqlConnector = defineConnector({
   summary: 'A SQL Server database. It needs the package `tedious`.',
   schemes: ['mssql', 'sqlserver'],
   capabilities: ['tables', 'sql'],
-  options: serverOptions,
+  options: z.lazy(() => serverOptions),
   example: 'mssql://user:{secret:MSSQL_PASSWORD}@localhost:1433/shop',
   open: async (opening) => (await import('./session.ts')).openMssql(opening),
 });

@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import { defineConnector } from '../database.ts';
 import { serverOptions } from '../servers/options.ts';
 
@@ -6,7 +7,7 @@ export const oracleConnector = defineConnector({
   summary: 'An Oracle database. It needs the package `oracledb`.',
   schemes: ['oracle'],
   capabilities: ['tables', 'sql'],
-  options: serverOptions,
+  options: z.lazy(() => serverOptions),
   example: 'oracle://user:{secret:ORACLE_PASSWORD}@localhost:1521/FREEPDB1',
   open: async (opening) => (await import('./session.ts')).openOracle(opening),
 });

@@ -2,6 +2,9 @@ import { unescape as decode } from 'node:querystring';
 import { BadCall } from '../../common/failure.ts';
 import type { ConnectionSettings } from '../connector.ts';
 
+export const S3_EXAMPLE = 's3://bucket/exports/';
+export const SFTP_EXAMPLE = 'sftp://user@host/exports/';
+
 export interface Address {
   user?: string;
   password?: string;

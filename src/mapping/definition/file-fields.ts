@@ -1,6 +1,6 @@
 // The options that sources and targets share.
 import * as z from 'zod';
-import { fileOptions } from '../../connectors/files/connector.ts';
+import { fileOptions } from '../../connectors/files/options.ts';
 import { delimitedOptions } from '../../connectors/formats/delimited/delimited.ts';
 import { bytesOf, parsePicture } from '../../connectors/formats/fixed-width/cobol.ts';
 import { fixedWidthOptions, type PlacedColumn } from '../../connectors/formats/fixed-width/fixed-width.ts';

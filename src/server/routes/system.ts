@@ -18,7 +18,7 @@ const MEDIA_TYPES: Record<string, string> = {
 
 /** Only a name that the folder lists is read, so no request can spell a path. */
 function sendAppFile(reply: FastifyReply, folder: string, name: string): void {
-  const path = join(dirname(createRequire(import.meta.url).resolve('#dist/millrace.cjs')), 'web', folder);
+  const path = join(dirname(createRequire(import.meta.url).resolve('#dist/packs.json')), 'web', folder);
   const type = MEDIA_TYPES[extname(name)];
   if (!type || !existsSync(path) || !readdirSync(path).includes(name)) throw new NotFound('There is no such file.');
   reply.type(type).send(readFileSync(join(path, name)));

@@ -10,16 +10,20 @@ import { Scope } from '../scope.ts';
 
 const MOST_ITEMS = 100_000;
 
-const options = z.strictObject({
-  items: z.union([z.array(z.union([text, z.record(z.string(), text.nullable())])), text]).meta({
-    description: 'A list, or text that gives one: a JSON array, lines, or values between commas.',
+const options = z.lazy(() =>
+  z.strictObject({
+    items: z.union([z.array(z.union([text, z.record(z.string(), text.nullable())])), text]).meta({
+      description: 'A list, or text that gives one: a JSON array, lines, or values between commas.',
+    }),
+    as: variableName
+      .default('item')
+      .meta({ description: "The item's variable. A map's fields read as {pipeline:item.field}." }),
+    max_parallel: count
+      .optional()
+      .meta({ description: "How many items run at once. Default: the run's max_parallel." }),
+    tasks: section('tasks', 'The tasks to run for each item.'),
   }),
-  as: variableName
-    .default('item')
-    .meta({ description: "The item's variable. A map's fields read as {pipeline:item.field}." }),
-  max_parallel: count.optional().meta({ description: "How many items run at once. Default: the run's max_parallel." }),
-  tasks: section('tasks', 'The tasks to run for each item.'),
-});
+);
 
 interface Item {
   value: Value;

@@ -19,28 +19,30 @@ const delay = text.refine(
 const WRITTEN_TIME = /^(\d{4}-\d\d-\d\d|\d\d?\/\d\d?\/\d{2,4}|\d\d?:\d\d)/;
 const TIME_OF_DAY = /^\d\d?:\d\d(:\d\d)?$/;
 
-const options = z.union([
-  delay.transform((written) => ({ for: written, since: undefined, until: undefined })),
-  z
-    .strictObject({
-      for: delay.optional().meta({ description: 'A duration.' }),
-      since: z
-        .enum(['task', 'parent', 'workflow'])
-        .optional()
-        .meta({ description: 'Whose start it counts from. Default task.' }),
-      until: text
-        .transform((written) => (WRITTEN_TIME.test(written) ? `'${written}'` : written))
-        .pipe(expression as z.ZodType<z.output<typeof expression>, string>)
-        .optional()
-        .meta({
-          description: "A date and time, a time of today, or an expression that gives one, in the workflow's zone.",
-        }),
-    })
-    .refine(
-      (given) => (given.until ? given.for === undefined && !given.since : given.for !== undefined),
-      'Give either "for", with or without "since", or "until".',
-    ),
-]);
+const options = z.lazy(() =>
+  z.union([
+    delay.transform((written) => ({ for: written, since: undefined, until: undefined })),
+    z
+      .strictObject({
+        for: delay.optional().meta({ description: 'A duration.' }),
+        since: z
+          .enum(['task', 'parent', 'workflow'])
+          .optional()
+          .meta({ description: 'Whose start it counts from. Default task.' }),
+        until: text
+          .transform((written) => (WRITTEN_TIME.test(written) ? `'${written}'` : written))
+          .pipe(expression as z.ZodType<z.output<typeof expression>, string>)
+          .optional()
+          .meta({
+            description: "A date and time, a time of today, or an expression that gives one, in the workflow's zone.",
+          }),
+      })
+      .refine(
+        (given) => (given.until ? given.for === undefined && !given.since : given.for !== undefined),
+        'Give either "for", with or without "since", or "until".',
+      ),
+  ]),
+);
 
 type Options = z.output<typeof options>;
 

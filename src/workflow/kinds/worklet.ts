@@ -5,22 +5,24 @@ import { defineControlKind } from '../control-kind.ts';
 import { Scope } from '../scope.ts';
 import { assign } from '../variables.ts';
 
-const longForm = z
-  .strictObject({
-    name: text.optional().meta({ description: 'A reusable worklet.' }),
-    tasks: section('tasks', 'The tasks of an inline worklet.').optional(),
-    variables: section('variables', "An inline worklet's own variables.").optional(),
-    with: assignments
-      .optional()
-      .meta({ description: "Sets the worklet's variables from expressions, before it starts." }),
-    returns: assignments
-      .optional()
-      .meta({ description: "Sets outer variables from the worklet's, once it has succeeded." }),
-  })
-  .refine(
-    ({ name, tasks, variables }) => (name === undefined ? tasks : !tasks && !variables),
-    'Give either "name", or "tasks" with any "variables".',
-  );
+const longForm = z.lazy(() =>
+  z
+    .strictObject({
+      name: text.optional().meta({ description: 'A reusable worklet.' }),
+      tasks: section('tasks', 'The tasks of an inline worklet.').optional(),
+      variables: section('variables', "An inline worklet's own variables.").optional(),
+      with: assignments
+        .optional()
+        .meta({ description: "Sets the worklet's variables from expressions, before it starts." }),
+      returns: assignments
+        .optional()
+        .meta({ description: "Sets outer variables from the worklet's, once it has succeeded." }),
+    })
+    .refine(
+      ({ name, tasks, variables }) => (name === undefined ? tasks : !tasks && !variables),
+      'Give either "name", or "tasks" with any "variables".',
+    ),
+);
 
 export const workletKind = defineControlKind({
   kind: 'worklet',

@@ -1,8 +1,6 @@
 import * as z from 'zod';
 import { duration, flag, text } from '../../../definition/fields.ts';
 
-export const S3_EXAMPLE = 's3://bucket/exports/';
-
 export const s3Options = z.object({
   endpoint: text.optional().meta({ description: 'The URL of an S3-compatible service. The default is Amazon S3.' }),
   region: text.optional().meta({ description: 'By default the one in AWS_REGION, or else us-east-1.' }),

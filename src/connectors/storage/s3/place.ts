@@ -1,6 +1,6 @@
 import type { ConnectionSettings } from '../../connector.ts';
-import { parseAddress } from '../address.ts';
-import { S3_EXAMPLE, type S3Options } from './options.ts';
+import { parseAddress, S3_EXAMPLE } from '../address.ts';
+import type { S3Options } from './options.ts';
 
 /** What a connection's URL and options say together. */
 export function s3Place(

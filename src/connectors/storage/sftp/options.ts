@@ -1,9 +1,7 @@
 import * as z from 'zod';
 import { duration, flag, oneOrMore, text } from '../../../definition/fields.ts';
 import type { ConnectionSettings } from '../../connector.ts';
-import { parseAddress } from '../address.ts';
-
-export const SFTP_EXAMPLE = 'sftp://user@host/exports/';
+import { parseAddress, SFTP_EXAMPLE } from '../address.ts';
 
 export const sftpOptions = z.object({
   password: text.optional().meta({ description: 'In place of one in the URL.' }),

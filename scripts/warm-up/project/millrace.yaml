@@ -1,0 +1,1 @@
+description: What the build runs, to learn which code the usual commands need.

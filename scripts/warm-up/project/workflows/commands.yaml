@@ -1,0 +1,5 @@
+workflow: commands
+
+tasks:
+  first: { command: "true" }
+  second: { after: [first], command: echo done }

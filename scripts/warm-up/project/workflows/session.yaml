@@ -1,0 +1,3 @@
+workflow: session
+tasks:
+  large: { session: large_orders }
