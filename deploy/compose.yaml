@@ -5,7 +5,7 @@
 #   docker compose -f deploy/compose.yaml up --build
 #
 # Keep both values for later starts. The project's folder must be writable by the user 1000.
-# Temporal here is its development server. For production, set MILLRACE_TEMPORAL to a real one: see docs/cluster.md.
+# Temporal here is its development server. For production, set MILLRACE_TEMPORAL to a real one: see docs/operations/cluster.md.
 name: millrace
 
 x-millrace: &millrace

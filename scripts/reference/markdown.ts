@@ -36,35 +36,64 @@ function takes(schema: Schema): string {
   return [...new Set([...words.map((word) => `\`${word}\``), ...nouns])].join(', ') || 'text';
 }
 
+/** An option that several forms of a value share is one row, which takes what any of them does. */
 function optionRows(schema: Schema, prefix: string): string[][] {
-  const rows = branches(schema).flatMap((form) => {
-    const inner = [form.items, form.additionalProperties].find((each) => typeof each === 'object') as
-      | Schema
-      | undefined;
-    const named = Object.entries((form.properties ?? {}) as Record<string, Schema>).flatMap(([name, option]) => {
-      const fallback =
-        option.default === undefined ? '' : `\`${JSON.stringify(option.default).replace(/^"(.+)"$/, '$1')}\``;
-      const row = [
-        `\`${prefix}${name}\``,
-        takes(option),
-        form.required?.includes(name) ? 'required' : fallback,
-        prose(option.description),
-      ];
-      return [row, ...optionRows(option, `${prefix}${name}.`)];
-    });
-    return [...named, ...(inner ? optionRows(inner, form.items ? prefix : `${prefix}*.`) : [])];
+  const forms = branches(schema);
+  const maps = forms.filter((form) => form.properties);
+  const named = [...new Set(maps.flatMap((form) => Object.keys(form.properties ?? {})))].flatMap((name) => {
+    const options = maps.flatMap((form) => (form.properties?.[name] as Schema | undefined) ?? []);
+    const [fallback, ...others] = new Set(options.map((option) => JSON.stringify(option.default)));
+    const shown = fallback === undefined || others.length > 0 ? '' : `\`${fallback.replace(/^"(.+)"$/, '$1')}\``;
+    const row = [
+      `\`${prefix}${name}\``,
+      takes({ anyOf: options }),
+      maps.every((form) => form.required?.includes(name)) ? 'required' : shown,
+      [...new Set(options.flatMap(({ description }) => description ?? []))].map(prose).join(' '),
+    ];
+    return [row, ...optionRows({ anyOf: options }, `${prefix}${name}.`)];
   });
-  return [...new Map(rows.map((row) => [row[0], row])).values()];
+  const inner = forms.flatMap((form) => {
+    const entry = [form.items, form.additionalProperties].find((each) => typeof each === 'object');
+    return entry ? optionRows(entry as Schema, form.items ? prefix : `${prefix}*.`) : [];
+  });
+  return [...new Map([...named, ...inner].map((row) => [row[0], row])).values()];
 }
 
-export function optionsTable(options: z.ZodType): string {
-  const schema = z.toJSONSchema(options, { io: 'input', unrepresentable: 'any' });
+const schemaOf = (options: z.ZodType): Schema => z.toJSONSchema(options, { io: 'input', unrepresentable: 'any' });
+
+/** Another section of the page, whose options need not be described again. */
+export interface Like {
+  name: string;
+  options: z.ZodType;
+}
+
+export function optionsTable(options: z.ZodType, like?: Like): string {
+  const schema = schemaOf(options);
   const rows = optionRows(schema, '');
-  if (rows.length > 0) return table(['Option', 'Takes', 'Default', 'Meaning'], rows);
-  return schema.enum ? `One of ${takes(schema)}.` : '';
+  if (rows.length === 0) return schema.enum ? `One of ${takes(schema)}.` : '';
+  const described = new Set(like && optionRows(schemaOf(like.options), '').map(String));
+  const own = table(
+    ['Option', 'Takes', 'Default', 'Meaning'],
+    rows.filter((row) => !described.has(String(row))),
+  );
+  if (!like) return own;
+  const shared = rows.flatMap((row) => (described.has(String(row)) && !row[0]?.includes('.') ? row[0] : []));
+  return `${own}\n\nIt also takes these options of [\`${like.name}\`](#${like.name}): ${shared.join(', ')}.`;
 }
 
-export function section(name: string, summary: string, example: unknown, options: z.ZodType, more = ''): string {
+export function section(name: string, summary: string, example: unknown, options: z.ZodType, like?: Like): string {
   const written = `\`\`\`yaml\n${dump(example, { lineWidth: 110 })}\`\`\``;
-  return [`## ${name}`, prose(summary), written, optionsTable(options), more].filter(Boolean).join('\n\n');
+  return [`## ${name}`, prose(summary), written, optionsTable(options, like)].filter(Boolean).join('\n\n');
+}
+
+export const anchorOf = (heading: string): string =>
+  heading
+    .toLowerCase()
+    .replace(/[^\w -]/g, '')
+    .replaceAll(' ', '-');
+
+/** Links to a page's sections. */
+export function contents(sections: string[]): string {
+  const headings = sections.flatMap((text) => /^## (.+)/.exec(text)?.[1] ?? []);
+  return headings.map((heading) => `[${heading}](#${anchorOf(heading)})`).join(' · ');
 }

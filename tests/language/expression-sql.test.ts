@@ -132,7 +132,7 @@ test.each([
 
 test('every function and operator has a SQL form that is tested here, or a reason that the manual gives', () => {
   const tested = [...EXACT, ...TRANSCENDENTAL, ...AGGREGATES, ...APPROXIMATE_AGGREGATES].flatMap(expand).join('\n');
-  const manual = readFileSync('docs/expressions.md', 'utf8').split('### What runs row by row')[1];
+  const manual = readFileSync('docs/languages/expressions.md', 'utf8').split('### What runs row by row')[1];
   const missing = functions.filter(
     ({ name, sql }) =>
       !new RegExp(`\\b${name}\\b`).test(tested) && !('reason' in sql && manual?.includes(`\`${name}\``)),

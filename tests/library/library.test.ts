@@ -16,7 +16,7 @@ function withPackage(folder) {
 test("the manual's program runs a project, into the history of the command line", async () => {
   const folder = withPackage(project());
   await folder.millrace('init');
-  folder.write('report.mjs', /```js\n(.*?)```/s.exec(readFileSync(join(repository, 'docs/library.md'), 'utf8'))[1]);
+  folder.write('report.mjs', /```js\n(.*?)```/s.exec(readFileSync(join(repository, 'docs/extending.md'), 'utf8'))[1]);
   const { stdout, stderr } = await folder.node('report.mjs');
   expect(stderr).toBe('');
   expect(stdout).toMatch(/Hi! The warehouse holds 3 cities.*Lisbon.*Kyoto.*Quito/s);
