@@ -172,6 +172,12 @@ test('takes the first sheet unless one is named, and never overwrites the others
   expect(readFileSync(folder.path('book.xlsx')).equals(bytes)).toBe(true);
 });
 
+test('a hidden sheet is not the first', async () => {
+  const folder = files({ 'book.xlsx': workbook({ Lists: [['a'], [1]], Prices: [['b'], [2]] }, { hidden: 'Lists' }) });
+  expect((await tableOf(folder)).names).toEqual(['b']);
+  expect((await tableOf({ url: `${folder.url}?sheet=Lists` })).names).toEqual(['a']);
+});
+
 test('refuses what is damaged, is no workbook, or unpacks past the limit', async () => {
   const refusal = (bytes) => failureOf(tableOf(files({ 't.xlsx': bytes })));
   const sound = workbook({ S: [['a'], [12345]] }, { level: 0 });

@@ -19,14 +19,14 @@ function cellXml(value, address) {
   return `<c r="${address}" s="${STYLES[style] ?? 0}"><v>${number}</v></c>`;
 }
 
-export function workbook(sheets, { settings = '', strings = '', edit = (xml) => xml, level = 6 } = {}) {
+export function workbook(sheets, { settings = '', strings = '', hidden = '', edit = (xml) => xml, level = 6 } = {}) {
   const link = (id, kind, target) => `<Relationship Id="${id}" Type="http://x/${kind}" Target="${target}"/>`;
   const entries = Object.entries(sheets);
   const rowXml = (row, at) =>
     `<row r="${at + 1}">${row.map((cell, column) => cellXml(cell, 'ABCDEFG'[column] + (at + 1))).join('')}</row>`;
   const parts = {
     '_rels/.rels': `<Relationships>${link('a', 'officeDocument', '/xl/workbook.xml')}</Relationships>`,
-    'xl/workbook.xml': `<workbook>${settings}<sheets>${entries.map(([name], at) => `<sheet name="${name}" sheetId="9" r:id="s${at}"/>`).join('')}</sheets></workbook>`,
+    'xl/workbook.xml': `<workbook>${settings}<sheets>${entries.map(([name], at) => `<sheet name="${name}" sheetId="9" state="${name === hidden ? 'veryHidden' : 'visible'}" r:id="s${at}"/>`).join('')}</sheets></workbook>`,
     'xl/_rels/workbook.xml.rels': `<Relationships>${entries.map((_, at) => link(`s${at}`, 'worksheet', `${9 - at}.xml`)).join('')}${link('t', 'styles', 'styles.xml')}${link('u', 'sharedStrings', 'strings.xml')}</Relationships>`,
     'xl/styles.xml': `<styleSheet><numFmts>${FORMATS.map((code, at) => `<numFmt numFmtId="${164 + at}" formatCode="${code}"/>`).join('')}</numFmts><cellStyleXfs><xf numFmtId="14"/></cellStyleXfs><cellXfs><xf numFmtId="0"/>${FORMATS.map((_, at) => `<xf numFmtId="${164 + at}"/>`).join('')}</cellXfs></styleSheet>`,
     'xl/strings.xml': `<sst>${strings}</sst>`,

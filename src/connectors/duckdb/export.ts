@@ -13,7 +13,7 @@ import type { DuckdbSession, DuckdbWork } from './session.ts';
 import { nativeType, SYSTEM, targetOf } from './types.ts';
 
 /** Only DuckDB has nanoseconds. A column that uses them travels as text. */
-async function usesNanoseconds(session: DuckdbSession, query: string, column: string): Promise<boolean> {
+export async function usesNanoseconds(session: DuckdbSession, query: string, column: string): Promise<boolean> {
   const sql = `SELECT 1 FROM (${query}) WHERE regexp_matches(${quoteName(column)}::VARCHAR, '\\.\\d{7}') LIMIT 1`;
   return (await session.select(sql)).length > 0;
 }

@@ -12,6 +12,7 @@ import { MOST_DIGITS, nativeType } from '../../duckdb/types.ts';
 import { storedNames } from '../../loading/layout.ts';
 import { withScratch } from '../../scratch.ts';
 import type { Column } from '../../types.ts';
+import { exactInt96 } from './int96.ts';
 
 const METADATA_KEY = 'millrace';
 
@@ -46,19 +47,23 @@ async function readNotes(session: DuckdbSession, path: string): Promise<Notes | 
   return row && notes.safeParse(JSON.parse(row.json)).data;
 }
 
-async function refuseWideDecimals(session: DuckdbSession, path: string): Promise<void> {
-  const [wide] = await session.select<{ name: string; precision: string }>(
-    `SELECT name, precision FROM parquet_schema(${literalPath(path)}) WHERE precision > ${MOST_DIGITS}`,
-  );
-  if (!wide) return;
-  throw new Failure(
-    `${path}: the column "${wide.name}" has ${wide.precision} digits, and only ${MOST_DIGITS} can be read exactly.`,
-    'Write the file with that column as text.',
-  );
+/** What follows FROM to read the file with every value as it was written. */
+async function exactSource(session: DuckdbSession, path: string): Promise<string> {
+  const reading = (options = '') => `read_parquet(${literalPath(path)}, hive_partitioning = false${options})`;
+  const unusual = await session.select<{ name: string; type: string; precision: string }>(`
+    SELECT name, type, precision FROM parquet_schema(${literalPath(path)})
+    WHERE precision > ${MOST_DIGITS} OR type = 'INT96'`);
+  const wide = unusual.find(({ type }) => type !== 'INT96');
+  if (wide) {
+    throw new Failure(
+      `${path}: the column "${wide.name}" has ${wide.precision} digits, and only ${MOST_DIGITS} can be read exactly.`,
+      'Write the file with that column as text.',
+    );
+  }
+  return (unusual.length > 0 && (await exactInt96(session, reading(", int96_as = 'struct'")))) || reading();
 }
 
 export function parquetRows(path: string, label: string, context: WorkContext): Promise<Rows> {
-  const from = `read_parquet(${literalPath(path)}, hive_partitioning = false)`;
   const withSession = <T>(work: DuckdbWork<T>) =>
     inSharedMemory(context, work).catch((error: unknown) => {
       if (!(error instanceof DuckdbError)) throw error;
@@ -66,7 +71,7 @@ export function parquetRows(path: string, label: string, context: WorkContext): 
     });
 
   return withSession(async (session) => {
-    await refuseWideDecimals(session, path);
+    const from = await exactSource(session, path);
     const stored = await describeQuery(session, `SELECT * FROM ${from}`);
     const found = await readNotes(session, path);
     // Another program may have rewritten the columns and kept the metadata.

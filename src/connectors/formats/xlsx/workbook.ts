@@ -22,7 +22,7 @@ export interface SharedStrings {
 
 export class Workbook {
   epoch: Epoch = 1900;
-  readonly sheets: { name: string; part: string }[] = [];
+  readonly sheets: { name: string; part: string; isHidden: boolean }[] = [];
   private readonly related = new Map<string, string>();
 
   private constructor(
@@ -41,11 +41,13 @@ export class Workbook {
     return workbook;
   }
 
-  /** The first one, or else the one that is named or, failing that, numbered. */
+  /** The first that is not hidden, or else the one that is named or, failing that, numbered. */
   sheet(wanted: string | undefined): { name: string; part: string } {
     const { sheets } = this;
-    const found = sheets.find(({ name }) => wanted === undefined || name.toLowerCase() === wanted.toLowerCase());
-    const sheet = found ?? sheets[Number(wanted) - 1];
+    const found = sheets.find(({ name, isHidden }) =>
+      wanted === undefined ? !isHidden : name.toLowerCase() === wanted.toLowerCase(),
+    );
+    const sheet = found ?? sheets[Number(wanted ?? 1) - 1];
     if (sheet) return sheet;
     const names = sheets.map(({ name }) => name);
     throw new Failure(`${this.name} has no sheet${wanted ? ` "${wanted}"` : ''}.`, suggest(wanted ?? '', names));
@@ -149,7 +151,9 @@ export class Workbook {
       open: (name, tag) => {
         if (name === 'workbookPr' && /^(1|true)$/.test(tag.get('date1904') ?? '')) this.epoch = 1904;
         const link = name === 'sheet' ? links.find(({ id }) => id === tag.get('id')) : undefined;
-        if (link?.kind === 'worksheet') this.sheets.push({ name: tag.get('name') ?? '', part: link.part });
+        if (link?.kind !== 'worksheet') return;
+        const isHidden = (tag.get('state') ?? 'visible') !== 'visible';
+        this.sheets.push({ name: tag.get('name') ?? '', part: link.part, isHidden });
       },
     });
   }
