@@ -22,6 +22,8 @@ export interface Line {
   /** How long a server may take to answer. */
   patience: number;
   hasRequest(): boolean;
+  /** Whether what the socket writes shows progress, because the driver writes no faster than the server reads. */
+  countsWrites?: boolean;
   /** With `endsIt`, a session that is found waiting is ended, so that it holds no locks against the next attempt. */
   ask(signal: AbortSignal, endsIt: boolean): Promise<Finding>;
 }
@@ -72,9 +74,9 @@ export class StallWatch {
 
   /** Whether an answer is awaited, and nothing has moved since the last call. */
   private isSilent(): boolean {
-    const { socket, hasRequest } = this.line;
+    const { socket, hasRequest, countsWrites } = this.line;
     const isAwaited = hasRequest() && socket.readableLength === 0 && !this.isExcused();
-    const progress = isAwaited ? socket.bytesRead + this.sent : -1;
+    const progress = isAwaited ? socket.bytesRead + (countsWrites ? socket.bytesWritten : this.sent) : -1;
     if (isAwaited && progress === this.seen) return true;
     [this.seen, this.since, this.badAnswers, this.slowing] = [progress, performance.now(), 0, 1];
     return false;

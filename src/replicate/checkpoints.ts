@@ -37,7 +37,8 @@ export interface Checkpoint {
 const COLUMNS: Column[] = [
   { name: 'id', type: { kind: 'text', length: 64 }, nullable: false },
   { name: 'attempt', type: { kind: 'text', length: 32 }, nullable: true },
-  { name: 'state', type: { kind: 'text' }, nullable: true },
+  // The table is made empty, and Oracle's usual text holds only 4,000 bytes.
+  { name: 'state', type: { kind: 'text' }, nullable: true, native: { system: 'oracle', type: 'CLOB' } },
 ];
 
 export function stateRows(rows: Row[], width = COLUMNS.length): Rows {

@@ -2,9 +2,10 @@
 import { EventEmitter } from 'node:events';
 import tedious from 'tedious';
 import { beforeEach, describe, expect, test, vi } from 'vitest';
+import { national } from '../../src/connectors/mssql/connection.ts';
 import { cellOf } from '../../src/connectors/mssql/execute.ts';
 import { mssqlColumn } from '../../src/connectors/mssql/types.ts';
-import { failureOf, replicate, runSql, store } from '../support/stores.ts';
+import { failureOf, files, replicate, runSql, store } from '../support/stores.ts';
 
 const server = { url: 'mssql://app:secret@db.invalid/shop' };
 let [sent, loaded, answers, config] = [];
@@ -28,7 +29,7 @@ class Connection extends EventEmitter {
   execSqlBatch(request) {
     const sql = request.sqlTextOrProcedure.replace(/\s+/g, ' ').trim();
     sent.push(sql.replace('; SELECT ROWCOUNT_BIG()', ''));
-    const rows = answers.find(([pattern]) => pattern.test(sql))?.[1]() ?? [];
+    const rows = answers.find(([pattern]) => pattern.test(sql))?.[1]() ?? (sql.includes('ROWCOUNT_BIG') ? [['1']] : []);
     if (rows instanceof Error) return request.callback(rows);
     request.emit(
       'columnMetadata',
@@ -105,6 +106,21 @@ describe('SQL Server', () => {
       'UPDATE t SET "total" = s."total", "at" = s."at" FROM "t" t JOIN #millrace_stage s ON s."id" = t."id"',
     );
     expect(sent.filter((sql) => /@@TRANCOUNT/.test(sql))).toEqual(['IF @@TRANCOUNT > 0 ROLLBACK']);
+  });
+
+  test('gets a row too wide for one table of texts in parts, and counts only the rows that it took', async () => {
+    const names = Array.from({ length: 301 }, (_, at) => `c${at}`);
+    answers = [[/FROM sys.columns/, () => names.map((name) => described(name, 'bigint'))]];
+    const wide = files({ 't.csv': `${names}\n${[...names.keys()]}\n${[...names.keys()]}\n` });
+    expect(await replicate(wide, server, { tables: ['t'] })).toMatchObject({ rowsRead: 2, rowsWritten: 1 });
+    expect(loaded.map((row) => row.slice(-2).join())).toEqual(['299,1', '299,2', '300,1', '300,2']);
+    expect(sent.find((sql) => sql.startsWith('INSERT INTO "t"'))).toContain(
+      'FROM #millrace_texts JOIN #millrace_texts1 ON CONVERT(bigint, #millrace_texts1.n) = CONVERT(bigint, #millrace_texts.n)',
+    );
+  });
+
+  test('keeps a backslash before a line break in a literal', () => {
+    expect(national("it's\\\nhere")).toBe("N'it''s\\\\\n\nhere'");
   });
 
   const readable = () => [

@@ -1,19 +1,23 @@
 // No Oracle runs here. A stand-in for the driver's connection answers, and the real driver checks the binds.
+import { once } from 'node:events';
+import { Socket } from 'node:net';
 import oracledb from 'oracledb';
 import { beforeEach, describe, expect, test, vi } from 'vitest';
-import { inCharacterSet } from '../../src/connectors/oracle/session.ts';
+import { oracleTypes } from '../../src/connectors/oracle/new-types.ts';
+import { inCharacterSet, nationalText } from '../../src/connectors/oracle/session.ts';
 import { oracleColumn } from '../../src/connectors/oracle/types.ts';
-import { failureOf, replicate, runSql, store } from '../support/stores.ts';
+import { failureOf, files, replicate, runSql, store } from '../support/stores.ts';
 
 const server = { url: 'oracle://app:secret@db.invalid/LEDGER' };
-let [sent, bound, answers, attributes, metaData] = [];
+let [sent, bound, answers, attributes, metaData, innards] = [];
 
 function connection() {
   const note = (sql) => sent.push(sql.replace(/\s+/g, ' ').trim());
   return {
+    _impl: innards,
     async execute(sql) {
       note(sql);
-      const rows = answers.find(([pattern]) => pattern.test(sql))?.[1]() ?? [];
+      const rows = (await answers.find(([pattern]) => pattern.test(sql))?.[1]()) ?? [];
       if (rows instanceof Error) throw rows;
       const left = [...rows];
       return { rowsAffected: 0, resultSet: { getRows: async () => left.splice(0), close: async () => {} } };
@@ -40,7 +44,7 @@ vi.mock('../../src/connectors/servers/driver.ts', () => ({
     }),
 }));
 beforeEach(() => {
-  [sent, bound] = [[], []];
+  [sent, bound, innards] = [[], []];
   answers = [
     [/NLS_CHARACTERSET/, () => [['APP', 'AL32UTF8']]],
     [/nls_session_parameters/, () => [['NLS_COMP', 'BINARY']]],
@@ -109,6 +113,57 @@ describe('Oracle', () => {
       'COMMIT',
       'DROP TABLE stage',
     ]);
+  });
+
+  test('gets long values after the others', async () => {
+    const text = (name, type) => [name, type, null, null, '2000', 'Y', 'NO', null];
+    answers.push([/all_tab_cols/, () => [COLUMNS[1], text('NAME', 'NVARCHAR2'), COLUMNS[0]]]);
+    const [note, name] = ['x'.repeat(5000), 'y'.repeat(600)];
+    await replicate(files({ 't.csv': `note,name,id\n${note},${name},1\n` }), server, { tables: ['t'] });
+    expect(sent).toContain('INSERT INTO "t" ("ID", "NAME", "NOTE") VALUES (:1, :2, :3)');
+    expect(bound).toEqual([['1', name, note]]);
+  });
+
+  test('gets only types that a key can hold, and national text that survives its character set', () => {
+    const columns = ['timestamptz', 'json'].map((kind) => ({ name: kind, type: { kind } }));
+    expect(oracleTypes(columns, ['timestamptz', 'json'], true)).toEqual([
+      'TIMESTAMP(6) WITH LOCAL TIME ZONE',
+      'VARCHAR2(3000 BYTE)',
+    ]);
+    expect(nationalText("山's \\")).toBe("UNISTR('\\5c71''s \\005c')");
+  });
+
+  test('converts a column whose name cannot be referred to', async () => {
+    metaData = [{ name: 'MAX("AT")', dbTypeName: 'DATE' }];
+    await runSql(server, 'SELECT MAX("at") FROM t');
+    expect(sent.find((sql) => sql.startsWith('WITH'))).toMatch(
+      /\("c0"\) AS \(SELECT MAX\("at"\) FROM t \) SELECT TRIM\(TO_CHAR\("c0"/,
+    );
+  });
+
+  test.each([
+    ['waits for the client', () => [['db one', '9', 'WAITING', 'SQL*Net message from client']], 'is not working on'],
+    ['is gone', () => [['db one', null, null, null]], 'no longer has the session'],
+    ['waits for a lock', () => [['db one', '9', 'WAITING', 'enq: TX - row lock contention']], 'did not fail'],
+    ['may not be seen', () => Object.assign(new Error('no such view'), { code: 'ORA-00942' }), 'did not fail'],
+  ])('with a silent session that %s', async (_, activity, said) => {
+    let asked = 0;
+    const socket = new Socket();
+    innards = { nscon: { ntAdapter: { stream: socket } } };
+    const silent = Promise.race([
+      once(socket, 'error').then(([{ message }]) => Object.assign(new Error(message), { code: 'NJS-500' })),
+      vi.waitUntil(() => asked > 4, { timeout: 20_000 }).then(() => [], String),
+    ]);
+    answers.push(
+      [/v\$session/, () => ++asked && activity()],
+      [/'SID'/, () => [['db one', '7', '8']]],
+      [/^DELETE/, () => silent],
+    );
+    expect(await failureOf(runSql({ ...server, options: { connect_timeout: '50ms' } }, 'DELETE FROM t'))).toContain(
+      said,
+    );
+    expect(sent.includes("ALTER SYSTEM KILL SESSION '7,9' IMMEDIATE")).toBe(said === 'is not working on');
+    socket.destroy();
   });
 
   const refusal = (code) => () => Object.assign(new Error('refused'), { code });

@@ -30,9 +30,9 @@ export async function describeTable(
   connection: MssqlConnection,
   table: TableName,
 ): Promise<ServerTable<MssqlColumn> | undefined> {
-  // Every CLR type has the system type 240.
+  // Every CLR type has the system type 240, and a vector (255) has that of varbinary.
   const rows = await connection.select(`
-    SELECT c.name, TYPE_NAME(IIF(c.system_type_id = 240, c.user_type_id, c.system_type_id)), c.max_length, c.precision, c.scale,
+    SELECT c.name, TYPE_NAME(IIF(c.system_type_id = 240 OR c.user_type_id = 255, c.user_type_id, c.system_type_id)), c.max_length, c.precision, c.scale,
            c.is_nullable, IIF(c.is_computed = 1 OR c.generated_always_type > 0, 1, 0), c.is_identity, c.collation_name,
            c.default_object_id,
            (SELECT k.key_ordinal FROM sys.indexes i

@@ -1,18 +1,22 @@
 // One connection to the server: logging in, running batches, and ending them.
+import { isIP } from 'node:net';
 import type * as Tedious from 'tedious';
-import { codeOf, messageOf } from '../../common/failure.ts';
-import { escapeQuotes } from '../../language/sql/literal.ts';
+import { codeOf } from '../../common/failure.ts';
+import { keepingLineBreaks, quoteText } from '../../language/sql/literal.ts';
 import { Channel } from '../channel.ts';
 import type { WorkContext } from '../connector.ts';
 import type { Opening } from '../database.ts';
-import { addressOf, cannotConnect } from '../servers/address.ts';
+import { addressOf, cannotConnect, endedBy } from '../servers/address.ts';
+import { askAside } from '../servers/asking.ts';
 import { requireDriver } from '../servers/driver.ts';
-import { type Cause, ServerError } from '../servers/errors.ts';
 import type { ServerOptions } from '../servers/options.ts';
 import type { TextRow } from '../servers/session.ts';
 import { type DriverValue, textOf } from '../servers/text-rows.ts';
 import { sessionNames } from '../session-names.ts';
+import { StallWatch } from '../stalls.ts';
 import { interruptible, unlessAborted } from '../turns.ts';
+import { fromDriver } from './errors.ts';
+import { inspect, type Process, whoAnswers } from './watch.ts';
 
 export type MssqlOpening = Opening<ServerOptions>;
 
@@ -27,25 +31,22 @@ export interface ResultColumn {
 export type Piece = { columns: ResultColumn[]; rows: (DriverValue | Date)[][] } | { changed: number };
 
 const DEFAULT_PORT = 1433;
+/** An encrypted connection takes at most 16,383. */
+const PACKET_BYTES = 15_872;
 const PIECE_ROWS = 1000;
 const PIECE_CHARACTERS = 256 * 1024;
 
-const CAUSES: [Cause, number[]][] = [
-  ['duplicate', [2601, 2627]],
-  // 547 is a foreign key or a CHECK, and 50000 a trigger's refusal.
-  ['value', [220, 232, 241, 242, 245, 248, 515, 547, 1946, 2628, 8114, 8115, 8152, 50000]],
-  ['privilege', [229, 230, 262, 297, 1088]],
-];
-
-function fromDriver(reported: Error): ServerError {
-  const error: Error & { number?: number } = reported instanceof AggregateError ? reported.errors[0] : reported;
-  if (/^E(SOCKET|CLOSE|INVALIDSTATE)$/.test(codeOf(error) ?? '')) return new ServerError(error.message, 'lost');
-  const kind = CAUSES.find(([, numbers]) => numbers.includes(error.number ?? 0))?.[0];
-  return new ServerError(messageOf(error), kind, error.number);
-}
-
 /** Text of any characters, in a statement. */
-export const national = (text: string): string => `N'${escapeQuotes(text)}'`;
+export const national = (text: string): string => `N${keepingLineBreaks(quoteText(text))}`;
+
+/** Where the server offers no TLS, the driver would go on without it, and send the password. */
+function insistOnTls(driver: Tedious.Connection): void {
+  const logIn = driver.sendLogin7Packet;
+  driver.sendLogin7Packet = () => {
+    if (!driver.messageIo.tlsNegotiationComplete) throw new Error('it does not offer TLS');
+    logIn.call(driver);
+  };
+}
 
 export class MssqlConnection {
   isLost = false;
@@ -61,11 +62,13 @@ export class MssqlConnection {
     readonly context: WorkContext,
   ) {
     this.ended = new Promise((resolve) => driver.once('end', resolve));
-    driver.on('error', this.drop);
+    driver.on('error', this.drop).once('end', () => {
+      this.isLost = true;
+    });
     context.kill.addEventListener('abort', this.drop, { once: true });
   }
 
-  static async open(opening: MssqlOpening): Promise<MssqlConnection> {
+  static async open(opening: MssqlOpening, isWatched = true): Promise<MssqlConnection> {
     const tedious = requireDriver<typeof Tedious>('tedious', 19, 'SQL Server');
     const address = addressOf(opening, DEFAULT_PORT, ['instance', 'domain']);
     const { host, port, user: userName = '', password = '', database, tls, parameters } = address;
@@ -81,20 +84,24 @@ export class MssqlConnection {
         appName: sessionNames(opening.context.tag).ours,
         encrypt: tls !== undefined,
         trustServerCertificate: tls?.rejectUnauthorized === false,
+        // The driver would name the server to TLS by its IP address, which Node warns of or refuses.
+        ...(isIP(host) && !tls?.rejectUnauthorized && { serverName: 'sqlserver' }),
         cryptoCredentialsDetails: { ca: tls?.ca },
         connectTimeout: address.timeoutMs,
         requestTimeout: 0,
-        packetSize: 16_384,
+        packetSize: PACKET_BYTES,
         lowerCaseGuids: true,
         useUTC: true,
       },
     });
+    if (tls) insistOnTls(driver);
     const connection = new MssqlConnection(tedious, driver, opening.context);
     try {
       const connecting = new Promise<void>((resolve, reject) =>
         driver.connect((error) => (error ? reject(error) : resolve())),
       );
       await unlessAborted(connecting, opening.context.signal);
+      if (isWatched) await connection.watch(opening, address.timeoutMs);
       return connection;
     } catch (error) {
       opening.context.kill.removeEventListener('abort', connection.drop);
@@ -182,6 +189,23 @@ export class MssqlConnection {
     this.context.kill.removeEventListener('abort', this.drop);
     this.drop();
     await this.ended;
+  }
+
+  private async watch(opening: MssqlOpening, patience: number): Promise<void> {
+    const { driver } = this;
+    let known: Process | undefined;
+    if (!driver.socket) return;
+    new StallWatch({
+      ...{ socket: driver.socket, patience, countsWrites: true },
+      hasRequest: () => driver.request !== undefined && !(driver.request as Tedious.Request).paused,
+      ask: (signal, endsIt) =>
+        askAside(
+          () => MssqlConnection.open(endedBy(opening, signal), false),
+          (other) => inspect(other, known, endsIt),
+          (error) => codeOf(error instanceof AggregateError ? error.errors[0] : error) === 'ELOGIN',
+        ),
+    });
+    known = await whoAnswers(this);
   }
 
   private settled(start: (callback: (error?: Error | null) => void) => void): Promise<void> {

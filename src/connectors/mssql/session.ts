@@ -17,6 +17,9 @@ import { mssqlTypes } from './new-types.ts';
 import { createStage, feedMssql, stagedStatements } from './staging.ts';
 import { BINARY_COLLATION, type MssqlColumn, mssqlStorable, SYSTEM } from './types.ts';
 
+/** The server refuses to compare these, or takes a variant's number for other than its text. */
+const INCOMPARABLE = /^(n?text|image|xml|json|vector|geography|geometry|sql_variant)$/;
+
 /** A killed attempt's statement may still be running. A user who may not end sessions sees no others. */
 async function endOrphans(connection: MssqlConnection): Promise<void> {
   const { ofTask, ours } = sessionNames(connection.context.tag);
@@ -101,10 +104,11 @@ async function sessionOn(connection: MssqlConnection): Promise<ServerSession<Mss
     shareSnapshot: (table, readers) => shareSnapshot(connection, table, readers),
     comparing: {
       ordersTextByBytes: false,
-      operand: (column, isOrdered) =>
-        isOrdered && isTextual(column)
-          ? `CONVERT(nvarchar(max), ${quoteName(column.name)}) COLLATE ${BINARY_COLLATION}`
-          : quoteName(column.name),
+      operand(column, isOrdered) {
+        const name = quoteName(column.name);
+        if (isOrdered && isTextual(column)) return `CONVERT(nvarchar(max), ${name}) COLLATE ${BINARY_COLLATION}`;
+        return INCOMPARABLE.test(column.typeName) ? undefined : name;
+      },
       // The outer conversion makes a `datetime` equal to its own text.
       literal: (text, { fromText, typeName }) =>
         typeName === 'datetime' ? `CONVERT(datetime, ${fromText(national(text))})` : fromText(national(text)),

@@ -10,6 +10,8 @@ import { BINARY_COLLATION, type MssqlColumn } from './types.ts';
 
 const TEXTS = '#millrace_texts';
 const STAGE = '#millrace_stage';
+/** A row holds 8,060 bytes, of which each `nvarchar(max)` may take 26, so wider rows are spread over several tables. */
+const MOST_TEXT_COLUMNS = 300;
 const CHUNK_VALUES = 200_000;
 const CHUNK_CHARACTERS = 8 * 1024 * 1024;
 
@@ -25,12 +27,15 @@ async function insert(connection: MssqlConnection, table: string, columns: Mssql
   }
 }
 
+/** The table of texts that holds a field. */
+const partOf = (index: number): string => TEXTS + (Math.floor(index / MOST_TEXT_COLUMNS) || '');
+
 async function checkCodePages(connection: MssqlConnection, fields: Field<MssqlColumn>[]): Promise<void> {
   for (const [index, { name, typeName, column }] of fields.entries()) {
     if (!column.narrow) continue;
     const stored = `CONVERT(nvarchar(max), ${column.fromText(`f${index}`)}) COLLATE ${BINARY_COLLATION}`;
     const [[row, value = null] = []] = await connection.select(
-      `SELECT TOP 1 n, f${index} FROM ${TEXTS} WHERE ${stored} <> f${index} ORDER BY CONVERT(bigint, n)`,
+      `SELECT TOP 1 n, f${index} FROM ${partOf(index)} WHERE ${stored} <> f${index} ORDER BY CONVERT(bigint, n)`,
     );
     const reason = `has a character that the code page of ${typeName} lacks`;
     if (row) throw new MisfitError({ column: name, row: Number(row), value, reason, fix: 'Make the column nvarchar.' });
@@ -40,39 +45,46 @@ async function checkCodePages(connection: MssqlConnection, fields: Field<MssqlCo
 export async function feedMssql(connection: MssqlConnection, { table, fields, batches, numbered }: Feed<MssqlColumn>) {
   const kept = fields.filter(({ skipped }) => !skipped);
   const columns = kept.map(({ column }) => column);
-  const names = [...kept.map((_, index) => `f${index}`), 'n'];
-  const values = columns
-    .map((column, index) => column.fromText(`f${index}`))
-    .concat(numbered ? 'CONVERT(bigint, n)' : []);
-  const definitions = names.map((name) => `${name} nvarchar(max) COLLATE DATABASE_DEFAULT NULL`);
-  // A batch is compiled whole, against the temporary tables that exist when it starts.
-  await connection.run(`DROP TABLE IF EXISTS ${TEXTS}`);
-  await connection.run(`CREATE TABLE ${TEXTS} (${definitions.join(', ')})`);
+  const parts: { name: string; start: number; names: string[] }[] = [];
+  for (let start = 0; start === 0 || start < kept.length; start += MOST_TEXT_COLUMNS) {
+    const names = [...kept.slice(start, start + MOST_TEXT_COLUMNS).map((_, at) => `f${start + at}`), 'n'];
+    const [name, definitions] = [
+      partOf(start),
+      names.map((one) => `${one} nvarchar(max) COLLATE DATABASE_DEFAULT NULL`),
+    ];
+    // A batch is compiled whole, against the temporary tables that exist when it starts.
+    await connection.run(`DROP TABLE IF EXISTS ${name}`);
+    await connection.run(`CREATE TABLE ${name} (${definitions.join(', ')})`);
+    parts.push({ name, start, names });
+  }
+  const ordinal = (part: string) => `CONVERT(bigint, ${part}.n)`;
+  const values = columns.map((column, index) => column.fromText(`f${index}`)).concat(numbered ? ordinal(TEXTS) : []);
+  const joins = parts.slice(1).map(({ name }) => ` JOIN ${name} ON ${ordinal(name)} = ${ordinal(TEXTS)}`);
+  const select = `SELECT ${values.join(', ')} FROM ${TEXTS}${joins.join('')}`;
 
-  let [count, size] = [0, 0];
+  let [sent, written, size] = [0, 0, 0];
   const chunk: TextRow[] = [];
   async function send(): Promise<void> {
-    await connection.bulkLoad(TEXTS, names, chunk.splice(0));
+    const rows = chunk.splice(0);
+    for (const { name, start, names } of parts) {
+      const texts = rows.map((row, at) => [...row.slice(start, start + MOST_TEXT_COLUMNS), String(sent + at + 1)]);
+      await connection.bulkLoad(name, names, texts);
+    }
     await checkCodePages(connection, kept);
-    await insert(
-      connection,
-      table,
-      columns,
-      `SELECT ${values.join(', ')} FROM ${TEXTS}`,
-      numbered ? `, ${ORDINAL}` : '',
-    );
-    await connection.run(`TRUNCATE TABLE ${TEXTS}`);
-    size = 0;
+    // An index with IGNORE_DUP_KEY drops rows with only a warning.
+    written += await insert(connection, table, columns, select, numbered ? `, ${ORDINAL}` : '');
+    for (const { name } of parts) await connection.run(`TRUNCATE TABLE ${name}`);
+    [sent, size] = [sent + rows.length, 0];
   }
   for await (const rows of storedRows(batches, fields)) {
     for (const row of rows) {
       for (const value of row) size += value?.length ?? 0;
-      chunk.push([...row, String(++count)]);
+      chunk.push(row);
     }
-    if (chunk.length * names.length >= CHUNK_VALUES || size >= CHUNK_CHARACTERS) await send();
+    if (chunk.length * kept.length >= CHUNK_VALUES || size >= CHUNK_CHARACTERS) await send();
   }
   if (chunk.length > 0) await send();
-  return count;
+  return written;
 }
 
 export async function createStage(connection: MssqlConnection, table: TableName, layout: Layout<MssqlColumn>) {
@@ -92,13 +104,14 @@ export function stagedStatements(connection: MssqlConnection): ServerSession<Mss
       (table, alias) => `DELETE ${alias} FROM ${table} ${alias}`,
     ),
     insert: (table, columns, select) => insert(connection, table, columns, select),
-    update(table, stage, columns, key) {
+    async update(table, stage, columns, key) {
+      // A key that matches may still differ in letter case.
       const names = columns
-        .filter(({ name, isIdentity }) => !key.includes(name) && !isIdentity)
+        .filter(({ name, type, isIdentity }) => (!key.includes(name) || type.kind === 'text') && !isIdentity)
         .map(({ name }) => name);
-      return connection.run(
-        `UPDATE t SET ${assignments(names, 's')} FROM ${table} t JOIN ${stage} s ON ${sameKey(key, 's', 't')}`,
-      );
+      const matched = `${table} t JOIN ${stage} s ON ${sameKey(key, 's', 't')}`;
+      if (names.length > 0) return connection.run(`UPDATE t SET ${assignments(names, 's')} FROM ${matched}`);
+      return Number((await connection.select(`SELECT COUNT_BIG(*) FROM ${matched}`))[0]?.[0]);
     },
   };
 }

@@ -1,6 +1,6 @@
 import type { Opening } from '../database.ts';
 import { addressOf } from '../servers/address.ts';
-import { ServerError } from '../servers/errors.ts';
+import { askAside } from '../servers/asking.ts';
 import type { ServerOptions } from '../servers/options.ts';
 import { type Finding, StallWatch } from '../stalls.ts';
 import type { Driver, MysqlConnection } from './connection.ts';
@@ -47,18 +47,11 @@ export function watchDriver({ driver, opening, hasRequest, thread, connect }: Wa
     async ask(signal, endsIt) {
       const known = thread();
       if (!known) return 'waiting';
-      let other: MysqlConnection | undefined;
-      try {
-        other = await connect(signal);
-        return await inspect(other, known, endsIt);
-      } catch (error) {
-        // A server that refuses, as when it has too many connections, is there.
-        const cause = (error as Error).cause ?? error;
-        const hasAnswered = cause instanceof ServerError ? cause.kind !== 'lost' : 'sqlState' in Object(cause);
-        return hasAnswered ? 'working' : 'unreachable';
-      } finally {
-        await other?.close();
-      }
+      return askAside(
+        () => connect(signal),
+        (other) => inspect(other, known, endsIt),
+        (error) => 'sqlState' in Object(error),
+      );
     },
   });
 }

@@ -1,77 +1,44 @@
 // One connection to the server, in the driver's thin mode: logging in, running statements, and ending them.
+import type { Socket } from 'node:net';
 import type Oracledb from 'oracledb';
-import { codeOf, Failure, messageOf } from '../../common/failure.ts';
 import type { WorkContext } from '../connector.ts';
 import type { Opening } from '../database.ts';
-import { type Address, addressOf, cannotConnect } from '../servers/address.ts';
+import { addressOf, cannotConnect, endedBy } from '../servers/address.ts';
+import { askAside } from '../servers/asking.ts';
 import { requireDriver } from '../servers/driver.ts';
-import { type Cause, ServerError } from '../servers/errors.ts';
+import { ServerError } from '../servers/errors.ts';
 import type { ServerOptions } from '../servers/options.ts';
 import type { TextRow } from '../servers/session.ts';
 import { type DriverValue, textOf } from '../servers/text-rows.ts';
 import { sessionNames } from '../session-names.ts';
-import { KEEP_ALIVE_MS } from '../stalls.ts';
-import { interruptible, unlessAborted } from '../turns.ts';
+import { StallWatch } from '../stalls.ts';
+import { interruptible } from '../turns.ts';
+import { fromDriver, isRefusal } from './errors.ts';
+import { logIn } from './login.ts';
+import { inspect, type Process, whoAnswers } from './watch.ts';
 
 export type OracleOpening = Opening<ServerOptions>;
 
 const DEFAULT_PORT = 1521;
+const GOODBYE_MS = 2000;
 const FETCH_ROWS = 1000;
 const FETCH_ROWS_WITH_LOBS = 50;
 
-const CAUSES: [Cause, RegExp][] = [
-  ['duplicate', /^ORA-00001$/],
-  ['reference', /^ORA-0229[12]$/],
-  // The last range is that of triggers' refusals.
-  ['value', /^ORA-(0140[07]|01426|01438|01461|01722|018\d\d|02290|12899|14400|20\d{3})$/],
-  ['privilege', /^ORA-(01031|01950)$/],
-  ['lost', /^(NJS-(003|500|501|521)|ORA-(00028|0311[34]))$/],
-];
-
-function fromDriver(error: unknown): unknown {
-  const code = codeOf(error) ?? '';
-  if (!/^(ORA|NJS)-/.test(code)) return error;
-  const message = messageOf(error)
-    .replace(/\nHelp: .*/s, '')
-    .replaceAll('\n', ' ');
-  return new ServerError(message, CAUSES.find(([, codes]) => codes.test(code))?.[0], Number(code.slice(4)));
-}
-
-function connectionAttributes({ host, port, database, user, password, tls, timeoutMs, parameters }: Address) {
-  const sid = parameters.get('sid');
-  if (!/^[\w$#.-]+$/.test(sid ?? database ?? '')) {
-    throw new Failure(
-      "An Oracle URL needs the database's service name.",
-      'Write oracle://user:password@host:1521/SERVICE, or ?sid=SID.',
-    );
-  }
-  if (tls && (!tls.rejectUnauthorized || (tls.ca && !tls.ca.includes('PRIVATE KEY')))) {
-    throw new Failure(
-      "Oracle's driver always checks the server's certificate, and takes an authority only within a wallet.",
-      'Give a wallet\'s ewallet.pem as "ca", or name the authority\'s PEM file in the variable NODE_EXTRA_CA_CERTS.',
-    );
-  }
-  const address = `(ADDRESS=(PROTOCOL=${tls ? 'tcps' : 'tcp'})(HOST=${host})(PORT=${port}))`;
-  return {
-    ...{ user, password, sslServerDNMatch: true, connectTimeout: Math.ceil(timeoutMs / 1000) },
-    expireTime: KEEP_ALIVE_MS / 60_000,
-    connectString: `(DESCRIPTION=${address}(CONNECT_DATA=(${sid ? `SID=${sid}` : `SERVICE_NAME=${database}`})))`,
-    walletContent: tls?.ca?.toString(),
-    walletPassword: parameters.get('wallet_password') ?? undefined,
-  };
+/** What the driver has and does not declare. */
+interface Innards {
+  _impl?: { nscon?: { ntAdapter?: { stream?: Socket }; forceDisconnect?(error: Error): void } };
 }
 
 export class OracleConnection {
   readonly context: WorkContext;
   isLost = false;
   autoCommit = true;
+  private calls = 0;
 
   /** The driver's own `close` waits for the statement that is running. */
   readonly drop = (): void => {
     this.isLost = true;
-    (this.driver as { _impl?: { nscon?: { forceDisconnect?(error: Error): void } } })._impl?.nscon?.forceDisconnect?.(
-      new Error('Dropped.'),
-    );
+    (this.driver as Innards)._impl?.nscon?.forceDisconnect?.(new Error('Dropped.'));
   };
 
   private constructor(
@@ -84,24 +51,30 @@ export class OracleConnection {
     driver.clientInfo = sessionNames(this.context.tag).ours;
   }
 
-  static async open(opening: OracleOpening): Promise<OracleConnection> {
+  static async open(opening: OracleOpening, isWatched = true): Promise<OracleConnection> {
     const oracledb = requireDriver<typeof Oracledb>('oracledb', 26, 'Oracle');
     const address = addressOf(opening, DEFAULT_PORT, ['sid', 'wallet_password']);
-    const connecting = oracledb.getConnection(connectionAttributes(address));
+    const connection = new OracleConnection(oracledb, await logIn(oracledb, address, opening), opening);
     try {
-      return new OracleConnection(oracledb, await unlessAborted(connecting, opening.context.signal), opening);
+      if (isWatched) await connection.watch(address.timeoutMs);
+      return connection;
     } catch (error) {
-      connecting.then((late) => late.close()).catch(() => {});
+      await connection.close();
       throw cannotConnect(error, opening, address);
     }
   }
 
   /** It is not interrupted. */
   async call<T>(work: (driver: Oracledb.Connection) => Promise<T>): Promise<T> {
+    this.calls++;
     try {
       return await work(this.driver);
     } catch (error) {
-      throw fromDriver(error);
+      const explained = fromDriver(error);
+      if (explained instanceof ServerError && explained.kind === 'lost') this.drop();
+      throw explained;
+    } finally {
+      this.calls--;
     }
   }
 
@@ -114,9 +87,11 @@ export class OracleConnection {
   }
 
   async run(sql: string): Promise<number> {
-    const { rowsAffected } = await this.interruptibly((driver) =>
+    const { rowsAffected, warning } = await this.interruptibly((driver) =>
       driver.execute(sql, [], { autoCommit: this.autoCommit }),
     );
+    // A routine that does not compile is created all the same.
+    if (warning) this.context.log(`Oracle warns: ${warning.message}`);
     return rowsAffected ?? 0;
   }
 
@@ -144,7 +119,7 @@ export class OracleConnection {
         yield rows;
       }
     } finally {
-      await resultSet.close().catch(this.drop);
+      await this.call(() => resultSet.close()).catch(this.drop);
     }
   }
 
@@ -158,7 +133,27 @@ export class OracleConnection {
   }
 
   async close(): Promise<void> {
+    // On a stalled line, the answer to its farewell never comes.
+    const limit = setTimeout(this.drop, GOODBYE_MS);
     await this.driver.close().catch(() => {});
+    clearTimeout(limit);
     this.context.kill.removeEventListener('abort', this.drop);
+  }
+
+  private async watch(patience: number): Promise<void> {
+    const socket = (this.driver as Innards)._impl?.nscon?.ntAdapter?.stream;
+    let known: Process | undefined;
+    if (!socket) return;
+    new StallWatch({
+      ...{ socket, patience, countsWrites: true },
+      hasRequest: () => this.calls > 0,
+      ask: (signal, endsIt) =>
+        askAside(
+          () => OracleConnection.open(endedBy(this.opening, signal), false),
+          (other) => inspect(other, known, endsIt),
+          isRefusal,
+        ),
+    });
+    known = await whoAnswers(this);
   }
 }

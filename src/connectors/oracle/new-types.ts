@@ -16,6 +16,9 @@ const MOST_KEY_BYTES = 6000;
 /** Where the database's own character set is not Unicode, text goes to the national one. */
 export function oracleTypes(columns: Column[], key: string[], isUnicode: boolean): string[] {
   return columns.map(({ name, type, native }) => {
+    // No key can hold a TIMESTAMP WITH TIME ZONE. Its LOCAL kind keeps the instant as well.
+    if (type.kind === 'timestamptz' && key.includes(name))
+      return (native?.system === SYSTEM ? native.type : PLAIN.timestamptz).replace('WITH TIME', 'WITH LOCAL TIME');
     if (native?.system === SYSTEM) return native.type;
     const bytes = Math.min(MOST_TEXT_BYTES, key.includes(name) ? Math.floor(MOST_KEY_BYTES / key.length) : Infinity);
     switch (type.kind) {
@@ -28,9 +31,9 @@ export function oracleTypes(columns: Column[], key: string[], isUnicode: boolean
       case 'binary':
         return key.includes(name) ? `RAW(${Math.min(bytes, MOST_RAW_BYTES)})` : 'BLOB';
       case 'json':
-        return isUnicode ? 'CLOB' : 'NCLOB';
       case 'text': {
-        const { length = Infinity } = type;
+        if (type.kind === 'json' && !key.includes(name)) return isUnicode ? 'CLOB' : 'NCLOB';
+        const length = (type.kind === 'text' && type.length) || Infinity;
         if (!isUnicode) return `NVARCHAR2(${Math.min(length * 2, bytes >> 1)})`;
         return length * 4 <= bytes ? `VARCHAR2(${length} CHAR)` : `VARCHAR2(${bytes} BYTE)`;
       }

@@ -31,6 +31,14 @@ export function inCharacterSet(characterSet: string): Converter | undefined {
   return only((text) => decode(encode(text, encoding), encoding) === text);
 }
 
+/** LOBs, LONGs, and what is read as text without being text. */
+const isIncomparable = (column: OracleColumn): boolean =>
+  column.empty !== undefined || column.typeName.startsWith('LONG') || (isTextual(column) && !!column.expression);
+
+/** A statement is turned into the database's character set, N'…' included, before it is read. */
+export const nationalText = (text: string): string =>
+  `UNISTR(${quoteText(text.replace(/[^ -[\]-~]/g, (unit) => `\\${unit.charCodeAt(0).toString(16).padStart(4, '0')}`))})`;
+
 /** A killed attempt's statement may still be running. Without the right to end it, its locks are waited for. */
 async function endOrphans(connection: OracleConnection): Promise<void> {
   const { ofTask, ours } = sessionNames(connection.context.tag);
@@ -49,7 +57,8 @@ async function sessionOn(connection: OracleConnection): Promise<ServerSession<Or
   );
   const narrowText = inCharacterSet(characterSet ?? '');
   const catalog = new OracleCatalog(connection, schema as string, narrowText);
-  const naming = { ignoresCase: false, mostBytes: 128 };
+  // It is 30 while the database's COMPATIBLE is below 12.2.
+  const naming = { ignoresCase: false, mostBytes: connection.driver.maxIdentifierLength ?? 128, refused: /"/g };
   const traits: Traits = {
     system: SYSTEM,
     product: 'Oracle',
@@ -111,7 +120,7 @@ async function sessionOn(connection: OracleConnection): Promise<ServerSession<Or
     comparing: {
       ordersTextByBytes: false,
       operand: (column, isOrdered) => {
-        if (column.empty) return undefined;
+        if (isIncomparable(column)) return undefined;
         return isOrdered && isTextual(column)
           ? `NLSSORT(${quoteName(column.name)}, 'NLS_SORT = BINARY')`
           : quoteName(column.name);
@@ -119,15 +128,11 @@ async function sessionOn(connection: OracleConnection): Promise<ServerSession<Or
       literal: (text, { type, fromText, isNational }) =>
         type.kind === 'binary'
           ? `HEXTORAW('${text.slice(2)}')`
-          : (fromText?.(quoteText(text)) ?? (isNational ? 'N' : '') + quoteText(text)),
+          : (fromText?.(quoteText(text)) ?? (isNational ? nationalText(text) : quoteText(text))),
       limit: (count) => `FETCH FIRST ${count} ROWS ONLY`,
     },
     async *read(select, columns) {
-      for await (const rows of connection.fetch(
-        select,
-        columns.some(({ empty }) => empty),
-      ))
-        yield wireBatch(rows, columns);
+      for await (const rows of connection.fetch(select, columns.some(isIncomparable))) yield wireBatch(rows, columns);
     },
     // Named locks need a privilege that few users have.
     excludeWriters: async (table) => void (await connection.run(`LOCK TABLE ${table} IN EXCLUSIVE MODE`)),

@@ -18,36 +18,47 @@ const NAME_IN_USE = 955;
 const isEmpty = (text: string | null, { type, empty }: OracleColumn): boolean =>
   empty !== undefined && text === (type.kind === 'binary' ? '\\x' : '');
 
+/** A bind past the server's limit for a string, which is one of these, is a LONG. */
+const STRING_LIMITS = [4000, 32_767];
+/** The driver declares a national bind as this many times its size, and yet orders it by its size. */
+const NATIONAL_FACTOR = 4;
+
+/** The server wants LONG binds after all others (ORA-24816), and the driver sends them in that order. */
+function longness(maxSize: number, { isNational, empty }: OracleColumn): number {
+  const sizes = [maxSize, maxSize * (isNational ? NATIONAL_FACTOR : 1)];
+  const passed = sizes.flatMap((size) => STRING_LIMITS.filter((limit) => size > limit)).length;
+  return passed > 0 && empty ? passed + 0.5 : passed;
+}
+
 /** The rows have the same LOBs empty. Those are spelt in the statement, since a bound one would be NULL. */
-function insertAlike(connection: OracleConnection, head: string, columns: OracleColumn[], rows: TextRow[]) {
+function insertAlike(connection: OracleConnection, table: string, columns: OracleColumn[], rows: TextRow[]) {
   const { oracledb } = connection;
-  const bound = [...columns.entries()].filter(([index, column]) => !isEmpty(rows[0]?.[index] ?? null, column));
-  const places = new Map(bound.map(([index], place) => [index, `:${place + 1}`]));
-  const values = columns.map(({ fromText, empty }, index) => {
-    const bind = places.get(index);
-    return bind === undefined ? empty : (fromText?.(bind) ?? bind);
+  const fields = columns.map((column, index) => {
+    const isBinary = column.type.kind === 'binary';
+    const values = rows.map(({ [index]: text = null }) =>
+      text !== null && isBinary ? Buffer.from(text.slice(2), 'hex') : text,
+    );
+    const bytes = values.reduce((most, value) => Math.max(most, Buffer.byteLength(value ?? '')), 1);
+    const maxSize = bytes * (column.isNational ? 2 : 1);
+    const textType = column.isNational ? oracledb.DB_TYPE_NVARCHAR : oracledb.DB_TYPE_VARCHAR;
+    const bind: Oracledb.BindDefinition = { type: isBinary ? oracledb.DB_TYPE_RAW : textType, maxSize };
+    return {
+      column,
+      values,
+      bind,
+      rank: longness(maxSize, column),
+      isBound: !isEmpty(rows[0]?.[index] ?? null, column),
+    };
   });
-  const binds = rows.map((row) =>
-    bound.map(([index, { type }]) => {
-      const text = row[index] ?? null;
-      return text !== null && type.kind === 'binary' ? Buffer.from(text.slice(2), 'hex') : text;
-    }),
+  fields.sort((a, b) => a.rank - b.rank);
+  const bound = fields.filter(({ isBound }) => isBound);
+  let place = 0;
+  const spelt = fields.map(({ column: { fromText = String, empty }, isBound }) =>
+    isBound ? fromText(`:${++place}`) : empty,
   );
-  const bindDefs = bound.map(
-    ([, { type, isNational }], place): Oracledb.BindDefinition => ({
-      type:
-        type.kind === 'binary'
-          ? oracledb.DB_TYPE_RAW
-          : isNational
-            ? oracledb.DB_TYPE_NVARCHAR
-            : oracledb.DB_TYPE_VARCHAR,
-      maxSize: binds.reduce(
-        (most, row) => Math.max(most, Buffer.byteLength(row[place] ?? '') * (isNational ? 2 : 1)),
-        1,
-      ),
-    }),
-  );
-  const statement = `${head} VALUES (${values.join(', ')})`;
+  const statement = `INSERT INTO ${table} (${nameList(fields.map(({ column }) => column.name))}) VALUES (${spelt.join(', ')})`;
+  const binds = rows.map((_, at) => bound.map(({ values }) => values[at] ?? null));
+  const bindDefs = bound.map(({ bind }) => bind);
   return connection.interruptibly((driver) =>
     bound.length > 0 ? driver.executeMany(statement, binds, { bindDefs }) : driver.executeMany(statement, rows.length),
   );
@@ -58,9 +69,8 @@ export async function feedOracle(
   { table, fields, batches, numbered }: Feed<OracleColumn>,
 ) {
   const kept = fields.filter(({ skipped }) => !skipped).map(({ column }) => column);
-  const head = `INSERT INTO ${table} (${nameList(kept.map(({ name }) => name))}${numbered ? `, ${ORDINAL}` : ''})`;
   const ordinal: OracleColumn = {
-    name: ORDINAL,
+    name: ORDINAL.slice(1, -1),
     typeName: 'NUMBER',
     type: { kind: 'integer', bits: 64 },
     nullable: false,
@@ -74,7 +84,7 @@ export async function feedOracle(
       if (!groups.has(shape)) groups.set(shape, []);
       groups.get(shape)?.push([...row, String(++count)]);
     }
-    for (const alike of groups.values()) await insertAlike(connection, head, columns, alike);
+    for (const alike of groups.values()) await insertAlike(connection, table, columns, alike);
   }
   return count;
 }

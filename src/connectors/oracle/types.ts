@@ -147,6 +147,8 @@ function meaningOf(described: CatalogColumn): Meaning {
       return { type: { kind: 'binary' }, store: only((text) => text !== '\\x') };
     case 'JSON':
       return { type: { kind: 'json' }, expression: `JSON_SERIALIZE(${column} RETURNING CLOB)` };
+    case 'VECTOR':
+      return { type: { kind: 'text' }, expression: `FROM_VECTOR(${column} RETURNING CLOB)`, store: isSomething };
     case 'XMLTYPE':
       return { type: { kind: 'text' }, expression: `XMLSERIALIZE(CONTENT ${column} AS CLOB)`, store: isSomething };
     default:

@@ -81,6 +81,11 @@ export function cannotConnect(error: unknown, { settings, context }: Opening, { 
   return Object.assign(failure, { cause: error });
 }
 
+/** The same opening for work that this signal ends. */
+export function endedBy<Options>(opening: Opening<Options>, signal: AbortSignal): Opening<Options> {
+  return { ...opening, context: { ...opening.context, signal, kill: signal } };
+}
+
 /** The same opening for work that must go on after a cancellation. */
 export function uninterrupted<Options>(opening: Opening<Options>): Opening<Options> {
   return { ...opening, context: { ...opening.context, signal: opening.context.kill, followsCrash: false } };

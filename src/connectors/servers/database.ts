@@ -7,7 +7,7 @@ import { foldCase, storedName } from '../loading/layout.ts';
 import { nameList, qualified } from '../loading/sql-text.ts';
 import { explain } from './errors.ts';
 import { TableReader } from './read.ts';
-import type { ServerColumn, ServerSession } from './session.ts';
+import type { ServerSession } from './session.ts';
 import { commit, serverTransaction } from './transaction.ts';
 
 /** Makes a session of a new connection, or closes it. */
@@ -41,11 +41,12 @@ async function checkWritable(session: ServerSession, wanted: TableName): Promise
   const { refusal, columns } = existing;
   if (refusal) throw new Failure(`Cannot load the table "${displayName(name)}": ${refusal.problem}.`, refusal.fix);
   const [table, written] = [qualified(name), columns.filter(({ generated }) => !generated)];
-  const quoted = quoteName((written.at(-1) as ServerColumn).name);
+  // An identity column counts as having a default, and cannot be assigned to.
+  const plain = written.findLast(({ hasDefault }) => !hasDefault);
   await session.begin();
   try {
     await session.run(`DELETE FROM ${table} WHERE 1 = 0`);
-    await session.run(`UPDATE ${table} SET ${quoted} = ${quoted} WHERE 1 = 0`);
+    if (plain) await session.run(`UPDATE ${table} SET ${quoteName(plain.name)} = ${quoteName(plain.name)} WHERE 1 = 0`);
     // MariaDB refuses even no rows if they lack a required column.
     await session.staged.insert(
       table,

@@ -81,18 +81,17 @@ async function update({ session, name, layout }: Filling, stage: string): Promis
   return Number(count);
 }
 
-async function upsert(filling: Filling, stage: string): Promise<void> {
+/** Gives how many of the `count` staged rows the table took. */
+async function upsert(filling: Filling, stage: string, count: number): Promise<number> {
   const isThere = `SELECT 1 FROM ${qualified(filling.name)} t WHERE ${sameKey(filling.layout.key, 's', 't')}`;
-  await update(filling, stage);
-  await insertStage(filling, stage, `WHERE NOT EXISTS (${isThere})`);
+  const updated = await update(filling, stage);
+  return Math.min(count, updated + (await insertStage(filling, stage, `WHERE NOT EXISTS (${isThere})`)));
 }
 
 /** For a table that is empty. */
 async function insertAll(filling: Filling): Promise<number> {
   if (!filling.layout.lastWins) return feed(filling, qualified(filling.name));
-  const { stage, count } = await fillStage(filling);
-  await insertStage(filling, stage);
-  return count;
+  return insertStage(filling, (await fillStage(filling)).stage);
 }
 
 export async function fillNewTable(filling: Filling): Promise<number> {
@@ -118,8 +117,7 @@ async function replaceReferenced(filling: Filling, key: string[]): Promise<numbe
   const byOwnKey = { ...filling, layout: { ...layout, key } };
   const { stage, count } = await fillStage(layout.lastWins ? filling : byOwnKey);
   await session.staged.delete(qualified(name), stage, key, 'others');
-  await upsert(byOwnKey, stage);
-  return count;
+  return upsert(byOwnKey, stage, count);
 }
 
 /** `referencedKey` is the primary key of a table that others refer to. */
@@ -138,6 +136,5 @@ export async function fillExistingTable(filling: Filling, referencedKey?: string
   if (count === 0) return 0;
   if (layout.mode === 'delete') return session.staged.delete(table, stage, layout.key, 'staged');
   if (layout.mode === 'update') return update(filling, stage);
-  await upsert(filling, stage);
-  return count;
+  return upsert(filling, stage, count);
 }

@@ -133,7 +133,7 @@ export interface ServerSession<Described extends ServerColumn = ServerColumn> {
   createSchema?(schema: string, define: Definer): Promise<void>;
   /** Gives an empty temporary table with the layout's columns, and `ORDINAL` if the last row wins. */
   createStage(table: TableName, layout: Layout<Described>, define: Definer): Promise<string>;
-  /** Gives the number of rows sent. */
+  /** Gives the number of rows that the table took. */
   feed(feed: Feed<Described>): Promise<number>;
   /** Each of these calls the table `t` and the stage `s`, and gives the number of rows. */
   staged: {

@@ -11,7 +11,7 @@ import type { ServerSession } from './session.ts';
 import { type Surroundings, TableWriter } from './table-writer.ts';
 
 const COMMITS =
-  /^((CREATE|DROP)(?!\s+(PRIVATE\s+)?TEMPORARY)|ALTER(?!\s+SESSION)|TRUNCATE|RENAME|GRANT|REVOKE|ANALYZE|OPTIMIZE)\b/i;
+  /^((CREATE|DROP)(?!\s+(PRIVATE\s+)?TEMPORARY)|ALTER(?!\s+SESSION)|TRUNCATE|RENAME|GRANT|REVOKE|ANALYZE|OPTIMIZE|REPAIR|CHECK|FLUSH|LOCK(?![\s\S]*\bMODE\b)|COMMENT|PURGE|FLASHBACK|(NO)?AUDIT)\b/i;
 
 export const shortHash = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
 

@@ -31,6 +31,11 @@ export function escapeBackslashes(text: string): string {
   return text.replaceAll('\\', '\\\\');
 }
 
+/** SQL Server removes a backslash and the line break after it. The pair that is added here is the one that goes. */
+export function keepingLineBreaks(literal: string): string {
+  return literal.replace(/\\(\r?\n)/g, '\\\\$1$1');
+}
+
 export function splitDollarString(text: string): [body: string, tag: string] {
   const tag = text.slice(0, text.indexOf('$', 1) + 1);
   return [text.slice(tag.length, -tag.length), tag];

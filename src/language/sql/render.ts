@@ -8,6 +8,7 @@ import {
   escapeBackslashes,
   escapeQuotes,
   isBareNumber,
+  keepingLineBreaks,
   splitDollarString,
   withPlainQuotes,
 } from './literal.ts';
@@ -96,8 +97,7 @@ class Renderer {
   private quoted(text: string, isNational = false): string {
     const literal = `'${escapeQuotes(this.rules.backslashStrings ? escapeBackslashes(text) : text)}'`;
     if (!this.rules.nationalStrings) return literal;
-    // The backslash and line break that are added are the ones that the server removes.
-    const unbroken = literal.replace(/\\(\r?\n)/g, '\\\\$1$1');
+    const unbroken = keepingLineBreaks(literal);
     return isNational || !/\P{ASCII}/u.test(text) ? unbroken : ` N${unbroken}`;
   }
 
