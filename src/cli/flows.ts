@@ -3,7 +3,17 @@ import { BadCall } from '../common/failure.ts';
 import type { FlowDocument } from '../flow/engine/host.ts';
 import { type FlowCall, runCalledFlow } from '../runtime/flows.ts';
 import type { Workspace } from '../runtime/workspace.ts';
-import { coloured, counted, exitOnceWritten, grouped, printJson, type Stream, table, write } from './output.ts';
+import {
+  coloured,
+  counted,
+  exitOnceWritten,
+  grouped,
+  paceByReader,
+  printJson,
+  type Stream,
+  table,
+  write,
+} from './output.ts';
 import type { RunOptions } from './running.ts';
 import { withInterruptions } from './signals.ts';
 
@@ -29,6 +39,7 @@ export async function runFlowCommand(workspace: Workspace, call: FlowCall, optio
   const { json, watch: isWatching = false } = options;
   const stream = json ? process.stderr : process.stdout;
   const started = Date.now();
+  paceByReader();
   // A script's console.log must not spoil the document.
   if (json) console.log = console.info = console.debug = console.error;
   const run = await withInterruptions((interruptions) =>
