@@ -1,5 +1,4 @@
 // Gathers items into bins, for the processors that merge many into one.
-import { steadyNow } from '../connectors/local/clocks.ts';
 import type { Item } from './item.ts';
 import type { Step } from './processor.ts';
 import { Pile } from './store/pile.ts';
@@ -19,6 +18,12 @@ export interface BinRules {
   mostSize: number;
   mostAge: number;
   mostBins: number;
+}
+
+/** For bins that only gather the fragments of one item. */
+export function fragmentRules(mostAge = Infinity): BinRules {
+  const limits = { leastEntries: 0, mostEntries: Infinity, leastSize: 0, mostSize: Infinity, mostBins: Infinity };
+  return { ...limits, defragments: true, keyOf: () => '', mostAge };
 }
 
 export interface Bin {
@@ -60,7 +65,7 @@ export class Bins {
         bin.items.shelve();
       }
     }
-    const now = steadyNow();
+    const now = step.now();
     for (const item of items) {
       step.hold(item);
       if (this.rules.defragments) this.addFragment(item, now, step);
@@ -76,7 +81,7 @@ export class Bins {
       if (bin.entries >= leastEntries && bin.size >= leastSize) this.close(bin, 'MIN_THRESHOLD_REACHED');
       else if (isLast && mostAge < Infinity) this.close(bin, 'TIMEOUT');
     }
-    return this.left(steadyNow(), step);
+    return this.left(step.now(), step);
   }
 
   private pack(item: Item, now: number): void {

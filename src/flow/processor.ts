@@ -1,5 +1,6 @@
 // How a processor or a service is declared, and what the engine gives it.
 import type * as z from 'zod';
+import { Failure } from '../common/failure.ts';
 import type { ConnectionSettings, WorkContext } from '../connectors/connector.ts';
 import type { Capability, Path } from '../definition/component.ts';
 import type { Changes } from './attributes.ts';
@@ -8,6 +9,9 @@ import type { Item } from './item.ts';
 import type { Pile } from './store/pile.ts';
 
 type Done = void | Promise<void>;
+
+/** Thrown by a worker, it undoes the step and fails no item: they stay queued, and the processor is in trouble. */
+export class Postponed extends Failure {}
 
 /** JSON by key, kept from run to run. What a step sets is committed with its items, or not at all. */
 export interface State {
@@ -50,6 +54,8 @@ export interface Step {
   hold(item: Item): void;
   /** Gives the held items of a pile. Each must now be sent or failed. */
   unpile(pile: Pile): Iterable<Item>;
+  /** Like `putBack`, for all the held items of a pile. */
+  putBackPile(pile: Pile, rest: number): void;
   /** Leaves it in its queue, and gives it again after this many milliseconds. Others overtake it. */
   defer(item: Item, delay: number): void;
   /** Leaves it at the head of its queue, and rests the whole processor for this many milliseconds. */
@@ -72,6 +78,14 @@ export interface Step {
   shared(name: string): State;
   /** Sets a key of `state` on disk now, whatever becomes of the step: a note of what is about to be done outside. */
   checkpoint(key: string, value: unknown): void;
+  /** `state` without this step's own changes: what a crash would leave after the next checkpoint. */
+  checkpoints<Value>(): Map<string, Value>;
+  /** Says that doing this step again would change nothing outside, so that the next need not wait for its commit. */
+  vouch(): void;
+  /** Tells this processor from those of every other flow and copy of the flow. */
+  readonly owner: string;
+  /** The time by which items age: `Date.now()`, less what the clock has been set forward by. */
+  now(): number;
   /** Once this step is on disk, `settle` gets this JSON, and again after a crash until it has returned. */
   afterCommit(note: unknown): void;
 

@@ -72,3 +72,31 @@ test('a server whose clock goes a year ahead and comes back keeps its schedule a
   expect(readdirSync(folder.path('out')).filter((name) => !name.startsWith('.'))).toEqual(['0.txt', '1.txt', '2.txt']);
   expect(server.output()).toContain('The clock has gone back');
 });
+
+test('no queued or waiting item expires by a jump, while the flow runs or between its runs', async () => {
+  const { folder, setClock, env } = withClock({
+    'flows/f.yaml': `
+      flow: f
+      processors:
+        get: {get_file: {input_directory: in, settle_time: 0}, schedule: 50ms, routes: {success: [queue, brief, held]}}
+        queue: {funnel: {}, routes: {success: {to: off, expire: 1h}}}
+        brief: {funnel: {}, routes: {success: {to: off, expire: 1ms}}}
+        off: {funnel: {}, disabled: true}
+        held: {wait: {release_signal_identifier: never, wait_mode: keep}, routes: {success: end, expired: end}}`,
+    'in/.keep': '',
+  });
+  const running = folder.start(['run', 'f', '--watch', '--json'], { env });
+  for (const [index, by] of [0, -DAY, DAY].entries()) {
+    setClock(by);
+    folder.write(`in/${index}`, '');
+    await eventually(() => !folder.has(`in/${index}`));
+  }
+  // The last copy that is meant to expire shows that all have been looked at since.
+  await eventually(async () => (await folder.millrace('flow', 'queues', 'f', '--json')).json().queues.length === 2);
+  running.child.kill('SIGINT');
+  await running.ended;
+  setClock(30 * DAY);
+  await folder.start(['run', 'f'], { env }).ended;
+  const { queues } = (await folder.millrace('flow', 'queues', 'f', '--json')).json();
+  expect(queues.map(({ to, count }) => `${to} ${count}`).sort()).toEqual(['held 3', 'off 3']);
+});

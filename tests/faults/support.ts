@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { expect } from 'vitest';
 import { hasMariadb } from '../support/mariadb.ts';
 import { hasPostgres } from '../support/postgres.ts';
 
@@ -39,6 +40,13 @@ export function onceWhen(isDue, verdict) {
 }
 
 export const preloading = (name) => ({ NODE_OPTIONS: `--require "${join(import.meta.dirname, name)}"` });
+
+/** Runs flow.yaml, and kills it "before" or "after" its first commit to a database. */
+export async function killAtCommit(folder, side) {
+  const env = { ...preloading('kill-at-note.cjs'), KILL_SIDE: side };
+  const { code, output } = await folder.start(['run', 'flow.yaml'], { env }).ended;
+  expect(code, output).toBeNull();
+}
 
 export const idsCsv = (count) =>
   `id,v\n${Array.from({ length: count }, (_, id) => `${id},${(id * 2_654_435_761).toString(36)}\n`).join('')}`;

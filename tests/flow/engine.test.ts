@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
+import os from 'node:os';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Node } from '../../src/flow/engine/node.ts';
 import { FlowStore } from '../../src/flow/store/flow-store.ts';
@@ -67,13 +68,15 @@ describe('routes', () => {
     expect(texts((await runFlow(yaml(false), { folder })).ended['b.success'])).toEqual(['9', '10', 'b', 'x', 'none']);
   });
 
-  test('an item expires in its queue', async () => {
+  test('an item expires in its queue, also while the flow is stopped', async () => {
     const yaml = flow(`
       a: {funnel: , routes: {success: {to: park, expire: 1h}}}
       park: {funnel: }`);
     const { folder, document } = await runFlow(yaml, { feed: { a: ['x'] } });
-    const now = Date.now;
+    const [now, uptime] = [Date.now, os.uptime];
     spyOn(Date, 'now').mockImplementation(() => now() + 3_600_000);
+    spyOn(os, 'uptime').mockImplementation(() => uptime() + 3600);
+    syncBuiltinESMExports();
     expect([document.queued, (await runFlow(yaml, { folder })).document.queued]).toEqual([1, 0]);
   });
 

@@ -1,6 +1,7 @@
 // Queues and bins that outgrow memory, which here is made small.
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
+import { store } from '../support/stores.ts';
 import { runFlow } from './support.ts';
 
 vi.mock('../../src/flow/store/segment.ts', async (original) => ({ ...(await original()), MOST_ITEMS_IN_MEMORY: 150 }));
@@ -70,4 +71,43 @@ test('merge_record reads a large bin back, with types from all of it', async () 
   const values = [0.5, ...numbers(1199)];
   const { ended } = await runFlow(flow, { feed: { merge: values.map((n) => `n\n${n}\n`) } });
   expect(JSON.parse(ended['merge.merged'][0].text)).toEqual(values.map((n) => ({ n })));
+});
+
+test('wait releases each of many items by its own signal, in any order, and lets the rest expire', async () => {
+  const flow = (limit) => `
+    flow: waiting
+    processors:
+      wait:
+        wait: {release_signal_identifier: "\${key}", wait_mode: keep, expiration_duration: ${limit}}
+        routes: {success: end, expired: end}
+      notify: {notify: {release_signal_identifier: "\${key}"}, routes: {success: end}}`;
+  const keyed = (keys) => keys.map((key) => ({ content: `${key}`, attributes: { key: `k${key}` } }));
+  const { folder } = await runFlow(flow('1h'), { feed: { wait: keyed([...numbers(4000), 0]) } });
+  const signals = shuffled(4000, 3).filter((key) => key % 4 < 3);
+  const { ended, document } = await runFlow(flow('1h'), { folder, feed: { notify: keyed(signals) } });
+  const sorted = (items) => items.map(({ text }) => Number(text)).sort((a, b) => a - b);
+  expect(sorted(ended['wait.success'])).toEqual(signals.toSorted((a, b) => a - b));
+  expect(document.queued).toBe(1001);
+  const late = await runFlow(flow('1ms'), { folder });
+  expect(sorted(late.ended['wait.expired'])).toEqual([0, ...numbers(4000).filter((key) => key % 4 === 3)]);
+});
+
+test('put_sql commits many fragments in order, and puts them all back if it is to roll back', async () => {
+  const db = await store('sqlite', 'CREATE TABLE seen (n int)');
+  const flow = `
+    flow: putting
+    processors:
+      put:
+        put_sql: {jdbc_connection_pool: "${db.url}", sql_statement: "INSERT INTO t VALUES (\${fragment.index})", rollback_on_failure: true}
+        routes: {success: end}`;
+  const { ended } = await runFlow(flow, {
+    feed: { put: shuffled(500, 4).map((index) => fragment('a', index, 500)) },
+    async watch(result) {
+      await vi.waitUntil(() => result.log.join().includes('It stays in its queue'), 20_000);
+      await db.rows('ALTER TABLE seen RENAME TO t');
+      await vi.waitUntil(() => result.ended['put.success'], 20_000);
+    },
+  });
+  expect(ended['put.success']).toHaveLength(500);
+  expect((await db.rows('SELECT n FROM t ORDER BY rowid')).map(Number)).toEqual(numbers(500));
 });

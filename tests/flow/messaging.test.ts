@@ -2,20 +2,14 @@
 import { chmodSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { program } from '../support/file-servers.ts';
+import { killAtCommit } from '../faults/support.ts';
 import { listening, startDovecot } from '../support/message-servers.ts';
 import { freePort } from '../support/postgres-server.ts';
 import { eventually } from '../support/processes.ts';
 import { project } from '../support/project.ts';
 import { workbook } from '../support/workbook.ts';
 import { certificate, webServer } from '../tasks/support.ts';
-import { runFlow, runProcessor } from './support.ts';
-
-function withProgram(name) {
-  const isThere = program(name) !== undefined;
-  if (!isThere && !process.env.CI) console.warn(`SKIPPING the tests that need ${name}: it is not installed.`);
-  return test.runIf(isThere || process.env.CI);
-}
+import { runFlow, runProcessor, withProgram } from './support.ts';
 
 const serve = async (...call) => onTestFinished(await listening(...call));
 
@@ -276,12 +270,20 @@ withProgram('mongod')(
     };
     const flow = { flow: 'mongo', services: { ...services, json: { json_tree_reader: {} } }, processors };
     const folder = project({ 'flow.yaml': JSON.stringify(flow), 'in/a': '[{"n":1},{"n":1},{"n":2}]' });
-    await killAt([22, 4, 4], folder);
+    await killAtCommit(folder, 'after');
     expect((await run('get_mongo', at)).success.length).toBeGreaterThan(0);
     expect((await folder.millrace('run', 'flow.yaml')).code).toBe(0);
     expect((await run('get_mongo', at)).success.map(({ text }) => JSON.parse(text).n).sort()).toEqual([
       1, 1, 1, 1, 2, 2,
     ]);
+
+    const counting = { put_mongo: { ...at, mode: 'update', update_mode: 'operators', update_query_key: 'n' } };
+    processors.each = { ...counting, routes: { success: 'end' } };
+    processors.get.routes.success = 'each';
+    folder.write('flow.yaml', JSON.stringify(flow));
+    folder.write('in/b', '{"n":2,"$inc":{"seen":1}}');
+    await killAtCommit(folder, 'after');
+    expect((await folder.millrace('run', 'flow.yaml')).stdout).toMatch(/may have taken effect. Only a replica set/);
   },
 );
 

@@ -1,5 +1,6 @@
 // Runs flows in this process, through the real definition reader, engine and store.
 
+import { test } from 'vitest';
 import { Problems } from '../../src/definition/problems.ts';
 import { readYaml } from '../../src/definition/read-yaml.ts';
 import { toPlain } from '../../src/definition/yaml-node.ts';
@@ -8,9 +9,16 @@ import { FlowView } from '../../src/flow/inspect.ts';
 import { processors } from '../../src/flow/processors/list.ts';
 import { loadFlow, startFlow } from '../../src/runtime/flows.ts';
 import { Workspace } from '../../src/runtime/workspace.ts';
+import { program } from '../support/file-servers.ts';
 import { dedent, project } from '../support/project.ts';
 
 const UNLIMITED = { backPressure: { count: 0, size: 0 }, prioritize: [], expire: 0 };
+
+export function withProgram(name) {
+  const isThere = program(name) !== undefined;
+  if (!isThere && !process.env.CI) console.warn(`SKIPPING the tests that need ${name}: it is not installed.`);
+  return test.runIf(isThere || process.env.CI);
+}
 
 function seen(item) {
   const bytes = Buffer.from(item.content.bytes());

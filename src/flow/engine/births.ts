@@ -8,17 +8,10 @@ import { extend } from '../store/trail.ts';
 
 const NOT_INHERITED = { 'discard.reason': null, 'alternate.identifier': null };
 
-export function newItem(
-  store: FlowStore,
-  origin: Origin,
-  now: number,
-  since: number,
-  layers: Attributes,
-  content: Content,
-): Item {
-  const ticket = new Ticket(store.nextId++, store.prefix, now, since);
+export function newTicket(store: FlowStore, origin: Origin, now: number, since: number, lead: number): Ticket {
+  const ticket = new Ticket(store.nextId++, store.prefix, now, since, lead);
   ticket.origin = origin;
-  return new Item(ticket, layers, content);
+  return ticket;
 }
 
 export function originIn(parent: Item, type: Origin['type']): Origin {
@@ -32,10 +25,9 @@ export function inheritedFrom({ layers }: Item): Attributes {
 }
 
 export function cloneOf(store: FlowStore, item: Item): Item {
-  const { entryDate, lineageStartDate, isPenalized, loops } = ticketOf(item);
-  const clone = newItem(store, originIn(item, 'CLONE'), entryDate, lineageStartDate, item.layers, item.content);
-  Object.assign(clone.identity, { isPenalized, loops });
-  return clone;
+  const { entryDate, lineageStartDate, clockLead, isPenalized, loops } = ticketOf(item);
+  const ticket = newTicket(store, originIn(item, 'CLONE'), entryDate, lineageStartDate, clockLead);
+  return new Item(Object.assign(ticket, { isPenalized, loops }), item.layers, item.content);
 }
 
 const FROM_NOTHING: Origin = { type: 'CREATE', parents: [] };
@@ -62,7 +54,7 @@ export function childOf(
   if (changes) layers = layers.with(changes);
   // Its children inherit this name, though not its uuid.
   if (layers.get('filename') === undefined) layers = layers.with({ filename: uuidOf(store.prefix, store.nextId) });
-  return newItem(store, origin, now, since, layers, content);
+  return new Item(newTicket(store, origin, now, since, store.time.leadAt(now)), layers, content);
 }
 
 /** The attributes that all items have, with one value. */

@@ -18,6 +18,7 @@ export class Fates {
   private readonly tickets: Ticket[] = [];
   private readonly fates: number[] = [];
   private readonly piles = new Set<Pile>();
+  private readonly returned = new Set<Pile>();
   private marked = 0;
 
   constructor(private readonly store: FlowStore) {}
@@ -29,6 +30,10 @@ export class Fates {
   /** Its shelved items have no tickets that could say so. */
   finishShelved(pile: Pile): void {
     this.piles.add(pile);
+  }
+
+  putBackShelved(pile: Pile): void {
+    this.returned.add(pile);
   }
 
   /** A held item may still be sent, in this step or a later one. */
@@ -57,6 +62,7 @@ export class Fates {
 
   undoAll(): void {
     this.piles.clear();
+    this.returned.clear();
     this.marked = 0;
     this.undo();
   }
@@ -87,6 +93,8 @@ export class Fates {
     for (let index = fates.lastIndexOf(PUT_BACK); index >= 0; index--) {
       if (fates[index] === PUT_BACK) tickets[index]?.segment?.queue?.release(tickets[index] as Ticket);
     }
+    for (const part of [...this.returned].flatMap(({ shelved }) => shelved).reverse())
+      part.segment.queue?.releaseShelved(part);
     for (const [queue, byDelay] of deferred) {
       for (const [delay, items] of byDelay) {
         for (const segment of segmentsOf(items)) {

@@ -47,18 +47,18 @@ export class Inbox {
   }
 
   expire(): void {
-    const now = Date.now();
+    const now = this.store.time.now();
     for (const { queue, expire } of this.routes) {
       if (expire === 0) continue;
       const ids: number[] = [];
       for (const segment of queue.segments) {
         if (segment.waiting === 0 || segment.oldest + expire > now) continue;
         const wasLoaded = segment.items !== undefined;
-        for (const item of queue.takeFrom(segment, ({ identity }) => identity.entryDate + expire <= now)) {
+        for (const item of queue.takeFrom(segment, (each) => ticketOf(each).enteredAt + expire <= now)) {
           extend(ids, item.id);
           queue.finish(ticketOf(item));
         }
-        segment.oldest = Math.min(...(segment.items ?? []).map((item) => item?.identity.entryDate ?? now));
+        segment.oldest = Math.min(...(segment.items ?? []).map((item) => (item ? ticketOf(item).enteredAt : now)));
         if (!wasLoaded) this.store.unload(segment);
       }
       if (ids.length === 0) continue;

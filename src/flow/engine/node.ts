@@ -5,7 +5,6 @@ import { steadyNow } from '../../connectors/local/clocks.ts';
 import type { ProcessorPlan } from '../definition/plan.ts';
 import type { Item } from '../item.ts';
 import type { Step, Worker } from '../processor.ts';
-import { isDiskFull } from '../store/database.ts';
 import type { FlowStore } from '../store/flow-store.ts';
 import { type Ticket, ticketOf } from '../store/ticket.ts';
 import { Clock } from './clock.ts';
@@ -15,7 +14,7 @@ import { isFull, type Outlet, outletsOf, roomIn } from './outlet.ts';
 import type { ChangedKeys } from './step-state.ts';
 import { type Owner, settleScope, Transaction } from './transaction.ts';
 import { Troubles } from './troubles.ts';
-import { failUnresolved, workOnEach } from './work.ts';
+import { failsNoItem, failUnresolved, workOnEach } from './work.ts';
 
 const BATCH_SIZE = 1000;
 const LONGEST_GATHERING = 200;
@@ -226,7 +225,7 @@ export class Node implements Owner {
       return worker.each ? workOnEach(worker, items, step, flow.signal) : worker.batch?.(items, step);
     };
     const step = await this.transact(work, items).catch(async (error: unknown) => {
-      if (isDiskFull(error) || flow.signal.aborted) {
+      if (failsNoItem(error, flow.signal)) {
         for (const ticket of items.map(ticketOf).reverse()) ticket.segment?.queue?.release(ticket);
         throw error;
       }
@@ -235,7 +234,7 @@ export class Node implements Owner {
       }, items);
     });
     clock.consumed(step.rest ?? 0, step.againIn);
-    if (effects) await flow.committer.durable();
+    if (effects && !step.isVouchedFor) await flow.committer.durable();
   }
 
   /** Applies the step before it returns, unless the work has to wait for something. */

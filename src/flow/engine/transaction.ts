@@ -11,7 +11,7 @@ import { CLAIMED, queueKey } from '../store/keys.ts';
 import type { Pile } from '../store/pile.ts';
 import { type Ticket, ticketOf } from '../store/ticket.ts';
 import { Trail } from '../store/trail.ts';
-import { childOf, cloneOf, inheritedFrom, newItem, originIn } from './births.ts';
+import { childOf, cloneOf, inheritedFrom, newTicket, originIn } from './births.ts';
 import { deliverClaims } from './claims.ts';
 import { Fates } from './fates.ts';
 import { Outbox } from './outbox.ts';
@@ -42,18 +42,20 @@ export class Transaction implements Step {
   /** Set once an item has been put back. */
   rest: number | undefined;
   hasNotes = false;
+  isVouchedFor = false;
   readonly failures: [filename: string, why: string][] = [];
   private readonly outbox: Outbox;
   private readonly contents: StepContents;
   private readonly changes: StepState;
   private readonly records: [type: string, id: number, detail: string][] = [];
   private readonly splits: { shared: Record<string, string>; count: number }[] = [];
+  private readonly unretried = new Set<Ticket>();
   private retryReason = '';
   private markedRecords = 0;
   private markedFailures = 0;
 
-  constructor(private readonly owner: Owner) {
-    const { store, plan } = owner;
+  constructor(private readonly node: Owner) {
+    const { store, plan } = node;
     this.fates = new Fates(store);
     this.outbox = new Outbox(store, plan.name, plan.penalty);
     this.contents = new StepContents(store);
@@ -61,18 +63,18 @@ export class Transaction implements Step {
   }
 
   create(parents: Item | Iterable<Item> | undefined, changes?: Changes, content = Content.empty): Item {
-    return childOf(this.owner.store, parents instanceof Item ? [parents] : (parents ?? []), changes, content);
+    return childOf(this.node.store, parents instanceof Item ? [parents] : (parents ?? []), changes, content);
   }
 
   send(item: Item, relationship: string): void {
     const outlet = this.outlet(relationship);
-    let sent = ticketOf(item).isResolved ? cloneOf(this.owner.store, item) : item;
+    let sent = ticketOf(item).isResolved ? cloneOf(this.node.store, item) : item;
     const ticket = ticketOf(sent);
     if (outlet.isRetried && this.triesAgain(sent)) return;
     if (outlet.isFailure) {
       // A processor that sends an item to a failure by itself has not said why.
       const message = this.lastError || `It was routed to "${relationship}".`;
-      sent = sent.with({ 'error.message': message, 'error.processor': this.owner.plan.name });
+      sent = sent.with({ 'error.message': message, 'error.processor': this.node.plan.name });
       ticket.isPenalized = true;
       this.failures.push([sent.get('filename') ?? '', message]);
       this.records.push(['ERROR', sent.id, message]);
@@ -81,10 +83,10 @@ export class Transaction implements Step {
     this.outbox.add(this.contents.storable(sent), outlet);
   }
 
-  fail(item: Item, message: string, relationship = this.owner.plan.failures[0] ?? 'failure'): void {
-    this.lastError = this.owner.mask(message);
+  fail(item: Item, message: string, relationship = this.node.plan.failures[0] ?? 'failure'): void {
+    this.lastError = this.node.mask(message);
     ticketOf(item).isPenalized = true;
-    const errors = { 'error.message': this.lastError, 'error.processor': this.owner.plan.name };
+    const errors = { 'error.message': this.lastError, 'error.processor': this.node.plan.name };
     this.send(this.outlet(relationship).isFailure ? item : item.with(errors), relationship);
     this.lastError = '';
   }
@@ -96,6 +98,8 @@ export class Transaction implements Step {
 
   split(parent: Item, relationship: string, firstIndex: number, part?: SplitPart): Fragments {
     const [outlet, origin, now] = [this.outlet(relationship), originIn(parent, 'FORK'), Date.now()];
+    const { store } = this.node;
+    const lead = store.time.leadAt(now);
     const shared = {
       'fragment.identifier': part?.identifier ?? randomUUID(),
       'fragment.count': part ? String(part.count) : COUNT_TO_COME,
@@ -107,8 +111,8 @@ export class Transaction implements Step {
     return {
       add: (content, changes) => {
         const own = { 'fragment.index': String(firstIndex + split.count++), ...changes };
-        const { store } = this.owner;
-        const item = newItem(store, origin, now, parent.identity.lineageStartDate, new Attributes(own, base), content);
+        const ticket = newTicket(store, origin, now, parent.identity.lineageStartDate, lead);
+        const item = new Item(ticket, new Attributes(own, base), content);
         this.outbox.add(this.contents.storable(item), outlet);
       },
     };
@@ -124,6 +128,8 @@ export class Transaction implements Step {
 
   unpile(pile: Pile): Iterable<Item> {
     this.fates.finishShelved(pile);
+    // Its shelved items cannot be tried again, and it must not be torn apart.
+    if (pile.shelved.length > 0) for (const item of pile.live) this.unretried.add(ticketOf(item));
     return pile;
   }
 
@@ -136,26 +142,32 @@ export class Transaction implements Step {
     this.rest = Math.max(this.rest ?? 0, rest);
   }
 
+  putBackPile(pile: Pile, rest: number): void {
+    this.fates.putBackShelved(pile);
+    for (const item of pile.live) this.fates.putBack(ticketOf(item));
+    this.rest = Math.max(this.rest ?? 0, rest);
+  }
+
   write: Step['write'] = (chunks) => this.contents.write(chunks);
   writeFile: Step['writeFile'] = (make) => this.contents.writeFile(make);
   pathOf: Step['pathOf'] = (content) => this.contents.pathOf(content);
 
   soleFile({ content: { source, start } }: Item): string | undefined {
-    return typeof source === 'string' && start === 0 && this.owner.store.files.isUsedOnce(source) ? source : undefined;
+    return typeof source === 'string' && start === 0 && this.node.store.files.isUsedOnce(source) ? source : undefined;
   }
 
   adopt<File extends Adoptable>(files: File[], relationship: string): File[] {
-    const claims = this.owner.store.queue(queueKey(CLAIMED, this.owner.plan.name, relationship));
+    const claims = this.node.store.queue(queueKey(CLAIMED, this.node.plan.name, relationship));
     const moved = new Map<number, string>();
     try {
       return this.contents.claim(files, claims, moved);
     } finally {
-      deliverClaims(claims, new Transaction(this.owner), ({ id }) => moved.get(id));
+      deliverClaims(claims, new Transaction(this.node), ({ id }) => moved.get(id));
     }
   }
 
   get state(): State {
-    return this.changes.of(this.owner.plan.name);
+    return this.changes.of(this.node.plan.name);
   }
 
   shared(name: string): State {
@@ -163,7 +175,7 @@ export class Transaction implements Step {
   }
 
   checkpoint(key: string, value: unknown): void {
-    const { store, plan } = this.owner;
+    const { store, plan } = this.node;
     const before = store.state.get(plan.name, key);
     store.state.set(plan.name, key, value);
     try {
@@ -174,8 +186,24 @@ export class Transaction implements Step {
     }
   }
 
+  checkpoints<Value>(): Map<string, Value> {
+    return this.node.store.state.entries(this.node.plan.name) as Map<string, Value>;
+  }
+
+  vouch(): void {
+    this.isVouchedFor = true;
+  }
+
+  get owner(): string {
+    return `${this.node.store.prefix} ${this.node.plan.name}`;
+  }
+
+  now(): number {
+    return this.node.store.time.now();
+  }
+
   afterCommit(note: unknown): void {
-    this.changes.of(settleScope(this.owner.plan.name)).set(String(this.owner.store.nextId++).padStart(15, '0'), note);
+    this.changes.of(settleScope(this.node.plan.name)).set(String(this.node.store.nextId++).padStart(15, '0'), note);
     this.hasNotes = true;
   }
 
@@ -211,7 +239,7 @@ export class Transaction implements Step {
   /** Takes back what was done for the current item, and queues it for its next try. */
   retry(item: Item): void {
     const ticket = ticketOf(item);
-    this.fates.defer(ticket, this.owner.retryDelay(ticket) ?? 0);
+    this.fates.defer(ticket, this.node.retryDelay(ticket) ?? 0);
     ticket.attempts++;
     ticket.isPenalized = false;
     this.records.push(['RETRY', ticket.id, this.retryReason]);
@@ -239,7 +267,7 @@ export class Transaction implements Step {
 
   private triesAgain(item: Item): boolean {
     const input = ticketOf(this.current ?? item);
-    if (!input.segment || this.owner.retryDelay(input) === undefined) return false;
+    if (!input.segment || this.unretried.has(input) || this.node.retryDelay(input) === undefined) return false;
     this.retryReason = this.lastError;
     if (this.current) this.isRetrying = true;
     else this.retry(item);
@@ -247,7 +275,7 @@ export class Transaction implements Step {
   }
 
   private outlet(relationship: string): Outlet {
-    const outlet = this.owner.outlets.get(relationship);
+    const outlet = this.node.outlets.get(relationship);
     if (!outlet) throw new Error(`There is no relationship "${relationship}".`);
     return outlet;
   }

@@ -3,13 +3,17 @@
 import { messageOf } from '../../common/failure.ts';
 import { steadyNow } from '../../connectors/local/clocks.ts';
 import type { Item } from '../item.ts';
-import type { Worker } from '../processor.ts';
+import { Postponed, type Worker } from '../processor.ts';
 import { isDiskFull } from '../store/database.ts';
 import { ticketOf } from '../store/ticket.ts';
 import type { Transaction } from './transaction.ts';
 
 /** A step that has to wait for things ends after this long, so that its results move on. */
 const TIME_SLICE = 100;
+
+export function failsNoItem(error: unknown, signal: AbortSignal): boolean {
+  return error instanceof Postponed || isDiskFull(error) || signal.aborted;
+}
 
 /** Runs without a pause unless the worker returns a promise. The items that it does not reach stay unresolved. */
 export function workOnEach(
@@ -20,7 +24,7 @@ export function workOnEach(
 ): Promise<void> | undefined {
   const deadline = steadyNow() + TIME_SLICE;
   const failed = (item: Item, error: unknown): void => {
-    if (isDiskFull(error) || signal.aborted) throw error;
+    if (failsNoItem(error, signal)) throw error;
     step.undo();
     step.fail(item, messageOf(error));
   };

@@ -19,24 +19,39 @@ function idOf({ item, origin }: Insert, { ObjectId }: typeof Mongo): Mongo.Objec
   return new ObjectId(id);
 }
 
-/** Gives why each that was refused was. The others are written. */
+/**
+ * Gives why each that was refused was. The others are written. A document that brings its own `_id` is a duplicate,
+ * unless its item has been tried before and the very same is stored.
+ */
 export async function insertAll(
   collection: Mongo.Collection,
   inserts: Insert[],
+  tried: Set<number>,
   driver: typeof Mongo,
 ): Promise<Map<Insert, string>> {
   const documents = inserts.map((each) =>
     '_id' in each.document ? each.document : { _id: idOf(each, driver), ...each.document },
   );
+  const faults = await collection.insertMany(documents, { ordered: false }).then(
+    () => [],
+    (error: unknown) => {
+      const found = error instanceof driver.MongoBulkWriteError ? [error.writeErrors].flat() : [];
+      if (found.length === 0 || (error as Mongo.MongoBulkWriteError).result.getWriteConcernError()) throw error;
+      return found;
+    },
+  );
+  const bytesOf = (document: Mongo.Document) => driver.BSON.serialize({ _id: document._id, ...document });
+  const isStored = async (document: Mongo.Document): Promise<boolean> => {
+    const stored = await collection.findOne({ _id: { $eq: document._id } }, { promoteValues: false, bsonRegExp: true });
+    return stored !== null && Buffer.compare(bytesOf(stored), bytesOf(document)) === 0;
+  };
   const refused = new Map<Insert, string>();
-  await collection.insertMany(documents, { ordered: false }).catch((error: unknown) => {
-    const faults = error instanceof driver.MongoBulkWriteError ? [error.writeErrors].flat() : [];
-    if (faults.length === 0 || (error as Mongo.MongoBulkWriteError).result.getWriteConcernError()) throw error;
-    for (const { index, code, errmsg = '' } of faults) {
-      const insert = inserts[index] as Insert;
-      const isRepeat = code === DUPLICATE_KEY && errmsg.includes('index: _id_ ') && !('_id' in insert.document);
-      if (!isRepeat) refused.set(insert, errmsg);
-    }
-  });
+  for (const { index, code, errmsg = '' } of faults) {
+    const insert = inserts[index] as Insert;
+    const isTaken = code === DUPLICATE_KEY && errmsg.includes('index: _id_ ');
+    const { document, item } = insert;
+    if (!isTaken || ('_id' in document && !(tried.has(item.id) && (await isStored(document)))))
+      refused.set(insert, errmsg);
+  }
   return refused;
 }

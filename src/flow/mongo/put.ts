@@ -1,5 +1,5 @@
 // The work of put_mongo and put_mongo_record.
-import type { Collection, Document } from 'mongodb';
+import type { ClientSession, Collection, Document } from 'mongodb';
 import { Failure, messageOf } from '../../common/failure.ts';
 import { parseJson } from '../../language/nifi/json/parse.ts';
 import { writeJson } from '../../language/nifi/json/value.ts';
@@ -9,11 +9,14 @@ import type { PutOptions, PutRecordOptions } from '../processors/put-mongo.ts';
 import { readRecords } from '../records/io.ts';
 import { objectsOf } from '../records/objects.ts';
 import { readerRole } from '../records/records.ts';
+import { mongoRole } from '../services/mongo-db-controller-service.ts';
 import { collectionFinder } from './collection.ts';
 import { documentOf, mongo, queryOf } from './documents.ts';
 import { type Insert, insertAll } from './insert.ts';
+import { MongoOnce } from './once.ts';
 
 const MOST_BYTES_AT_ONCE = 4 << 20;
+const REPEATABLE = /^\$(set|setOnInsert|unset|min|max|addToSet|pull|pullAll|currentDate)$/;
 
 /** `$eq` keeps a value that looks like an operator from becoming one. */
 function filterBy(keys: string, document: Document): Document {
@@ -34,8 +37,14 @@ function sent(item: Item, { namespace }: Collection, step: Step): void {
 
 const textOf = ({ content }: Item): string => new TextDecoder('utf-8', { fatal: true }).decode(content.bytes());
 
-export async function documentPutter(options: PutOptions, context: ProcessorContext): Promise<Worker> {
+async function toolsFor(options: PutOptions | PutRecordOptions, context: ProcessorContext) {
   const [driver, collectionFor] = [mongo(), await collectionFinder(options, context)];
+  const client = await context.service(mongoRole, options.client_service);
+  return { driver, collectionFor, once: new MongoOnce(client, driver, context.signal) };
+}
+
+export async function documentPutter(options: PutOptions, context: ProcessorContext): Promise<Worker> {
+  const { driver, collectionFor, once } = await toolsFor(options, context);
   const { upsert, update_query: query, update_query_key: key } = options;
 
   async function update(item: Item, step: Step): Promise<void> {
@@ -44,8 +53,14 @@ export async function documentPutter(options: PutOptions, context: ProcessorCont
     if (!query && /^[\da-f]{24}$/.test(document._id)) document._id = new driver.ObjectId(document._id);
     const filter = query ? queryOf(query, item, driver) : filterBy(key.evaluate(item), document);
     const operators = Object.fromEntries(Object.entries(document).filter(([name]) => !Object.hasOwn(filter, name)));
-    if (options.update_mode === 'doc') await collection.replaceOne(filter, document, { upsert });
-    else await collection.updateOne(filter, operators, { upsert });
+    const isWhole = options.update_mode === 'doc';
+    const write = (session?: ClientSession) =>
+      isWhole
+        ? collection.replaceOne(filter, document, { upsert, session })
+        : collection.updateOne(filter, operators, { upsert, session });
+    // A query may find another document once the first has been changed.
+    if (!query && (isWhole || Object.keys(operators).every((name) => REPEATABLE.test(name)))) await write();
+    else await once.update(item, step, collection.dbName, write);
     sent(item, collection, step);
   }
 
@@ -69,7 +84,11 @@ export async function documentPutter(options: PutOptions, context: ProcessorCont
       }
     }
     for (const [collection, inserts] of groups.values()) {
-      const refused = await insertAll(collection, inserts, driver);
+      let refused = new Map<Insert, string>();
+      const given = inserts.map(({ item }) => item);
+      await once.insert(given, step, async (tried) => {
+        refused = await insertAll(collection, inserts, tried, driver);
+      });
       for (const each of inserts) {
         if (refused.has(each)) step.fail(each.item, refused.get(each) ?? '');
         else sent(each.item, collection, step);
@@ -81,30 +100,35 @@ export async function documentPutter(options: PutOptions, context: ProcessorCont
 }
 
 export async function recordPutter(options: PutRecordOptions, context: ProcessorContext): Promise<Worker> {
-  const [driver, collectionFor] = [mongo(), await collectionFinder(options, context)];
+  const { driver, collectionFor, once } = await toolsFor(options, context);
   const reader = await context.service(readerRole, options.record_reader);
   const keys = options.update_key_fields;
+
+  async function write(item: Item, collection: Collection, tried: Set<number>): Promise<void> {
+    let count = 0;
+    for await (const batch of objectsOf(await readRecords(reader, item))) {
+      if (batch.length === 0) continue;
+      if (keys) {
+        const documents = batch.map((record) => documentOf(record, driver));
+        await collection.bulkWrite(
+          documents.map(($set) => ({ updateOne: { filter: filterBy(keys, $set), update: { $set }, upsert: true } })),
+        );
+        continue;
+      }
+      const inserts = batch.map((record) => ({
+        document: documentOf(record, driver),
+        item,
+        origin: `${context.name} ${count++} ${writeJson(record)}`,
+      }));
+      const [why] = (await insertAll(collection, inserts, tried, driver)).values();
+      if (why !== undefined) throw new Failure(why);
+    }
+  }
+
   return {
     async each(item, step) {
       const collection = collectionFor(item);
-      let count = 0;
-      for await (const batch of objectsOf(await readRecords(reader, item))) {
-        if (batch.length === 0) continue;
-        if (keys) {
-          const documents = batch.map((record) => documentOf(record, driver));
-          await collection.bulkWrite(
-            documents.map(($set) => ({ updateOne: { filter: filterBy(keys, $set), update: { $set }, upsert: true } })),
-          );
-          continue;
-        }
-        const inserts = batch.map((record) => ({
-          document: documentOf(record, driver),
-          item,
-          origin: `${context.name} ${count++} ${writeJson(record)}`,
-        }));
-        const [why] = (await insertAll(collection, inserts, driver)).values();
-        if (why !== undefined) throw new Failure(why);
-      }
+      await once.insert([item], step, (tried) => write(item, collection, tried));
       sent(item, collection, step);
     },
   };

@@ -28,7 +28,7 @@ export const detectDuplicate = defineProcessor({
     let sweepAt = life < Infinity ? 0 : Infinity;
     return {
       each(item, step) {
-        const [seen, now] = [step.shared(`seen ${options.distributed_cache_service}`), Date.now()];
+        const [seen, now] = [step.shared(`seen ${options.distributed_cache_service}`), step.now()];
         if (now > sweepAt) {
           for (const [key, [at]] of seen.entries<Sighting>()) if (at + life < now) seen.delete(key);
           sweepAt = now + Math.max(life, SHORTEST_SWEEP);

@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { displayName } from '../../connectors/database.ts';
+import { tableIn } from '../../connectors/loading/spelling.ts';
 import { flag, text } from '../../definition/fields.ts';
 import { javaPattern, quotePattern } from '../../language/nifi/java/pattern.ts';
 import { compiled } from '../expressions.ts';
 import { period } from '../fields.ts';
 import { defineProcessor } from '../processor.ts';
 import { commaList, pool, poolConnections } from '../sql/options.ts';
-import { tableIn } from '../sql/spelling.ts';
 
 const like = compiled((written) =>
   javaPattern([...written].map((sign) => ({ '%': '.*', _: '.' })[sign] ?? quotePattern(sign)).join('')),
@@ -32,6 +32,7 @@ export const listDatabaseTables = defineProcessor({
   async create(options, context) {
     const { Pool } = await import('../sql/pool.ts');
     const { firstRow } = await import('../sql/result.ts');
+    const { STATE_TABLE } = await import('../../replicate/source-tables.ts');
     const databases = new Pool(options.database_connection_pooling_service, 'read', context);
     const types = commaList(options.table_types.toUpperCase());
     return {
@@ -39,6 +40,7 @@ export const listDatabaseTables = defineProcessor({
         databases.use(async ({ database, sql }) => {
           for (const table of await database.listTables()) {
             const { schema, name } = table;
+            if (name.toLowerCase() === STATE_TABLE) continue;
             const [fullName, type] = [displayName(table), table.derived ? 'VIEW' : 'TABLE'];
             const age = Date.now() - (step.state.get<number>(fullName) ?? Number.NEGATIVE_INFINITY);
             if (age < (options.refresh_interval || Number.MAX_VALUE) || !types.includes(type)) continue;

@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import * as z from 'zod';
 import { messageOf } from '../../common/failure.ts';
-import { steadyNow } from '../../connectors/local/clocks.ts';
 import { flag } from '../../definition/fields.ts';
 import { type Bin, Bins } from '../bins.ts';
 import { Content, chunksOf, joined } from '../content.ts';
@@ -135,7 +134,7 @@ class Merger {
       filename: name + (format?.extension ?? ''),
       'mime.type': format?.mimeType ?? joint.get('mime.type') ?? 'application/octet-stream',
       'merge.count': String(items.length),
-      'merge.bin.age': String(steadyNow() - openedAt),
+      'merge.bin.age': String(step.now() - openedAt),
       'merge.reason': reason,
     });
     step.send(merged, 'merged');

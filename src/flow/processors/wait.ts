@@ -5,10 +5,11 @@ import { choice, period } from '../fields.ts';
 import type { Item } from '../item.ts';
 import { defineProcessor, type Step } from '../processor.ts';
 import { cacheName, keyFrom, parseWhole, type Signal, signalsIn } from '../signals.ts';
+import { type Waiter, WaitingRoom } from '../waiting-room.ts';
 
-/** About how long looking at one signal takes, times ten. With many held, expiry is that much less punctual. */
-const LOOK_MS = 0.1;
 const STARTED = 'wait.start.timestamp';
+/** Goes with that, if the clock had been set by then. */
+const CLOCK_LEAD = 'wait.clock.lead';
 
 const options = z.strictObject({
   release_signal_identifier: expression.meta({ description: 'Names the signal.' }),
@@ -66,32 +67,31 @@ export const wait = defineProcessor({
     const cache = signalsIn(given.distributed_cache_service);
     // An item that would only come straight back is held, and is released as soon as its signal comes.
     const holds = given.wait_mode === 'keep' || context.leads('wait') === 'self';
-    /** By their signal. Only those whose signal has changed are looked at again, until one is due to expire. */
-    const held = new Map<string, Item[]>();
-    const changed = new Set<string>();
-    let nextExpiry = Infinity;
-    context.wakeOn(cache, (key) => held.has(key) && changed.add(key));
+    const room = new WaitingRoom();
+    context.wakeOn(cache, (key) => room.signalled(key));
 
-    function decide(item: Item, step: Step, now: number): void {
+    function decide(item: Item, step: Step, now: number): Waiter | undefined {
       const signals = step.shared(cache);
       const key = keyFrom(given.release_signal_identifier, item);
       const signal = signals.get<Signal>(key);
       const after = signal && afterRelease(signal, item, given);
       // A held item is not rewritten, so the start of its wait is kept as state.
-      const since = Number(item.get(STARTED)) || step.state.get<number>(item.uuid) || now;
+      const noted = step.state.get<number>(item.uuid);
+      const since = Number(item.get(STARTED)) - Number(item.get(CLOCK_LEAD) ?? 0) || noted || now;
       const left = since + given.expiration_duration - now;
       if (!after && left > 0 && holds) {
         if (since === now) step.state.set(item.uuid, now);
         step.hold(item);
-        if (!held.get(key)?.push(item)) held.set(key, [item]);
-        nextExpiry = Math.min(nextExpiry, now + Math.max(left, held.size * LOOK_MS));
-        return;
+        return [item, key, now + left];
       }
-      if (since !== now) step.state.delete(item.uuid);
+      if (noted) step.state.delete(item.uuid);
       if (!after && left > 0) {
         step.penalize(item);
-        step.send(item.with({ [STARTED]: String(since) }), 'wait');
-        return;
+        const ahead = Date.now() - step.now();
+        const lead = Math.abs(ahead) < 1000 ? 0 : ahead;
+        const started = { [STARTED]: String(since + lead), [CLOCK_LEAD]: lead ? String(lead) : null };
+        step.send(item.get(STARTED) ? item : item.with(started), 'wait');
+        return undefined;
       }
       if (after?.releasable === 0 && after.counters.every(([, count]) => count === 0)) signals.delete(key);
       else if (after && after !== signal) signals.set(key, after);
@@ -104,34 +104,39 @@ export const wait = defineProcessor({
         String(count),
       ]);
       step.send(
-        item.with({ ...Object.fromEntries([...(copied ?? []), ...counters]), [STARTED]: null }),
+        item.with({ ...Object.fromEntries([...(copied ?? []), ...counters]), [STARTED]: null, [CLOCK_LEAD]: null }),
         after ? 'success' : 'expired',
       );
+      return undefined;
     }
 
-    function decideAll(items: Item[], step: Step): void {
-      const now = Date.now();
-      for (const item of items) {
+    function decideAll(items: Item[], step: Step, now: number): Waiter[] {
+      const staying = items.map((item) => {
         try {
-          decide(item, step, now);
+          return decide(item, step, now);
         } catch (error) {
-          step.fail(item, messageOf(error));
+          return void step.fail(item, messageOf(error));
         }
-      }
-      if (held.size > 0) step.again(nextExpiry - now);
+      });
+      return staying.filter((waiter) => waiter !== undefined);
+    }
+
+    function review(step: Step): void {
+      const now = step.now();
+      const hasSignal = (key: string): boolean => step.shared(cache).get(key) !== undefined;
+      room.tidy();
+      room.review(now, hasSignal, (items) => decideAll(items, step, now));
+      step.again(Math.max(0, room.dueAt - now));
     }
 
     return {
-      batch: decideAll,
-      idle(step) {
-        const isDue = Date.now() >= nextExpiry;
-        const keys = [...(isDue ? held.keys() : changed)];
-        const waiting = keys.flatMap((key) => held.get(key) ?? []);
-        for (const key of keys) held.delete(key);
-        changed.clear();
-        if (isDue) nextExpiry = Infinity;
-        decideAll(waiting, step);
+      batch(items, step) {
+        const now = step.now();
+        room.tidy();
+        room.add(decideAll(items, step, now));
+        step.again(Math.max(0, room.dueAt - now));
       },
+      idle: review,
     };
   },
 });

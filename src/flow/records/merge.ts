@@ -1,7 +1,6 @@
 // The work of merge_record.
 
 import { Failure } from '../../common/failure.ts';
-import { steadyNow } from '../../connectors/local/clocks.ts';
 import { withScratch } from '../../connectors/scratch.ts';
 import { type Bin, Bins } from '../bins.ts';
 import type { Item } from '../item.ts';
@@ -77,7 +76,7 @@ export async function recordMerger(options: MergeRecordOptions, context: Process
     const unique = options.attribute_strategy === 'Keep All Unique Attributes' ? uniqueAttributes(items) : undefined;
     const facts = {
       'merge.count': String(items.length),
-      'merge.bin.age': String(steadyNow() - openedAt),
+      'merge.bin.age': String(step.now() - openedAt),
       'merge.reason': reason,
     };
     const merged = step.create(items, { ...unique, ...attributes, ...facts }, content);

@@ -5,7 +5,7 @@ import type { Column, RowBatch } from '../../connectors/types.ts';
 import { text } from '../../definition/fields.ts';
 import type { Json, JsonObject } from '../../language/nifi/json/value.ts';
 import type { Item } from '../item.ts';
-import type { Role } from '../processor.ts';
+import type { Role, Step } from '../processor.ts';
 import type { RecordSchema } from './avro/schema.ts';
 
 /** Rows as connectors have them, which can be read more than once. A nested value is a column of the type `json`. */
@@ -71,7 +71,7 @@ export interface Lookup {
 
 export interface RecordSink {
   /** Takes all the records or none, and says where they went. */
-  put(records: Records, item: Item): Promise<string>;
+  put(records: Records, item: Item, step: Step): Promise<string>;
   close?(): Promise<void>;
 }
 

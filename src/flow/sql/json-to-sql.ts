@@ -2,6 +2,7 @@
 import { Failure } from '../../common/failure.ts';
 import { excerpt } from '../../connectors/formats/text-file.ts';
 import { converterFor } from '../../connectors/loading/conversion.ts';
+import { nameIn, tableIn } from '../../connectors/loading/spelling.ts';
 import { type Column, describeType } from '../../connectors/types.ts';
 import { type Json, type JsonObject, textOfJson } from '../../language/nifi/json/value.ts';
 import { Content } from '../content.ts';
@@ -11,7 +12,6 @@ import { isMoment } from '../records/dates.ts';
 import { readJson } from '../records/json.ts';
 import { objectsOf } from '../records/objects.ts';
 import { Pool, type Table } from './pool.ts';
-import { nameIn, tableIn } from './spelling.ts';
 import { JDBC_TYPES } from './statement.ts';
 import { requireKey, Targets } from './target.ts';
 

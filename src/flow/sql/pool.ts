@@ -22,6 +22,8 @@ export function isTransient(error: unknown): boolean {
   return error instanceof Unreachable || (error instanceof Failure && TRANSIENT.test(error.problem));
 }
 
+export const isCut = (error: unknown): boolean => error instanceof Failure && /connection was lost/.test(error.problem);
+
 export interface Table {
   entry: TableEntry;
   columns: Column[];

@@ -4,16 +4,18 @@ import type { Load, Operation, Rejection } from '../../connectors/database.ts';
 import { type Scratch, withScratch } from '../../connectors/scratch.ts';
 import type { Column } from '../../connectors/types.ts';
 import { type JsonObject, textOfJson } from '../../language/nifi/json/value.ts';
+import { InDoubt } from '../commit-notes.ts';
 import { host } from '../expressions.ts';
 import type { Item } from '../item.ts';
-import type { ServiceContext, Worker } from '../processor.ts';
+import type { ServiceContext, Step, Worker } from '../processor.ts';
 import type { PutRecordOptions } from '../processors/put-database-record.ts';
 import { keeping } from '../records/batches.ts';
 import { RecordBuilder } from '../records/builder.ts';
 import { readRecords } from '../records/io.ts';
 import { objectsOf } from '../records/objects.ts';
 import { type RecordSink, type Records, readerRole } from '../records/records.ts';
-import { Pool, type Table } from './pool.ts';
+import { Once, type Transact } from './once.ts';
+import { type Connection, Pool, type Table } from './pool.ts';
 import { type refuser, requireKey, Targets } from './target.ts';
 
 const OPERATION = 'millrace operation';
@@ -38,6 +40,7 @@ export function tableSink(
   context: ServiceContext,
 ): RecordSink {
   const pool = new Pool(options.database_connection_pooling_service, 'write', context);
+  const once = new Once<string>(options.database_connection_pooling_service, pool, context);
   const targets = new Targets(options, context);
   const typePath = options.statement_type === 'Use Record Path' ? options.statement_type_record_path : undefined;
   const dataPath = options.data_record_path;
@@ -85,16 +88,28 @@ export function tableSink(
     return { ...how, table: table.entry, rows, declaredKey: isKeyed ? table.key : undefined };
   }
 
-  const put = (given: Records, item: Item) =>
-    withScratch(async (scratch) => {
+  async function put(given: Records, item: Item, step: Step): Promise<string> {
+    const earlier = (await once.earlier(step, [item.id])).get(item.id);
+    if (earlier instanceof InDoubt) throw earlier;
+    if (earlier !== undefined) return earlier;
+    let name = '';
+    await withScratch(async (scratch) => {
       const records = typePath || dataPath ? await unwrapped(given, scratch) : given;
-      return pool.use(async (connection) => {
+      const write = async (connection: Connection, transact: Transact<string>): Promise<void> => {
         const table = await targets.tableFor(item, connection);
-        if (records.columns.length > (typePath ? 1 : 0))
-          await connection.database.transaction((transaction) => transaction.load(loadOf(item, records, table)));
-        return table.entry.name;
-      });
+        name = table.entry.name;
+        if (records.columns.length <= (typePath ? 1 : 0)) return;
+        await transact((transaction) => transaction.load(loadOf(item, records, table)).then(() => [[item.id, name]]));
+      };
+      const { mode } = modeFor(item);
+      if (mode === 'insert' || mode === 'changes') return once.write(step, write);
+      // The others find their rows by key, and so double nothing.
+      return pool.use((connection) =>
+        write(connection, async (work) => void (await connection.database.transaction(work))),
+      );
     });
+    return name;
+  }
 
   return { put, close: pool.close };
 }
@@ -107,10 +122,10 @@ export async function recordPutter(
   context: ServiceContext,
 ): Promise<Worker> {
   const reader = await context.service(readerRole, readerName);
-  const put = async (item: Item) => sink.put(await readRecords(reader, item, 'computing'), item);
+  const put = async (item: Item, step: Step) => sink.put(await readRecords(reader, item, 'computing'), item, step);
   return {
     each: (item, step) =>
-      put(item).then(
+      put(item, step).then(
         (where) => {
           step.record('SEND', item, where);
           step.send(item, 'success');

@@ -22,9 +22,17 @@ function widen(known: Kind | undefined, cell: NonNullable<Cell>): Kind {
   return isNumeric(known) && isNumeric(kind) ? 'decimal' : 'text';
 }
 
+/** A result as plain data. */
+export interface SavedResult {
+  names: string[];
+  kinds: Kind[];
+  count: number;
+  wire: string;
+}
+
 export class Result {
   private names: string[] = [];
-  private readonly kinds: Kind[] = [];
+  private kinds: Kind[] = [];
   private readonly writer = new WireWriter();
   private readonly spool: Spool;
   count = 0;
@@ -47,6 +55,18 @@ export class Result {
     this.count += rows.length;
     this.spool.add(writer.take().bytes);
   };
+
+  /** Null if it is too large to be in memory. */
+  save(): SavedResult | null {
+    const { names, kinds, count } = this;
+    const wire = this.spool.finish();
+    return typeof wire.source === 'string' ? null : { names, kinds, count, wire: wire.bytes().toString() };
+  }
+
+  restore({ wire, ...rest }: SavedResult): void {
+    Object.assign(this, rest);
+    this.spool.add(Buffer.from(wire));
+  }
 
   /** Without `logicalTypes`, decimals, dates and times are text. */
   records(signal: AbortSignal, logicalTypes: boolean): Records {

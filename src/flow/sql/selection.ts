@@ -1,12 +1,12 @@
 // The SQL that reads a table's rows from a mark on. Columns are compared as one tuple, so no row falls between them.
 import type { Cell } from '../../connectors/database.ts';
+import { nameIn, orderIn, pageIn } from '../../connectors/loading/spelling.ts';
 import type { SqlDialect } from '../../language/sql/dialect.ts';
 import { renderSql } from '../../language/sql/render.ts';
 import type { Changes } from '../attributes.ts';
 import type { Item } from '../item.ts';
 import { commaList, type TableOptions } from './options.ts';
 import type { Table } from './pool.ts';
-import { nameIn, orderIn, pageIn } from './spelling.ts';
 import { bindSql, sqlValue, statementFor } from './statement.ts';
 
 /** The greatest values read so far, of the first of the columns or of all. */

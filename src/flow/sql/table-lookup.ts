@@ -3,6 +3,7 @@ import { Failure } from '../../common/failure.ts';
 import { suggest } from '../../common/nearest.ts';
 import { converterFor } from '../../connectors/loading/conversion.ts';
 import { digitsOf, spell } from '../../connectors/loading/numbers.ts';
+import { nameIn, tableIn } from '../../connectors/loading/spelling.ts';
 import { withScratch } from '../../connectors/scratch.ts';
 import { runScript } from '../../connectors/script.ts';
 import type { Column } from '../../connectors/types.ts';
@@ -15,7 +16,6 @@ import type { Lookup } from '../records/records.ts';
 import type { TableLookupOptions } from '../services/database-lookup-services.ts';
 import { Pool, type Table } from './pool.ts';
 import { Result } from './result.ts';
-import { nameIn, tableIn } from './spelling.ts';
 import { sqlValue } from './statement.ts';
 
 const KEY = 'millrace key';

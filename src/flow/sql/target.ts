@@ -4,8 +4,10 @@ import { suggest } from '../../common/nearest.ts';
 import { displayName } from '../../connectors/database.ts';
 import type { Column } from '../../connectors/types.ts';
 import type { Changes } from '../attributes.ts';
+import { InDoubt } from '../commit-notes.ts';
 import type { Item } from '../item.ts';
-import type { ServiceContext, Step } from '../processor.ts';
+import { Postponed, type ServiceContext, type Step } from '../processor.ts';
+import { Pile } from '../store/pile.ts';
 import { commaList, type TargetOptions } from './options.ts';
 import { type Connection, isTransient, type Table } from './pool.ts';
 
@@ -89,12 +91,15 @@ export function requireKey({ entry, key }: Table, columns: (Column | undefined)[
 
 /** Routes items whose transaction failed: back to their queue, to `retry` if it may yet succeed, or to `failure`. */
 export function refuser(staysQueued: boolean, context: ServiceContext, explain?: (message: string) => Changes) {
-  return (items: Item[], error: unknown, step: Step): void => {
-    if (!(error instanceof Failure) || context.signal.aborted) throw error;
-    if (staysQueued) context.log(`${error.message} It stays in its queue.`);
-    for (const item of items) {
-      if (staysQueued) step.putBack(item, REST_MS);
-      else step.fail(item.with(explain?.(error.message)), error.message, isTransient(error) ? 'retry' : 'failure');
+  return (items: Item[] | Pile, error: unknown, step: Step): void => {
+    if (!(error instanceof Failure) || error instanceof Postponed || context.signal.aborted) throw error;
+    if (staysQueued && !(error instanceof InDoubt)) {
+      context.log(`${error.message} It stays in its queue.`);
+      if (items instanceof Pile) step.putBackPile(items, REST_MS);
+      else for (const item of items) step.putBack(item, REST_MS);
+      return;
     }
+    for (const item of items instanceof Pile ? step.unpile(items) : items)
+      step.fail(item.with(explain?.(error.message)), error.message, isTransient(error) ? 'retry' : 'failure');
   };
 }

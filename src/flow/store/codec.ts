@@ -42,8 +42,8 @@ export function fromJson<Data>(json: string, vault: Vault | undefined): Data {
   });
 }
 
-/** Numbers that seldom differ between neighbours: entry, lineage start, attempts, loops, penalty, offset in a file. */
-type Facts = [number, number, number, number, number, number];
+/** Numbers that seldom differ between neighbours: entry, lineage start, attempts, loops, penalty, offset in a file, lead. */
+type Facts = [number, number, number, number, number, number, number];
 
 interface Body {
   /** Each layer once. `below` has the index of the one under it, or -1. */
@@ -72,10 +72,10 @@ export function encode(items: (Item | undefined)[], vault: Vault | undefined): B
       body.items.push(0, -1, 0, 0);
       continue;
     }
-    const { id, entryDate, lineageStartDate, attempts, loops, isPenalized } = ticketOf(item);
+    const { id, entryDate, lineageStartDate, attempts, loops, isPenalized, clockLead } = ticketOf(item);
     const { source, start, size } = item.content;
     const offset = typeof source === 'string' ? start : 0;
-    const facts: Facts = [entryDate, lineageStartDate, attempts, loops, Number(isPenalized), offset];
+    const facts: Facts = [entryDate, lineageStartDate, attempts, loops, Number(isPenalized), offset, clockLead];
     if (!body.facts.at(-1)?.every((fact, index) => fact === facts[index])) body.facts.push(facts);
     body.items.push(id - lastId, add(item.layers), size, body.facts.length - 1);
     lastId = id;
@@ -124,7 +124,7 @@ export function decode(bytes: Buffer, { prefix, files, counts, vault }: Surround
     id += numbers[index] as number;
     const size = numbers[index + 2] as number;
     const facts = body.facts[numbers[index + 3] as number] as Facts;
-    const ticket = new Ticket(id, prefix, facts[0], facts[1]);
+    const ticket = new Ticket(id, prefix, facts[0], facts[1], facts[6]);
     ticket.attempts = facts[2];
     ticket.loops = facts[3];
     ticket.isPenalized = facts[4] === 1;

@@ -10,7 +10,7 @@ export const DATABASE_FILE = 'flow.db';
 const FORMAT = 1;
 
 const TABLES = `
-  CREATE TABLE flow (prefix TEXT NOT NULL, next_id INTEGER NOT NULL);
+  CREATE TABLE flow (prefix TEXT NOT NULL, next_id INTEGER NOT NULL, clocks TEXT);
   CREATE TABLE segments (
     id INTEGER PRIMARY KEY, queue TEXT NOT NULL, marks BLOB NOT NULL, bytes INTEGER NOT NULL,
     not_before INTEGER NOT NULL, counts TEXT
@@ -32,7 +32,7 @@ export function openDatabase(folder: string): Database.Database {
   const create = database.transaction(() => {
     if (format() !== 0) return;
     database.exec(`${TABLES} PRAGMA user_version = ${FORMAT}`);
-    database.prepare('INSERT INTO flow VALUES (?, 1)').run(randomUUID().slice(0, -ID_DIGITS));
+    database.prepare('INSERT INTO flow VALUES (?, 1, NULL)').run(randomUUID().slice(0, -ID_DIGITS));
   });
   database.exec(`PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
     PRAGMA cache_size = -4000; PRAGMA journal_size_limit = 67108864`);

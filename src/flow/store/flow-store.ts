@@ -5,6 +5,7 @@ import type { Item } from '../item.ts';
 import { decode, encode, type Vault } from './codec.ts';
 import { ContentFiles } from './content-files.ts';
 import { openDatabase } from './database.ts';
+import { FlowTime } from './flow-time.ts';
 import { DEAD, STAGED } from './keys.ts';
 import { Provenance } from './provenance.ts';
 import { Queue, type Shelf } from './queue.ts';
@@ -19,7 +20,7 @@ const STATEMENTS = {
   remove: 'DELETE FROM segments WHERE id = ?',
   removeBody: 'DELETE FROM bodies WHERE id = ?',
   body: 'SELECT body FROM bodies WHERE id = ?',
-  nextId: 'UPDATE flow SET next_id = ?',
+  flow: 'UPDATE flow SET next_id = ?, clocks = ?',
 };
 
 type Row = [
@@ -38,6 +39,7 @@ export class FlowStore implements Shelf {
   readonly files: ContentFiles;
   readonly state: StateTable;
   readonly provenance: Provenance;
+  readonly time: FlowTime;
   /** The start of every item's uuid. */
   readonly prefix: string;
   nextId: number;
@@ -64,7 +66,8 @@ export class FlowStore implements Shelf {
     const prepared = Object.entries(STATEMENTS).map(([name, text]) => [name, database.prepare(text)]);
     this.sql = Object.fromEntries(prepared);
     if (!isOwner) database.exec('BEGIN');
-    [this.prefix, this.nextId] = database.prepare('SELECT * FROM flow').raw().get() as [string, number];
+    const [prefix, nextId, clocks] = database.prepare('SELECT * FROM flow').raw().get() as [string, number, string?];
+    [this.prefix, this.nextId, this.time] = [prefix, nextId, new FlowTime(clocks ? JSON.parse(clocks) : undefined)];
     const rows = database.prepare<[], Row>('SELECT segments.*, files FROM segments JOIN bodies USING (id) ORDER BY id');
     for (const row of rows.raw().iterate()) this.restore(row, isOwner);
     if (isOwner) this.files.sweep();
@@ -140,7 +143,7 @@ export class FlowStore implements Shelf {
     if (this.hasChanges) {
       this.files.beforeCommit();
       const rows = this.database.transaction(() => {
-        this.sql.nextId.run(this.nextId);
+        this.sql.flow.run(this.nextId, JSON.stringify(this.time.read()));
         this.state.write();
         this.provenance.write();
         return Array.from(this.dirty, (segment) => [segment, this.write(segment)] as const);

@@ -44,6 +44,11 @@ export class Pile implements Iterable<Item> {
     this.live = [];
   }
 
+  /** Gives all its items, each of which may now be sent, or go to another pile. It is then of no more use. */
+  unshelve(): Item[] {
+    return this.shelved.flatMap((part) => queueOf(part).unshelve(part)).concat(this.live);
+  }
+
   arrange(order: Uint32Array): void {
     if (this.shelved.length > 0) this.order = order;
     else this.live = Array.from(order, (position) => this.live[position] as Item);

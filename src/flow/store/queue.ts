@@ -118,6 +118,17 @@ export class Queue {
     return { segment, indexes, bytes: items.reduce((bytes, { size }) => bytes + size, 0) };
   }
 
+  /** Gives them back as held items. */
+  unshelve({ segment, indexes }: Shelved): Item[] {
+    const items = this.shelf.load(segment);
+    segment.shelved -= indexes.length;
+    return Array.from(indexes, (index) => {
+      const item = items[index] as Item;
+      Object.assign(ticketOf(item), { segment, index, isResolved: false, isHeld: true });
+      return item;
+    });
+  }
+
   borrow(segment: Segment): (Item | undefined)[] {
     return this.shelf.borrow(segment);
   }
@@ -138,6 +149,13 @@ export class Queue {
       segment.shelved = 0;
     }
     this.heldBytes = 0;
+  }
+
+  releaseShelved({ segment, indexes, bytes }: Shelved): void {
+    const heldBytes = this.heldBytes - bytes;
+    for (const index of indexes.toReversed()) this.waitAgain(segment, index);
+    segment.shelved -= indexes.length;
+    this.heldBytes = heldBytes;
   }
 
   finishShelved({ segment, indexes, bytes }: Shelved): void {

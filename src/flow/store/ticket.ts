@@ -31,7 +31,14 @@ export class Ticket implements Identity {
     readonly prefix: string,
     readonly entryDate: number,
     readonly lineageStartDate: number,
+    /** How far the clock that gave those dates was ahead of the flow's time. */
+    readonly clockLead: number,
   ) {}
+
+  /** In the flow's time. */
+  get enteredAt(): number {
+    return this.entryDate - this.clockLead;
+  }
 }
 
 export function ticketOf(item: Item): Ticket {

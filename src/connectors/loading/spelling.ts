@@ -1,7 +1,8 @@
-// What databases spell differently in the SQL that processors write.
-import { displayName, type TableName } from '../../connectors/database.ts';
+// What databases spell differently in SQL that is written for all of them.
+
 import { SQL_RULES, type SqlDialect } from '../../language/sql/dialect.ts';
 import { quoteNameFor } from '../../language/sql/token.ts';
+import { displayName, type TableName } from '../database.ts';
 
 export function nameIn(dialect: SqlDialect, name: string): string {
   return quoteNameFor(name, SQL_RULES[dialect]);
