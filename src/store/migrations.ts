@@ -30,7 +30,6 @@ export const HISTORY_MIGRATIONS: string[] = [
      number INTEGER PRIMARY KEY AUTOINCREMENT, resource TEXT NOT NULL, run TEXT NOT NULL, owner TEXT NOT NULL);
    CREATE TABLE saved (
      workflow TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (workflow, name)) WITHOUT ROWID;`,
-  'ALTER TABLE runs ADD COLUMN sequence INTEGER',
 ];
 
 export function newerFormat(what: string, version: number): Failure {

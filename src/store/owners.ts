@@ -5,7 +5,6 @@ import { join } from 'node:path';
 import type Database from 'better-sqlite3';
 import { codeOf } from '../common/failure.ts';
 import { openSqlite } from './open-sqlite.ts';
-import { CLUSTER } from './store.ts';
 
 export class Owners {
   private own: { name: string; lock: Database.Database } | undefined;
@@ -25,7 +24,7 @@ export class Owners {
   }
 
   isAlive(name: string): boolean {
-    if (name === this.own?.name || name === CLUSTER) return true;
+    if (name === this.own?.name) return true;
     let probe: Database.Database | undefined;
     try {
       probe = openSqlite(join(this.folder, name), { readonly: true, timeout: 0 });

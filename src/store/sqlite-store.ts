@@ -14,7 +14,6 @@ import { changedRuns, countRuns, deleteRun, listRuns, ownerOf, pruneSome, RUN, r
 import { type Sql, statementsOf } from './statements.ts';
 import type {
   Commit,
-  LogEntry,
   LogFilter,
   NewRun,
   NumberedLogEntry,
@@ -24,14 +23,13 @@ import type {
   Store,
   StoredDefinition,
 } from './store.ts';
-import { CLUSTER } from './store.ts';
 
 export const STORE_FILE = 'store.db';
 const MOST_WAL_BYTES = 16 * 1024 * 1024;
 const NEXT_CHANGE = "max(CAST(unixepoch('subsec') * 1e6 AS INTEGER), coalesce((SELECT max(changed) FROM runs), 0) + 1)";
 
 type Named = { name: string; value: string };
-type Found = { number: number; workflow: string; status: string; owner: string | null; sequence: number | null };
+type Found = { number: number; workflow: string; status: string };
 
 export function makeStateFolder(folder: string): void {
   // Logs and outputs are for the project's users alone.
@@ -97,8 +95,8 @@ class SqliteStore implements Store {
     this.sql('INSERT INTO definitions VALUES (?, ?)').run(hash, JSON.stringify(files));
   }
 
-  async createRun({ id, workflow, createdAt, definition, facts, trigger, key, heldBy }: NewRun): Promise<string> {
-    const owner = heldBy ?? this.owner;
+  async createRun({ id, workflow, createdAt, definition, facts, trigger, key }: NewRun): Promise<string> {
+    const { owner } = this;
     return this.write(() => {
       const earlier = key && this.sql<{ id: string }>('SELECT id FROM runs WHERE key = ?').get(key);
       if (earlier) return earlier.id;
@@ -111,12 +109,12 @@ class SqliteStore implements Store {
     });
   }
 
-  async claimRun(id: string, from?: string, to?: string): Promise<boolean> {
+  async claimRun(id: string, from?: string): Promise<boolean> {
     return this.write(() => {
       const owner = ownerOf(this.sql, id);
       const isHeld = owner !== null && this.owners.isAlive(owner);
       if (isHeld && owner !== from) return false;
-      this.sql('UPDATE runs SET owner = ? WHERE id = ?').run(to ?? this.owner, id);
+      this.sql('UPDATE runs SET owner = ? WHERE id = ?').run(this.owner, id);
       if (isHeld) return true;
       if (owner !== null) this.owners.forget(owner);
       this.sql(`DELETE FROM requests WHERE run = ${RUN} AND NOT lasting`).run(id);
@@ -124,9 +122,9 @@ class SqliteStore implements Store {
     });
   }
 
-  async releaseRun(id: string, holder = this.owner): Promise<void> {
-    const release = () => this.sql('UPDATE runs SET owner = NULL WHERE id = ? AND owner = ?').run(id, holder);
-    await this.dues.pay(`${id} ${holder}`, () => this.write(release));
+  async releaseRun(id: string): Promise<void> {
+    const release = () => this.sql('UPDATE runs SET owner = NULL WHERE id = ? AND owner = ?').run(id, this.owner);
+    await this.dues.pay(id, () => this.write(release));
   }
 
   async deleteUnstartedRun(id: string): Promise<void> {
@@ -140,18 +138,18 @@ class SqliteStore implements Store {
     });
   }
 
-  async commit({ run: id, summary, states, logs, processes, answered, finish, sequence }: Commit): Promise<void> {
+  async commit({ run: id, summary, states, logs, processes, answered, finish }: Commit): Promise<void> {
     // The machine goes on changing its states while this waits for its group.
     const texts = states.map((state) => [state.path, JSON.stringify(state)]);
     await this.write(() => {
-      const run = this.find(id);
-      if (sequence !== undefined) {
-        if (run.owner !== CLUSTER || sequence <= (run.sequence ?? -1)) return;
-        this.sql('UPDATE runs SET sequence = ? WHERE number = ?').run(sequence, run.number);
-      }
+      const run = this.sql<Found>('SELECT number, workflow, status FROM runs WHERE id = ?').get(id);
+      if (!run) throw missingRun(id);
       const putState = this.sql('INSERT INTO states VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET state = excluded.state');
       for (const [path, text] of texts) putState.run(run.number, path, text);
-      this.append(run.number, logs, processes);
+      const putLog = this.sql('INSERT INTO logs VALUES (NULL, ?, ?, ?, ?, ?)');
+      for (const { task, attempt, at, text } of logs) putLog.run(run.number, task, attempt, at, text);
+      for (const { tag, pid, at } of processes)
+        this.sql('REPLACE INTO processes VALUES (?, ?, ?, ?)').run(run.number, tag, pid, at);
       for (const number of answered) this.sql('DELETE FROM requests WHERE number = ?').run(number);
       if (summary.status !== run.status || finish) {
         this.sql(
@@ -166,23 +164,6 @@ class SqliteStore implements Store {
         this.sql('REPLACE INTO saved VALUES (?, ?, ?)').run(run.workflow, name, JSON.stringify(value));
       }
     });
-  }
-
-  appendLogs(id: string, entries: LogEntry[], processes: StartedProcess[] = []): Promise<void> {
-    return this.write(() => this.append(this.find(id).number, entries, processes));
-  }
-
-  private find(id: string): Found {
-    const run = this.sql<Found>('SELECT number, workflow, status, owner, sequence FROM runs WHERE id = ?').get(id);
-    if (!run) throw missingRun(id);
-    return run;
-  }
-
-  private append(run: number, logs: LogEntry[], processes: StartedProcess[]): void {
-    const putLog = this.sql('INSERT INTO logs VALUES (NULL, ?, ?, ?, ?, ?)');
-    for (const { task, attempt, at, text } of logs) putLog.run(run, task, attempt, at, text);
-    for (const { tag, pid, at } of processes)
-      this.sql('REPLACE INTO processes VALUES (?, ?, ?, ?)').run(run, tag, pid, at);
   }
 
   async listRuns(filter: RunFilter): Promise<RunSummary[]> {
@@ -236,7 +217,8 @@ class SqliteStore implements Store {
     return this.watchers.add(id, take);
   }
 
-  async takeTicket(resource: string, run: string, owner = this.owner): Promise<number> {
+  async takeTicket(resource: string, run: string): Promise<number> {
+    const { owner } = this;
     return this.write(() =>
       Number(this.sql('INSERT INTO tickets VALUES (NULL, ?, ?, ?)').run(resource, run, owner).lastInsertRowid),
     );

@@ -13,8 +13,6 @@ export interface NewRun {
   trigger?: string;
   /** Of the runs with one key, only the first is created. */
   key?: string;
-  /** Default: this process. */
-  heldBy?: string;
 }
 
 /** The files that a run was compiled from. Their format is the users' contract, so it needs no migration. */
@@ -93,10 +91,6 @@ export interface Commit {
   answered: number[];
   /** Ends the run's hold, and saves these persistent values. */
   finish?: { saved: Record<string, unknown> };
-  /** With this, any process may commit. It changes nothing unless CLUSTER holds the run and it is the highest so far. */
-  sequence?: number;
-  /** With this too, it changes nothing once the run has left that stretch on the cluster. */
-  hold?: string;
 }
 
 export interface Store {
@@ -104,15 +98,13 @@ export interface Store {
   readonly owner: string;
   /** Gives the run that has the key. If that is the new one, this process holds it. */
   createRun(run: NewRun): Promise<string>;
-  /** Takes hold of a run, unless a living process other than `from` has it. `to` is this process by default. */
-  claimRun(id: string, from?: string, to?: string): Promise<boolean>;
+  /** Takes hold of a run, unless a living process other than `from` has it. */
+  claimRun(id: string, from?: string): Promise<boolean>;
   /** Lets go of a run that was claimed and not changed. */
-  releaseRun(id: string, holder?: string): Promise<void>;
+  releaseRun(id: string): Promise<void>;
   deleteUnstartedRun(id: string): Promise<void>;
   replaceDefinition(id: string, definition: StoredDefinition): Promise<void>;
   commit(commit: Commit): Promise<void>;
-  /** From any process, whoever holds the run. */
-  appendLogs(run: string, entries: LogEntry[], processes?: StartedProcess[]): Promise<void>;
 
   /** Newest first. */
   listRuns(filter: RunFilter): Promise<RunSummary[]>;
@@ -134,7 +126,7 @@ export interface Store {
   watchRequests<Request>(id: string, take: (request: Request, number: number) => void): () => void;
 
   /** Joins the line for something that only a few may have at once. */
-  takeTicket(resource: string, run: string, holder?: string): Promise<number>;
+  takeTicket(resource: string, run: string): Promise<number>;
   /** The runs whose tickets are ahead of this one. Those of dead processes are dropped, and listed once. */
   ticketsAhead(ticket: number): Promise<{ living: string[]; dead: string[] }>;
   /** The living processes that have tickets for it, in their order. */

@@ -48,11 +48,9 @@ export function awaitEvent(
   const { run } = node;
   const event = name.toLowerCase();
   const home = homeOf(node, event);
-  const raised = [home.state.events, run.root.state.externalEvents].map(
-    (events) => events?.filter((each) => each === event).length ?? 0,
-  );
   // Counting raises, and not only noting them, lets a wait that ignores the past survive a crash.
-  const count = raised.reduce((sum, each) => sum + each);
+  const fromOutside = run.root.state.externalEvents?.filter((each) => each === event).length ?? 0;
+  const count = (new Map(home.state.events).get(event) ?? 0) + fromOutside;
   if (!past) node.edit().checkpoint ??= count;
   if (count > (past ? 0 : Number(node.state.checkpoint))) {
     bodyEnded(node, { status: 'SUCCEEDED' });
@@ -74,8 +72,8 @@ export function forgetWait(node: Node): void {
 export function raise(node: Node, name: string): void {
   const event = name.toLowerCase();
   const home = homeOf(node, event);
-  home.edit().events ??= [];
-  home.state.events?.push(event);
+  const counts = new Map(home.state.events);
+  home.edit().events = [...counts.set(event, (counts.get(event) ?? 0) + 1)];
   wake(node.run, event, (wait) => homeOf(wait, event) === home);
 }
 

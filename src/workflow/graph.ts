@@ -8,8 +8,6 @@ import { abandonInner } from './recovery.ts';
 import { Scope } from './scope.ts';
 import { endedBadly, hasEnded, type Outcome } from './state.ts';
 
-const MOST_FAULTS_SHOWN = 5;
-
 /** Tasks that have ended already are launched like the others, and only report. That rebuilds the links' counts. */
 export function startGraph(graph: Node): void {
   openInner(graph);
@@ -33,7 +31,7 @@ export function linkUp(graph: Node): Node[] {
 }
 
 export function openInner(parent: Node): void {
-  Object.assign(parent, { faults: [], suspended: false, rounds: 0 });
+  Object.assign(parent, { faults: [], moreFaults: 0, suspended: false, rounds: 0 });
   parent.run.wait(parent, 'inner');
 }
 
@@ -64,7 +62,7 @@ export function noteFault(parent: Node, task: Node): void {
     parent.run.suspended = true;
   }
   const isTolerated = state.outcome.by === 'unraised' || (plan.onError === 'continue' && !suspends(task));
-  if (!isTolerated) parent.faults.push(describeFault(task, state.outcome));
+  if (!isTolerated) parent.addFault(describeFault(task, state.outcome));
 }
 
 /** `source` is the graph itself for a link from its start. */
@@ -105,7 +103,7 @@ function holds(source: Node, { from, when }: Link, target: Node): boolean {
     source.edit().verdicts ??= {};
     Object.assign(state.verdicts ?? {}, { [key]: verdict });
   }
-  if (typeof verdict === 'string') target.parent?.faults.push(verdict);
+  if (typeof verdict === 'string') target.parent?.addFault(verdict);
   return verdict === true;
 }
 
@@ -124,20 +122,14 @@ function outcomeOf(parent: Node): Outcome {
   const { state, faults } = parent;
   if (state.halt) return state.halt;
   if (!parent.suspended) {
-    faults.push(
-      ...(state.failedBy ?? []).map(
-        (path) => `The control task "${path}" failed ${parent.path ? `"${parent.path}"` : 'the workflow'}.`,
-      ),
-    );
+    const whole = parent.path ? `"${parent.path}"` : 'the workflow';
+    for (const path of state.failedBy ?? []) parent.addFault(`The control task "${path}" failed ${whole}.`);
     for (const task of parent.children) {
       const neverRan = task.state.status === 'NOTSTARTED' && !task.skipped && !task.plan.disabled;
-      if (task.plan.mustRun && neverRan) faults.push(`"${task.path}" has "must_run", and never ran.`);
+      if (task.plan.mustRun && neverRan) parent.addFault(`"${task.path}" has "must_run", and never ran.`);
     }
   }
   if (faults.length === 0) return { status: 'SUCCEEDED' };
-  const more = faults.length > MOST_FAULTS_SHOWN ? [`And ${faults.length - MOST_FAULTS_SHOWN} more.`] : [];
-  return {
-    status: parent.suspended ? 'SUSPENDED' : 'FAILED',
-    error: [...faults.slice(0, MOST_FAULTS_SHOWN), ...more].join('\n'),
-  };
+  const more = parent.moreFaults > 0 ? [`And ${parent.moreFaults} more.`] : [];
+  return { status: parent.suspended ? 'SUSPENDED' : 'FAILED', error: [...faults, ...more].join('\n') };
 }

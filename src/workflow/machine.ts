@@ -83,8 +83,8 @@ export class Machine {
     return [...this.run.states.values()];
   }
 
-  /** With the states, all that it knows. */
-  snapshot(): Snapshot {
+  /** All that another machine needs to go on in its place. Rounds that are over are left out. */
+  snapshot(): { states: TaskState[]; snapshot: Snapshot } {
     return takeSnapshot(this.run);
   }
 

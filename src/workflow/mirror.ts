@@ -13,7 +13,7 @@ export function mirrorStates(run: Run, states: TaskState[]): void {
     if (hasEnded(node.state)) node.parent?.setters.clear();
     replaceState(node.state, state);
     if (state.variables) node.setVariables(state.variables);
-    for (const { name } of state.outputs ?? []) run.outputNames.add(name.toLowerCase());
+    for (const { name } of state.outputs ?? []) run.noteOutput(name);
   }
   run.changed.clear();
 }

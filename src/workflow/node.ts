@@ -6,6 +6,8 @@ import type { TaskState, VariableState } from './state.ts';
 /** The first four end only through an event from the host. */
 export type Waiting = 'work' | 'alarm' | 'pool' | 'external' | 'slot' | 'event' | 'inner';
 
+const MOST_FAULTS_SHOWN = 5;
+
 /** A task's plan and state, with bookkeeping that can be rebuilt from the states at any time. */
 export class Node {
   readonly state: TaskState;
@@ -33,6 +35,8 @@ export class Node {
   /** Of a parent: its live children, and why it cannot succeed. */
   active = 0;
   faults: string[] = [];
+  /** Those past the first few are only counted. */
+  moreFaults = 0;
   suspended = false;
   /** Of a `for_each`: how many rounds have been launched. */
   rounds = 0;
@@ -73,6 +77,23 @@ export class Node {
     return this.state;
   }
 
+  /** A large value that is stored apart from the state, in the guise of a hook that never runs. */
+  annex(name: string): unknown {
+    return this.run.states.get(`${this.path}:${name}`)?.checkpoint;
+  }
+
+  setAnnex(name: string, checkpoint: unknown): void {
+    const path = `${this.path}:${name}`;
+    const state = this.run.states.get(path) ?? { path, kind: name, status: 'NOTSTARTED', attempts: [] };
+    this.run.states.set(path, Object.assign(state, { checkpoint }));
+    this.run.changed.add(state);
+  }
+
+  addFault(fault: string): void {
+    if (this.faults.length < MOST_FAULTS_SHOWN) this.faults.push(fault);
+    else this.moreFaults++;
+  }
+
   child(name: string): Node | undefined {
     if (!this.isGraph) return undefined;
     this.childIndex ??= new ByName(this.children);
@@ -93,7 +114,13 @@ export class Node {
     });
   }
 
+  roundPath(index: number): string {
+    return `${this.path}[${index + 1}]`;
+  }
+
   round(index: number): Node {
+    const known = this.run.nodes.get(this.roundPath(index));
+    if (known) return known;
     const { graph, raises, awaits } = this.plan;
     const plan: TaskPlan = {
       ...this.run.plan.root,
@@ -105,8 +132,9 @@ export class Node {
       raises,
       awaits,
     };
-    this.children[index] ??= new Node(this.run, plan, 'round', this);
-    return this.children[index];
+    const round = new Node(this.run, plan, 'round', this);
+    this.children.push(round);
+    return round;
   }
 
   variable(name: string): VariableState | undefined {

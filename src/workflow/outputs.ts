@@ -24,7 +24,7 @@ export function setOutput(node: Node, name: string, value: Value): void {
   const output = index.get(key) ?? { name, value };
   if (!index.has(key)) state.outputs.push(output);
   index.set(key, Object.assign(output, { value }));
-  node.run.outputNames.add(key);
+  node.run.noteOutput(output.name);
 }
 
 /** The output `key` as a task that runs after `sources` sees it. */

@@ -3,6 +3,7 @@ import { inLinkOrder } from '../definition/link-order.ts';
 import { HOOK_STAGES } from '../definition/plan.ts';
 import { recordEnd } from './lifecycle.ts';
 import type { Node } from './node.ts';
+import { restoreRounds } from './rounds.ts';
 import { endedBadly, hasEnded, type Outcome, replaceState, type TaskState } from './state.ts';
 
 export function prepareResume(root: Node, retry: boolean): void {
@@ -18,10 +19,7 @@ export function prepareResume(root: Node, retry: boolean): void {
 
 /** Hooks and rounds get their nodes when they first run. */
 export function restoreInner(node: Node): void {
-  const { run, plan, path } = node;
-  if (plan.graph && !node.isGraph) {
-    for (let index = 0; run.states.has(`${path}[${index + 1}]`); index++) node.round(index);
-  }
+  if (node.plan.graph && !node.isGraph) restoreRounds(node);
   if (node.state.status === 'NOTSTARTED' && node.state.attempts.length === 0) return;
   for (const inner of [...HOOK_STAGES.flatMap((stage) => node.hooksAt(stage)), ...node.children]) restoreInner(inner);
 }

@@ -30,8 +30,10 @@ export class Run {
   freeSlots: number;
   readonly slotQueue = new Set<Node>();
   readonly eventWaits = new Map<string, Set<Node>>();
-  /** Lower-case names of all outputs so far: most reads need no search. */
-  readonly outputNames = new Set<string>();
+  /** The spellings of all outputs so far, by their lower case: most reads need no search. */
+  readonly outputNames = new Map<string, Set<string>>();
+  /** By the path of a `for_each`. Its rounds below this index that have no state are over and done with. */
+  forgottenBelow = new Map<string, number>();
   suspended = false;
   isDraining = false;
   /** Resumed with nobody to judge what may be repeated. */
@@ -50,7 +52,7 @@ export class Run {
     private readonly kinds: ReadonlyMap<string, ControlKind>,
   ) {
     this.states = new Map(states.map((state) => [state.path, state]));
-    for (const { name } of states.flatMap((state) => state.outputs ?? [])) this.outputNames.add(name.toLowerCase());
+    for (const { name } of states.flatMap((state) => state.outputs ?? [])) this.noteOutput(name);
     this.freeSlots = plan.maxParallel;
     this.root = new Node(this, plan.root, 'root');
   }
@@ -61,6 +63,11 @@ export class Run {
     this.states.set(path, state);
     this.nodes.set(path, node);
     return state;
+  }
+
+  noteOutput(name: string): void {
+    const key = name.toLowerCase();
+    this.outputNames.set(key, (this.outputNames.get(key) ?? new Set<string>()).add(name));
   }
 
   controlKind(kind: string): ControlKind | undefined {

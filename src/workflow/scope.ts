@@ -74,9 +74,9 @@ export class Scope {
   visible(): Map<string, Value> {
     const { run } = this.node;
     const declared = this.levels.flatMap(({ node, isOpen }) => (isOpen && node.state.variables) || []);
-    const outputs = [...run.states.values()].flatMap((state) => state.outputs ?? []);
+    const outputs = [...run.outputNames.values()].flatMap((spellings) => [...spellings]);
     const values = new Map<string, Value>();
-    for (const name of new Set([...declared, ...outputs].map((each) => each.name))) {
+    for (const name of new Set([...declared.map((each) => each.name), ...outputs])) {
       try {
         const value = this.variable(name);
         if (value) values.set(name, value);

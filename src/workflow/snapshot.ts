@@ -2,7 +2,9 @@
 import { linkUp } from './graph.ts';
 import type { Node } from './node.ts';
 import { restoreInner } from './recovery.ts';
+import { spentRounds } from './rounds.ts';
 import type { Run } from './run.ts';
+import type { TaskState } from './state.ts';
 
 const OF_A_NODE = [
   'live',
@@ -16,6 +18,7 @@ const OF_A_NODE = [
   'broken',
   'active',
   'faults',
+  'moreFaults',
   'suspended',
   'rounds',
 ] as const;
@@ -24,6 +27,7 @@ const OF_THE_RUN = ['onTheHost', 'freeSlots', 'suspended', 'isUnattended'] as co
 export interface Snapshot {
   run: Pick<Run, (typeof OF_THE_RUN)[number]>;
   nodes: [path: string, Pick<Node, (typeof OF_A_NODE)[number]>][];
+  forgottenBelow: [path: string, index: number][];
   slotQueue: string[];
   eventWaits: [event: string, paths: string[]][];
 }
@@ -34,20 +38,25 @@ function pick<Whole, Key extends keyof Whole>(whole: Whole, keys: readonly Key[]
 
 const pathsOf = (nodes: Set<Node>): string[] => Array.from(nodes, ({ path }) => path);
 
-export function takeSnapshot(run: Run): Snapshot {
+export function takeSnapshot(run: Run): { states: TaskState[]; snapshot: Snapshot } {
+  const spent = spentRounds(run);
   const touched = [...run.nodes.values()].filter(
-    ({ live, fate, held, broken, faults }) => live || fate !== 'open' || held + broken + faults.length > 0,
+    ({ path, live, fate, held, broken, faults }) =>
+      (live || fate !== 'open' || held + broken + faults.length > 0) && !spent.isWithin(path),
   );
-  return {
+  const snapshot: Snapshot = {
     run: pick(run, OF_THE_RUN),
     nodes: touched.map((node) => [node.path, pick(node, OF_A_NODE)]),
+    forgottenBelow: [...spent.forgottenBelow].filter(([path]) => !spent.isWithin(path)),
     slotQueue: pathsOf(run.slotQueue),
     eventWaits: Array.from(run.eventWaits, ([event, waits]) => [event, pathsOf(waits)]),
   };
+  return { states: [...run.states.values()].filter(({ path }) => !spent.isWithin(path)), snapshot };
 }
 
 export function restoreSnapshot(run: Run, snapshot: Snapshot): void {
   const nodesAt = (paths: string[]): Node[] => paths.flatMap((path) => run.nodes.get(path) ?? []);
+  run.forgottenBelow = new Map(snapshot.forgottenBelow);
   restoreInner(run.root);
   for (const node of run.nodes.values()) if (node.isGraph) linkUp(node);
   Object.assign(run, snapshot.run);

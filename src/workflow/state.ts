@@ -87,8 +87,8 @@ export interface TaskState {
   /** What the conditions on the links out of it gave, or why one could not be evaluated. */
   verdicts?: Record<string, boolean | string>;
   variables?: VariableState[];
-  /** The events raised in its graph. */
-  events?: string[];
+  /** How often each event has been raised in its graph. */
+  events?: [name: string, count: number][];
   /** The control tasks that have failed it. */
   failedBy?: string[];
   /** Of the workflow: events raised from outside, and persistent values as it found them and as it would save them. */

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { queryPostgres } from '../support/postgres-server.ts';
 import { isAlive, writtenPid } from '../support/processes.ts';
 import { RULES } from '../workflow/link-rules.ts';
 import { clustered, GATED, soon } from './support.ts';
@@ -137,21 +138,38 @@ test('a command that outlasts the drain is ended, and is repeated only on reques
   expect((await folder.millrace('resume', 'last')).code).toBe(0);
 });
 
-test('a run whose workflow Temporal has lost goes on from the store', async () => {
-  const folder = clustered({
-    'wf.yaml': `workflow: wf\ntasks: {a: {command: echo a >> trace}, w: {after: a, wait: {event: go, external: true}}}`,
-  });
-  await folder.worker('one');
-  const run = folder.start(['run', 'wf']);
-  await soon(() => run.output().includes('[w] STARTED'));
-  const [id] = run.output().match(/(?<=run )[\w-]+/);
-  const client = await folder.temporal();
-  for await (const { workflowId } of client.workflow.list())
-    if (workflowId.includes(id)) await client.workflow.getHandle(workflowId).terminate();
-  await folder.millrace('raise', id, 'go');
-  expect((await run.ended).code).toBe(0);
-  expect(folder.lines('trace')).toEqual(['a']);
-});
+test.each(['lost by Temporal', 'taken back'])(
+  'a run that is %s goes on from the store, and hears no raise twice',
+  async (how) => {
+    const heard = 'wait: {event: go, external: true, past: false}';
+    const folder = clustered({
+      'wf.yaml': `workflow: wf\ntasks: {v: {${heard}}, a: {after: v, command: echo a >> trace}, w: {after: a, ${heard}}}`,
+    });
+    const worker = await folder.worker('one');
+    let run = folder.start(['run', 'wf']);
+    await soon(() => run.output().includes('[v] STARTED'));
+    const [id] = run.output().match(/(?<=run )[\w-]+/);
+    await folder.millrace('raise', id, 'go');
+    await soon(() => run.output().includes('[w] STARTED'));
+    if (how === 'taken back') {
+      worker.child.kill('SIGTERM');
+      await worker.ended;
+      await folder.millrace('stop', id);
+      run = folder.start(['resume', id]);
+      await folder.worker('two');
+    } else {
+      const client = await folder.temporal();
+      for await (const { workflowId } of client.workflow.list())
+        if (workflowId.includes(id)) await client.workflow.getHandle(workflowId).terminate();
+    }
+    await folder.millrace('raise', id, 'go');
+    expect((await run.ended).code).toBe(0);
+    expect(folder.lines('trace')).toEqual(['a']);
+    const query = (sql) => queryPostgres(folder.variables.MILLRACE_STORE, sql);
+    const [{ state }] = await query("SELECT state FROM millrace.states WHERE path = ''");
+    expect(JSON.parse(state).externalEvents.length + (await query('SELECT FROM millrace.requests')).length).toBe(2);
+  },
+);
 
 test('with no worker, a run says that it waits, and can be stopped', async () => {
   const folder = clustered({ 'wf.yaml': 'workflow: wf\ntasks: {a: {command: touch ran}}' });

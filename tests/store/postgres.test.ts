@@ -1,8 +1,6 @@
-import { expect, onTestFinished, test } from 'vitest';
-import { HISTORY_MIGRATIONS, migrate } from '../../src/store/migrations.ts';
-import { openSqlite } from '../../src/store/open-sqlite.ts';
+import { expect, onTestFinished } from 'vitest';
+import { Holds } from '../../src/store/postgres/holds.ts';
 import { openPostgresStore } from '../../src/store/postgres/postgres-store.ts';
-import { openSqliteStore } from '../../src/store/sqlite-store.ts';
 import { postgresDatabase, postgresTest } from '../support/postgres.ts';
 import { startPostgres } from '../support/postgres-server.ts';
 import { eventually } from '../support/processes.ts';
@@ -95,15 +93,59 @@ postgresTest('a store that cannot be opened is named without its password', asyn
   expect(await runs('store.db')).toMatchObject({ code: 2, stderr: expect.stringContaining('Write postgres://') });
 });
 
-test('a history in the first SQLite format is carried forward', async () => {
-  const folder = project();
-  const old = openSqlite(folder.path('store.db'));
-  migrate(old, HISTORY_MIGRATIONS.slice(0, 1));
-  old
-    .exec("INSERT INTO runs VALUES (1, 'a', 'w', 'FAILED', NULL, NULL, 1, 1, 2, NULL, 1, 'cluster', 'h', '{}')")
-    .close();
-  const store = await openSqliteStore(folder.root);
-  await store.commit(change('a', { sequence: 1 }));
-  expect(await store.listRuns({ limit: 1 })).toMatchObject([{ id: 'a', status: 'STARTED' }]);
+async function offered() {
+  const { url } = await postgresDatabase();
+  const [store, other] = [await open(url), await open(url)];
+  const [holds, hold] = [new Holds(store.database), { run: 'a', hold: 'h' }];
+  await store.createRun(newRun('a'));
+  await holds.offer(hold, {}, store.owner, 'turn');
+  return { store, other, holds, hold };
+}
+
+postgresTest("the cluster's runs outlive their process, and a repeated or late commit changes nothing", async () => {
+  const { store, other, holds, hold } = await offered();
+  await holds.handOver('a', 'h', store.owner);
+  expect([await holds.withdraw(hold, store.owner), await holds.offer(hold, {}, store.owner)]).toEqual([
+    false,
+    undefined,
+  ]);
   await store.close();
+  expect([await other.claimRun('a'), await other.ticketHolders('turn')]).toEqual([false, ['cluster']]);
+  const commit = (sequence, more = {}) =>
+    new Holds(other.database).commit(change('a', { ...hold, sequence, logs: [entry(`${sequence}`)], ...more }));
+  await Promise.all([commit(0), commit(0)]);
+  for (const sequence of [2, 1, 2]) await commit(sequence);
+  await commit(3, { hold: 'earlier' });
+  await other.claimRun('a', 'cluster');
+  await commit(4);
+  expect(await other.readLogs('a', {})).toMatchObject([{ text: '0' }, { text: '2' }]);
+});
+
+postgresTest('an offer is either taken or withdrawn, never both', async () => {
+  const { store, other, holds } = await offered();
+  for (let round = 0; round < 30; round++) {
+    const hold = { run: 'a', hold: `h${round}` };
+    await store.claimRun('a', 'cluster');
+    await holds.offer(hold, {}, store.owner);
+    const calls = [
+      () => new Holds(other.database).handOver('a', hold.hold, store.owner),
+      () => holds.withdraw(hold, store.owner),
+    ];
+    const outcomes = await Promise.all((round % 2 ? calls : calls.toReversed()).map((call) => call()));
+    expect(outcomes.sort()).toEqual([false, true]);
+  }
+  expect(await store.ticketHolders('turn')).toEqual([]);
+});
+
+postgresTest('a turn and a run that could not be let go of are let go later', async () => {
+  const { url, query } = await postgresDatabase();
+  const store = await open(url);
+  await store.createRun(newRun('a'));
+  const ticket = await store.takeTicket('turn', 'a');
+  await query('ALTER SCHEMA millrace RENAME TO away');
+  const tries = await Promise.allSettled([store.returnTicket(ticket), store.releaseRun('a')]);
+  expect(tries).toMatchObject([{ status: 'rejected' }, { status: 'rejected' }]);
+  await query('ALTER SCHEMA away RENAME TO millrace');
+  await eventually(async () => (await store.ticketHolders('turn')).length === 0);
+  await eventually(async () => (await store.listRuns({ limit: 1 }))[0].interrupted);
 });

@@ -2,7 +2,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { openPostgresStore } from '../../src/store/postgres/postgres-store.ts';
 import { openSqliteStore } from '../../src/store/sqlite-store.ts';
-import { CLUSTER } from '../../src/store/store.ts';
 import { hasPostgres, postgresDatabase } from '../support/postgres.ts';
 import { project } from '../support/project.ts';
 import { change, entry, newRun } from './records.ts';
@@ -86,62 +85,38 @@ describe.each(hasPostgres ? Object.keys(places) : ['SQLite'])('%s', (kind) => {
     expect(await other.changedRuns(changed[1].changed, 10)).toEqual([changed[2]]);
   });
 
-  test("a dead process's runs and tickets are free, and the cluster's never are", async () => {
+  test("a dead process's runs and tickets are free", async () => {
     const [store, other] = await pair();
     await store.createRun(newRun('own'));
-    await store.createRun(newRun('given', { heldBy: CLUSTER }));
     await store.takeTicket('pool', 'own');
-    const first = await store.takeTicket('pool', 'given', CLUSTER);
-    const ticket = await other.takeTicket('pool', 'mine');
+    const first = await other.takeTicket('pool', 'first');
+    const ticket = await other.takeTicket('pool', 'second');
+    await other.releaseRun('own');
     expect(await other.claimRun('own')).toBe(false);
-    expect(await other.ticketsAhead(ticket)).toEqual({ living: ['own', 'given'], dead: [] });
+    expect(await other.ticketsAhead(ticket)).toEqual({ living: ['own', 'first'], dead: [] });
     await store.close();
 
     expect(await summary(other, 'own')).toMatchObject({ live: false, interrupted: true });
-    expect(await other.ticketsAhead(ticket)).toEqual({ living: ['given'], dead: ['own'] });
+    expect(await other.ticketsAhead(ticket)).toEqual({ living: ['first'], dead: ['own'] });
     await other.returnTicket(first);
     expect(await other.ticketsAhead(ticket)).toEqual({ living: [], dead: [] });
-    expect([await other.claimRun('own', undefined, CLUSTER), await other.claimRun('given')]).toEqual([true, false]);
-    expect(await summary(other, 'own')).toMatchObject({ live: true, holder: CLUSTER });
-    expect(await other.claimRun('own', CLUSTER)).toBe(true);
-    await other.releaseRun('given');
-    expect((await summary(other, 'given')).live).toBe(true);
-    await other.releaseRun('given', CLUSTER);
-    expect((await summary(other, 'given')).interrupted).toBe(true);
-  });
-
-  test('a repeated or late commit changes nothing', async () => {
-    const [store, other] = await pair();
-    await store.createRun(newRun('a', { heldBy: CLUSTER }));
-    const commit = (by, sequence) =>
-      by.commit(change('a', { sequence, states: [{ path: '', sequence }], logs: [entry(`${sequence}`)] }));
-    await Promise.all([commit(store, 0), commit(other, 0)]);
-    for (const sequence of [2, 1, 2]) await commit(other, sequence);
-    expect([await texts(store, 'a'), await store.readStates('a')]).toEqual([['0', '2'], [{ path: '', sequence: 2 }]]);
-    await store.claimRun('a', CLUSTER);
-    await commit(other, 3);
-    await store.claimRun('a', store.owner, CLUSTER);
-    for (const sequence of [1, 4]) await commit(other, sequence);
-    expect(await texts(store, 'a')).toEqual(['0', '2', '4']);
+    expect(await other.claimRun('own')).toBe(true);
+    expect(await summary(other, 'own')).toMatchObject({ live: true, holder: other.owner });
+    await other.releaseRun('own');
+    expect((await summary(other, 'own')).interrupted).toBe(true);
   });
 
   test('logs are paged, and picked by task', async () => {
-    const [store, other] = await pair();
+    const [store] = await pair();
     await store.createRun(newRun('a'));
-    await other.appendLogs(
-      'a',
-      ['t', 't.inner', 'tt', 't[0]'].map((task) => entry(task, task)),
-    );
+    await store.commit(change('a', { logs: ['t', 't.inner', 'tt', 't[0]'].map((task) => entry(task, task)) }));
     expect(await texts(store, 'a', { task: 't' })).toEqual(['t', 't.inner', 't[0]']);
     const [, { number }] = await store.readLogs('a', {});
     expect([await texts(store, 'a', { after: number }), await texts(store, 'a', { before: number })]).toEqual([
       ['tt', 't[0]'],
       ['t'],
     ]);
-    await other.appendLogs(
-      'a',
-      [1, 2, 3].map(() => entry('x'.repeat(300_000))),
-    );
+    await store.commit(change('a', { logs: [1, 2, 3].map(() => entry('x'.repeat(300_000))) }));
     expect(await texts(store, 'a')).toHaveLength(6);
     expect(await texts(store, 'a', { before: Number.MAX_SAFE_INTEGER })).toHaveLength(2);
   });
@@ -152,7 +127,11 @@ describe.each(hasPostgres ? Object.keys(places) : ['SQLite'])('%s', (kind) => {
     const numbers = Array.from({ length: 100 }, (_, n) => n);
     const writing = numbers.map(async (n) => {
       await stores[n % 2].createRun(newRun(`r${n}`));
-      await Promise.all([stores[n % 2].appendLogs('log', [entry('line')]), stores[n % 2].commit(change(`r${n}`))]);
+      const logs = [entry('line')];
+      const logged =
+        stores[n % 2].appendLogs?.('log', logs) ??
+        stores[0].commit(change('log', { logs, summary: { status: 'NOTSTARTED' } }));
+      await Promise.all([logged, stores[n % 2].commit(change(`r${n}`))]);
     });
     let isDone = false;
     const done = Promise.all(writing).finally(() => (isDone = true));

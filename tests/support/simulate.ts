@@ -140,7 +140,7 @@ export class Simulation {
 
   /** Carries the run to a new machine through JSON, as a cluster does when its history grows long. */
   carryOver() {
-    const [states, snapshot] = JSON.parse(JSON.stringify([this.machine.states, this.machine.snapshot()]));
+    const { states, snapshot } = JSON.parse(JSON.stringify(this.machine.snapshot()));
     this.machine = this.build(states);
     this.machine.restore(snapshot);
     return this;

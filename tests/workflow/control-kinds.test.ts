@@ -161,6 +161,46 @@ describe('for_each', () => {
     expect(run.command('each[2].t')).toBe('b');
   });
 
+  const counting = (count, more = '') =>
+    simulate(`
+      variables: {n: 0}
+      tasks:
+        each:
+          ${more}
+          for_each:
+            items: "${Array.from({ length: count }, (_, n) => n + 1)}"
+            max_parallel: 2
+            tasks: {t: {command: ok}, add: {after: t, assign: {n: $$n + $$item}}, tell: {raise: done}}
+        heard: {wait: {event: done}}`);
+
+  test('what a round stores, and what is carried on, does not grow with the rounds', () => {
+    const costs = [20, 90].map((count) => {
+      const run = counting(count);
+      for (let round = 1; round <= count - 5; round++) run.act(`each[${round}].t`);
+      const before = new Map(run.stored);
+      run.act(`each[${count - 4}].t`);
+      const written = [...run.stored].filter(([path, text]) => before.get(path) !== text);
+      return [JSON.stringify(written).length, run.machine.snapshot().states.length];
+    });
+    expect(costs[1][0]).toBeLessThan(costs[0][0] + 10);
+    expect(costs[1][1]).toBe(costs[0][1]);
+  });
+
+  test.each(['retry', 'resume'])('a %s repeats the rounds that failed, and no others', (how) => {
+    const run = counting(9, how === 'retry' ? 'retry: 2' : '');
+    for (let round = 1; round <= 9; round++) run[round % 4 === 2 || round > 6 ? 'fail' : 'act'](`each[${round}].t`);
+    if (how === 'resume') run.carryOver().resume();
+    expect(run.settle().document).toMatchObject({ status: 'SUCCEEDED', variables: { n: '45' } });
+    expect(run.started.slice(9)).toEqual([2, 6, 7, 8, 9].map((round) => `each[${round}].t`));
+    expect(run.document.hooks).toEqual({});
+  });
+
+  test('faults past the first five are counted', () => {
+    const run = counting(8);
+    for (let round = 1; round <= 8; round++) run.fail(`each[${round}].t`);
+    expect(run.document.tasks.each.error).toMatch(/^("each\[\d]\.t" failed.*\n){5}And 3 more\.$/);
+  });
+
   test("a map's fields can be read", () => {
     const run = simulateTasks([
       'e: {for_each: {items: [{id: 1, to: eu}], tasks: {t: {command: "{pipeline:item.to}"}}}}',

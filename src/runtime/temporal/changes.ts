@@ -1,22 +1,34 @@
 // Stores what a run's workflow has decided.
 import type { InjectedSinks } from '@temporalio/worker';
 import { Failure } from '../../common/failure.ts';
+import type { LogEntry } from '../../store/store.ts';
 import type { Cluster } from './cluster.ts';
+import type { Mirrors } from './mirrors.ts';
 import { untilStored } from './parcels.ts';
-import type { Changes, Hold, StoreSinks } from './protocol.ts';
+import type { Changes, StoreSinks } from './protocol.ts';
 
-export async function applyChanges(cluster: Cluster, { run, hold }: Hold, changes: Changes): Promise<void> {
-  const { holds, parcels, store } = cluster;
-  const { commit, acquired, released, cancelled, labelled } = changes;
-  const { sequence = 0 } = commit;
+async function labelWarnings(cluster: Cluster, labelled: Changes['labelled']): Promise<LogEntry[]> {
   const workers = labelled.length > 0 ? (await cluster.workers()).filter(({ isAlive }) => isAlive) : [];
-  for (const { path: task, attempt, label } of labelled) {
-    const text = `No worker has the label "${label}", so it waits. Start one with: millrace worker --label ${label}`;
-    if (!workers.some(({ labels }) => labels.includes(label)))
-      commit.logs.push({ task, attempt, at: Date.now(), text });
-  }
-  await store.commit(commit);
-  if (commit.finish) return;
+  const served = new Set(workers.flatMap(({ labels }) => labels));
+  return labelled
+    .filter(({ label }) => !served.has(label))
+    .map(({ path, attempt, label }) => ({
+      task: path,
+      attempt,
+      at: Date.now(),
+      text: `No worker has the label "${label}", so it waits. Start one with: millrace worker --label ${label}`,
+    }));
+}
+
+/** It may be called again with the same changes. */
+export async function applyChanges(cluster: Cluster, mirrors: Mirrors, changes: Changes): Promise<void> {
+  const { holds, parcels } = cluster;
+  const { commit, follows, acquired, released, cancelled, labelled } = changes;
+  const { run, hold, sequence } = commit;
+  const logs = [...commit.logs, ...(await labelWarnings(cluster, labelled))];
+  const isStored = await holds.commit({ ...commit, logs });
+  if (commit.finish) return mirrors.forget(commit);
+  if (isStored) mirrors.tell(commit, follows);
   if (cancelled.length > 0) await parcels.cancel(hold, cancelled);
   const paths = (turns: Changes['acquired']): string[] => turns.map(({ path }) => path);
   if (released.length > 0) await holds.returnTickets(run, sequence, paths(released));
@@ -26,10 +38,10 @@ export async function applyChanges(cluster: Cluster, { run, hold }: Hold, change
 }
 
 /** Temporal ignores a sink that fails, so this one never gives up. Its workflow task times out, and goes elsewhere. */
-export function storeSinks(cluster: Cluster): InjectedSinks<StoreSinks> {
-  const fn = (_: unknown, hold: Hold, changes: Changes): Promise<void> =>
-    cluster.store.database.inOrder(`commit ${hold.hold}`, () =>
-      untilStored(() => applyChanges(cluster, hold, changes), Failure),
+export function storeSinks(cluster: Cluster, mirrors: Mirrors): InjectedSinks<StoreSinks> {
+  const fn = (_: unknown, changes: Changes): Promise<void> =>
+    cluster.store.database.inOrder(`commit ${changes.commit.hold}`, () =>
+      untilStored(() => applyChanges(cluster, mirrors, changes), Failure),
     );
   return { store: { commit: { fn } } };
 }

@@ -113,21 +113,21 @@ export class Cluster {
   async submit(run: string, plan: WorkflowPlan, start: Omit<Start, 'from'>): Promise<Hold> {
     const { store, holds } = this;
     const hold = { run, hold: randomBytes(8).toString('hex') };
-    const ticket = plan.overlap === 'allow' ? undefined : await store.takeTicket(turnOf(plan).resource, run);
+    const turn = plan.overlap === 'allow' ? undefined : turnOf(plan).resource;
+    const offer = await holds.offer(hold, { ...start, from: store.owner } satisfies Start, store.owner, turn);
+    // An earlier try got through after all.
+    if (!offer) return { run, hold: (await holds.find(run))?.hold ?? hold.hold };
     try {
-      const [ahead] =
-        ticket !== undefined && plan.overlap === 'refuse' ? (await store.ticketsAhead(ticket)).living : [];
+      const [ahead] = plan.overlap === 'refuse' ? (await store.ticketsAhead(offer.ticket)).living : [];
       if (ahead !== undefined) {
         // If Temporal has lost that one, it would otherwise refuse every run from now on.
         await this.nudge(ahead).catch(() => undefined);
         throw alreadyRunning(plan, ahead);
       }
-      await holds.create(run, hold.hold, { ...start, from: store.owner } satisfies Start);
       await this.keepGoing(hold);
     } catch (error) {
-      await holds.drop(run, hold.hold);
-      if (ticket !== undefined) await store.returnTicket(ticket);
-      throw error;
+      // Only Temporal's reply may have been lost. If a worker has opened the run, it is under way.
+      if (await holds.withdraw(hold, store.owner)) throw error;
     }
     await holds.handOver(run, hold.hold, store.owner);
     return hold;

@@ -98,7 +98,7 @@ export class Jobs {
   private mirrorFor(order: Order): Promise<Mirror | Error> {
     return untilStored(async () => {
       const mirror = await this.mirrors.get(order);
-      await mirror?.refresh();
+      await mirror?.reach(order.sequence);
       return mirror ?? new Failure('Its run has ended.');
     }).catch((error: Error) => error);
   }

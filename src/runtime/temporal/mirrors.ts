@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { WorkflowPlan } from '../../definition/plan.ts';
 import { PROJECT_FILE } from '../../definition/sources.ts';
+import type { HeldCommit } from '../../store/postgres/commit.ts';
 import { Machine } from '../../workflow/machine.ts';
 import type { RunFacts, TaskState } from '../../workflow/state.ts';
 import { loadRecorded } from '../load.ts';
@@ -29,6 +30,22 @@ export class Mirror {
   get machine(): Machine {
     this.built ??= new Machine(this.plan, this.facts, [], this.workspace.ports);
     return this.built;
+  }
+
+  /** Takes in a commit that this worker has made, which spares reading it back, unless there is a gap before it. */
+  tell({ states, sequence }: HeldCommit, follows: number): void {
+    this.latest = this.latest.then(() => {
+      if (this.sequence === undefined || this.sequence < follows || this.sequence >= sequence) return;
+      this.machine.mirror(states as TaskState[], Date.now());
+      this.sequence = sequence;
+    });
+  }
+
+  /** Reads the store unless it has that commit already. */
+  async reach(sequence: number): Promise<void> {
+    await this.latest;
+    if ((this.sequence ?? -1) < sequence) await this.refresh();
+    else this.machine.mirror([], Date.now());
   }
 
   /** Callers that arrive during one read share the next. */
@@ -61,6 +78,13 @@ export class Mirrors {
     if (this.kept.size > MOST_KEPT) this.kept.delete(oldest);
     mirror.catch(() => this.forget(hold));
     return mirror;
+  }
+
+  tell(commit: HeldCommit, follows: number): void {
+    this.kept.get(commit.hold)?.then(
+      (mirror) => mirror?.tell(commit, follows),
+      () => undefined,
+    );
   }
 
   forget({ hold }: Hold): void {

@@ -1,7 +1,7 @@
 // What passes between the Temporal workflow and the workers. Whatever may hold users' data goes as a parcel.
 import type { Spelling } from '../../language/masks.ts';
 import type { Value } from '../../language/value.ts';
-import type { Commit } from '../../store/store.ts';
+import type { HeldCommit } from '../../store/postgres/commit.ts';
 import type { Snapshot } from '../../workflow/snapshot.ts';
 import type { Command, RunFacts, TaskState } from '../../workflow/state.ts';
 import type { Ending } from '../attempt.ts';
@@ -53,6 +53,8 @@ export type Work = Omit<Extract<Command, { type: 'work' }>, 'type'>;
 export interface Order extends Hold, Work {
   /** Work is begun at most once under one key. */
   key: string;
+  /** Of the commit that ordered it. */
+  sequence: number;
   /** Of a part: the keys of the work that it is a part of, the task's first. */
   within?: string[];
   /** A worker has it already. The activity only waits for its end, and so takes no slot. */
@@ -78,7 +80,7 @@ export interface Carried {
   orders: Order[];
   alarms: [path: string, at: number][];
   wanted: Turn[];
-  answered: number[];
+  lastRequest: number;
 }
 
 export interface Opening extends Partial<Carried> {
@@ -100,7 +102,9 @@ export interface Turn extends Resource {
 }
 
 export interface Changes {
-  commit: Commit;
+  commit: HeldCommit;
+  /** The sequence of the commit before it. */
+  follows: number;
   acquired: Turn[];
   released: Turn[];
   cancelled: { key: string; kill: boolean }[];
@@ -138,7 +142,7 @@ export interface LocalActivities {
  * For a commit that needs no answer. A worker waits for a sink before it sends the workflow's commands to Temporal, so
  * this is as safe as a local activity, and costs neither an event nor another turn of the workflow.
  */
-export type StoreSinks = { store: { commit(hold: Hold, changes: Changes): void } };
+export type StoreSinks = { store: { commit(changes: Changes): void } };
 
 export interface Activities {
   work(order: Order): Promise<Answer | undefined>;

@@ -35,14 +35,15 @@ export function steering(cluster: Cluster, mirrors: Mirrors, worker: string): Lo
     return parcelAt(hold, key);
   }
 
-  async function giveUp({ run }: Hold, sequence: number, error: string): Promise<undefined> {
+  async function giveUp({ run, hold }: Hold, sequence: number, error: string): Promise<undefined> {
     const now = Date.now();
     const stored = await store.readStates<TaskState>(run);
     const root = stored.find(({ path }) => path === '') ?? { path: '', kind: '', attempts: [], startedAt: now };
     const ended = { status: 'FAILED', endedAt: now, phase: undefined, outcome: { status: 'FAILED', error } } as const;
     const cutOff = stored.filter((state) => state !== root && state.status === 'STARTED');
-    await store.commit({
+    await holds.commit({
       run,
+      hold,
       summary: { status: 'FAILED', startedAt: root.startedAt, endedAt: now, error },
       states: [root, ...cutOff].map((state) => ({ ...state, ...ended })),
       logs: [{ task: '', attempt: 1, at: now, text: error }],
@@ -113,8 +114,7 @@ export function steering(cluster: Cluster, mirrors: Mirrors, worker: string): Lo
     },
 
     async sync(sync) {
-      if (sync.changes) await applyChanges(cluster, sync, sync.changes);
-      if (sync.changes?.commit.finish) mirrors.forget(sync);
+      if (sync.changes) await applyChanges(cluster, mirrors, sync.changes);
       const { run, requestsAfter } = sync;
       const [requests, lines] = await Promise.all([
         requestsAfter === undefined ? [] : holds.requestsAfter<Request>(run, requestsAfter),

@@ -161,7 +161,7 @@ export class ClusterWorker {
   private forWorkflows(): Partial<WorkerOptions> {
     return {
       workflowBundle: this.bundle,
-      sinks: storeSinks(this.cluster),
+      sinks: storeSinks(this.cluster, this.mirrors),
       dataConverter: { payloadCodecs: [parcelCodec(this.cluster, this.mirrors)] },
       workflowFailureErrorTypes: { '*': ['Error'] },
       // How long a run waits for the worker that has it in memory, before another replays it.

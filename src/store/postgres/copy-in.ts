@@ -63,7 +63,10 @@ async function copyRuns(
   copied: Copied,
 ): Promise<void> {
   const markOf = ({ changed, number }: LocalRun): string =>
-    `${changed} ${sql('SELECT count(*) FROM logs WHERE run = ?').pluck().get(number)}`;
+    [
+      changed,
+      ...['logs', 'requests'].map((table) => sql(`SELECT count(*) FROM ${table} WHERE run = ?`).pluck().get(number)),
+    ].join(' ');
   const due = page.filter((run) => markOf(run) !== marks.get(run.id));
   if (due.length === 0) return;
   const untouched = `id = ANY ($1) AND changed < ${FIRST_OWN_RUN} AND owner IS NULL`;

@@ -1,9 +1,19 @@
 // What a run needs while it is on the cluster: its hold, its turns, and its states as they change.
 import { CLUSTER } from '../store.ts';
+import { commitHeld, type HeldCommit } from './commit.ts';
 import type { SharedDatabase } from './database.ts';
 import { RUN } from './history.ts';
 import { isAlive } from './presence.ts';
 import { columnsOf } from './writes.ts';
+
+/** The run `$1`, if the process `$3` holds it. Its lock decides between handing it over and taking it back. */
+const OWN_RUN = 'SELECT id FROM runs WHERE id = $1 AND owner = $3 FOR NO KEY UPDATE';
+const OWN_TICKETS = 'DELETE FROM tickets USING own WHERE run = own.id AND owner = $3';
+
+interface HoldKey {
+  run: string;
+  hold: string;
+}
 
 interface Line {
   resource: string;
@@ -21,14 +31,36 @@ export interface Ticket {
 export class Holds {
   constructor(private readonly database: SharedDatabase) {}
 
-  /** A run's last commit ends its hold, and takes its parcels and tickets with it. */
-  async create(run: string, hold: string, start: unknown): Promise<void> {
-    await this.database.rows('DELETE FROM holds WHERE run = $1', [run]);
-    await this.database.rows('INSERT INTO holds VALUES ($1, $2, $3) ON CONFLICT DO NOTHING', [
-      run,
-      hold,
-      JSON.stringify(start),
-    ]);
+  /**
+   * Lets a worker take a run that `from` holds, and gives that a ticket for its `turn`. Gives nothing if `from` no
+   * longer holds it. A run's last commit ends its hold, and takes its parcels and tickets with it.
+   */
+  async offer(
+    { run, hold }: HoldKey,
+    start: unknown,
+    from: string,
+    turn?: string,
+  ): Promise<{ ticket: number } | undefined> {
+    const ticket = await this.database.once(
+      `own AS (${OWN_RUN}), returned AS (${OWN_TICKETS}),
+       earlier AS (DELETE FROM holds USING own WHERE run = id RETURNING 1),
+       held AS (INSERT INTO holds SELECT id, $2, $4 FROM own, (SELECT count(*) FROM earlier) first),
+       ticket AS (INSERT INTO tickets SELECT $5, id, $3 FROM own, pg_advisory_xact_lock(hashtext(current_schema), hashtext($5))
+         WHERE $5 IS NOT NULL RETURNING number)`,
+      'SELECT coalesce((SELECT number FROM ticket), (SELECT count(*) - 1 FROM own))',
+      [run, hold, from, JSON.stringify(start), turn],
+    );
+    return ticket < 0 ? undefined : { ticket };
+  }
+
+  /** Undoes an offer. Says whether that was in time. */
+  async withdraw({ run, hold }: HoldKey, from: string): Promise<boolean> {
+    const clauses = `own AS (${OWN_RUN}), returned AS (${OWN_TICKETS}), dropped AS (DELETE FROM holds USING own WHERE hold = $2)`;
+    return (await this.database.once(clauses, 'SELECT count(*) FROM own', [run, hold, from])) > 0;
+  }
+
+  commit(change: HeldCommit): Promise<boolean> {
+    return commitHeld(this.database, change);
   }
 
   async find<Start>(run: string): Promise<{ hold: string; start: Start; sequence: number } | undefined> {
@@ -41,11 +73,12 @@ export class Holds {
 
   /** Gives the cluster a run that `from` holds, and its place in the line. Says whether the cluster has it now. */
   async handOver(run: string, hold: string, from: string): Promise<boolean> {
-    const given = await this.database.rows(
-      `WITH given AS (UPDATE runs SET owner = '${CLUSTER}' FROM holds
-         WHERE id = $1 AND hold = $2 AND owner IN ($3, '${CLUSTER}') RETURNING id),
-       moved AS (UPDATE tickets SET owner = '${CLUSTER}' FROM given WHERE run = id AND owner = $3)
-       SELECT id FROM given`,
+    const given = await this.database.prepared(
+      `WITH own AS (SELECT id FROM runs WHERE id = $1 AND owner IN ($3, '${CLUSTER}') FOR NO KEY UPDATE),
+       held AS (SELECT run FROM holds JOIN own ON id = run WHERE hold = $2 FOR KEY SHARE OF holds),
+       given AS (UPDATE runs SET owner = '${CLUSTER}' FROM held WHERE id = run AND owner = $3),
+       moved AS (UPDATE tickets SET owner = '${CLUSTER}' FROM held WHERE tickets.run = held.run AND owner = $3)
+       SELECT FROM held`,
       [run, hold, from],
     );
     return given.length > 0;

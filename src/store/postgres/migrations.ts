@@ -33,8 +33,11 @@ const MIGRATIONS: string[] = [
      run bigint, task text NOT NULL, attempt integer NOT NULL, at float8 NOT NULL, text text NOT NULL, number bigserial,
      PRIMARY KEY (run, number));
    CREATE TABLE processes (run bigint, tag text, pid integer NOT NULL, at float8 NOT NULL, PRIMARY KEY (run, tag));
-   CREATE TABLE requests (run bigint NOT NULL, request text NOT NULL, lasting boolean NOT NULL, number bigserial PRIMARY KEY);
-   CREATE TABLE tickets (resource text NOT NULL, run text NOT NULL, owner text NOT NULL, number bigserial PRIMARY KEY);
+   CREATE TABLE requests (run bigint NOT NULL, request text NOT NULL, lasting boolean NOT NULL, number bigserial PRIMARY KEY,
+     taken boolean NOT NULL DEFAULT false);
+   CREATE TABLE tickets (
+     resource text NOT NULL, run text NOT NULL, owner text NOT NULL, number bigserial PRIMARY KEY,
+     task text NOT NULL DEFAULT '', size integer NOT NULL DEFAULT 1, granted boolean NOT NULL DEFAULT false);
    CREATE TABLE saved (workflow text, name text COLLATE "C", value text NOT NULL, PRIMARY KEY (workflow, name));
    CREATE TABLE owners (name text PRIMARY KEY, seen timestamptz NOT NULL);
    CREATE TABLE copied (what text, key text, mark text NOT NULL, PRIMARY KEY (what, key));
@@ -47,14 +50,14 @@ const MIGRATIONS: string[] = [
      number bigserial PRIMARY KEY, at float8 NOT NULL, who text NOT NULL, action text NOT NULL, target text NOT NULL,
      status integer NOT NULL, address text NOT NULL);
    CREATE TABLE tries (address text, minute bigint, count integer NOT NULL, PRIMARY KEY (address, minute));
-   CREATE FUNCTION instr(text, text) RETURNS integer LANGUAGE sql IMMUTABLE AS 'SELECT strpos($1, $2)'`,
-  `CREATE TABLE holds (run text NOT NULL UNIQUE REFERENCES runs (id) ON DELETE CASCADE, hold text PRIMARY KEY, start text NOT NULL);
+   CREATE FUNCTION instr(text, text) RETURNS integer LANGUAGE sql IMMUTABLE AS 'SELECT strpos($1, $2)';
+   CREATE TABLE holds (run text NOT NULL UNIQUE REFERENCES runs (id) ON DELETE CASCADE, hold text PRIMARY KEY, start text NOT NULL);
    CREATE TABLE parcels (
      hold text REFERENCES holds ON DELETE CASCADE, key text, worker text, note text, result text, kill boolean,
      PRIMARY KEY (hold, key));
    CREATE TABLE workers (id text PRIMARY KEY, seen timestamptz NOT NULL, details text NOT NULL);
-   ALTER TABLE tickets ADD task text NOT NULL DEFAULT '', ADD size integer NOT NULL DEFAULT 1, ADD granted boolean NOT NULL DEFAULT false;
    CREATE UNIQUE INDEX ON tickets (run, task) WHERE owner = 'cluster';
+   CREATE INDEX ON tickets (run);
    CREATE INDEX ON tickets (resource, number)`,
 ];
 

@@ -50,11 +50,12 @@ export class Parcels {
     return this.read(at);
   }
 
-  /** Closes all of a hold's work, and gives how many parcels it has. */
+  /** Closes all of a hold's work, drops its places in pools and the requests it has taken in, and gives how many parcels it has. */
   async closeAll(hold: string, result: string): Promise<number> {
     const [row] = await this.database.prepared<{ count: number }>(
       `WITH closed AS (UPDATE parcels SET result = $2 WHERE hold = $1 AND result IS NULL),
-       returned AS (DELETE FROM tickets USING holds WHERE hold = $1 AND tickets.run = holds.run AND task <> '')
+       returned AS (DELETE FROM tickets USING holds WHERE hold = $1 AND tickets.run = holds.run AND task <> ''),
+       answered AS (DELETE FROM requests USING holds JOIN runs ON id = run WHERE hold = $1 AND requests.run = runs.number AND taken)
        SELECT count(*) FROM parcels WHERE hold = $1`,
       [hold, result],
     );

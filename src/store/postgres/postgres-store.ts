@@ -1,5 +1,6 @@
 // The store that several machines share.
 import { Failure } from '../../common/failure.ts';
+import { Dues } from '../dues.ts';
 import { type PostedRequest, RequestWatchers } from '../request-watchers.ts';
 import { parsedByName, REQUESTS } from '../run-queries.ts';
 import type {
@@ -14,10 +15,11 @@ import type {
   Store,
   StoredDefinition,
 } from '../store.ts';
+import { commit } from './commit.ts';
 import { SharedDatabase } from './database.ts';
 import { changedRuns, countRuns, deleteRuns, listRuns, prune, RUN, readLogs } from './history.ts';
 import { isAlive, Presence } from './presence.ts';
-import { appendLogs, claimRun, commit, createRun, namesAndTexts, postRequest, replaceDefinition } from './writes.ts';
+import { appendLogs, claimRun, createRun, namesAndTexts, postRequest, replaceDefinition } from './writes.ts';
 
 export async function openPostgresStore(url: string, environment: string | undefined): Promise<PostgresStore> {
   return new PostgresStore(await SharedDatabase.open(url, environment));
@@ -25,6 +27,7 @@ export async function openPostgresStore(url: string, environment: string | undef
 
 export class PostgresStore implements Store {
   private readonly presence: Presence;
+  private readonly dues = new Dues();
   private readonly watchers = new RequestWatchers(() => this.database.rows<PostedRequest>(REQUESTS));
 
   constructor(readonly database: SharedDatabase) {
@@ -36,22 +39,18 @@ export class PostgresStore implements Store {
   }
 
   createRun(run: NewRun): Promise<string> {
-    return this.database.inOrder('new runs', async () =>
-      createRun(this.database, run, await this.presence.holder(run.heldBy)),
-    );
+    return this.database.inOrder('new runs', async () => createRun(this.database, run, await this.presence.holder()));
   }
 
-  claimRun(id: string, from?: string, to?: string): Promise<boolean> {
-    return this.database.inOrder('claims', async () =>
-      claimRun(this.database, id, from, await this.presence.holder(to)),
-    );
+  claimRun(id: string, from?: string): Promise<boolean> {
+    return this.database.inOrder('claims', async () => claimRun(this.database, id, from, await this.presence.holder()));
   }
 
-  async releaseRun(id: string, holder = this.owner): Promise<void> {
-    await this.database.once('released AS (UPDATE runs SET owner = NULL WHERE id = $1 AND owner = $2)', '0', [
-      id,
-      holder,
-    ]);
+  /** A ticket of its own goes too, as one is left if the store failed while the run was being handed to a cluster. */
+  releaseRun(id: string): Promise<void> {
+    const clauses = `released AS (UPDATE runs SET owner = NULL WHERE id = $1 AND owner = $2),
+      returned AS (DELETE FROM tickets WHERE run = $1 AND owner = $2)`;
+    return this.dues.pay(id, () => this.database.once(clauses, '0', [id, this.owner]));
   }
 
   deleteUnstartedRun(id: string): Promise<void> {
@@ -66,8 +65,9 @@ export class PostgresStore implements Store {
     return commit(this.database, this.owner, change);
   }
 
-  appendLogs(run: string, entries: LogEntry[], processes: StartedProcess[] = []): Promise<void> {
-    return appendLogs(this.database, run, entries, processes);
+  /** From any process, whoever holds the run. */
+  appendLogs(run: string, entries: LogEntry[]): Promise<void> {
+    return appendLogs(this.database, run, entries);
   }
 
   listRuns(filter: RunFilter): Promise<RunSummary[]> {
@@ -120,12 +120,12 @@ export class PostgresStore implements Store {
   }
 
   /** It is numbered under a lock, so that no ticket can appear ahead of one that has already looked. */
-  takeTicket(resource: string, run: string, holder?: string): Promise<number> {
+  takeTicket(resource: string, run: string): Promise<number> {
     return this.database.inOrder(`ticket ${resource}`, async () =>
       this.database.once(
         `ticket AS (INSERT INTO tickets SELECT $1, $2, $3 FROM pg_advisory_xact_lock(hashtext(current_schema), hashtext($1)) RETURNING number)`,
         'SELECT number FROM ticket',
-        [resource, run, await this.presence.holder(holder)],
+        [resource, run, await this.presence.holder()],
       ),
     );
   }
@@ -147,8 +147,8 @@ export class PostgresStore implements Store {
     return (await this.database.rows<{ owner: string }>(select, [resource])).map(({ owner }) => owner);
   }
 
-  async returnTicket(ticket: number): Promise<void> {
-    await this.database.rows('DELETE FROM tickets WHERE number = $1', [ticket]);
+  returnTicket(ticket: number): Promise<void> {
+    return this.dues.pay(String(ticket), () => this.database.rows('DELETE FROM tickets WHERE number = $1', [ticket]));
   }
 
   /** In order, so that runs which read this as they are recorded keep theirs. */
@@ -212,6 +212,7 @@ export class PostgresStore implements Store {
   }
 
   async close(): Promise<void> {
+    this.dues.close();
     this.watchers.close();
     await Promise.all([this.database.close(), this.presence.close()]);
   }

@@ -24,12 +24,11 @@ export class Presence {
 
   constructor(private readonly database: SharedDatabase) {}
 
-  /** Gives the holder, which is this process unless another is named. Only then does it take its lock. */
-  async holder(named: string = this.name): Promise<string> {
-    if (named !== this.name) return named;
+  /** Gives its name, once it has taken its lock. */
+  async holder(): Promise<string> {
     this.held ??= this.database.patiently(() => this.lock()).catch(this.forget);
     await this.held;
-    return named;
+    return this.name;
   }
 
   async close(): Promise<void> {

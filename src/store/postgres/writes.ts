@@ -2,23 +2,14 @@
 // A reader that follows numbers must never find a lower one after a higher. So a run's logs and requests are numbered
 // under the lock of its row, and changes of status under the lock of the clock's.
 import { createHash } from 'node:crypto';
-import { Failure } from '../../common/failure.ts';
 import { missingRun } from '../run-queries.ts';
-import {
-  CLUSTER,
-  type Commit,
-  type LogEntry,
-  type NewRun,
-  type StartedProcess,
-  type StoredDefinition,
-} from '../store.ts';
+import type { LogEntry, NewRun, StoredDefinition } from '../store.ts';
 import type { SharedDatabase } from './database.ts';
 import { isAlive } from './presence.ts';
 
-const TICK = `UPDATE clock SET changed = greatest(changed + 1, (extract(epoch FROM clock_timestamp()) * 1e6)::bigint)`;
-const LOCKED_RUN = 'SELECT number, workflow, status, owner, sequence FROM runs WHERE id = $1 FOR NO KEY UPDATE';
+export const TICK = `UPDATE clock SET changed = greatest(changed + 1, (extract(epoch FROM clock_timestamp()) * 1e6)::bigint)`;
+export const LOCKED_RUN = 'SELECT number, workflow, status, owner, sequence FROM runs WHERE id = $1 FOR NO KEY UPDATE';
 const PUT_DEFINITION = 'definition AS (INSERT INTO definitions VALUES ($2, $3) ON CONFLICT DO NOTHING)';
-const [MISSING, TAKEN_OVER] = [0, 1];
 
 /** A key may be longer than an index allows. */
 export function keyDigest(key: string | null | undefined): string | undefined {
@@ -33,64 +24,17 @@ export function namesAndTexts(values: Record<string, unknown>): [string[], strin
   return [Object.keys(values), Object.values(values).map((value) => JSON.stringify(value))];
 }
 
-const APPEND = `
-  logged AS (INSERT INTO logs SELECT run.number, entry.* FROM run, unnest($2::text[], $3::int[], $4::float8[], $5::text[]) entry),
-  tracked AS (INSERT INTO processes SELECT run.number, each.* FROM run, unnest($6::text[], $7::int[], $8::float8[]) each
-    ON CONFLICT (run, tag) DO UPDATE SET pid = excluded.pid, at = excluded.at)`;
+export const LOGGED =
+  'logged AS (INSERT INTO logs SELECT run.number, entry.* FROM run, unnest($2::text[], $3::int[], $4::float8[], $5::text[]) entry)';
 
-function appended(id: string, logs: LogEntry[], processes: StartedProcess[]): unknown[] {
-  const latest = [...new Map(processes.map((each) => [each.tag, each])).values()];
-  return [id, ...columnsOf(logs, 'task', 'attempt', 'at', 'text'), ...columnsOf(latest, 'tag', 'pid', 'at')];
-}
+export const logged = (id: string, logs: LogEntry[]): unknown[] => [
+  id,
+  ...columnsOf(logs, 'task', 'attempt', 'at', 'text'),
+];
 
-export async function appendLogs(
-  database: SharedDatabase,
-  id: string,
-  logs: LogEntry[],
-  processes: StartedProcess[],
-): Promise<void> {
-  const values = appended(id, logs, processes);
-  if (!(await database.once(`run AS (${LOCKED_RUN}), ${APPEND}`, 'SELECT count(*) FROM run', values)))
+export async function appendLogs(database: SharedDatabase, id: string, logs: LogEntry[]): Promise<void> {
+  if (!(await database.once(`run AS (${LOCKED_RUN}), ${LOGGED}`, 'SELECT count(*) FROM run', logged(id, logs))))
     throw missingRun(id);
-}
-
-const COMMIT = `
-  found AS (${LOCKED_RUN}),
-  run AS (SELECT *, status <> $14 OR $18 AS changes FROM found
-    WHERE CASE WHEN $12::bigint IS NULL THEN owner = $13 ELSE owner = '${CLUSTER}' AND coalesce(sequence, -1) < $12 END
-      AND ($21::text IS NULL OR EXISTS (SELECT FROM holds WHERE hold = $21))),
-  ${APPEND},
-  put AS (INSERT INTO states SELECT run.number, each.*, $12 FROM run, unnest($9::text[], $10::text[]) each
-    ON CONFLICT (run, path) DO UPDATE SET state = excluded.state, sequence = $12),
-  answered AS (DELETE FROM requests USING run WHERE run = run.number AND (requests.number = ANY ($11) OR $18 AND NOT lasting)),
-  untracked AS (DELETE FROM processes USING run WHERE $18 AND run = run.number),
-  unheld AS (DELETE FROM holds USING run WHERE $18 AND holds.run = $1),
-  returned AS (DELETE FROM tickets USING run WHERE $18 AND tickets.run = $1 AND tickets.owner = '${CLUSTER}'),
-  kept AS (INSERT INTO saved SELECT run.workflow, each.* FROM run, unnest($19::text[], $20::text[]) each
-    ON CONFLICT (workflow, name) DO UPDATE SET value = excluded.value),
-  tick AS (${TICK} FROM run WHERE changes RETURNING changed),
-  summary AS (UPDATE runs SET status = $14, started_at = $15, ended_at = $16, error = $17, changed = tick.changed,
-    owner = CASE WHEN NOT $18 THEN runs.owner END, sequence = coalesce($12, runs.sequence), bytes = NULL FROM run, tick WHERE runs.number = run.number),
-  counted AS (UPDATE runs SET sequence = $12 FROM run WHERE runs.number = run.number AND NOT changes AND $12 IS NOT NULL)`;
-
-/** A process that lost its connection for long may have lost its run too, and must then write no more. */
-export async function commit(database: SharedDatabase, self: string, change: Commit): Promise<void> {
-  const { run, summary, states, logs, processes, answered, finish, sequence, hold } = change;
-  const texts = new Map(states.map((state) => [state.path, JSON.stringify(state)]));
-  const outcome = await database.once(COMMIT, '(SELECT count(*) FROM found) + (SELECT count(*) FROM run)', [
-    ...appended(run, logs, finish ? [] : processes),
-    ...[[...texts.keys()], [...texts.values()], answered, sequence, self],
-    ...[summary.status, summary.startedAt, summary.endedAt, summary.error, finish !== undefined],
-    ...namesAndTexts(finish?.saved ?? {}),
-    hold,
-  ]);
-  if (outcome === MISSING) throw missingRun(run);
-  if (outcome === TAKEN_OVER && sequence === undefined) {
-    throw new Failure(
-      `The run ${run} was taken from this process while it could not reach the store.`,
-      `"millrace logs ${run}" shows how it went on.`,
-    );
-  }
 }
 
 export async function createRun(database: SharedDatabase, run: NewRun, holder: string): Promise<string> {

@@ -43,11 +43,14 @@ function splitItems({ text: whole, secrets }: Value): Item[] {
   }));
 }
 
-function itemsFor({ items }: z.output<typeof options>, task: Node): Item[] {
+/** Text is kept as it came, which is far smaller than its items. */
+type Listed = Value | Item[];
+
+function listFor({ items }: z.output<typeof options>, task: Node): Listed {
   const scope = new Scope(task);
   const fill = (written: string | null): Value =>
     task.run.ports.conceal(scope.fill({ type: 'untyped', text: written }));
-  if (typeof items === 'string') return splitItems(fill(items));
+  if (typeof items === 'string') return fill(items);
   return items.map((item) => {
     if (typeof item === 'string') return { value: fill(item) };
     const fields = Object.entries(item).map(([name, written]): [string, Value] => [name, fill(written)]);
@@ -57,7 +60,18 @@ function itemsFor({ items }: z.output<typeof options>, task: Node): Item[] {
   });
 }
 
-const keptItems = (task: Node): Item[] => task.state.checkpoint as Item[];
+const split = new WeakMap<Value, Item[]>();
+
+function itemsOf(listed: Listed): Item[] {
+  if (Array.isArray(listed)) return listed;
+  const items = split.get(listed) ?? splitItems(listed);
+  split.set(listed, items);
+  return items;
+}
+
+/** The task's own checkpoint only says that they stand, since its state is stored again whenever a round assigns. */
+const KEPT = 'items';
+const keptItems = (task: Node): Item[] => itemsOf((task.annex(KEPT) ?? []) as Listed);
 
 export const forEachKind = defineControlKind({
   kind: 'for_each',
@@ -75,11 +89,15 @@ export const forEachKind = defineControlKind({
     },
   },
   begin(given, task) {
-    const items = keptItems(task) ?? itemsFor(given, task);
+    if (task.state.checkpoint === KEPT) return { type: 'rounds' };
+    const listed = listFor(given, task);
+    const items = itemsOf(listed);
     if (items.length > MOST_ITEMS) {
       throw new Failure(`There are ${items.length} items, and the limit is ${MOST_ITEMS}.`, 'Group them into batches.');
     }
-    task.edit().checkpoint = items;
+    task.setAnnex(KEPT, listed);
+    task.edit().checkpoint = KEPT;
     return { type: 'rounds' };
   },
+  finish: (_, task) => task.setAnnex(KEPT, undefined),
 });

@@ -58,15 +58,17 @@ export async function followFlow(
     await keepGoing(cluster, name, order);
     return await follow(cluster, records, order, driver);
   } finally {
-    await records.changeOrder((latest) => (latest?.id === order.id ? undefined : latest));
-    await store.returnTicket(ticket);
+    // The ticket goes whatever the store says now. With it, a living process would hold the flow for ever.
+    await records
+      .changeOrder((latest) => (latest?.id === order.id ? undefined : latest))
+      .finally(() => store.returnTicket(ticket));
   }
 }
 
 async function follow(cluster: Cluster, records: FlowRecords, order: Order, driver: FlowDriver): Promise<FlowDocument> {
   const { name } = records;
   const mailbox = new Mailbox<FlowLogLine[]>(cluster.store, order.id);
-  let [hasStarted, told] = [false, ''];
+  let [hasStarted, told, unwanted] = [false, '', 0];
   for (let poll = 1; ; poll++, await sleep(POLL)) {
     const halt = driver.abort.aborted ? 'abort' : driver.stop.aborted ? 'stop' : undefined;
     if (halt || poll % POLLS_TO_A_CHECK === 0) {
@@ -87,6 +89,10 @@ async function follow(cluster: Cluster, records: FlowRecords, order: Order, driv
     if (halt && isIdle) return documentOf(name, place, { status: halt === 'stop' ? 'STOPPED' : 'ABORTED' });
     if (!isIdle || poll % POLLS_TO_A_CHECK !== 0) continue;
 
+    // Its ticket was dropped while the store could not reach this process, so no worker would ever start the flow.
+    unwanted = (await records.stands(order)) ? 0 : unwanted + 1;
+    if (unwanted > 1)
+      throw new Failure(`The flow "${name}" was given up while the store was out of reach.`, 'Run it again.');
     keepGoing(cluster, name, order).catch(() => undefined);
     const chosen = chooseDisk(order, place, await cluster.workers());
     const reason = 'reason' in chosen ? chosen.reason : '';

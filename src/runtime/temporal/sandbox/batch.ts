@@ -1,4 +1,5 @@
 // What the machine has decided since the last commit.
+import type { HeldCommit } from '../../../store/postgres/commit.ts';
 import type { Commit, LogEntry } from '../../../store/store.ts';
 import type { Command, TaskState } from '../../../workflow/state.ts';
 import { summaryOf } from '../../hosting.ts';
@@ -11,22 +12,26 @@ export class Batch {
   readonly released = new Map<string, Turn>();
   /** Those that may be carried out only after the commit. */
   readonly commands: Extract<Command, { type: 'work' | 'cancel' }>[] = [];
+  /** The requests that the states have taken in. */
+  readonly answered: number[] = [];
   finish: Commit['finish'];
 
   get isEmpty(): boolean {
-    const { states, logs, acquired, released, commands, finish } = this;
-    return !finish && states.size + logs.length + acquired.size + released.size + commands.length === 0;
+    const { states, logs, acquired, released, commands, answered, finish } = this;
+    return (
+      !finish && states.size + logs.length + acquired.size + released.size + commands.length + answered.length === 0
+    );
   }
 
-  commit({ run, hold }: Hold, root: TaskState, sequence: number, answered: number[]): Commit {
-    const { logs, finish } = this;
+  commit({ run, hold }: Hold, root: TaskState, sequence: number): HeldCommit {
+    const { logs, answered, finish } = this;
     return {
       run,
       summary: summaryOf(root),
       states: [...this.states],
       logs,
       processes: [],
-      answered: finish ? answered : [],
+      answered,
       finish,
       sequence,
       hold,

@@ -23,13 +23,16 @@ import { Alarms } from './alarms.ts';
 import { Batch } from './batch.ts';
 import { local, sinks } from './calls.ts';
 import { Orders } from './orders.ts';
+import { Wanted } from './wanted.ts';
 
 /** Far below Temporal's limit of 51,200 events, so that a worker that takes over replays them in a second or two. */
 const MOST_EVENTS = 4000;
 const EVENTS_AN_ORDER = 8;
+/** An execution that was costly to open lasts longer, so that opening stays a fixed share of a large run's work. */
+const [EVENTS_A_STATE, MOST_EVENTS_FOR_STATES] = [0.5, 20_000];
 /** Between pauses. Temporal takes a workflow that computes for seconds on end for a stuck one. */
 const MOST_STEPS = 400;
-/** In mid-step it commits no more often, as the state of a `for_each` holds all its items. */
+/** In mid-step it commits no more often. */
 const STATES_A_COMMIT = 3000;
 
 export class TemporalHost {
@@ -39,12 +42,11 @@ export class TemporalHost {
   private readonly root: TaskState;
   private readonly orders: Orders;
   private readonly alarms: Alarms;
-  /** The turns that it waits for, by path. */
-  private readonly wanted: Map<string, Turn>;
-  private events: Untimed<RunEvent>[] = [];
+  private readonly wanted: Wanted;
+  /** Each with the number of the request that it comes from, if any. */
+  private events: (Untimed<RunEvent> & { request?: number })[] = [];
   private readonly answers: [path: string, answer: Answer][] = [];
-  /** Requests stay in the store until the end, as a workflow task that is lost must find them again. */
-  private readonly answered: number[];
+  private lastRequest: number;
   private batch = new Batch();
   private stage: Stage;
   private sequence: number;
@@ -73,11 +75,11 @@ export class TemporalHost {
     });
     if (snapshot) this.machine.restore(snapshot);
     this.root = this.machine.task('').state;
-    this.answered = opening.answered ?? [];
+    this.lastRequest = opening.lastRequest ?? 0;
     this.stage = stage;
     this.sequence = opening.sequence;
     this.hasSaidItWaits = snapshot !== undefined;
-    this.wanted = new Map(wanted.map((turn) => [turn.path, turn]));
+    this.wanted = new Wanted(wanted);
     this.alarms = new Alarms(new Map(opening.alarms), this.wake);
     this.orders = new Orders(hold, this.machine, (path, answer) => {
       if (answer) this.answers.push([path, answer]);
@@ -144,6 +146,7 @@ export class TemporalHost {
       // A task that has joined its line anew since then has lost that turn.
       if (event?.type === 'granted' && (batch.acquired.has(event.path) || !this.wanted.delete(event.path))) continue;
       const { changed, commands, steps } = event ? machine.step({ ...event, at }, left) : machine.goOn(left);
+      if (event?.request !== undefined) batch.answered.push(event.request);
       left -= steps + 1;
       this.isInMidStep = left <= 0;
       for (const state of changed) batch.states.add(state);
@@ -167,25 +170,25 @@ export class TemporalHost {
   }
 
   private acquire(turn: Turn): void {
-    this.wanted.set(turn.path, turn);
+    this.wanted.add(turn);
     this.batch.acquired.set(turn.path, turn);
   }
 
   private async sync(): Promise<News | undefined> {
     const { batch } = this;
-    const requestsAfter = this.mustLook ? (this.answered.at(-1) ?? 0) : undefined;
+    const requestsAfter = this.mustLook ? this.lastRequest : undefined;
     this.batch = new Batch();
     this.mustLook = false;
     const own = batch.finish ? [{ path: '', ...turnOf(this.plan) }] : [];
-    const turns = [...this.wanted.values(), ...batch.released.values(), ...own];
+    const turns = [...this.wanted.lines, ...batch.released.values(), ...own];
     const lines = [...new Map(turns.map((turn) => [turn.resource, turn])).values()];
     const changes = batch.isEmpty ? undefined : this.changesOf(batch);
     const needsNews = lines.length > 0 || requestsAfter !== undefined || this.isInMidStep;
     let news: News | undefined;
     if (needsNews || !changes) news = await local.sync({ ...this.hold, changes, lines, requestsAfter });
-    else sinks.store.commit(this.hold, changes);
+    else sinks.store.commit(changes);
     for (const command of batch.finish ? [] : batch.commands) {
-      if (command.type === 'work') this.orders.order(command, !this.opening.retry);
+      if (command.type === 'work') this.orders.order(command, this.sequence, !this.opening.retry);
       else this.orders.cancel(command.path);
     }
     return news;
@@ -193,9 +196,11 @@ export class TemporalHost {
 
   private changesOf(batch: Batch): Changes {
     // A workflow task that is tried again has a later time, so its commit wins over the lost one's.
-    this.sequence = Math.max(this.sequence + 1, Date.now() * 1000);
+    const follows = this.sequence;
+    this.sequence = Math.max(follows + 1, Date.now() * 1000);
     const changes: Changes = {
-      commit: batch.commit(this.hold, this.root, this.sequence, this.answered),
+      commit: batch.commit(this.hold, this.root, this.sequence),
+      follows,
       acquired: [...batch.acquired.values()],
       released: [...batch.released.values()],
       cancelled: [],
@@ -211,8 +216,8 @@ export class TemporalHost {
 
   private async hear({ requests, granted, ahead }: News): Promise<void> {
     for (const [number, request] of requests) {
-      this.answered.push(number);
-      this.takeRequest(request);
+      this.lastRequest = number;
+      this.takeRequest(request, number);
     }
     for (const path of granted) {
       if (path !== '' && this.wanted.has(path)) this.send({ type: 'granted', path });
@@ -225,12 +230,12 @@ export class TemporalHost {
     this.batch.logs.push({ task: '', attempt: 1, at: Date.now(), text: waitingFor(ahead) });
   }
 
-  private takeRequest(request: Request): void {
+  private takeRequest(request: Request, number: number): void {
     const isUnbegun = request.type === 'halt' && this.stage === 'waiting';
     if (request.type === 'halt') this.stage = 'running';
     // A resume that is halted while it waits for its turn leaves the run as it was.
     if (isUnbegun && hasEnded(this.root)) this.batch.finish = { saved: {} };
-    else this.send(eventOf(request));
+    else this.events.push({ ...eventOf(request), request: number });
   }
 
   private takeAnswer(path: string, answer: Answer): void {
@@ -249,6 +254,7 @@ export class TemporalHost {
 
   private isHistoryLong(): boolean {
     const { historyLength, continueAsNewSuggested } = workflowInfo();
+    if (historyLength < Math.min(this.opening.states.length * EVENTS_A_STATE, MOST_EVENTS_FOR_STATES)) return false;
     return (
       continueAsNewSuggested || historyLength > MOST_EVENTS + EVENTS_AN_ORDER * Math.min(this.orders.open.size, 1000)
     );
@@ -257,13 +263,12 @@ export class TemporalHost {
   /** Work that is out goes on. The next execution orders it again under the same keys, and so hears of its end. */
   private carried(): Carried {
     return {
-      states: this.machine.states,
-      snapshot: this.machine.snapshot(),
+      ...this.machine.snapshot(),
       stage: this.stage,
       orders: [...this.orders.open.values()],
       alarms: [...this.alarms.times],
-      wanted: [...this.wanted.values()],
-      answered: this.answered,
+      wanted: this.wanted.all,
+      lastRequest: this.lastRequest,
     };
   }
 }

@@ -22,9 +22,17 @@ export class Orders {
     private readonly onAnswer: (path: string, answer: Answer | undefined) => void,
   ) {}
 
-  order({ path, attempt, followsCrash }: Work, unattended: boolean): void {
+  order({ path, attempt, followsCrash }: Work, sequence: number, unattended: boolean): void {
     const key = `${workflowInfo().runId.slice(-12)}-${++this.count}/${subjectOf(path, attempt)}`;
-    this.add({ ...this.hold, path, attempt, followsCrash, key, unattended: this.lost.delete(path) || unattended });
+    this.add({
+      ...this.hold,
+      path,
+      attempt,
+      followsCrash,
+      key,
+      sequence,
+      unattended: this.lost.delete(path) || unattended,
+    });
   }
 
   add(order: Order): void {
