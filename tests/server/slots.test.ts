@@ -41,6 +41,7 @@ function scheduling(written, isWaiting = false) {
   const notes = new Map();
   const store = {
     readNote: async (name) => structuredClone(notes.get(name)),
+    readNotes: async () => structuredClone(Object.fromEntries(notes)),
     swapNote: async (name, _, note) => notes.set(name, structuredClone(note)),
     countRuns: async () => 0,
   };

@@ -160,3 +160,9 @@ test('validate warns of the triggers that form a cycle, and of no others', async
     ['a starts b starts c starts a', 'b starts c starts a starts b', 'c starts a starts b starts c', 'own starts own'],
   ]);
 });
+
+test('a workflow is found in a folder that was empty when the server last looked', async () => {
+  const server = await serve({ 'workflows/v1.2/deep/.keep': '' });
+  server.folder.write('workflows/v1.2/deep/w.yaml', 'workflow: w\ntasks: {t: {decision: }}');
+  await eventually(async () => (await server.call('POST', 'workflows/w/runs')).status === 200);
+});

@@ -1,6 +1,7 @@
 // What a server can run: each workflow as its files last stood without an error.
 import { EventEmitter } from 'node:events';
-import { basename, dirname, extname, join, resolve } from 'node:path';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { basename, extname, join, resolve, sep } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { Failure, NotFound } from '../../common/failure.ts';
 import { suggest } from '../../common/nearest.ts';
@@ -38,6 +39,12 @@ export interface Served<Plan = WorkflowPlan> {
 /** Its plan has been checked without its secrets, and cannot be run. */
 export type ServedFlow = Served<FlowPlan>;
 
+function mayMatter(path: string): boolean {
+  if (/^(\.ya?ml|)$/i.test(extname(path))) return !HIDDEN_YAML.test(basename(path));
+  // A folder's name may have a dot too.
+  return existsSync(join(path, sep));
+}
+
 const isError = ({ severity }: Problem): boolean => severity === 'error';
 const isFlow = (served: Served | ServedFlow): served is ServedFlow => 'processors' in served.plan;
 
@@ -47,6 +54,9 @@ export class Definitions extends EventEmitter<{ changed: [] }> {
   /** By the file that was being checked. */
   problems = new Map<string, Problem[]>();
   private readonly calls = new Map<string, Loaded>();
+  private readonly watch = new FolderWatch(mayMatter);
+  private isBehind = false;
+  private isClosed = false;
   private reloading: Promise<void> = Promise.resolve();
 
   constructor(
@@ -95,25 +105,37 @@ export class Definitions extends EventEmitter<{ changed: [] }> {
     return this.reloading;
   }
 
-  async watch(signal: AbortSignal): Promise<void> {
-    const { root } = this.workspace;
-    const watch = new FolderWatch((path) => /^(\.ya?ml|)$/i.test(extname(path)) && !HIDDEN_YAML.test(basename(path)));
-    try {
-      while (!signal.aborted) {
-        const folders = ['.', ...FOLDERS, ...sourcesOnDisk(root).list().map(dirname)];
-        for (const folder of new Set(folders)) watch.add(join(root, folder));
-        watch.add(this.workspace.secrets.vault.folder);
-        await watch.changed(signal);
-        await sleep(SETTLE);
-        if (!signal.aborted) await this.reload();
-      }
-    } finally {
-      watch.close();
+  /** Takes in the next change, which may be one that came while the files were last being read. */
+  async follow(signal: AbortSignal): Promise<void> {
+    if (!this.isBehind) await this.watch.changed(signal);
+    this.isBehind = true;
+    await sleep(SETTLE);
+    if (!signal.aborted) await this.reload();
+    this.isBehind = false;
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.watch.close();
+  }
+
+  /** Each is watched before it is listed, and an empty one too, so that no file can slip in unseen. */
+  private watchFolders(): void {
+    const { root, secrets } = this.workspace;
+    const folders = new Set(FOLDERS.map((folder) => join(root, folder)));
+    for (const folder of folders) {
+      this.watch.add(folder);
+      if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) continue;
+      for (const entry of readdirSync(folder, { withFileTypes: true }))
+        if (entry.isDirectory()) folders.add(join(folder, entry.name));
     }
+    for (const folder of [root, secrets.vault.folder]) this.watch.add(folder);
+    this.watch.keepOnly(folders.add(root).add(secrets.vault.folder));
   }
 
   private async readAll(): Promise<void> {
     const { workspace, store } = this;
+    if (!this.isClosed) this.watchFolders();
     workspace.secrets.forget();
     const earlier = await readLastGood(store);
     const served = new Map<string, Served>();

@@ -12,6 +12,7 @@ import type { Starter } from './starter.ts';
 const LATENESS = 60_000;
 /** A clock that goes back further was wrong before, and its schedules would stand still until it caught up. */
 const LONGEST_SETBACK = 3 * 3_600_000;
+const NOTES = 'schedule ';
 const MOST_MADE_UP = 1000;
 const REST_OF_CONTINUOUS = 1000;
 
@@ -53,32 +54,42 @@ export class Scheduler {
   async use(plans: WorkflowPlan[], now: number, hasCompany: boolean): Promise<void> {
     const isFirst = this.startedAt === undefined && !hasCompany;
     this.startedAt ??= hasCompany ? 0 : now;
-    const entries = new Map<string, Entry>();
-    for (const plan of plans) {
-      const { name, schedule, timeZone } = plan;
-      if (!schedule?.enabled) {
-        // The time that it spends switched off is not missed.
-        if (await this.store.readNote(noteOf(plan))) await this.store.writeNote(noteOf(plan), null);
-        continue;
-      }
-      const { cron, every, calendar, once, continuous, start } = schedule;
-      const timing = JSON.stringify([cron, every, calendar, once, continuous, start, timeZone]);
-      const position = await updateNote<Position>(this.store, noteOf(plan), (kept) =>
-        kept?.timing === timing ? kept : { timing, reached: now, started: 0 },
-      );
-      const entry: Entry = { plan, schedule, slots: new Slots(schedule, timeZone), position, next: undefined };
-      standAt(entry, position);
-      entries.set(name, entry);
-      if (isFirst && schedule.on_start && this.mayStart(entry)) {
-        await this.start(entry, now, `start ${name} ${now}`);
-        await this.moveOn(entry, position.reached);
-      }
+    const kept = await this.store.readNotes<Position | null>(NOTES);
+    // Side by side, so that their notes share a sync.
+    const entries = await Promise.all(plans.map((plan) => this.entryOf(plan, kept[noteOf(plan)], now)));
+    this.entries = new Map(entries.flatMap((entry) => (entry ? [[entry.plan.name, entry]] : [])));
+    for (const entry of isFirst ? this.entries.values() : []) {
+      if (!entry.schedule.on_start || !this.mayStart(entry)) continue;
+      await this.start(entry, now, `start ${entry.plan.name} ${now}`);
+      await this.moveOn(entry, entry.position.reached);
     }
-    this.entries = entries;
   }
 
   async tick(now: number): Promise<void> {
-    await Promise.all(Array.from(this.entries.values(), (entry) => this.serve(entry, now)));
+    // After a fault too it waits for all, or the next tick would serve one a second time at once.
+    const served = await Promise.allSettled(Array.from(this.entries.values(), (entry) => this.serve(entry, now)));
+    for (const each of served) if (each.status === 'rejected') throw each.reason;
+  }
+
+  private async entryOf(
+    plan: WorkflowPlan,
+    kept: Position | null | undefined,
+    now: number,
+  ): Promise<Entry | undefined> {
+    const { schedule, timeZone } = plan;
+    if (!schedule?.enabled) {
+      // The time that it spends switched off is not missed.
+      if (kept) await this.store.writeNote(noteOf(plan), null);
+      return undefined;
+    }
+    const { cron, every, calendar, once, continuous, start } = schedule;
+    const timing = JSON.stringify([cron, every, calendar, once, continuous, start, timeZone]);
+    const current = (noted: Position | undefined): Position =>
+      noted?.timing === timing ? noted : { timing, reached: now, started: 0 };
+    const position = kept?.timing === timing ? kept : await updateNote(this.store, noteOf(plan), current);
+    const entry: Entry = { plan, schedule, slots: new Slots(schedule, timeZone), position, next: undefined };
+    standAt(entry, position);
+    return entry;
   }
 
   private async serve(entry: Entry, now: number): Promise<void> {
@@ -163,7 +174,7 @@ export class Scheduler {
 }
 
 function noteOf({ name }: WorkflowPlan): string {
-  return `schedule ${name}`;
+  return NOTES + name;
 }
 
 function standAt(entry: Entry, position: Position): void {

@@ -112,7 +112,7 @@ export class Service {
       () => Math.min(250, scheduler.nextDue - Date.now()),
     );
     this.repeat(() => this.flows.tend(), 250);
-    this.repeat(() => definitions.watch(this.closing), 0);
+    this.repeat(() => definitions.follow(this.closing), 0);
     this.repeat(() => reactions.follow(), 100);
     this.repeat(() => reactions.checkDeadlines(Date.now()), 1000);
     this.repeat(() => dispatcher.adoptInterrupted(), 2000);
@@ -138,6 +138,7 @@ export class Service {
 
   async close(deadline: AbortSignal): Promise<void> {
     this.closer.abort();
+    this.definitions.close();
     await Promise.all([this.dispatcher.drain(deadline), this.flows.close(deadline), ...this.duties]);
     try {
       if (this.notices.url !== '') await this.reactions.close();
