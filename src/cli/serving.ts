@@ -1,5 +1,4 @@
 import { text } from 'node:stream/consumers';
-import { DURATION_FIX, parseDuration } from '../common/duration.ts';
 import { BadCall } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
 import type { Resumption } from '../runtime/runs.ts';
@@ -15,25 +14,19 @@ import { withWorkspace } from './workspace.ts';
 export interface ServeOptions extends WorkspaceOptions {
   port: string;
   host: string;
-  drain: string;
+  drain: number;
 }
 
 export interface AdminOptions extends WorkspaceOptions {
   role: Role;
-  expiresIn?: string;
-}
-
-function durationOf(option: string, written: string): number {
-  const milliseconds = parseDuration(written);
-  if (milliseconds === undefined) throw new BadCall(`${option} "${written}" is not a duration.`, DURATION_FIX);
-  return milliseconds;
+  expiresIn?: number;
 }
 
 export async function serve(options: ServeOptions): Promise<void> {
   const port = Number(options.port);
   if (!/^\d+$/.test(options.port) || port > 65_535)
     throw new BadCall(`--port "${options.port}" is not a port.`, 'Give 0 to 65535.');
-  const settings = { port, host: options.host, drain: durationOf('--drain', options.drain), log: print };
+  const settings = { port, host: options.host, drain: options.drain, log: print };
   const server = await import('../server/serve.ts');
   await withWorkspace(options, undefined, (workspace) =>
     withInterruptions((signals) => server.serve(workspace, { ...settings, ...signals })),
@@ -96,7 +89,7 @@ function actionsOn(
         print(
           await access.issue('token', checkedName(name), {
             role,
-            life: expiresIn === undefined ? undefined : durationOf('--expires-in', expiresIn),
+            life: expiresIn,
           }),
         ),
       remove: (name) => access.revokeToken(name),

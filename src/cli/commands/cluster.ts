@@ -1,14 +1,7 @@
-import { Argument, type Command, InvalidArgumentError, Option } from 'commander';
-import { DURATION_FIX, parseDuration } from '../../common/duration.ts';
+import { Argument, type Command } from 'commander';
 import type { TrialOptions } from '../trial/trial.ts';
 import type { WorkerOptions } from '../working.ts';
-import { positive, projectCommand, repeated } from './shared.ts';
-
-function duration(text: string): number {
-  const milliseconds = parseDuration(text);
-  if (milliseconds === undefined) throw new InvalidArgumentError(DURATION_FIX);
-  return milliseconds;
-}
+import { drainOption, positive, projectCommand, repeated } from './shared.ts';
 
 export function clusterCommands(): Command[] {
   return [
@@ -16,11 +9,7 @@ export function clusterCommands(): Command[] {
       .option('--label <label>', 'also takes the tasks with this "runs_on"; repeat it for more', repeated)
       .option('--slots <count>', 'how many tasks it runs at once', positive, 16)
       .option('--name <name>', "what it is shown as (default: this machine's name)")
-      .addOption(
-        new Option('--drain <duration>', 'how long working tasks get to end when it is told to stop')
-          .argParser(duration)
-          .default(600_000, '10m'),
-      )
+      .addOption(drainOption('10m'))
       .action(async (options: WorkerOptions) => (await import('../working.ts')).work(options)),
 
     projectCommand('cluster', 'Try a cluster on this machine: PostgreSQL, Temporal, a server and workers', [

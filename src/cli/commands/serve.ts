@@ -1,7 +1,7 @@
 import { Argument, Command, Option } from 'commander';
 import { BadCall } from '../../common/failure.ts';
 import type { AdminOptions, ServeOptions } from '../serving.ts';
-import { projectCommand, repeated } from './shared.ts';
+import { drainOption, duration, projectCommand, repeated } from './shared.ts';
 
 const serving = (): Promise<typeof import('../serving.ts')> => import('../serving.ts');
 const role = (): Option =>
@@ -26,7 +26,7 @@ export function serveCommands(): Command[] {
     projectCommand('serve', 'Run the scheduler, the API and the web app', ['', '--port 8080 --env prod'])
       .option('--port <port>', 'where to listen; 0 takes a free port', '4680')
       .option('--host <host>', 'the address to listen on', '127.0.0.1')
-      .option('--drain <duration>', 'how long working tasks get to end when it is told to stop', '30s')
+      .addOption(drainOption('30s'))
       .action(async (options: ServeOptions) => (await serving()).serve(options)),
 
     projectCommand('backfill', "Have a server queue a run for each of a schedule's past slots", [
@@ -69,7 +69,7 @@ export function serveCommands(): Command[] {
       ['add ci --role operator --expires-in 90d', 'remove ci'],
     )
       .addOption(role())
-      .option('--expires-in <duration>', 'how long it works (default: for ever)'),
+      .option('--expires-in <duration>', 'how long it works (default: for ever)', duration),
     managing('secrets', 'Manage encrypted secrets', ['set', 'remove'], ['set PG < password.txt', 'remove PG']),
   ];
 }
