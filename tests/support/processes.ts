@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { vi } from 'vitest';
 
 /** Waits until a check passes. The limit is generous, as it only matters when the test fails. */
@@ -14,4 +14,16 @@ export async function writtenPid(folder, name) {
 /** A zombie that nobody has reaped has ended too. */
 export function isAlive(pid) {
   return /^[^Z]/.test(spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).stdout.trim());
+}
+
+/** The processes in which runs were hosted in a test's folder. They outlive their server by design. */
+export function endHostsIn(root) {
+  for (const pid of existsSync('/proc') ? readdirSync('/proc').filter(Number) : []) {
+    try {
+      const isHere = readlinkSync(`/proc/${pid}/cwd`) === root;
+      if (isHere && readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('.cjs\0host')) process.kill(pid, 'SIGKILL');
+    } catch {
+      // It has ended, or is another user's.
+    }
+  }
 }

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { attachedCluster, onCluster } from './cluster.ts';
+import { endHostsIn } from './processes.ts';
 
 export const repository = join(import.meta.dirname, '../..');
 
@@ -18,8 +19,10 @@ export function dedent(text) {
 export function project(files = {}, { hasWorkers = onCluster } = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'millrace-test-')));
   const children = new Set();
+  let hasServed = false;
   onTestFinished(() => {
     for (const child of children) child.kill('SIGKILL');
+    if (hasServed) endHostsIn(root);
     rmSync(root, { recursive: true, force: true, maxRetries: 3 });
   });
 
@@ -42,6 +45,7 @@ export function project(files = {}, { hasWorkers = onCluster } = {}) {
       stdio: ['ignore', 'pipe', 'pipe'],
     });
     children.add(child);
+    hasServed ||= args[0] === 'serve' || program === 'pmcmd';
     let stdout = '';
     let stderr = '';
     child.stdout.setEncoding('utf8').on('data', (text) => {
