@@ -77,8 +77,8 @@ export interface Rows {
   read(): AsyncIterable<RowBatch>;
   /** The same rows in forms that some destinations take as they are. */
   shortcuts?: {
-    /** Only the rows of a binary COPY, with neither its header nor its closing mark. */
-    postgresBinary?(): AsyncIterable<RowBatch>;
+    /** Only the rows of a binary COPY, with neither its header nor its closing mark. Columns may be asked for as wire text. */
+    postgresBinary?(asText?: boolean[]): AsyncIterable<RowBatch>;
     /** A SELECT that any DuckDB session can run. */
     duckdbQuery?: string;
   };

@@ -124,7 +124,7 @@ export function counted(rows: Rows, onCount: (count: number) => void): Rows {
   return {
     ...rows,
     read: () => counting(rows.read()),
-    shortcuts: { ...rows.shortcuts, postgresBinary: binary && (() => counting(binary())) },
+    shortcuts: { ...rows.shortcuts, postgresBinary: binary && ((asText) => counting(binary(asText))) },
   };
 }
 

@@ -1,23 +1,14 @@
-// From wire CSV to a typed DuckDB query. DuckDB reads files, not streams, so the rows go to one first.
-import { open } from 'node:fs/promises';
-import { quoteText } from '../../language/sql/literal.ts';
+// From a source's rows to a typed DuckDB query.
 import { quoteName } from '../../language/sql/token.ts';
 import type { Rows } from '../database.ts';
-import { LF, QUOTE } from '../formats/bytes.ts';
 import { type ColumnRule, fittedBatches, hasChecks, misfitFailure } from '../loading/fit.ts';
 import type { Scratch } from '../scratch.ts';
-import type { Column, RowBatch } from '../types.ts';
+import type { Column } from '../types.ts';
 import { DuckdbError, type DuckdbSession } from './session.ts';
+import { spoolBinary } from './spools/binary.ts';
+import { spoolCsv } from './spools/csv.ts';
+import type { Spool } from './spools/spool.ts';
 import { duckdbType, MOST_DIGITS, nativeType, targetOf } from './types.ts';
-
-interface Spool {
-  path: string;
-  count: number;
-  longestBatch: number;
-  hasLineBreaks: boolean;
-  /** DuckDB would read `0044-03-15 12:00:00 BC` as the year 44, without a word. */
-  mayHoldBC: boolean;
-}
 
 /** Rows that DuckDB can reach: in a spool, or through a query of their own. */
 export interface Import {
@@ -37,15 +28,7 @@ export interface TypedQuery {
   types: string[];
 }
 
-const USUAL_LINE_LIMIT = 2_000_000;
 const SCALE_WITHOUT_VALUES = 9;
-
-function hasLineBreaks({ bytes, rows }: RowBatch): boolean {
-  if (!bytes.includes(QUOTE)) return false;
-  let lines = 0;
-  for (let at = bytes.indexOf(LF); at >= 0; at = bytes.indexOf(LF, at + 1)) lines++;
-  return lines > rows;
-}
 
 /** Reads the rows to their end. No database is held meanwhile. */
 export async function importRows(
@@ -55,42 +38,14 @@ export async function importRows(
 ): Promise<Import> {
   const checked = checks && hasChecks(checks.rules);
   if (rows.shortcuts?.duckdbQuery && !checked) return { rows };
-  const spool = { path: scratch.newPath(), count: 0, longestBatch: 0, hasLineBreaks: false, mayHoldBC: false };
-  const file = await open(spool.path, 'w');
-  try {
-    // Without a header, a first value that starts with U+FEFF would lose it.
-    await file.appendFile(`${rows.columns.map((_, index) => `c${index}`).join(',')}\n`);
-    for await (const batch of checked ? fittedBatches(checks.table, rows, checks.rules) : rows.read()) {
-      spool.count += batch.rows;
-      spool.longestBatch = Math.max(spool.longestBatch, batch.bytes.length);
-      spool.hasLineBreaks ||= hasLineBreaks(batch);
-      spool.mayHoldBC ||= batch.bytes.includes('BC');
-      await file.appendFile(batch.bytes);
-    }
-  } finally {
-    await file.close();
-  }
-  return { rows, spool };
+  const path = scratch.newPath();
+  const typed = checked ? undefined : await spoolBinary(rows, path);
+  if (typed) return { rows, spool: typed };
+  const batches = checked ? fittedBatches(checks.table, rows, checks.rules) : rows.read();
+  return { rows, spool: await spoolCsv(batches, rows.columns.length, path) };
 }
 
-/** DuckDB takes every path as a pattern. */
-export function literalPath(path: string): string {
-  return quoteText(path.replace(/[*?[]/g, '[$&]'));
-}
-
-export function readCsv(path: string, types: string[], options: string): string {
-  return `read_csv(${literalPath(path)}, columns = {${types.map((type, index) => `c${index}: ${quoteText(type)}`).join(', ')}},
-    auto_detect = false, delim = ',', quote = '"', escape = '"', new_line = '\\n', allow_quoted_nulls = false,
-    strict_mode = true, hive_partitioning = false, compression = 'none', ${options})`;
-}
-
-function readSpool({ path, longestBatch, hasLineBreaks }: Spool, types: string[]): string {
-  const longest = Math.max(USUAL_LINE_LIMIT, longestBatch);
-  // Small buffers spread the work more evenly than the usual ones, which are eight times the size.
-  const sizes = `max_line_size = ${longest}, buffer_size = ${longest * 2}`;
-  // A parallel read guesses where rows start, which a line break in a value can mislead.
-  return readCsv(path, types, `header = true, parallel = ${!hasLineBreaks}, ${sizes}`);
-}
+const asText = (spool: Spool, types: string[]): string => spool.read(types.map(() => 'VARCHAR'));
 
 /** Wire text in DuckDB's spelling. Undefined if the CSV reader can take the field as it is. */
 function respelt(field: string, typeName: string, spool: Spool): string | undefined {
@@ -105,7 +60,7 @@ function respelt(field: string, typeName: string, spool: Spool): string | undefi
 }
 
 /** The widest decimal that holds every value, or text if there is none. */
-async function measureDecimals(session: DuckdbSession, asText: string, indexes: number[]): Promise<string[]> {
+async function measureDecimals(session: DuckdbSession, from: string, indexes: number[]): Promise<string[]> {
   if (indexes.length === 0) return [];
   const measures = indexes.map(
     (index) => `{
@@ -114,7 +69,7 @@ async function measureDecimals(session: DuckdbSession, asText: string, indexes: 
       scale: max(length(split_part(c${index}, '.', 2)))::INTEGER}`,
   );
   type Measure = { plain: boolean | null; whole: number; scale: number };
-  const [row] = await session.select<{ all: Measure[] }>(`SELECT [${measures.join(', ')}] AS "all" FROM ${asText}`);
+  const [row] = await session.select<{ all: Measure[] }>(`SELECT [${measures.join(', ')}] AS "all" FROM ${from}`);
   return (row?.all ?? []).map(({ plain, whole, scale }) => {
     if (plain === null) return `DECIMAL(${MOST_DIGITS},${SCALE_WITHOUT_VALUES})`;
     return plain && whole + scale <= MOST_DIGITS ? `DECIMAL(${MOST_DIGITS},${scale})` : 'VARCHAR';
@@ -136,10 +91,7 @@ async function firstMisfits(
       doubt === 'changes' ? `${cast}::VARCHAR IS DISTINCT FROM ${field}` : `${field} IS NOT NULL AND ${cast} IS NULL`;
     return `min({"row": n::DOUBLE, index: ${index}, value: ${field}}) FILTER (${fails})`;
   });
-  const numbered = `SELECT *, row_number() OVER () AS n FROM ${readSpool(
-    spool,
-    types.map(() => 'VARCHAR'),
-  )}`;
+  const numbered = `SELECT *, row_number() OVER () AS n FROM ${asText(spool, types)}`;
   type Found = { row: number; index: number; value: string };
   const [found] = await session.select<{ all: (Found | null)[] }>(
     `SELECT [${probes.join(', ')}] AS "all" FROM (${numbered})`,
@@ -166,16 +118,14 @@ export async function typedQuery(
   const undecided = types.flatMap((type, index) => (type === '' ? index : []));
   const measured = await measureDecimals(
     session,
-    readSpool(
-      spool,
-      types.map(() => 'VARCHAR'),
-    ),
+    asText(spool, types),
     undecided,
   );
   for (const [place, index] of undecided.entries()) types[index] = measured[place] as string;
 
   const doubted = new Map<number, 'refuses' | 'changes'>();
   for (const [index, { source, typeName }] of wanted.entries()) {
+    if (spool.isTyped(index)) continue;
     if (typeName && !targetOf(typeName) && typeName !== nativeType(source)) doubted.set(index, 'changes');
     else if (careful && types[index] !== 'VARCHAR') doubted.set(index, 'refuses');
   }
@@ -186,12 +136,12 @@ export async function typedQuery(
     types[index] = 'VARCHAR';
   }
 
-  const spellings = types.map((type, index) => respelt(`c${index}`, type, spool));
+  const spellings = types.map((type, index) => (spool.isTyped(index) ? undefined : respelt(`c${index}`, type, spool)));
   const fields = wanted.map(
     ({ name }, index) => `(${spellings[index] ?? `c${index}`})::${types[index]} AS ${quoteName(name)}`,
   );
   const readAs = types.map((type, index) => (spellings[index] ? 'VARCHAR' : type));
-  return { query: `SELECT ${fields.join(', ')} FROM ${readSpool(spool, readAs)}`, types };
+  return { query: `SELECT ${fields.join(', ')} FROM ${spool.read(readAs)}`, types };
 }
 
 /** Trying every value costs a pass over the rows, so it is done only after DuckDB has refused one. */

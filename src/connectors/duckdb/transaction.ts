@@ -13,7 +13,7 @@ import { executeDuckdb } from './execute.ts';
 import { importRows, optimistically } from './import.ts';
 import { describeTable } from './known-tables.ts';
 import { DuckdbError, type DuckdbSession, type DuckdbWork, inFile } from './session.ts';
-import { nativeType } from './types.ts';
+import { duckdbType } from './types.ts';
 import { alterations, widenTable } from './widen.ts';
 import { NAMING, writeImport } from './write.ts';
 
@@ -46,7 +46,7 @@ class DuckdbTransaction implements Writer {
       const expected = await this.widened(write);
       const layout = planLayout(write, expected, NAMING);
       const keepsTypes = layout.placements.every(
-        ({ source, existing }) => !existing || existing.typeName === nativeType(source),
+        ({ source, existing }) => !existing || existing.typeName === duckdbType(source),
       );
       const rows = keepsTypes ? write.rows : { ...write.rows, shortcuts: undefined };
       const imported = await importRows(rows, scratch, { table: displayName(write.table), rules: rulesFor(layout) });

@@ -28,6 +28,13 @@ function expression({ name, portableType, expression: own }: ReadColumn, format:
   return portableType === 'money' && format === 'csv' ? `${quoteName(name)}::numeric` : quoteName(name);
 }
 
+/** A cast would spell some types in another way than COPY does. */
+function wireText(column: ReadColumn): string {
+  const value = expression(column, 'csv');
+  const isText = /^(text|character)\b[^[]*$/.test(column.portableType ?? 'text');
+  return isText ? value : `CASE WHEN ${value} IS NOT NULL THEN concat(${value}) END`;
+}
+
 /** Text is ordered by its bytes. Any collation will do for equality, as it can only match more. */
 function operand({ name, type, opaque, portableType }: PostgresColumn, isOrdered: boolean): string {
   if (opaque || (type.kind === 'text' && isOrdered)) return `${quoteName(name)}::text COLLATE "C"`;
@@ -56,8 +63,8 @@ export async function postgresRows(
     selectionSql(selection, all, { operand }) + (selection.limit === undefined ? '' : ` LIMIT ${selection.limit}`);
   const unreadable = (error: unknown) => explain(error, `Cannot read the table "${label}"`);
 
-  async function* copy({ columns, selection, inRanges }: Reading, format: 'csv' | 'binary'): AsyncIterable<RowBatch> {
-    const list = columns.map((column) => expression(column, format)).join(', ');
+  async function* copy({ columns, selection, inRanges }: Reading, format: 'csv' | 'binary', asText: boolean[] = []) {
+    const list = columns.map((column, index) => (asText[index] ? wireText(column) : expression(column, format)));
     const copier: Copier = (session, where) => {
       const batches = copyOut(session, `COPY (SELECT ${list} FROM ${table}${where}) TO STDOUT (FORMAT ${format})`);
       return format === 'csv' ? batches : withoutFrame(batches);
@@ -103,7 +110,7 @@ export async function postgresRows(
     isUnordered: reading.inRanges !== undefined && !reading.selection,
     estimatedCount: reading.selection?.where.length ? undefined : estimatedCount,
     read: () => copy(reading, 'csv'),
-    shortcuts: { postgresBinary: () => copy(reading, 'binary') },
+    shortcuts: { postgresBinary: (asText) => copy(reading, 'binary', asText) },
     pick: (names) => rowsWith({ ...reading, ...pickColumns(reading, names) }),
     select: (selection) => rowsWith({ ...reading, selection }),
     ranges: rangesOf(reading),

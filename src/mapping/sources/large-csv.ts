@@ -3,7 +3,7 @@
 import { open, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { Failure } from '../../common/failure.ts';
-import { literalPath } from '../../connectors/duckdb/import.ts';
+import { literalPath } from '../../connectors/duckdb/spools/spool.ts';
 import { DuckdbError } from '../../connectors/duckdb/session.ts';
 import { duckdbType } from '../../connectors/duckdb/types.ts';
 import { versionOf } from '../../connectors/files/publish.ts';
