@@ -116,11 +116,7 @@ export async function typedQuery(
   }
 
   const undecided = types.flatMap((type, index) => (type === '' ? index : []));
-  const measured = await measureDecimals(
-    session,
-    asText(spool, types),
-    undecided,
-  );
+  const measured = await measureDecimals(session, asText(spool, types), undecided);
   for (const [place, index] of undecided.entries()) types[index] = measured[place] as string;
 
   const doubted = new Map<number, 'refuses' | 'changes'>();

@@ -1,10 +1,11 @@
-import { COMMA, CR, LF, QUOTE } from './bytes.ts';
+import { COMMA, CR, LF, MINUS, POINT, QUOTE, ZERO } from './bytes.ts';
 
 const FIRST_CAPACITY = 16 * 1024;
 /** Below this many bytes, a loop beats a call into the runtime. */
 const SHORT = 48;
 /** Below this many, it beats several. */
 const SHORT_FIELD = 256;
+const POWERS = Float64Array.from({ length: 17 }, (_, exponent) => Number(`1e${exponent}`));
 const SIGNS = [COMMA, QUOTE, LF, CR];
 
 /** A buffer that grows as it is appended to. */
@@ -78,6 +79,50 @@ export class ByteSink {
       for (; at < text.length && text.charCodeAt(at) < 0x80; at++) buffer[size + at] = text.charCodeAt(at);
     }
     this.size += at === text.length ? at : buffer.write(text, size);
+  }
+
+  /** As `field`, for a string. */
+  textField(text: string): void {
+    const { length } = text;
+    const start = this.size;
+    let at = 0;
+    if (length <= SHORT) {
+      this.reserve(length);
+      for (const { buffer } = this; at < length; at++) {
+        const code = text.charCodeAt(at);
+        if (code <= COMMA ? code === COMMA || code === QUOTE || code === LF || code === CR : code >= 0x80) break;
+        buffer[start + at] = code;
+      }
+    }
+    if (at === length && length > 0) {
+      this.size += length;
+    } else if (text.includes('"')) {
+      this.text(text);
+      this.quote(start);
+    } else if (length === 0 || /[,\n\r]/.test(text)) {
+      this.byte(QUOTE);
+      this.text(text);
+      this.byte(QUOTE);
+    } else {
+      this.text(text);
+    }
+  }
+
+  /** See `WireWriter.decimal`. */
+  decimal(units: number, scale: number): void {
+    let rest = Math.abs(units);
+    let digits = scale + 1;
+    while (rest >= (POWERS[digits] as number)) digits++;
+    this.reserve(digits + 2);
+    const { buffer } = this;
+    if (units < 0) buffer[this.size++] = MINUS;
+    this.size += scale > 0 ? digits + 1 : digits;
+    for (let at = this.size - 1, done = 0; done < digits; ) {
+      const tens = rest < 2 ** 31 ? ((rest | 0) / 10) | 0 : Math.floor(rest / 10);
+      buffer[at--] = ZERO + rest - tens * 10;
+      rest = tens;
+      if (++done === scale) buffer[at--] = POINT;
+    }
   }
 
   /** Whether the bytes from `start` on include this one. */

@@ -95,17 +95,19 @@ export class WireWriter {
   }
 
   text(value: string | null): void {
-    if (value !== null) {
-      const start = this.sink.size;
-      this.sink.text(value);
-      this.sink.quoteIfNeeded(start);
-    }
+    if (value !== null) this.sink.textField(value);
     this.sink.byte(COMMA);
   }
 
   /** A value that needs no quotes, such as a number or a date. */
   plain(value: string): void {
     this.sink.text(value);
+    this.sink.byte(COMMA);
+  }
+
+  /** A whole number of at most fifteen digits, of which the last `scale` are after the point. */
+  decimal(units: number, scale: number): void {
+    this.sink.decimal(units, scale);
     this.sink.byte(COMMA);
   }
 

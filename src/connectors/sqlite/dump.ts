@@ -7,6 +7,7 @@ import { quoteName } from '../../language/sql/token.ts';
 import { WireWriter } from '../formats/wire.ts';
 import { nameList } from '../loading/sql-text.ts';
 import type { Column, LogicalType } from '../types.ts';
+import { UsualValues } from './usual-values.ts';
 import { kindOf, type Speller, type Stored, spellAny, spellerFor } from './values.ts';
 
 export interface DumpColumn extends Column {
@@ -99,7 +100,7 @@ class Disobedience extends Error {}
 
 function writeRows(sqlite: Sqlite, request: DumpRequest, report: (dumped: Dumped) => void): void {
   const spellers = request.columns.map(({ type, mixed }) => (mixed ? spellAny : spellerFor(type)));
-  const mayNeedQuotes = request.columns.map(({ type }) => type.kind === 'text' || type.kind === 'json');
+  const usual = request.columns.map(({ type }) => new UsualValues(type));
   const writer = new WireWriter();
   let sawReplacement = false;
   const flush = () => {
@@ -111,10 +112,12 @@ function writeRows(sqlite: Sqlite, request: DumpRequest, report: (dumped: Dumped
   scan(sqlite, request, (row) => {
     for (let index = 0; index < row.length; index++) {
       const value = row[index] as Stored | null;
-      const field = value === null ? null : (spellers[index] as Speller)(value);
-      if (field === undefined) throw new Disobedience();
-      if (field === null || mayNeedQuotes[index]) writer.text(field);
-      else writer.plain(field);
+      if (value === null) writer.null();
+      else if (!(usual[index] as UsualValues).write(value, writer)) {
+        const field = (spellers[index] as Speller)(value);
+        if (field === undefined) throw new Disobedience();
+        writer.text(field);
+      }
     }
     writer.endRow();
     if (writer.size >= BATCH_BYTES) flush();

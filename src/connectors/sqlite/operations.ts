@@ -5,6 +5,7 @@ import type { RowFailure } from '../loading/fit.ts';
 import { describeTable, listReferences, listTables, rowidSpan } from './catalog.ts';
 import { type Dumped, type DumpRequest, dumpTable } from './dump.ts';
 import { executeSqlite } from './execute.ts';
+import { type Parcel, unpack } from './parcels.ts';
 import { isReferenced, watchReferences } from './references.ts';
 import { dropKeyIndexes } from './row-statements.ts';
 import { type Refusal, TableWriter, type WriteRequest } from './table-writer.ts';
@@ -37,11 +38,11 @@ export function operationsOn(sqlite: Sqlite, report: Report) {
       sqlite.exec('SAVEPOINT load');
       writer = new TableWriter(sqlite, request);
     },
-    addRows(bytes: Buffer): Refusal | undefined {
+    addRows(parcel: Parcel): Refusal | undefined {
       // Batches are sent ahead, and those that follow a fault must not be written.
       const current = writer;
       writer = undefined;
-      const refusal = current?.add(bytes);
+      const refusal = current?.add(unpack(parcel));
       if (!refusal) writer = current;
       return refusal;
     },

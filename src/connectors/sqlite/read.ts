@@ -7,6 +7,7 @@ import { Scratch } from '../scratch.ts';
 import type { RowBatch } from '../types.ts';
 import type { SqliteChild } from './child.ts';
 import type { DumpColumn, Dumped, DumpRequest } from './dump.ts';
+import { cutShort } from './parcels.ts';
 import { sqliteClauses } from './selection.ts';
 
 /** The real types of columns that disobeyed their declared ones, by table and column. */
@@ -38,7 +39,7 @@ async function* dump(child: SqliteChild, request: Omit<DumpRequest, 'path'>, rev
     for await (const { size, rows } of ready) {
       file ??= await open(path);
       const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(size), 0, size);
-      if (bytesRead < size) throw new Failure(`The temporary file ${path} was cut short while it was in use.`);
+      if (bytesRead < size) throw cutShort(path);
       yield { bytes: buffer, rows } satisfies RowBatch;
     }
   } finally {

@@ -1,8 +1,8 @@
 // One write, from its first row to its last.
-import { isAscii } from 'node:buffer';
 import type { Database as Sqlite } from 'better-sqlite3';
 import { codeOf, messageOf } from '../../common/failure.ts';
 import { quoteName } from '../../language/sql/token.ts';
+import { FieldTexts } from '../formats/field-texts.ts';
 import { WireScanner } from '../formats/wire.ts';
 import { type Misfit, NULL_REFUSED, RowFailure } from '../loading/fit.ts';
 import { type Layout, type LoadShape, type Placement, planLayout, writtenColumns } from '../loading/layout.ts';
@@ -57,33 +57,27 @@ export class TableWriter {
   }
 
   add(bytes: Buffer): Refusal | undefined {
-    const ascii = isAscii(bytes) ? bytes.toString('latin1') : undefined;
-    const valuesAtOnce = this.statements.rowsAtOnce * this.width;
-    let values: Values = [];
+    const { binders, takesNumbers } = this;
+    const values: Values = Array(this.statements.rowsAtOnce * this.width).fill(null);
+    const texts = new FieldTexts();
+    let count = 0;
     let index = 0;
     for (const field = new WireScanner(bytes); field.next(); index = field.endsRow ? 0 : index + 1) {
-      const bind = this.binders[index];
+      const bind = binders[index];
       if (bind && field.isNull) {
-        if (!this.layout.placements[index]?.nullable) return this.refusal(index, values.length, null);
-        values.push(null);
+        if (!this.layout.placements[index]?.nullable) return this.refusal(index, count, null);
+        values[count++] = null;
       } else if (bind) {
-        const number = this.takesNumbers[index] ? shortNumber(field) : undefined;
-        if (number !== undefined) {
-          values.push(number);
-        } else {
-          const text =
-            ascii === undefined || field.escaped ? (field.text() as string) : ascii.slice(field.start, field.end);
-          const value = bind(text);
-          if (value === undefined) return this.refusal(index, values.length, text);
-          values.push(value);
-        }
+        const value = (takesNumbers[index] ? shortNumber(field) : undefined) ?? bind(texts.of(field));
+        if (value === undefined) return this.refusal(index, count, field.text());
+        values[count++] = value;
       }
-      if (field.endsRow && values.length === valuesAtOnce) {
+      if (field.endsRow && count === values.length) {
         this.writeMany(values);
-        values = [];
+        count = 0;
       }
     }
-    this.writeOneByOne(values);
+    this.writeOneByOne(values.slice(0, count));
     return undefined;
   }
 

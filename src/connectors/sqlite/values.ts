@@ -23,17 +23,6 @@ export type Speller = (value: Stored) => string | undefined;
 
 const NUMBER_TO_SQLITE = /^\s*[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?\s*$/i;
 
-/** Any day that every year has. */
-const USUAL_DATE = /[1-9]\d{3}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30))/.source;
-const USUAL_TIME = /[ T](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?/.source;
-
-/** Spares the usual values from being taken apart. */
-const SURELY_VALID: Partial<Record<LogicalType['kind'], RegExp>> = {
-  date: new RegExp(`^${USUAL_DATE}$`),
-  timestamp: new RegExp(`^${USUAL_DATE}${USUAL_TIME}$`),
-  timestamptz: new RegExp(`^${USUAL_DATE}${USUAL_TIME}(?:Z|\\+00:00)$`),
-};
-
 function bindNumber(text: string, affinity: Affinity): Stored | undefined {
   if (isNonFinite(text)) return text;
   if (text.length <= EXACT_DIGITS && !text.includes('e') && !text.includes('E')) return Number(text);
@@ -93,12 +82,6 @@ export function binderFor({ kind }: LogicalType, affinity: Affinity): Binder {
   };
 }
 
-/** A number is spelt several times faster than a bigint. */
-function integerText(value: bigint): string {
-  const number = Number(value);
-  return String(Number.isSafeInteger(number) ? number : value);
-}
-
 export function spellAny(value: Stored): string {
   if (typeof value === 'number') return floatText(value);
   return typeof value === 'object' ? `\\x${value.toString('hex')}` : String(value);
@@ -111,25 +94,12 @@ export function kindOf(value: Stored): 'text' | 'float' | 'integer' | 'binary' {
 }
 
 function decimalSpeller(type: LogicalType & { kind: 'decimal' }): Speller {
-  const { precision = Infinity, scale = 0 } = type;
-  const limit = precision <= EXACT_DIGITS ? 10 ** (precision - scale) : 0;
   const convert = converterFor({ kind: 'text' }, { type });
-  const unit = Number(`1e${scale}`);
   return (value) => {
     if (typeof value === 'object') return undefined;
-    const size = typeof value === 'string' ? Infinity : Math.abs(Number(value));
-    if (size < limit) {
-      // Both are whole numbers that a float holds, so their quotient is the float nearest to the decimal.
-      const units = Math.round(size * unit);
-      if (units / unit !== size) return undefined;
-      const sign = Number(value) < 0 ? '-' : '';
-      const fraction = units % unit;
-      const whole = `${sign}${(units - fraction) / unit}`;
-      return scale === 0 ? whole : `${whole}.${String(fraction).padStart(scale, '0')}`;
-    }
     const text = convert?.(String(value));
     const digits = text === undefined || type.precision === undefined ? undefined : digitsOf(text);
-    return digits ? spell(digits, scale) : text;
+    return digits ? spell(digits, type.scale) : text;
   };
 }
 
@@ -145,7 +115,7 @@ export function spellerFor(type: LogicalType): Speller {
         return value === 'NaN' || (typeof value === 'bigint' && floatHolds(`${value}`, 64)) ? `${value}` : undefined;
       };
     case 'integer':
-      return (value) => (typeof value === 'bigint' ? integerText(value) : undefined);
+      return (value) => (typeof value === 'bigint' ? String(value) : undefined);
     case 'text':
       return (value) => (typeof value === 'string' ? value : undefined);
     case 'binary':
@@ -153,9 +123,7 @@ export function spellerFor(type: LogicalType): Speller {
     default: {
       const convert = converterFor({ kind: 'text' }, { type });
       // Text that would have to be respelt, such as a time in a DATE column, stays the text that it is.
-      const surely = SURELY_VALID[type.kind];
-      return (value) =>
-        typeof value === 'string' && (surely?.test(value) || convert?.(value) === value) ? value : undefined;
+      return (value) => (typeof value === 'string' && convert?.(value) === value ? value : undefined);
     }
   }
 }

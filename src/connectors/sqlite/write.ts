@@ -4,26 +4,32 @@ import { applyLoad } from '../loading/apply.ts';
 import { misfitFailure } from '../loading/fit.ts';
 import { planLayout } from '../loading/layout.ts';
 import type { Write, Writer } from '../loading/writer.ts';
+import { withScratch } from '../scratch.ts';
 import { joinedSql } from '../script.ts';
 import type { SqliteChild } from './child.ts';
+import { MOST_PARCELS, packer } from './parcels.ts';
 import type { Refusal } from './table-writer.ts';
 import { NAMING } from './types.ts';
 
-/** Sends every row, one batch ahead of the child. */
-async function sendRows(child: SqliteChild, rows: Rows, start: () => Promise<void>): Promise<Refusal | undefined> {
-  let previous: Promise<Refusal | undefined> | undefined;
-  for await (const { bytes } of rows.read()) {
-    // The file is locked only once the source is under way, and so needs no lock that this load could be holding up.
-    if (!previous) await start();
-    const current = child.call('addRows', bytes);
-    // It is awaited one turn later, or not at all if the batch before it failed.
-    current.catch(() => {});
-    const refusal = await previous;
-    if (refusal) return refusal;
-    previous = current;
-  }
-  if (!previous) await start();
-  return previous;
+/** Sends every row, a few batches ahead of the child. */
+function sendRows(child: SqliteChild, rows: Rows, start: () => Promise<void>): Promise<Refusal | undefined> {
+  return withScratch(async (scratch) => {
+    const pack = packer(scratch);
+    const sent: Promise<Refusal | undefined>[] = [];
+    let started: Promise<void> | undefined;
+    for await (const { bytes } of rows.read()) {
+      // The file is locked only once the source is under way, and so needs no lock that this load could be holding up.
+      started ??= start();
+      await started;
+      const answer = child.call('addRows', pack(bytes));
+      // It is awaited some turns later, or not at all if a batch before it failed.
+      answer.catch(() => {});
+      const refusal = sent.push(answer) === MOST_PARCELS && (await sent.shift());
+      if (refusal) return refusal;
+    }
+    await (started ?? start());
+    return (await Promise.all(sent)).find((refusal) => refusal);
+  });
 }
 
 export async function sqliteTransaction<T>(

@@ -1,6 +1,7 @@
 // The SQL that makes the table FLOWFILE of a large item's own file, or of a small item's rows.
-import { literalPath } from '../../connectors/duckdb/spools/spool.ts';
+
 import { DuckdbError } from '../../connectors/duckdb/session.ts';
+import { literalPath } from '../../connectors/duckdb/spools/spool.ts';
 import { duckdbType } from '../../connectors/duckdb/types.ts';
 import { storedNames } from '../../connectors/loading/layout.ts';
 import type { Column } from '../../connectors/types.ts';

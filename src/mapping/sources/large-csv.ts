@@ -3,8 +3,8 @@
 import { open, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { Failure } from '../../common/failure.ts';
-import { literalPath } from '../../connectors/duckdb/spools/spool.ts';
 import { DuckdbError } from '../../connectors/duckdb/session.ts';
+import { literalPath } from '../../connectors/duckdb/spools/spool.ts';
 import { duckdbType } from '../../connectors/duckdb/types.ts';
 import { versionOf } from '../../connectors/files/publish.ts';
 import { LF, QUOTE, SPACE } from '../../connectors/formats/bytes.ts';

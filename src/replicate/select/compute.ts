@@ -2,8 +2,8 @@
 import type { WorkContext } from '../../connectors/connector.ts';
 import type { Rows } from '../../connectors/database.ts';
 import { describeQuery, exportQuery } from '../../connectors/duckdb/export.ts';
-import { readCsv } from '../../connectors/duckdb/spools/csv.ts';
 import type { DuckdbSession } from '../../connectors/duckdb/session.ts';
+import { readCsv } from '../../connectors/duckdb/spools/csv.ts';
 import type { Scratch } from '../../connectors/scratch.ts';
 import { readSpool } from '../../connectors/spool.ts';
 import type { Column } from '../../connectors/types.ts';

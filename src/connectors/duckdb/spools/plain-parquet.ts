@@ -67,7 +67,10 @@ export class PlainParquet {
       const body = [length(run.length + present.length), run, present, values];
       const bodySize = body.reduce((sum, part) => sum + part.length, 0);
       const start = BigInt(this.size);
-      this.write([thrift({ 1: DATA_PAGE, 2: bodySize, 3: bodySize, 5: { 1: rows, 2: PLAIN, 3: RLE, 4: RLE } }), ...body]);
+      this.write([
+        thrift({ 1: DATA_PAGE, 2: bodySize, 3: bodySize, 5: { 1: rows, 2: PLAIN, 3: RLE, 4: RLE } }),
+        ...body,
+      ]);
       const [type, size] = [this.elements[index]?.[1] as number, BigInt(this.size) - start];
       const about = { 1: type, 2: [PLAIN], 3: [`c${index}`], 4: UNCOMPRESSED, 5: BigInt(rows) };
       return { 2: start, 3: { ...about, 6: size, 7: size, 9: start } };
