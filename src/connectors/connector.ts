@@ -48,3 +48,7 @@ export interface WorkContext {
 }
 
 export const TAG_VARIABLE = 'MILLRACE_TASK_TAG';
+
+/** A process that works for one task after another carries the tag in its title, as its environment cannot change. */
+export const SHARED_PROCESS = 'millrace-shared';
+export const titleWith = (tag: string): string => `${SHARED_PROCESS} ${TAG_VARIABLE}=${tag}`;

@@ -1,11 +1,10 @@
-// The parent's end of the process that runs SQLite.
-import { type ChildProcess, fork } from 'node:child_process';
+// The parent's end of one connection, which has a child process to itself while it is open.
 import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { Failure } from '../../common/failure.ts';
-import { TAG_VARIABLE, type WorkContext } from '../connector.ts';
+import type { WorkContext } from '../connector.ts';
 import { RowFailure } from '../loading/fit.ts';
 import type { Operations, Reply, Request } from './operations.ts';
+import { SqliteProcess } from './processes.ts';
 
 interface Call {
   resolve(result: never): void;
@@ -18,39 +17,23 @@ const LEAVE_MS = 200;
 const RECOVERY_MS = 2000;
 
 export class SqliteChild {
-  private readonly child: ChildProcess;
-  private readonly exited: Promise<void>;
+  private readonly process: SqliteProcess;
   /** The child answers in order. */
   private readonly calls: Call[] = [];
   private ending?: Promise<void>;
   private gone?: unknown;
-  private stderr = '';
 
   constructor(
     private readonly path: string,
     access: 'read' | 'write',
     private readonly context: Pick<WorkContext, 'tag' | 'signal'>,
   ) {
-    const program = createRequire(import.meta.url).resolve('#dist/sqlite.process.cjs');
-    this.child = fork(program, [path, access, String(process.pid)], {
-      // It uses no network, and reading certificates would double the time that Node takes to start.
-      env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined, [TAG_VARIABLE]: context.tag },
-      execArgv: [],
-      serialization: 'advanced',
-      stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+    this.process = SqliteProcess.take({
+      receive: (reply) => void this.receive(reply),
+      lose: (how, stderr) =>
+        this.refuseCalls(`The process that works on ${path} ended unexpectedly (${how}). ${stderr}`.trim()),
     });
-    this.child.stderr?.on('data', (text) => {
-      this.stderr = `${this.stderr}${text}`.slice(-1000);
-    });
-    this.child.on('message', (reply: Reply) => this.receive(reply));
-    this.exited = new Promise<string>((resolve) => {
-      this.child.once('exit', (code, signal) => resolve(String(signal ?? code)));
-      this.child.on('error', (error) => this.child.pid === undefined && resolve(error.message));
-    }).then((how) => {
-      const crash = new Failure(`The process that works on ${path} ended unexpectedly (${how}). ${this.stderr}`.trim());
-      this.gone = context.signal.aborted ? context.signal.reason : crash;
-      for (const call of this.calls.splice(0)) call.reject(this.gone);
-    });
+    this.process.send({ open: { path, access, tag: context.tag } });
     context.signal.addEventListener('abort', this.onAbort, { once: true });
   }
 
@@ -63,15 +46,12 @@ export class SqliteChild {
     argument?: Parameters<Operations[Name]>[0],
     onPart?: Call['onPart'],
   ): Promise<Awaited<ReturnType<Operations[Name]>>> {
-    return new Promise((resolve, reject) => {
-      this.context.signal.throwIfAborted();
-      if (this.gone) throw this.gone;
-      this.calls.push({ resolve, reject, onPart });
-      this.send({ operation, argument });
-    });
+    const { signal } = this.context;
+    if (signal.aborted || this.gone) return Promise.reject(signal.aborted ? signal.reason : this.gone);
+    return this.ask({ operation, argument }, onPart);
   }
 
-  /** Ends the child, and with it whatever it is doing. */
+  /** Closes the connection. A child that is still at work is ended with it. */
   end(): Promise<void> {
     this.ending ??= this.leave();
     return this.ending;
@@ -82,11 +62,28 @@ export class SqliteChild {
   private async leave(): Promise<void> {
     this.context.signal.removeEventListener('abort', this.onAbort);
     const isBusy = this.calls.length > 0;
-    const timer = isBusy ? setTimeout(() => this.child.kill('SIGKILL'), LEAVE_MS) : undefined;
-    if (this.child.connected) this.child.disconnect();
-    await this.exited;
+    const closing = isBusy || this.gone ? undefined : this.ask<boolean>('close');
+    this.gone ??= this.reasonOr(`The connection to ${this.path} has been closed.`);
+    if (await closing?.catch(() => false)) return this.process.giveBack();
+
+    let wasKilled = false;
+    const kill = (): void => {
+      wasKilled = this.process.kill();
+    };
+    const timer = isBusy ? setTimeout(kill, LEAVE_MS) : undefined;
+    this.process.dismiss();
+    await this.process.exited;
     clearTimeout(timer);
-    if (this.child.killed && this.context.tag !== '' && existsSync(`${this.path}-journal`)) await this.recover();
+    if (wasKilled && this.context.tag !== '' && existsSync(`${this.path}-journal`)) await this.recover();
+  }
+
+  private reasonOr(problem: string): unknown {
+    return this.context.signal.aborted ? this.context.signal.reason : new Failure(problem);
+  }
+
+  private refuseCalls(problem: string): void {
+    this.gone = this.reasonOr(problem);
+    for (const call of this.calls.splice(0)) call.reject(this.gone);
   }
 
   /** A killed writer leaves a journal, which the next connection plays back. Read-only programs cannot. */
@@ -96,8 +93,11 @@ export class SqliteChild {
     await helper.end();
   }
 
-  private send(request: Request): void {
-    if (this.child.connected) this.child.send(request, () => {});
+  private ask<Result>(request: Request, onPart?: Call['onPart']): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      this.calls.push({ resolve, reject, onPart });
+      this.process.send(request);
+    });
   }
 
   private async receive(reply: Reply): Promise<void> {
@@ -115,7 +115,7 @@ export class SqliteChild {
     const [call] = this.calls;
     try {
       await call?.onPart?.(reply.part as never);
-      if (reply.paced) this.send('next');
+      if (reply.paced) this.process.send('next');
     } catch (error) {
       call?.reject(error);
       await this.end();

@@ -67,7 +67,10 @@ export function operationsOn(sqlite: Sqlite, report: Report) {
 
 export type Operations = ReturnType<typeof operationsOn>;
 
-export type Request = { operation: keyof Operations; argument: unknown } | 'next';
+export type Opened = { path: string; access: 'read' | 'write'; tag: string };
+
+/** Neither `open` nor `next` has a reply. That of `close` is whether the process is fit for another connection. */
+export type Request = { open: Opened } | { operation: keyof Operations; argument: unknown } | 'next' | 'close';
 
 export type Reply =
   | { part: unknown; paced: boolean }

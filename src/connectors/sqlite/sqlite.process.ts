@@ -3,10 +3,11 @@ import { Worker } from 'node:worker_threads';
 import type { Database as Sqlite } from 'better-sqlite3';
 import { codeOf, Failure, messageOf } from '../../common/failure.ts';
 import { openSqlite } from '../../store/open-sqlite.ts';
+import { titleWith } from '../connector.ts';
 import { RowFailure } from '../loading/fit.ts';
-import { type Operations, operationsOn, type Reply, type Report, type Request } from './operations.ts';
+import { type Opened, type Operations, operationsOn, type Reply, type Report, type Request } from './operations.ts';
 
-const [path = '', access, parent] = process.argv.slice(2);
+const parent = process.argv[2];
 
 /** Waiting for a lock ends when the lock is free, or when the parent kills this process. */
 const LONGEST_WAIT_MS = 2 ** 31 - 1;
@@ -20,6 +21,11 @@ const WATCHDOG = `setInterval(() => {
 }, 100)`;
 setImmediate(() => new Worker(WATCHDOG, { eval: true }).unref());
 
+/** Closing a connection does not undo these pragmas. */
+const SETS_THE_PROCESS = /heap_limit|_store_directory/i;
+
+let opened: Opened;
+let isAltered = false;
 let sqlite: Sqlite | undefined;
 let operations: Operations | undefined;
 let resume: (() => void) | undefined;
@@ -33,11 +39,24 @@ const report: Report = (part, paced) =>
     send({ part, paced }).then(() => paced || resolve());
   });
 
-async function answer({ operation, argument }: Exclude<Request, 'next'>): Promise<void> {
+function perform(request: Exclude<Request, 'next' | { open: Opened }>): unknown {
+  if (request === 'close') {
+    // Closing rolls back whatever is open.
+    sqlite?.close();
+    [sqlite, operations] = [undefined, undefined];
+    process.title = titleWith('');
+    return !isAltered;
+  }
+  const { operation, argument } = request;
+  if (operation === 'execute') isAltered ||= SETS_THE_PROCESS.test((argument as { sql: string }).sql);
+  sqlite ??= openSqlite(opened.path, { fileMustExist: opened.access === 'read', timeout: LONGEST_WAIT_MS });
+  operations ??= operationsOn(sqlite, report);
+  return operations[operation](argument as never);
+}
+
+async function answer(request: Parameters<typeof perform>[0]): Promise<void> {
   try {
-    sqlite ??= openSqlite(path, { fileMustExist: access === 'read', timeout: LONGEST_WAIT_MS });
-    operations ??= operationsOn(sqlite, report);
-    await send({ result: await operations[operation](argument as never) });
+    await send({ result: await perform(request) });
   } catch (error) {
     const { problem, fix } = error instanceof Failure ? error : { problem: messageOf(error), fix: undefined };
     const fault = error instanceof RowFailure ? error.fault : undefined;
@@ -47,11 +66,13 @@ async function answer({ operation, argument }: Exclude<Request, 'next'>): Promis
 
 process.on('message', (request: Request) => {
   if (request === 'next') resume?.();
-  else queue = queue.then(() => answer(request));
+  else if (request !== 'close' && 'open' in request) {
+    opened = request.open;
+    process.title = titleWith(opened.tag);
+  } else queue = queue.then(() => answer(request));
 });
 process.on('disconnect', () => {
   try {
-    // Closing rolls back whatever is open.
     sqlite?.close();
   } finally {
     process.exit();

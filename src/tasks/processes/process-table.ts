@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { uptime } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { TAG_VARIABLE } from '../../connectors/connector.ts';
+import { SHARED_PROCESS, TAG_VARIABLE } from '../../connectors/connector.ts';
 
 export interface RunningProcess {
   pid: number;
@@ -29,7 +29,8 @@ function fromProc(): RunningProcess[] {
     const stat = /^\d+$/.test(pid) ? readIfPossible(`/proc/${pid}/stat`) : '';
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
     if (stat === '' || fields[0] === 'Z') return [];
-    const tag = TAG.exec(readIfPossible(`/proc/${pid}/environ`))?.[1];
+    const holder = stat.includes(`(${SHARED_PROCESS})`) ? 'cmdline' : 'environ';
+    const tag = TAG.exec(readIfPossible(`/proc/${pid}/${holder}`))?.[1];
     return {
       pid: Number(pid),
       group: Number(fields[2]),
