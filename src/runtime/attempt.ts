@@ -140,7 +140,7 @@ export class Attempt {
       kept,
       watches: host.workspace.watches,
       log: (line) => this.log(secrets.mask(line)),
-      capture: (stream) => captureLines(stream, secrets, (text) => this.log(text)),
+      capture: () => captureLines(secrets, (text) => this.log(text)),
       progress: (progress) =>
         host.progress(path, { ...progress, label: progress.label && secrets.mask(progress.label) }),
       connection: binder.connection,

@@ -1,12 +1,12 @@
-import type { Readable } from 'node:stream';
+import type { Capture } from '../tasks/task.ts';
 import type { Secrets } from './secrets.ts';
 
 const LONGEST_LINE = 64 * 1024;
 const LAST_LINES = 3;
 const LAST_LENGTH = 1000;
 
-/** Logs whole lines, so that a secret that arrives in two chunks is still masked. Gives a reader of the last lines. */
-export function captureLines(stream: Readable, secrets: Secrets, log: (text: string) => void): () => string[] {
+/** Logs whole lines, so that a secret that arrives in two chunks is still masked. */
+export function captureLines(secrets: Secrets, log: (text: string) => void): Capture {
   let unfinished = '';
   let last = '';
   const emit = (text: string): void => {
@@ -19,8 +19,7 @@ export function captureLines(stream: Readable, secrets: Secrets, log: (text: str
     unfinished = '';
   };
 
-  stream.setEncoding('utf8').on('end', flush);
-  stream.on('data', (chunk: string) => {
+  const add = (chunk: string): void => {
     const end = chunk.lastIndexOf('\n');
     if (end >= 0) emit(unfinished + chunk.slice(0, end));
     unfinished = end >= 0 ? chunk.slice(end + 1) : unfinished + chunk;
@@ -30,12 +29,13 @@ export function captureLines(stream: Readable, secrets: Secrets, log: (text: str
     const cut = Math.max(0, masked.length - secrets.longest);
     unfinished = masked.slice(cut);
     emit(masked.slice(0, cut));
-  });
-  return () => {
+  };
+  const lastLines = (): string[] => {
     flush();
     return last
       .split('\n')
       .filter((line) => line.trim() !== '')
       .slice(-LAST_LINES);
   };
+  return { add, flush, lastLines };
 }

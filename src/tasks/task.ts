@@ -1,4 +1,3 @@
-import type { Readable } from 'node:stream';
 import { Failure } from '../common/failure.ts';
 import type { ConnectionSettings, WorkContext } from '../connectors/connector.ts';
 import type { TaskSpec } from '../definition/component.ts';
@@ -29,6 +28,14 @@ export interface SessionPorts extends Pick<Surroundings, 'timeZone' | 'given' | 
   checkAssignment(name: string, value: Value): void;
 }
 
+/** Logs the lines that a process prints to one pipe, with secrets masked. */
+export interface Capture {
+  add(text: string): void;
+  /** Logs a line that has no end yet. */
+  flush(): void;
+  lastLines(): string[];
+}
+
 /** What the engine gives a task for one attempt. Retries, time-outs and the record are the engine's. */
 export interface TaskContext extends ConnectionContext {
   run: { id: string; workflow: string; folder?: string; environment?: string; timeZone: string };
@@ -46,8 +53,7 @@ export interface TaskContext extends ConnectionContext {
   /** In the result, secrets stand as their references. `read` replaces the task's own variables. */
   evaluate(formula: Formula, read?: (name: string) => Value): Value;
 
-  /** Logs a stream's lines with secrets masked. Gives a function that tells the last of them. */
-  capture(stream: Readable): () => string[];
+  capture(): Capture;
   /** The log so far of a task of this run, named as this task would name it. The empty name is the whole run. */
   readLog(task: string): AsyncIterable<string>;
   /** The process's environment for a child process, with the task's tag and the run's particulars. */
