@@ -97,7 +97,7 @@ export async function* copyOut(session: PostgresSession, statement: string): Asy
           socket.off('data', driver).on('data', gather);
           // After an error the driver does not say when the server is ready again, so ask the connection.
           connection.prependOnceListener('readyForQuery', () => socket.off('data', gather).on('data', driver).resume());
-          connection.query(statement);
+          connection.query(session.restated('transit') + statement);
         },
         handleCommandComplete: () => gatherer.flush(),
         handleReadyForQuery: resolve,

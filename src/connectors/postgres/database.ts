@@ -71,7 +71,7 @@ export async function openPostgres(opening: Opening<PostgresOptions>): Promise<D
 
   /** A user's own SQL keeps the server's time zone. */
   async function forQuery(): Promise<PostgresSession> {
-    await (await forTransit()).run('RESET TimeZone');
+    await (await forTransit()).useServerZone();
     prepared = undefined;
     return session;
   }
@@ -83,7 +83,8 @@ export async function openPostgres(opening: Opening<PostgresOptions>): Promise<D
     listReferences: () => listReferences(session),
     rowsOf,
     changes: postgresChanges({ opening, connected: forTransit, rowsOf, inSnapshot }),
-    drafts: postgresDrafts(forTransit, pinned),
+    // A draft is held by a lock that outlives its transaction.
+    drafts: session.isPooled ? undefined : postgresDrafts(forTransit, pinned),
     checkWritable: (table) => checkWritable(session, table).catch(rethrow),
     rowsOfQuery: (query, label) => postgresQueryRows(forQuery, query, label),
     transaction: async (work) => postgresTransaction(await forTransit(), work),
@@ -93,7 +94,7 @@ export async function openPostgres(opening: Opening<PostgresOptions>): Promise<D
       async withSession(work) {
         try {
           return await work({
-            begin: async () => void (await session.run('BEGIN')),
+            begin: async () => void (await session.run(`BEGIN; ${session.restated('statements')}`)),
             execute: (statement, receive) => executePostgres(session, statement, receive).catch(rethrow),
             commit: () => session.commit().catch(rethrow),
           });

@@ -14,9 +14,20 @@ import { ConnectionLost, isLost } from './errors.ts';
 import { type Backend, WHO_ANSWERS, watchClient } from './watch.ts';
 
 /** Whatever the server's defaults are, values are spelt exactly, and SQL is read as it was escaped. */
-const EXACT_TEXT = `
-  SET client_encoding = 'UTF8'; SET DateStyle = 'ISO'; SET extra_float_digits = 3; SET bytea_output = 'hex';
-  SET standard_conforming_strings = on;
+const EXACT_SETTINGS = {
+  client_encoding: 'UTF8',
+  DateStyle: 'ISO',
+  extra_float_digits: '3',
+  bytea_output: 'hex',
+  standard_conforming_strings: 'on',
+};
+
+const setting = (settings: Record<string, string>, scope = ''): string =>
+  Object.entries(settings)
+    .map(([name, value]) => `SET ${scope} ${name} = '${value}';`)
+    .join('');
+
+const EXACT_TEXT = `${setting(EXACT_SETTINGS)}
   SELECT set_config(name, '1000', false) FROM pg_settings WHERE name = 'client_connection_check_interval'
     AND version() NOT ILIKE ALL (ARRAY['%visual c%', '%mingw%', '%msvc%'])`;
 
@@ -32,8 +43,6 @@ export const TRANSIT_SETTINGS = {
   synchronize_seqscans: 'off',
   idle_in_transaction_session_timeout: '0',
 };
-
-const FOR_TRANSIT = Object.entries(TRANSIT_SETTINGS).map(([name, value]) => `SET ${name} = '${value}'`);
 
 const ORPHAN_POLL_MS = 50;
 
@@ -54,6 +63,9 @@ export class PostgresSession {
   readonly context: WorkContext;
   readonly watch: StallWatch;
   private backend: Backend | undefined;
+  /** Behind a pooler, each transaction may get another of the server's sessions, with other settings and locks. */
+  isPooled = false;
+  private transit: Record<string, string> = {};
 
   private constructor(
     readonly client: Client,
@@ -71,6 +83,8 @@ export class PostgresSession {
         session.client.query(`${EXACT_TEXT}; ${NOTICES_LOSS}; ${WHO_ANSWERS}`),
       );
       session.backend = [results].flat().at(-1)?.rows[0];
+      session.isPooled =
+        !replicates && Number(session.backend?.pid) !== (session.client as Client & BackendKey).processID;
       if (replicates) await session.prepareTransit();
       else if (opening.context.followsCrash) await session.endOrphans();
       return session;
@@ -86,8 +100,21 @@ export class PostgresSession {
   }
 
   async prepareTransit(): Promise<this> {
-    await this.run(FOR_TRANSIT.join(';'));
+    this.transit = TRANSIT_SETTINGS;
+    if (!this.isPooled) await this.run(setting(TRANSIT_SETTINGS));
     return this;
+  }
+
+  /** Until the next `prepareTransit`. */
+  async useServerZone(): Promise<void> {
+    const { TimeZone: _, ...others } = this.transit;
+    this.transit = others;
+    await this.run('RESET TimeZone');
+  }
+
+  /** What must stand before a statement that spells values, or after a BEGIN, for the session's settings to hold there. */
+  restated(purpose: 'transit' | 'statements'): string {
+    return this.isPooled ? setting({ ...EXACT_SETTINGS, ...(purpose === 'transit' && this.transit) }, 'LOCAL') : '';
   }
 
   /** Begins to read the database as another session sees it. */
@@ -99,7 +126,7 @@ export class PostgresSession {
 
   /** Every value comes as text, or as null. */
   async select<Row>(sql: string, values?: unknown[]): Promise<Row[]> {
-    return (await this.interruptibly(() => this.client.query(sql, values))).rows;
+    return [await this.interruptibly(() => this.client.query(sql, values))].flat().at(-1)?.rows ?? [];
   }
 
   /** Gives the number of rows changed. */

@@ -35,7 +35,7 @@ export async function settledValue(
   const name = quoteName(column.name);
   const highest = column.type.kind === 'text' ? `max(${name}::text COLLATE "C")` : `max(${name})`;
   const [found] = await session.select<{ value: string | null }>(
-    `SELECT least(${[highest, ...openStamps(column)].join(', ')}) AS value FROM ${source} HAVING ${highest} IS NOT NULL`,
+    `${session.restated('transit')} SELECT least(${[highest, ...openStamps(column)].join(', ')}) AS value FROM ${source} HAVING ${highest} IS NOT NULL`,
   );
   const writers = async () => (await session.select<{ id: string }>(WRITERS, [table])).map(({ id }) => id);
   // Whoever begins to write from now on stamps a higher value.

@@ -80,7 +80,7 @@ export async function postgresTransaction<T>(
   const loaded = new Set<string>();
 
   async function enter(wanted: string[], ...more: string[]): Promise<void> {
-    const begin = settings ? [] : ['BEGIN ISOLATION LEVEL READ COMMITTED'];
+    const begin = settings ? [] : [`BEGIN ISOLATION LEVEL READ COMMITTED; ${session.restated('statements')}`];
     const statements = [...begin, ...(settings === wanted ? [] : wanted), ...more];
     settings = wanted;
     if (statements.length > 0) await session.run(statements.join(';'));
