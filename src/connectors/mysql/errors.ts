@@ -2,6 +2,8 @@ import { codeOf, Failure } from '../../common/failure.ts';
 import { type Cause, ServerError } from '../servers/errors.ts';
 
 const CHECK_FAILED_IN_MARIADB = 4025;
+/** MySQL's error, then MariaDB's. Turning them on at the server, as they advise, would not help. */
+const LOCAL_FILES_OFF = [3948, 4166];
 export const LOCK_WAIT_TIMEOUT = 1205;
 
 const CAUSES: [Cause, number[]][] = [
@@ -22,7 +24,7 @@ export function mysqlError(code: number, said: string): ServerError {
 export function fromDriver(error: unknown): unknown {
   if (!(error instanceof Error)) return error;
   // The driver reads no file by itself, and has sent the server an empty one.
-  if (error.message.includes('streamFactory')) {
+  if (error.message.includes('streamFactory') || LOCAL_FILES_OFF.includes(Number(Object(error).errno))) {
     return new Failure('LOAD DATA LOCAL cannot read a file here.', 'Use a replicate task, or millrace copy.');
   }
   if ('sqlState' in error && 'errno' in error) return mysqlError(Number(error.errno), error.message);
