@@ -1,7 +1,9 @@
 import { execFileSync, spawn } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { appendFileSync, chmodSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import ssh2 from 'ssh2';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -61,12 +63,11 @@ describe.each(Object.keys(stores).reverse())('%s', (kind) => {
     expect([await remote.names(), await remote.get('a')]).toEqual([['a'], 'the second']);
   });
 
-  test('renames over a file, and deletes', async () => {
+  test('deletes a file, whether or not it is there', async () => {
     const remote = stores[kind]();
-    for (const name of ['a b+é', 'c', 'd']) await remote.put(name, name);
-    await remote.storage.rename(`${remote.folder}/a b+é`, `${remote.folder}/c`);
+    for (const name of ['a b+é', 'd']) await remote.put(name, name);
     for (let time = 0; time < 2; time++) await remote.storage.remove(`${remote.folder}/d`);
-    expect([await remote.names(), await remote.get('c')]).toEqual([['c'], 'a b+é']);
+    expect([await remote.names(), await remote.get('a b+é')]).toEqual([['a b+é'], 'a b+é']);
   });
 
   test.each(['csv', 'tsv', 'json', 'jsonl', 'parquet', 'xlsx'])(
@@ -211,6 +212,31 @@ describe.skipIf(!s3)('S3', () => {
   });
 });
 
+test.each([100, 9 << 20])('%i bytes reach a store that wants checksums and has no conditions', async (size) => {
+  let [stored, isThere] = [0, false];
+  const mock = createServer(async (request, reply) => {
+    const { method, url, headers } = request;
+    const body = await buffer(request);
+    const refuse = (status, text) =>
+      reply.writeHead(status).end(`<Error><Code>No</Code><Message>${text}</Message></Error>`);
+    if (method === 'HEAD') return reply.writeHead(isThere ? 200 : 404, { etag: '"1"' }).end();
+    if (headers['if-none-match']) return refuse(501, 'A header implies what is not implemented');
+    if (method === 'PUT' && headers['content-md5'] !== createHash('md5').update(body).digest('base64'))
+      return refuse(400, 'Content-MD5 is required with Object Lock');
+    if (method === 'PUT') stored += body.length;
+    isThere ||= !/uploads|partNumber/.test(url);
+    reply.writeHead(200, { etag: '"1"' }).end(method === 'POST' ? '<Result><UploadId>1</UploadId></Result>' : '');
+  });
+  await once(mock.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => mock.close().closeAllConnections());
+  const options = { endpoint: `http://127.0.0.1:${mock.address().port}`, access_key_id: 'a', secret_access_key: 'b' };
+  const bucket = new Bucket(createClient(options), 'tests', new AbortController().signal);
+  const draft = await bucket.stage('t', [Buffer.alloc(size)]);
+  await draft.publish(null);
+  expect([isThere, stored]).toEqual([true, size]);
+  await expect(draft.publish(null)).rejects.toMatchObject({ reason: 'conflict' });
+});
+
 describe.skipIf(!sftp)('SFTP', () => {
   function server(options) {
     const remote = stores.sftp();
@@ -311,19 +337,11 @@ describe.skipIf(!sftp)('SFTP', () => {
     expect(count).toBe(1500);
   });
 
-  test('finds the files of a server whose listings hold only names', async () => {
+  /** A server that is not OpenSSH. `serve` is given its SFTP channel. */
+  async function mockServer(serve) {
     const mock = new ssh2.Server({ hostKeys: [readFileSync(sftp.keyPath)] }, (client) => {
       client.on('error', () => {}).on('authentication', (login) => login.accept());
-      client.on('session', (accept) =>
-        accept().on('sftp', (open) => {
-          const [channel, pages] = [open(), [[{ filename: 'a', longname: 'a' }]]];
-          const { OK, EOF } = ssh2.utils.sftp.STATUS_CODE;
-          channel.on('OPENDIR', (id) => channel.handle(id, Buffer.from('h')));
-          channel.on('READDIR', (id) => (pages.length > 0 ? channel.name(id, pages.pop()) : channel.status(id, EOF)));
-          channel.on('LSTAT', (id) => channel.attrs(id, { mode: 0o100644, size: 3, atime: 5, mtime: 5 }));
-          channel.on('CLOSE', (id) => channel.status(id, OK));
-        }),
-      );
+      client.on('session', (accept) => accept().on('sftp', (open) => serve(open())));
     });
     await once(mock.listen(0, '127.0.0.1'), 'listening');
     onTestFinished(() => void mock.close());
@@ -336,6 +354,31 @@ describe.skipIf(!sftp)('SFTP', () => {
     };
     const bare = new SftpServer(login, { root: '/', signal: new AbortController().signal });
     onTestFinished(() => bare.close());
+    return bare;
+  }
+  const { OK, EOF, NO_SUCH_FILE } = ssh2.utils.sftp.STATUS_CODE;
+
+  test('writes a file in order, as servers on object storage need', async () => {
+    const offsets = [];
+    const bare = await mockServer((channel) => {
+      channel.on('STAT', (id) => channel.status(id, NO_SUCH_FILE));
+      channel.on('OPEN', (id) => channel.handle(id, Buffer.from('h')));
+      channel.on('WRITE', (id, _, offset) => offsets.push(offset) && channel.status(id, OK));
+      channel.on('CLOSE', (id) => channel.status(id, OK));
+    });
+    await bare.stage('/out/a', [Buffer.alloc(1 << 20)]);
+    expect(offsets.length).toBeGreaterThan(8);
+    expect(offsets).toEqual(offsets.toSorted((a, b) => a - b));
+  });
+
+  test('finds the files of a server whose listings hold only names', async () => {
+    const pages = [[{ filename: 'a', longname: 'a' }]];
+    const bare = await mockServer((channel) => {
+      channel.on('OPENDIR', (id) => channel.handle(id, Buffer.from('h')));
+      channel.on('READDIR', (id) => (pages.length > 0 ? channel.name(id, pages.pop()) : channel.status(id, EOF)));
+      channel.on('LSTAT', (id) => channel.attrs(id, { mode: 0o100644, size: 3, atime: 5, mtime: 5 }));
+      channel.on('CLOSE', (id) => channel.status(id, OK));
+    });
     expect((await bare.list('/in').next()).value).toMatchObject({ path: '/in/a', size: 3, modified: 5000 });
   });
 

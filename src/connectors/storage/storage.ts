@@ -37,8 +37,6 @@ export interface Storage<File extends StoredFile = StoredFile> {
   makeFolder(folder: string): Promise<void>;
   /** A missing file is no error. */
   remove(path: string): Promise<void>;
-  /** Replaces what is at `to`. */
-  rename(from: string, to: string): Promise<void>;
   close(): Promise<void>;
 }
 

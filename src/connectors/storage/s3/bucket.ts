@@ -1,7 +1,6 @@
 import type { Readable } from 'node:stream';
 import {
   AbortMultipartUploadCommand,
-  CopyObjectCommand,
   DeleteObjectCommand,
   GetObjectCommand,
   type GetObjectCommandInput,
@@ -36,6 +35,8 @@ function storedObject(object: Omit<ObjectVersion, 'StorageClass'> & { StorageCla
 }
 
 export class Bucket implements Storage<StoredObject> {
+  wantsChecksums = false;
+
   constructor(
     readonly client: S3Client,
     readonly name: string,
@@ -129,15 +130,6 @@ export class Bucket implements Storage<StoredObject> {
   async remove(Key: string, VersionId?: string): Promise<void> {
     const command = new DeleteObjectCommand({ Bucket: this.name, Key, VersionId });
     await this.ask('delete', Key, (options) => this.client.send(command, options)).catch(unlessMissing);
-  }
-
-  /** S3 has no rename, so a crash may leave both. */
-  async rename(from: string, Key: string): Promise<void> {
-    if (from === Key) return;
-    const CopySource = `${this.name}/${from}`.split('/').map(encodeURIComponent).join('/');
-    const command = new CopyObjectCommand({ Bucket: this.name, Key, CopySource });
-    await this.ask('move', from, (options) => this.client.send(command, options));
-    await this.remove(from);
   }
 
   async close(): Promise<void> {

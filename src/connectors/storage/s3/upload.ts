@@ -11,7 +11,7 @@ import {
   UploadPartCommand,
 } from '@aws-sdk/client-s3';
 import { Failure } from '../../../common/failure.ts';
-import { type Chunks, type Draft, inPieces, overlapped } from '../storage.ts';
+import { type Chunks, changedMeanwhile, type Draft, inPieces, overlapped } from '../storage.ts';
 import type { Bucket } from './bucket.ts';
 
 export type UploadOptions = Pick<
@@ -26,16 +26,37 @@ export interface Uploaded {
 
 const PART_BYTES = 8 << 20;
 const PARTS_AT_ONCE = 3;
-/** An object has 10,000 parts at most, so their size doubles after each run of this many. */
-const PARTS_OF_ONE_SIZE = 1000;
+const [EQUAL_PARTS, PARTS_PER_DOUBLING] = [5000, 500];
 const ABORT_MS = 5000;
+const NOT_IMPLEMENTED = 501;
 
-function condition(over: string | null | undefined): { IfMatch?: string; IfNoneMatch?: string } {
+/** An object has 10,000 parts at most, so they must grow. That begins at 40 GB, since R2 takes only parts of one size. */
+const partBytes = (sent: number): number =>
+  PART_BYTES * 2 ** Math.max(0, Math.floor((sent - EQUAL_PARTS) / PARTS_PER_DOUBLING) + 1);
+
+type Condition = { IfMatch?: string; IfNoneMatch?: string };
+
+function condition(over: string | null | undefined): Condition {
   return over === null ? { IfNoneMatch: '*' } : { IfMatch: over };
 }
 
-const md5 = (bytes: Buffer): string => createHash('md5').update(bytes).digest('hex');
+const md5 = (bytes: Buffer, encoding: 'hex' | 'base64' = 'hex'): string =>
+  createHash('md5').update(bytes).digest(encoding);
 const bare = (tag = ''): string => tag.replaceAll('"', '');
+
+/** A bucket with Object Lock refuses a body that has no checksum. No other is made to wait for one. */
+async function checksummed<T>(
+  bucket: Bucket,
+  body: Buffer,
+  send: (sum: { ContentMD5?: string }) => Promise<T>,
+): Promise<T> {
+  if (bucket.wantsChecksums) return send({ ContentMD5: md5(body, 'base64') });
+  return send({}).catch((error: unknown) => {
+    if (!(error instanceof S3ServiceException && /Content-MD5/i.test(error.message))) throw error;
+    bucket.wantsChecksums = true;
+    return checksummed(bucket, body, send);
+  });
+}
 
 /**
  * The SDK asks again when an answer is lost, and is then refused because of the very object that it wrote. Taken for
@@ -44,14 +65,20 @@ const bare = (tag = ''): string => tag.replaceAll('"', '');
 async function publishing(
   bucket: Bucket,
   key: string,
+  over: string | null | undefined,
   ownTag: () => string,
-  send: () => Promise<Uploaded>,
+  send: (condition: Condition) => Promise<Uploaded>,
 ): Promise<Uploaded> {
   try {
-    return await send();
+    return await send(condition(over));
   } catch (error) {
     if (!(error instanceof S3ServiceException)) throw error;
     const { attempts = 1, httpStatusCode = 0 } = error.$metadata;
+    // Some compatible services have no conditions. There, as over SFTP, the version is looked at just before.
+    if (httpStatusCode === NOT_IMPLEMENTED && over !== undefined) {
+      if (((await bucket.stat(key))?.version ?? null) !== over) throw changedMeanwhile(bucket.urlOf(key));
+      return send({});
+    }
     if (attempts === 1 || ![404, 409, 412].includes(httpStatusCode)) throw error;
     const found = await bucket.stat(key);
     if (bare(found?.version) === ownTag()) return { ETag: found?.version, VersionId: found?.versionId };
@@ -71,20 +98,17 @@ export async function stageObject(
   const { client } = bucket;
   const object = { Bucket: bucket.name, Key };
   let count = 0;
-  const pieces = inPieces(chunks, () => PART_BYTES * 2 ** Math.floor(count / PARTS_OF_ONE_SIZE));
+  const pieces = inPieces(chunks, () => partBytes(count));
   const first: Buffer = (await pieces.next()).value ?? Buffer.alloc(0);
   if (first.length < PART_BYTES) {
     return {
       publish(over) {
-        const command = new PutObjectCommand({ ...object, ...options, ...condition(over), Body: first });
-        return bucket.ask('write', Key, (sending) =>
-          publishing(
-            bucket,
-            Key,
-            () => md5(first),
-            () => client.send(command, sending),
-          ),
-        );
+        return bucket.ask('write', Key, (sending) => {
+          const put = (more: object) =>
+            client.send(new PutObjectCommand({ ...object, ...options, ...more, Body: first }), sending);
+          const send = (condition: Condition) => checksummed(bucket, first, (sum) => put({ ...condition, ...sum }));
+          return publishing(bucket, Key, over, () => md5(first), send);
+        });
       },
       discard: async () => {},
     };
@@ -102,8 +126,12 @@ export async function stageObject(
   }
   async function sendPart(Body: Buffer): Promise<CompletedPart> {
     const PartNumber = ++count;
-    const command = new UploadPartCommand({ ...upload, PartNumber, Body });
-    return { PartNumber, ETag: (await bucket.ask('write', Key, (sending) => client.send(command, sending))).ETag };
+    const { ETag } = await bucket.ask('write', Key, (sending) =>
+      checksummed(bucket, Body, (sum) =>
+        client.send(new UploadPartCommand({ ...upload, ...sum, PartNumber, Body }), sending),
+      ),
+    );
+    return { PartNumber, ETag };
   }
   async function* allPieces(): AsyncGenerator<Buffer> {
     yield first;
@@ -119,10 +147,11 @@ export async function stageObject(
   }
   return {
     publish(over) {
-      const command = new CompleteMultipartUploadCommand({ ...upload, ...condition(over), MultipartUpload: { Parts } });
+      const complete = (condition: Condition) =>
+        new CompleteMultipartUploadCommand({ ...upload, ...condition, MultipartUpload: { Parts } });
       const ownTag = () => `${md5(Buffer.from(Parts.map(({ ETag }) => bare(ETag)).join(''), 'hex'))}-${Parts.length}`;
       return bucket.ask('write', Key, (sending) =>
-        publishing(bucket, Key, ownTag, () => client.send(command, sending)),
+        publishing(bucket, Key, over, ownTag, (condition) => client.send(complete(condition), sending)),
       );
     },
     discard,

@@ -181,7 +181,7 @@ export class SftpServer implements Storage<ServerFile> {
   }
 
   /** A server without OpenSSH's extension cannot replace in one step. There the old file is moved aside first. */
-  async rename(from: string, to: string): Promise<void> {
+  private async rename(from: string, to: string): Promise<void> {
     try {
       return await this.ask('write', to, (sftp, done) => sftp.ext_openssh_rename(from, to, done));
     } catch (error) {
@@ -214,6 +214,8 @@ export class SftpServer implements Storage<ServerFile> {
     const handle = await session.ask<Buffer>(doing, (sftp, done) => sftp.open(path, 'w', { mode }, done));
     try {
       let size = 0;
+      // The library sends a larger piece in turns, between those of others. Servers on object storage need all in order.
+      const bytes = Math.min(PIECE_BYTES, session.mostWritten);
       const writePiece = (piece: Buffer) => {
         size += piece.length;
         return session.ask(doing, (sftp, done) =>
@@ -221,8 +223,8 @@ export class SftpServer implements Storage<ServerFile> {
         );
       };
       for await (const _ of overlapped(
-        inPieces(chunks, () => PIECE_BYTES),
-        PIECES_AT_ONCE,
+        inPieces(chunks, () => bytes),
+        PIECES_AT_ONCE * Math.min(4, Math.floor(PIECE_BYTES / bytes)),
         writePiece,
       ));
       const unlessUnsupported = (error: unknown) => (isUnsupported(error) ? undefined : Promise.reject(error));

@@ -65,6 +65,11 @@ export class SftpSession {
     return session;
   }
 
+  /** The most bytes that one request to write may hold. */
+  get mostWritten(): number {
+    return (this.sftp as SFTPWrapper & { _maxWriteLen: number })._maxWriteLen;
+  }
+
   /** @param doing Such as `read sftp://…`. */
   async ask<T = void>(doing: string, request: Request<T>): Promise<T> {
     try {
