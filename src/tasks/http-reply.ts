@@ -1,7 +1,7 @@
 // Outputs from a reply.
 import { Failure } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
-import type { HttpReply } from '../connectors/http/client.ts';
+import { type HttpReply, headerText } from '../connectors/http/client.ts';
 import { jsonMembers } from '../language/json-members.ts';
 
 /** Undefined when the bytes are not text in the reply's character set. */
@@ -37,7 +37,7 @@ export function pick(source: string, reply: HttpReply, body: () => string): stri
   const header = /^header: *(.+)/i.exec(source)?.[1];
   if (header !== undefined) {
     const value = reply.headers[header.toLowerCase()];
-    if (value !== undefined) return [value].flat().join(', ');
+    if (value !== undefined) return headerText([value].flat().join(', '));
     throw new Failure(`The reply has no header "${header}".`, suggest(header, Object.keys(reply.headers)));
   }
   const steps = source.replace(/^\$(?=[.[]|$)/, '').matchAll(/\[(["'])(.*?)\1\]|[^.[\]]+/g);

@@ -178,8 +178,12 @@ describe('faults', () => {
     expect(await failureOf(server.read({}, { max_wait: '3h' }, undefined, context))).toBe('Stopped.');
   });
 
-  test.each(['978314400', '7200'])('takes a spent rate limit that resets at %s for a wait', async (reset) => {
-    const headers = { date: 'Mon, 01 Jan 2001 00:00:00 GMT', 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': reset };
+  test.each([
+    ['978314400', 'x-ratelimit'],
+    ['7200', 'ratelimit'],
+    ['978314400', 'x-rate-limit'],
+  ])('takes a spent rate limit that resets at %s for a wait (%s)', async (reset, name) => {
+    const headers = { date: 'Mon, 01 Jan 2001 00:00:00 GMT', [`${name}-remaining`]: '0', [`${name}-reset`]: reset };
     expect(await failureOf((await api(() => ({ raw: [403, headers, ''] }))).read())).toMatch(/wait of 2h/);
   });
 

@@ -132,3 +132,15 @@ test('credentials stay with their server', async () => {
   expect(tasks.untrusted.error).toContain('not trusted');
   expect(tasks.down.error).toContain('not encrypted');
 });
+
+test('a header in UTF-8 is read as such, in a redirect and in an output', async () => {
+  const sent = (text) => Buffer.from(text).toString('latin1');
+  const { url } = await webServer({
+    '/old': [302, { location: sent('/café') }],
+    '/caf%C3%A9': [200, { 'x-name': sent('Zoë'), 'x-latin': 'Zoë' }],
+  });
+  const home = workflow(
+    `tasks: {get: {http: {url: "${url}/old", outputs: {name: "header:x-name", latin: "header:x-latin"}}}}`,
+  );
+  expect((await home.run()).tasks.get.outputs).toMatchObject({ name: 'Zoë', latin: 'Zoë' });
+});

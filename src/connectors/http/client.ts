@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { type IncomingHttpHeaders, type IncomingMessage, request as plainRequest } from 'node:http';
 import { type RequestOptions, request as secureRequest } from 'node:https';
 import { pipeline, type Readable } from 'node:stream';
@@ -87,7 +88,7 @@ export async function sendRequest(
       throw fail(error);
     });
     const { statusCode: status = 0, statusMessage: statusText = '' } = reply;
-    const { location } = reply.headers;
+    const location = reply.headers.location && headerText(reply.headers.location);
     if (!REDIRECTS.has(status) || location === undefined || request.followRedirects === false) {
       const content = contentOf(reply, method, request.mostBytes ?? Number.POSITIVE_INFINITY, fail);
       return {
@@ -124,6 +125,12 @@ export async function sendRequest(
     }
     url = next;
   }
+}
+
+/** Node reads a header's bytes as Latin-1, and servers mostly send UTF-8. */
+export function headerText(value: string): string {
+  const bytes = Buffer.from(value, 'latin1');
+  return isUtf8(bytes) ? bytes.toString() : value;
 }
 
 function authorization(auth: { bearer?: string; user?: string; password?: string }): Record<string, string> {

@@ -17,6 +17,8 @@ const MOST_PAGE_BYTES = 256 << 20;
 const [A_TIME_IN_SECONDS, A_TIME_IN_MILLISECONDS] = [1e8, 1e11];
 const FIRST_DELAY = 250;
 const LONGEST_DELAY = 60_000;
+/** Most limits are counted by the minute, and many services do not say when theirs ends. */
+const RETRIES_FOR_A_MINUTE = 8;
 const PASSING_STATUSES = new Set([408, 425, 429, 500, 502, 503, 504]);
 /** How `sendRequest` words a connection that was refused, dropped or silent. */
 const PASSING_FAULT = /^The exchange with | was silent for /;
@@ -27,7 +29,7 @@ type Answer = Reply & { problem: string };
 function retryAfter({ headers }: Reply): number | undefined {
   const now = Date.parse(headers.date ?? '') || Date.now();
   const [remaining, reset] = ['remaining', 'reset'].map((name) =>
-    Number(headers[`x-ratelimit-${name}`] ?? headers[`ratelimit-${name}`]),
+    Number(headers[`x-ratelimit-${name}`] ?? headers[`x-rate-limit-${name}`] ?? headers[`ratelimit-${name}`]),
   ) as [number, number];
   // Some services give the time of the reset, in seconds since 1970, and others the seconds until it.
   if (headers['retry-after'] === undefined && remaining === 0 && reset < A_TIME_IN_MILLISECONDS)
@@ -115,8 +117,9 @@ export class Api {
       if (!(answer instanceof Failure)) {
         if (answer.status < 300) return answer;
         const isPassing = PASSING_STATUSES.has(answer.status);
+        const most = answer.status === 429 ? (options.retries ?? RETRIES_FOR_A_MINUTE) : retries;
         told = isPassing || answer.status === 403 ? retryAfter(answer) : undefined;
-        if (told === undefined && (!isPassing || faults >= retries)) {
+        if (told === undefined && (!isPassing || faults >= most)) {
           throw new Failure(
             answer.problem,
             [400, 401, 403].includes(answer.status) && !isPassing ? loginFix : undefined,

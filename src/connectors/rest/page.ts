@@ -4,6 +4,7 @@ import { LF } from '../formats/bytes.ts';
 import type { JsonPath } from '../formats/json/outline.ts';
 import { findRecords, jsonRecords, parseJsonPath } from '../formats/json/records.ts';
 import { TextFile } from '../formats/text-file.ts';
+import { headerText } from '../http/client.ts';
 
 const NO_CONTENT = 204;
 
@@ -93,7 +94,7 @@ export class Page {
 
   /** The target of `Link: <…>; rel="next"`. */
   get nextLink(): string | undefined {
-    const links = String(this.reply.headers.link ?? '').matchAll(/<([^>]*)>([^<]*)/g);
+    const links = headerText(String(this.reply.headers.link ?? '')).matchAll(/<([^>]*)>([^<]*)/g);
     const isNext = (parameters = '') => /;\s*rel\s*=\s*(next\b|"([^"]*\s)?next[\s"])/i.test(parameters);
     return [...links].find((link) => isNext(link[2]))?.[1];
   }
