@@ -3,6 +3,7 @@ import { BadCall, Conflict, Failure } from '../common/failure.ts';
 import type { Sources } from '../definition/sources.ts';
 import type { Value } from '../language/value.ts';
 import { CLUSTER, type NewRun, type Store } from '../store/store.ts';
+import { joinVariables } from '../workflow/annexes.ts';
 import { type RunDocument, runDocument } from '../workflow/document.ts';
 import { Machine } from '../workflow/machine.ts';
 import type { RunFacts, TaskState, VariableState } from '../workflow/state.ts';
@@ -219,7 +220,8 @@ export function childRunner(
     }
     if (run.status !== 'SUCCEEDED')
       throw new Failure(`The run ${id} of "${name}" ended ${run.status}. ${run.error ?? ''}`);
-    const variables = (await store.readStates<TaskState>(id)).find(({ path }) => path === '')?.variables ?? [];
+    const variables =
+      joinVariables(await store.readStates<TaskState>(id)).find(({ path }) => path === '')?.variables ?? [];
     return new Map(
       variables.flatMap((variable) => (variable.value ? [[variable.name.toLowerCase(), variable.value]] : [])),
     );

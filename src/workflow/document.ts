@@ -1,6 +1,7 @@
 // A run as `--json` prints it.
 import type { FailureKind } from '../common/failure.ts';
 import type { Value } from '../language/value.ts';
+import { joinVariables } from './annexes.ts';
 import { isHookPath, type Status, type TaskState } from './state.ts';
 
 type Plain = string | number | null;
@@ -72,7 +73,7 @@ export function runDocument(
   states: TaskState[],
 ): RunDocument {
   const { id, workflow, interrupted } = run;
-  const root = states.find(({ path }) => path === '');
+  const root = joinVariables(states).find(({ path }) => path === '');
   const documents = (hooks: boolean): Record<string, TaskDocument> =>
     Object.fromEntries(
       states

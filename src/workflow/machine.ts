@@ -1,6 +1,7 @@
 import { formatDuration } from '../common/duration.ts';
 import type { TaskPlan, WorkflowPlan } from '../definition/plan.ts';
 import type { Value } from '../language/value.ts';
+import { variableParter } from './annexes.ts';
 import { endUnraisedWait, raiseFromOutside } from './events.ts';
 import { halt } from './halt.ts';
 import { controlKinds } from './kinds/list.ts';
@@ -40,6 +41,8 @@ export interface Transition {
  */
 export class Machine {
   private readonly run: Run;
+  /** Gives changed states as a host must store them. */
+  readonly toStore = variableParter();
 
   constructor(plan: WorkflowPlan, facts: RunFacts, states: TaskState[], ports: Ports) {
     this.run = new Run(plan, facts, states, ports, new Map(controlKinds.map((kind) => [kind.kind, kind])));
@@ -102,6 +105,11 @@ export class Machine {
   /** The label that a task's worker must have: its own, or the nearest above it. */
   labelOf(path: string): string | undefined {
     return [...(this.run.nodes.get(path)?.lineage() ?? [])].find(({ plan }) => plan.runsOn)?.plan.runsOn;
+  }
+
+  /** There is none for a task in a round that is over. */
+  stateOf(path: string): TaskState | undefined {
+    return this.run.nodes.get(path)?.state;
   }
 
   /** What a host needs to carry out a `work` command. */

@@ -1,12 +1,15 @@
 // Keeps a machine that decides nothing level with the one that does, so that work elsewhere can read the run.
 import { HOOK_STAGES } from '../definition/plan.ts';
+import { joinVariables } from './annexes.ts';
+import { isRetired, retire } from './rounds.ts';
 import type { Run } from './run.ts';
-import { hasEnded, replaceState, type TaskState } from './state.ts';
+import { hasEnded, isHookPath, replaceState, type TaskState } from './state.ts';
 
 const LAST_STEP = /(?:\[(\d+)\]|[.:]?[^.:[\]]*)$/;
 
 export function mirrorStates(run: Run, states: TaskState[]): void {
-  for (const state of states) {
+  for (const state of joinVariables(states, run.states)) {
+    if (state.kind === 'annex' || isRetired(run, state.path)) continue;
     reach(run, state.path);
     const node = run.nodes.get(state.path);
     if (!node) continue;
@@ -14,6 +17,9 @@ export function mirrorStates(run: Run, states: TaskState[]): void {
     replaceState(node.state, state);
     if (state.variables) node.setVariables(state.variables);
     for (const { name } of state.outputs ?? []) run.noteOutput(name);
+    // No work will read it again.
+    if (node.role === 'round' && node.parent && state.status === 'SUCCEEDED' && !isHookPath(node.path))
+      for (const path of retire(node, node.parent)) run.states.delete(path);
   }
   run.changed.clear();
 }

@@ -1,5 +1,6 @@
 import { type HookStage, type Link, START, type TaskPlan } from '../definition/plan.ts';
 import { ByName } from '../language/lookup.ts';
+import { annexOf, annexPath } from './annexes.ts';
 import type { Run } from './run.ts';
 import type { TaskState, VariableState } from './state.ts';
 
@@ -11,7 +12,7 @@ const MOST_FAULTS_SHOWN = 5;
 /** A task's plan and state, with bookkeeping that can be rebuilt from the states at any time. */
 export class Node {
   readonly state: TaskState;
-  readonly children: Node[] = [];
+  children: Node[] = [];
   readonly hooks = new Map<TaskPlan, Node>();
   readonly followers: { link: Link; target: Node }[] = [];
   /** Its links, less those that a selection of tasks cut. */
@@ -40,6 +41,8 @@ export class Node {
   suspended = false;
   /** Of a `for_each`: how many rounds have been launched. */
   rounds = 0;
+  /** Of a `for_each`: how many of its children have been retired. */
+  retired = 0;
   /** For each name, the tasks whose output is in force after a given task. */
   readonly setters = new Map<string, Map<Node, Node[]>>();
 
@@ -77,16 +80,14 @@ export class Node {
     return this.state;
   }
 
-  /** A large value that is stored apart from the state, in the guise of a hook that never runs. */
   annex(name: string): unknown {
-    return this.run.states.get(`${this.path}:${name}`)?.checkpoint;
+    return this.run.states.get(annexPath(this.path, name))?.checkpoint;
   }
 
-  setAnnex(name: string, checkpoint: unknown): void {
-    const path = `${this.path}:${name}`;
-    const state = this.run.states.get(path) ?? { path, kind: name, status: 'NOTSTARTED', attempts: [] };
-    this.run.states.set(path, Object.assign(state, { checkpoint }));
-    this.run.changed.add(state);
+  setAnnex(name: string, content: unknown): void {
+    const annex = annexOf(this.path, name, content);
+    this.run.states.set(annex.path, annex);
+    this.run.changed.add(annex);
   }
 
   addFault(fault: string): void {

@@ -1,5 +1,6 @@
 import type { WorkflowPlan } from '../definition/plan.ts';
 import type { Value } from '../language/value.ts';
+import { joinVariables } from './annexes.ts';
 import type { ControlKind } from './control-kind.ts';
 import { Node, type Waiting } from './node.ts';
 import type { Command, RunFacts, TaskState } from './state.ts';
@@ -34,6 +35,8 @@ export class Run {
   readonly outputNames = new Map<string, Set<string>>();
   /** By the path of a `for_each`. Its rounds below this index that have no state are over and done with. */
   forgottenBelow = new Map<string, number>();
+  /** The paths of the rounds that have been retired: they have states, and no nodes. */
+  readonly retired = new Set<string>();
   suspended = false;
   isDraining = false;
   /** Resumed with nobody to judge what may be repeated. */
@@ -51,7 +54,7 @@ export class Run {
     readonly ports: Ports,
     private readonly kinds: ReadonlyMap<string, ControlKind>,
   ) {
-    this.states = new Map(states.map((state) => [state.path, state]));
+    this.states = new Map(joinVariables(states).map((state) => [state.path, state]));
     for (const { name } of states.flatMap((state) => state.outputs ?? [])) this.noteOutput(name);
     this.freeSlots = plan.maxParallel;
     this.root = new Node(this, plan.root, 'root');

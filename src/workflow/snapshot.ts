@@ -2,7 +2,7 @@
 import { linkUp } from './graph.ts';
 import type { Node } from './node.ts';
 import { restoreInner } from './recovery.ts';
-import { spentRounds } from './rounds.ts';
+import { isRetired, retireSpentRounds } from './rounds.ts';
 import type { Run } from './run.ts';
 import type { TaskState } from './state.ts';
 
@@ -39,19 +39,18 @@ function pick<Whole, Key extends keyof Whole>(whole: Whole, keys: readonly Key[]
 const pathsOf = (nodes: Set<Node>): string[] => Array.from(nodes, ({ path }) => path);
 
 export function takeSnapshot(run: Run): { states: TaskState[]; snapshot: Snapshot } {
-  const spent = spentRounds(run);
+  retireSpentRounds(run);
   const touched = [...run.nodes.values()].filter(
-    ({ path, live, fate, held, broken, faults }) =>
-      (live || fate !== 'open' || held + broken + faults.length > 0) && !spent.isWithin(path),
+    ({ live, fate, held, broken, faults }) => live || fate !== 'open' || held + broken + faults.length > 0,
   );
   const snapshot: Snapshot = {
     run: pick(run, OF_THE_RUN),
     nodes: touched.map((node) => [node.path, pick(node, OF_A_NODE)]),
-    forgottenBelow: [...spent.forgottenBelow].filter(([path]) => !spent.isWithin(path)),
+    forgottenBelow: [...run.forgottenBelow].filter(([path]) => !isRetired(run, path)),
     slotQueue: pathsOf(run.slotQueue),
     eventWaits: Array.from(run.eventWaits, ([event, waits]) => [event, pathsOf(waits)]),
   };
-  return { states: [...run.states.values()].filter(({ path }) => !spent.isWithin(path)), snapshot };
+  return { states: [...run.states.values()].filter(({ path }) => !isRetired(run, path)), snapshot };
 }
 
 export function restoreSnapshot(run: Run, snapshot: Snapshot): void {

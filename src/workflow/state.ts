@@ -53,6 +53,8 @@ export interface VariableState {
   origin: Origin;
   /** The parameter file's heading and line, the assigning task, or the declaration's text. */
   source?: string;
+  /** As stored: it is long, and an annex holds it. */
+  isApart?: boolean;
 }
 
 /** A task, a hook (`load:before`), one round of a `for_each` (`each[2]`), or the workflow itself (the empty path). */

@@ -37,10 +37,11 @@ export class Simulation {
 
   send(event) {
     const { changed, commands } = this.machine.step({ at: this.now, ...event });
-    for (const state of changed) this.stored.set(state.path, JSON.stringify(state));
+    const written = this.machine.toStore(changed);
+    for (const state of written) this.stored.set(state.path, JSON.stringify(state));
     for (const command of commands) this.obey(command);
     if (!onCluster) return this;
-    this.mirror.mirror(JSON.parse(JSON.stringify(changed)), this.now);
+    this.mirror.mirror(JSON.parse(JSON.stringify(written)), this.now);
     return this.carryOver();
   }
 

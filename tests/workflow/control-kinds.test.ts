@@ -163,12 +163,12 @@ describe('for_each', () => {
 
   const counting = (count, more = '') =>
     simulate(`
-      variables: {n: 0}
+      variables: {n: 0, list: "${Array.from({ length: count }, (_, n) => `${n + 1}`.padStart(300))}"}
       tasks:
         each:
           ${more}
           for_each:
-            items: "${Array.from({ length: count }, (_, n) => n + 1)}"
+            items: "{pipeline:list}"
             max_parallel: 2
             tasks: {t: {command: ok}, add: {after: t, assign: {n: $$n + $$item}}, tell: {raise: done}}
         heard: {wait: {event: done}}`);
@@ -193,6 +193,21 @@ describe('for_each', () => {
     expect(run.settle().document).toMatchObject({ status: 'SUCCEEDED', variables: { n: '45' } });
     expect(run.started.slice(9)).toEqual([2, 6, 7, 8, 9].map((round) => `each[${round}].t`));
     expect(run.document.hooks).toEqual({});
+  });
+
+  test('a long variable is read back whole, as it was last assigned', () => {
+    const long = (letter) => `RPAD('${letter}', 3000, '${letter}')`;
+    const run = simulate(`
+      variables: {v: {expr: "${long('a')}"}, n: 0}
+      tasks:
+        a: {command: "{pipeline:v}"}
+        set: {after: a, assign: {v: "${long('b')}"}}
+        count: {after: set, assign: {n: 1}}
+        b: {command: x}
+        c: {after: b, command: "{pipeline:v}"}`);
+    expect(run.resume().command('a')).toBe('a'.repeat(3000));
+    expect(run.succeed('a').resume().succeed('b').command('c')).toBe('b'.repeat(3000));
+    expect(run.document.variables.v).toBe('b'.repeat(3000));
   });
 
   test('faults past the first five are counted', () => {

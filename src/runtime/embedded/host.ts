@@ -82,7 +82,13 @@ export class EmbeddedHost implements AttemptHost {
     } = hosted);
     this.alarms = new Alarms((path) => this.send({ type: 'alarm', path }), this.workspace.rehearsal);
     this.root = this.machine.task('').state;
-    this.journal = new Journal(hosted.store, this.id, this.root, (committed) => this.carryOut(committed), this.crash);
+    this.journal = new Journal(
+      hosted.store,
+      this.id,
+      this.machine,
+      (committed) => this.carryOut(committed),
+      this.crash,
+    );
   }
 
   get environment(): NodeJS.ProcessEnv {

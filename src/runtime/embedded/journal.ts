@@ -1,5 +1,5 @@
 import type { Commit, LogEntry, StartedProcess, Store } from '../../store/store.ts';
-import type { Transition } from '../../workflow/machine.ts';
+import type { Machine, Transition } from '../../workflow/machine.ts';
 import type { Command, TaskState } from '../../workflow/state.ts';
 import { summaryOf } from '../hosting.ts';
 
@@ -30,7 +30,7 @@ export class Journal {
   constructor(
     private readonly store: Store,
     private readonly run: string,
-    private readonly root: TaskState,
+    private readonly machine: Machine,
     private readonly onCommitted: (committed: Committed) => void,
     private readonly onFailure: (error: unknown) => void,
   ) {}
@@ -83,8 +83,9 @@ export class Journal {
       const states = [...this.states];
       Object.assign(this, { states: new Set(), commands: [], logs: [], logSize: 0, processes: [], answered: [] });
       const finish: Commit['finish'] = commands.find((command) => command.type === 'finish');
-      const summary = summaryOf(this.root);
-      await this.store.commit({ run: this.run, summary, states, logs, processes, answered, finish });
+      const summary = summaryOf(this.machine.task('').state);
+      const stored = this.machine.toStore(states);
+      await this.store.commit({ run: this.run, summary, states: stored, logs, processes, answered, finish });
       this.saved = recorded;
       this.onCommitted({ states, logs, commands });
     });

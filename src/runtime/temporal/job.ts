@@ -31,6 +31,7 @@ export class Job implements AttemptHost {
   readonly status: RunningWork;
 
   private note: unknown;
+  private readonly kind: string;
   private attempt: Attempt | undefined;
   private kill: boolean | undefined;
   private readonly leaving = new AbortController();
@@ -52,6 +53,7 @@ export class Job implements AttemptHost {
     const { corrected, isServed } = mirror.start;
     const callers = [...mirror.start.callers, this.plan.name];
     this.id = run;
+    this.kind = this.machine.task(path).plan.kind;
     const inherited = { corrected, isServed, unattended, leaveNow: this.leaving.signal };
     this.runWorkflow = childRunner(this.workspace, callers, inherited);
     this.runFlow = flowRunner(this.workspace, { callers, isServed, label: this.machine.labelOf(path) });
@@ -60,7 +62,7 @@ export class Job implements AttemptHost {
 
   /** Whether another worker can take it up at no cost. */
   get onlyWaits(): boolean {
-    return WAITING_KINDS.includes(this.machine.task(this.order.path).plan.kind);
+    return WAITING_KINDS.includes(this.kind);
   }
 
   async run(part?: unknown): Promise<Result> {
@@ -91,7 +93,7 @@ export class Job implements AttemptHost {
   /** Gives it up to another worker. A run that it waits for goes on. */
   leave(kill: boolean): void {
     this.leaving.abort();
-    if (this.machine.task(this.order.path).plan.kind !== 'workflow') this.cancel(kill);
+    if (this.kind !== 'workflow') this.cancel(kill);
   }
 
   log(task: string, attempt: number, text: string): void {

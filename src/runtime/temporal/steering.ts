@@ -135,7 +135,7 @@ export function steering(cluster: Cluster, mirrors: Mirrors, worker: string): Lo
       if (stored?.result === null) return undefined;
       const mirror = await mirrors.get(order).catch(() => undefined);
       await mirror?.refresh();
-      const { kind, halt, checkpoint } = mirror?.machine.task(order.path).state ?? {};
+      const { kind, halt, checkpoint } = mirror?.machine.stateOf(order.path) ?? {};
       // No worker is left to pass a stop on to the run that the task started.
       const child = kind === 'workflow' && halt && (stored?.note ? JSON.parse(stored.note) : checkpoint);
       const [run] = typeof child === 'string' ? await store.listRuns({ limit: 1, id: child }) : [];

@@ -6,6 +6,7 @@ import { loadRecorded } from '../../runtime/load.ts';
 import { haltRun, haltTask, raiseEvent } from '../../runtime/run-control.ts';
 import type { Service } from '../../runtime/serving/service.ts';
 import type { RunSummary } from '../../store/store.ts';
+import { joinVariables } from '../../workflow/annexes.ts';
 import { plainValue } from '../../workflow/document.ts';
 import type { RunFacts, TaskState } from '../../workflow/state.ts';
 import {
@@ -117,7 +118,7 @@ export const runRoutes = [
       const run = await runOf(service, params.id);
       const { definition, facts } = await service.store.readStart<RunFacts>(run.id);
       const loaded = loadRecorded(service.workspace, definition, facts, false);
-      const states = await service.store.readStates<TaskState>(run.id);
+      const states = joinVariables(await service.store.readStates<TaskState>(run.id));
       const attempts = states.map((state) => [
         state.path,
         state.attempts.map((each) => ({ ...each, startedAt: isoTime(each.startedAt), endedAt: isoTime(each.endedAt) })),

@@ -1,6 +1,7 @@
 // What the machine has decided since the last commit.
 import type { HeldCommit } from '../../../store/postgres/commit.ts';
 import type { Commit, LogEntry } from '../../../store/store.ts';
+import type { Machine } from '../../../workflow/machine.ts';
 import type { Command, TaskState } from '../../../workflow/state.ts';
 import { summaryOf } from '../../hosting.ts';
 import type { Hold, Turn } from '../protocol.ts';
@@ -23,12 +24,12 @@ export class Batch {
     );
   }
 
-  commit({ run, hold }: Hold, root: TaskState, sequence: number): HeldCommit {
+  commit({ run, hold }: Hold, machine: Machine, sequence: number): HeldCommit {
     const { logs, answered, finish } = this;
     return {
       run,
-      summary: summaryOf(root),
-      states: [...this.states],
+      summary: summaryOf(machine.task('').state),
+      states: machine.toStore(this.states),
       logs,
       processes: [],
       answered,

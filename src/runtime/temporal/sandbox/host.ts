@@ -199,7 +199,7 @@ export class TemporalHost {
     const follows = this.sequence;
     this.sequence = Math.max(follows + 1, Date.now() * 1000);
     const changes: Changes = {
-      commit: batch.commit(this.hold, this.root, this.sequence),
+      commit: batch.commit(this.hold, this.machine, this.sequence),
       follows,
       acquired: [...batch.acquired.values()],
       released: [...batch.released.values()],
