@@ -1,7 +1,7 @@
 // Builds a mapping's steps one after another. The same code checks a mapping and runs it.
 import { Failure } from '../common/failure.ts';
 import { DefinitionError } from '../definition/problems.ts';
-import { type Link, type Mapping, type StepPlan, textsOf } from './definition/mapping.ts';
+import { type Link, type Mapping, type StepPlan, textsOf, wordsIn } from './definition/mapping.ts';
 import { inStep } from './failure.ts';
 import type { Pipeline } from './pipeline.ts';
 import { type Relation, unknownRelation } from './relation.ts';
@@ -14,7 +14,6 @@ const LONGEST_ORDER = 32;
 
 type Words = Set<string> | 'all';
 
-const wordsIn = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? [];
 const keyOf = ({ step, group }: Omit<Link, 'alias'>): string => (group === undefined ? step : `${step} ${group}`);
 
 /** For each step, the words that it or a later one holds. A column whose name is not among them need not be read. */
@@ -46,7 +45,7 @@ export interface Built {
 
 export async function buildSteps(mapping: Mapping, pipeline: Pipeline, shown?: Omit<Link, 'alias'>): Promise<Built> {
   const { live, problems } = pipeline;
-  const deliveries = live?.deliveries;
+  const deliveries = live?.slices?.isFollowing ? undefined : live?.deliveries;
   const plans = mapping.steps.map((plan) => ({
     ...plan,
     options: live ? live.values.fill(plan.options) : plan.options,

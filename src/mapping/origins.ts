@@ -2,7 +2,7 @@
 import type { DuckdbSession } from '../connectors/duckdb/session.ts';
 import type { Field } from './relation.ts';
 
-const ROWS_PER_TABLE = 2 ** 40;
+const ROWS_PER_TABLE = 2 ** 36;
 
 /** Words for rows, which are counted from 0. */
 export type Locator = (rows: number[]) => Promise<string[]>;

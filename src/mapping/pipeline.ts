@@ -14,6 +14,7 @@ import { Origins } from './origins.ts';
 import type { Rejects } from './rejects.ts';
 import { type PendingError, placeOrder, type Relation, selectInOrder, UNREAD } from './relation.ts';
 import type { Procedure } from './rows/calls.ts';
+import type { Slices } from './slices/slices.ts';
 import type { Surroundings } from './surroundings.ts';
 import { Tally } from './tally.ts';
 import type { MappingValues } from './values.ts';
@@ -27,6 +28,8 @@ export interface Live {
   rejects: Rejects;
   /** Absent in a preview, which changes nothing. */
   deliveries?: Deliveries;
+  /** Present where the mapping may run slice by slice. */
+  slices?: Slices;
 }
 
 /** Below this, planning a query twice costs more than keeping its rows. */
@@ -98,7 +101,8 @@ export class Pipeline {
   }
 
   log(step: string, text: string): void {
-    this.live?.surroundings.log(`${step}: ${text}`);
+    // The counts of one slice would mislead.
+    if (!this.live?.slices?.areSeveral) this.live?.surroundings.log(`${step}: ${text}`);
     this.live?.surroundings.progress({ label: step, rows: this.counts.read });
   }
 

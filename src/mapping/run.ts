@@ -17,6 +17,8 @@ import { type Mapping, withNeeded } from './definition/mapping.ts';
 import { type Live, Pipeline } from './pipeline.ts';
 import { Rejects } from './rejects.ts';
 import { selectInOrder } from './relation.ts';
+import { Slices, UnevenSlices } from './slices/slices.ts';
+import { suitsSlices } from './slices/suitable.ts';
 import type { Surroundings } from './surroundings.ts';
 import { Tally } from './tally.ts';
 import { MappingValues } from './values.ts';
@@ -73,7 +75,7 @@ export async function runMapping<Result>(
   const saved = variables.length > 0 ? await memory.readVariables() : undefined;
   const valuesAt = (startedAt?: number) => new MappingValues(mapping, surroundings, passed, saved, startedAt);
 
-  async function work(): Promise<Ending> {
+  async function work(maySlice: boolean): Promise<Ending> {
     const recovered = await recover(mapping, attempts, valuesAt(attempts.earlier?.startedAt), surroundings);
     const values = valuesAt(recovered.note?.startedAt);
     values.startAll();
@@ -82,14 +84,21 @@ export async function runMapping<Result>(
     const rejects = new Rejects(settings.reject_file ?? rejectFile, limit, tally, surroundings);
     const ledger = new Ledger(attempts, recovered, values, rejects, surroundings);
     const deliveries = new Deliveries(ledger, tally, surroundings);
-    await withPipeline(settings, { surroundings, values, rejects, deliveries }, async (pipeline) => {
-      await rejects.goOnFrom(recovered.note?.rejectBytes ?? 0);
-      if (settings.reject_file !== undefined) await rejects.start();
-      await buildSteps(mapping, pipeline);
-      pipeline.problems.throwErrors();
-      conclude(values.final());
-      await deliveries.commit(true);
-    }).finally(() => deliveries.discard());
+    await withPipeline(settings, { surroundings, values, rejects, deliveries }, async (pipeline, live) => {
+      const build = async () => void (await buildSteps(mapping, pipeline));
+      if (maySlice && suitsSlices(mapping, values, surroundings)) live.slices = new Slices(build);
+      try {
+        await rejects.goOnFrom(recovered.note?.rejectBytes ?? 0);
+        if (settings.reject_file !== undefined) await rejects.start();
+        await build();
+        pipeline.problems.throwErrors();
+        conclude(values.final());
+        await deliveries.commit(true);
+      } finally {
+        await live.slices?.close();
+        deliveries.discard();
+      }
+    });
     const ending = { values: [...values.final()], counts: tally.counts, rejectFile: tally.rejectFile };
     // Once they are saved, another attempt would start from them.
     if (variables.length > 0) await ledger.leave(ending);
@@ -101,7 +110,12 @@ export async function runMapping<Result>(
     tally.add(earlier.counts);
     tally.rejectFile = earlier.rejectFile;
   }
-  const { values } = earlier ?? (await work());
+  async function allAtOnce(error: unknown): Promise<Ending> {
+    if (!(error instanceof UnevenSlices)) throw error;
+    tally.clear();
+    return work(false);
+  }
+  const { values } = earlier ?? (await work(true).catch(allAtOnce));
   if (variables.length > 0) await memory.saveVariables(new Map(values.filter(([key]) => variables.includes(key))));
   log(`Rows: ${tally.read} read, ${tally.written} written, ${tally.filtered} filtered, ${tally.rejected} rejected.`);
   if (tally.rejected > 0) log(`The rejected rows are in ${tally.rejectFile}.`);

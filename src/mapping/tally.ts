@@ -34,6 +34,10 @@ export class Tally {
     for (const kind of KINDS) this.rejectedBy[kind] += counts[kind] ?? 0;
   }
 
+  clear(): void {
+    Object.assign(this, new Tally());
+  }
+
   /** What the work adds, if anything. */
   async during(work: () => Promise<void>): Promise<Counts | undefined> {
     const before: Record<string, number> = this.counts;

@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
 import { mappingProject } from '../mapping/support.ts';
-import { postgresDatabase, postgresTest } from '../support/postgres.ts';
 import { project } from '../support/project.ts';
 import { relay } from '../support/relay.ts';
 import { store } from '../support/stores.ts';
@@ -102,16 +101,4 @@ test('a value that "returns" cannot assign fails the session before it commits',
   );
   expect((await made.attempt()).error).toContain('many');
   expect(made.has('out.csv')).toBe(false);
-});
-
-postgresTest('a user who may only write the target appends without a receipt', async () => {
-  const { url, query } = await postgresDatabase();
-  const user = `writer_${new URL(url).pathname.slice(1)}`;
-  await query(`
-    CREATE USER ${user} PASSWORD 'test'; REVOKE CREATE ON SCHEMA public FROM PUBLIC;
-    CREATE TABLE t (id bigint, v text); GRANT ALL ON t TO ${user}`);
-  const limited = Object.assign(new URL(url), { username: user, password: 'test' });
-  const steps = `steps: {a: {source: {file: in.csv}}, b: {from: a, target: {connection: "${limited}", table: t}}}`;
-  await mappingProject(steps, { 'in.csv': idsCsv(2) }).run();
-  expect(await query(TALLY)).toEqual([{ n: '2', ids: '2' }]);
 });

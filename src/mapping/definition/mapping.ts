@@ -57,6 +57,8 @@ export function textsOf(options: unknown, found: string[] = []): string[] {
   return found;
 }
 
+export const wordsIn = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? [];
+
 /** The unconnected lookups and procedures that a step calls, by name in lower case. */
 export function calledBy({ options, prefix }: StepPlan): string[] {
   const calls = [

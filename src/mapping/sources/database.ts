@@ -9,6 +9,7 @@ import { queryDatabase } from '../../replicate/query.ts';
 import { SourceTables } from '../../replicate/source-tables.ts';
 import type { Keeps, Live } from '../pipeline.ts';
 import type { Relation } from '../relation.ts';
+import type { LoadRows } from '../slices/slices.ts';
 import type { Step } from '../step.ts';
 import type { SourceOptions } from './options.ts';
 import { Results } from './results.ts';
@@ -51,6 +52,7 @@ async function read(
   keeps: Keeps,
   step: Step,
   live: Live,
+  load: LoadRows,
 ): Promise<Relation> {
   const { query, where, table = '' } = options;
   const { rowsOfQuery } = database;
@@ -69,7 +71,7 @@ async function read(
   if (query) {
     const sql = renderSql(query, dialect);
     const rows = await inBulk(sql, 'the query');
-    return rows ? loadRows(rows, { keeps }, step.pipeline) : (await select(sql)).load('the query', { keeps });
+    return rows ? load(rows, { keeps }) : (await select(sql)).load('the query', { keeps });
   }
 
   const tables = await SourceTables.of(database, name);
@@ -77,13 +79,12 @@ async function read(
   const rows = await tables.rowsOf(entry);
   // A parameter that holds the filter may be empty.
   const condition = where ? renderSql(where, dialect).trim() : '';
-  if (condition === '')
-    return loadRows(rows, { keeps, isInferred: rows.locate !== undefined && !database.sql }, step.pipeline);
+  if (condition === '') return load(rows, { keeps, isInferred: rows.locate !== undefined && !database.sql });
   const from = bracketed(entry.inDefaultSchema ? { name: entry.name } : entry);
   const sql = `SELECT * FROM ${from} WHERE ${condition}`;
   if (!rowsOfQuery || !loneQuery(sql, dialect)) return (await select(sql)).load(rows.label, { keeps }, rows);
   const matching = filtered(rows, from, condition, (each) => inBulk(each, rows.label) as Promise<Rows>);
-  return loadRows(matching, { keeps }, step.pipeline);
+  return load(matching, { keeps });
 }
 
 export async function readDatabase(options: SourceOptions, keeps: Keeps, step: Step, live: Live): Promise<Relation> {
@@ -104,15 +105,21 @@ export async function readDatabase(options: SourceOptions, keeps: Keeps, step: S
     });
   }
   deliveries?.noteRead(settings);
-  return withDatabase(settings, writes ? 'write' : 'read', surroundings, async (database) => {
-    for (let revisions = 0; ; revisions++) {
-      try {
-        const relation = await read(database, settings.name, options, keeps, step, live);
-        reportLosses(database.lossyChanges?.() ?? [], surroundings);
-        return relation;
-      } catch (error) {
-        if (!(error instanceof TypesRevised) || revisions === MOST_REVISIONS) throw error;
+  function open(load: LoadRows, cancelled?: AbortSignal): Promise<Relation> {
+    const signal = cancelled ? AbortSignal.any([surroundings.signal, cancelled]) : surroundings.signal;
+    return withDatabase(settings, writes ? 'write' : 'read', { ...surroundings, signal }, async (database) => {
+      for (let revisions = 0; ; revisions++) {
+        try {
+          const relation = await read(database, settings.name, options, keeps, step, live, load);
+          reportLosses(database.lossyChanges?.() ?? [], surroundings);
+          return relation;
+        } catch (error) {
+          if (!(error instanceof TypesRevised) || revisions === MOST_REVISIONS) throw error;
+        }
       }
-    }
-  });
+    });
+  }
+  return (
+    live.slices?.fromSource(open, step.pipeline) ?? open((rows, loading) => loadRows(rows, loading, step.pipeline))
+  );
 }

@@ -68,9 +68,9 @@ export function tableRelation(
 }
 
 export const byNumber =
-  (label: string): Locator =>
+  (label: string, rowsBefore = 0): Locator =>
   async (rows) =>
-    rows.map((row) => `row ${row + 1} of ${label}`);
+    rows.map((row) => `row ${rowsBefore + row + 1} of ${label}`);
 
 /** A type that was inferred from one file's values should not depend on how large they happen to be. */
 export function widened(column: Column): Column {
@@ -87,12 +87,14 @@ export interface Loading {
   keeps: Keeps;
   /** Whether its types come from its values, as a text file's do. */
   isInferred?: boolean;
+  /** Where they are a slice of their source. */
+  rowsBefore?: number;
   locator?(table: string, fields: Field[]): Locator;
 }
 
 export async function loadRows(
   all: Rows,
-  { keeps, isInferred, locator }: Loading,
+  { keeps, isInferred, rowsBefore, locator }: Loading,
   pipeline: Pipeline,
 ): Promise<Relation> {
   const { session } = pipeline.live as Live;
@@ -134,7 +136,7 @@ export async function loadRows(
   return tableRelation(
     created,
     fields,
-    locator?.(created.table, fields) ?? (key.length > 0 ? byKey : byNumber(all.label)),
+    locator?.(created.table, fields) ?? (key.length > 0 ? byKey : byNumber(all.label, rowsBefore)),
     pipeline,
   );
 }

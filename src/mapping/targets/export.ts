@@ -7,6 +7,7 @@ import type { Column, RowBatch } from '../../connectors/types.ts';
 import type { Live } from '../pipeline.ts';
 import { type Field, type Relation, selectInOrder, storedType } from '../relation.ts';
 import { SHORT_DIGITS } from '../sources/tables.ts';
+import type { Step } from '../step.ts';
 
 /** No division, in an expression or a "sql" step, gives fewer. */
 const QUOTIENT_PLACES = 16;
@@ -73,13 +74,17 @@ export async function exportRows(relation: Relation, label: string, live: Live):
   return { label, columns: columnsOf(relation), key: [], estimatedCount, read };
 }
 
-export interface StreamedRows extends Rows {
+export interface TargetRows extends Rows {
   /** Until it resolves, the mapping's session is busy. */
-  computed?(): Promise<unknown>;
+  computed(): Promise<unknown>;
+  /** Once they are computed. */
+  count(): number;
+  /** Of rows in rising order, counted from 1. See `Origins`. */
+  originsOf(rows: number[]): Promise<number[]>;
 }
 
 /** As `exportRows`, but the rows are computed while they are first read. */
-export function streamRows(relation: Relation, label: string, live: Live): StreamedRows {
+function streamRows(relation: Relation, label: string, live: Live): Rows & Pick<TargetRows, 'computed'> {
   const path = live.scratch.newPath();
   let written: Promise<number> | undefined;
   async function* read(): AsyncIterable<RowBatch> {
@@ -88,4 +93,26 @@ export function streamRows(relation: Relation, label: string, live: Live): Strea
   }
   const computed = async () => written;
   return { label, columns: columnsOf(relation), key: [], estimatedCount: relation.rows, read, computed };
+}
+
+export async function targetRows(
+  relation: Relation,
+  isStreamed: boolean,
+  { name, pipeline }: Step,
+  live: Live,
+): Promise<TargetRows> {
+  const rows = isStreamed
+    ? streamRows(relation, name, live)
+    : { ...(await exportRows(relation, name, live)), computed: async () => {} };
+  let stored: Relation | undefined;
+  async function originsOf(wanted: number[]): Promise<number[]> {
+    stored ??= await pipeline.store({ ...relation, fields: [] }, () => false, true);
+    const place = stored.order[0]?.id;
+    const found = await live.session.select<{ n: string; origin: string }>(
+      `SELECT ${place} + 1 AS n, ${stored.origin} AS origin FROM ${stored.from} WHERE ${place} IN (${wanted.map((row) => row - 1)})`,
+    );
+    const origins = new Map(found.map(({ n, origin }) => [Number(n), Number(origin)]));
+    return wanted.map((row) => origins.get(row) ?? -1);
+  }
+  return { ...rows, count: () => relation.rows, originsOf };
 }

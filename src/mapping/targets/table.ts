@@ -9,7 +9,7 @@ import type { Live } from '../pipeline.ts';
 import { extended, type Field, isSameName, type Relation } from '../relation.ts';
 import { bracketed, runStatements } from '../sources/database.ts';
 import type { Step } from '../step.ts';
-import { exportRows, type StreamedRows, streamRows } from './export.ts';
+import { type TargetRows, targetRows } from './export.ts';
 import type { TargetOptions } from './options.ts';
 
 const MODES = { append: 'insert', truncate: 'replace', merge: 'upsert' } as const;
@@ -52,22 +52,15 @@ async function locateTable(
 /** Loads the rows, and passes those that the table refuses to the reject file. */
 async function loadRejecting(
   transaction: Transaction,
-  load: Load & { rows: StreamedRows },
-  relation: Relation,
+  load: Load & { rows: TargetRows },
   step: Step,
   live: Live,
 ): Promise<{ written: number; rejected: number }> {
-  let [pending, rejected, stored]: [Rejection[], number, Relation?] = [[], 0];
+  let [pending, rejected]: [Rejection[], number] = [[], 0];
   async function flush(): Promise<void> {
     if (pending.length === 0) return;
-    await load.rows.computed?.();
-    stored ??= await step.pipeline.store({ ...relation, fields: [] }, () => false, true);
-    const place = stored.order[0]?.id;
-    const found = await live.session.select<{ n: string; origin: string }>(
-      `SELECT ${place} + 1 AS n, ${stored.origin} AS origin FROM ${stored.from} WHERE ${place} IN (${pending.map(({ row }) => row - 1)})`,
-    );
-    const origins = new Map(found.map(({ n, origin }) => [Number(n), Number(origin)]));
-    const places = await step.pipeline.origins.describe(pending.map(({ row }) => origins.get(row) ?? -1));
+    await load.rows.computed();
+    const places = await step.pipeline.origins.describe(await load.rows.originsOf(pending.map(({ row }) => row)));
     const rejects = pending.map(({ values, column, reason }, index) => {
       const named = load.rows.columns.map(({ name }, at) => [name, values[at]]).filter(([name]) => name !== '');
       const because = column === undefined || reason.includes(column) ? reason : `${reason} (${column})`;
@@ -118,7 +111,10 @@ export async function writeTable(
     const marked = extended(relation, [`['insert', '${update_as}', 'delete'][${rowType} + 1] AS ${operation.id}`]);
     relation = { ...marked, fields: [operation, ...relation.fields] };
   }
-  const rows = await (isUpdate || all.rows < MANY_ROWS ? exportRows : streamRows)(relation, step.name, live);
+  const slices = live.slices?.areSeveral ? live.slices : undefined;
+  const own = await targetRows(relation, !isUpdate && !slices && all.rows >= MANY_ROWS, step, live);
+  const rows = slices?.toTarget(own) ?? own;
+  if (slices?.isFollowing) return;
   const declaredKey = key?.map((name) => step.field(all, name).name);
   let table: TableName;
 
@@ -139,11 +135,9 @@ export async function writeTable(
           rows: { ...rows, columns: rows.columns.slice(1), estimatedCount: 0, async *read() {} },
         });
       }
-      const load: Load = { table, rows, declaredKey, mode: changes > 0 ? 'changes' : mode };
+      const load = { table, rows, declaredKey, mode: changes > 0 ? ('changes' as const) : mode };
       let { written, rejected } =
-        isUpdate === 'true'
-          ? { written: 0, rejected: 0 }
-          : await loadRejecting(transaction, load, relation, step, live);
+        isUpdate === 'true' ? { written: 0, rejected: 0 } : await loadRejecting(transaction, load, step, live);
       if (update_sql) {
         await forEachRow(
           transaction,
@@ -156,11 +150,12 @@ export async function writeTable(
         );
       }
       if (post_sql) await runStatements(transaction, post_sql, 'post_sql');
-      const idle = all.rows - written - rejected;
+      await rows.computed();
+      const idle = rows.count() - written - rejected;
       pipeline.counts.written += written;
       pipeline.counts.filtered += idle;
       const note = idle > 0 ? ` Another ${idle} found no row, or gave way to a later one with the same key.` : '';
-      pipeline.log(step.name, `wrote ${written} rows to ${options.file ?? options.table}.${note}`);
+      live.surroundings.log(`${step.name}: wrote ${written} rows to ${options.file ?? options.table}.${note}`);
     },
   });
 }
