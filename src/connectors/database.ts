@@ -82,6 +82,8 @@ export interface Rows {
     /** A SELECT that any DuckDB session can run. */
     duckdbQuery?: string;
   };
+  /** The same rows with their lists and structs as JSON. To be asked of a table as its source gave it. */
+  nestedAsJson?(): Promise<Rows>;
   /** The same rows with only these columns, in this order. Absent where that would save no work. */
   pick?(names: string[]): Rows;
   /** The same table, narrowed by its source. Absent where that would save no work. It replaces an earlier selection. */

@@ -38,7 +38,10 @@ export async function openDuckdb(opening: Opening): Promise<Database> {
     awaitsAllRows: async () => true,
     listTables: async () => (existsSync(path) ? reading(listTables) : []),
     listReferences: async () => (existsSync(path) ? reading(listReferences) : []),
-    rowsOf,
+    async rowsOf(entry) {
+      const rows = await rowsOf(entry);
+      return (entry.arraysAsJson && rows.nestedAsJson?.()) || rows;
+    },
     async rowsOfQuery(query, label) {
       const from = `(${query}\n)`;
       const columns = await reading((session) => describeQuery(session, `SELECT * FROM ${from}`));

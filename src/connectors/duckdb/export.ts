@@ -9,6 +9,7 @@ import { Scratch } from '../scratch.ts';
 import { selectionSql } from '../selection.ts';
 import { followSpool } from '../spool.ts';
 import type { Column, RowBatch } from '../types.ts';
+import { withNestedAsJson } from './nested-json.ts';
 import type { DuckdbSession, DuckdbWork } from './session.ts';
 import { nativeType, SYSTEM, targetOf } from './types.ts';
 
@@ -113,6 +114,7 @@ export function relationRows(relation: Relation, context: WorkContext, all = rel
     estimatedCount: clauses ? undefined : estimatedCount,
     read: () => spooled(relation, query, context),
     shortcuts: standsAlone ? { duckdbQuery: query } : undefined,
+    nestedAsJson: async () => relationRows(await withNestedAsJson(relation), context),
     pick: (names) => relationRows({ ...relation, ...pickColumns(relation, names) }, context, all),
     select(selection) {
       const limit = selection.limit === undefined ? '' : ` LIMIT ${selection.limit}`;

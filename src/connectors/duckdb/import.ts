@@ -4,6 +4,7 @@ import type { Rows } from '../database.ts';
 import { type ColumnRule, fittedBatches, hasChecks, misfitFailure } from '../loading/fit.ts';
 import type { Scratch } from '../scratch.ts';
 import type { Column } from '../types.ts';
+import { hasJsonForm, jsonMisfits } from './nested-json.ts';
 import { DuckdbError, type DuckdbSession } from './session.ts';
 import { spoolBinary } from './spools/binary.ts';
 import { spoolCsv } from './spools/csv.ts';
@@ -76,19 +77,19 @@ async function measureDecimals(session: DuckdbSession, from: string, indexes: nu
   });
 }
 
+type Doubt = 'refuses' | 'changes' | 'changes JSON';
+
 /** For each column that is doubted, its first value that DuckDB's type would refuse or change. */
-async function firstMisfits(
-  session: DuckdbSession,
-  spool: Spool,
-  types: string[],
-  doubted: Map<number, 'refuses' | 'changes'>,
-) {
+async function firstMisfits(session: DuckdbSession, spool: Spool, types: string[], doubted: Map<number, Doubt>) {
   if (doubted.size === 0) return [];
   const probes = [...doubted].map(([index, doubt]) => {
     const [field, typeName] = [`c${index}`, types[index] as string];
     const cast = `TRY_CAST(${respelt(field, typeName, spool) ?? field} AS ${typeName})`;
-    const fails =
-      doubt === 'changes' ? `${cast}::VARCHAR IS DISTINCT FROM ${field}` : `${field} IS NOT NULL AND ${cast} IS NULL`;
+    const fails = {
+      refuses: `${field} IS NOT NULL AND ${cast} IS NULL`,
+      changes: `${cast}::VARCHAR IS DISTINCT FROM ${field}`,
+      'changes JSON': jsonMisfits(field, typeName),
+    }[doubt];
     return `min({"row": n::DOUBLE, index: ${index}, value: ${field}}) FILTER (${fails})`;
   });
   const numbered = `SELECT *, row_number() OVER () AS n FROM ${asText(spool, types)}`;
@@ -119,10 +120,11 @@ export async function typedQuery(
   const measured = await measureDecimals(session, asText(spool, types), undecided);
   for (const [place, index] of undecided.entries()) types[index] = measured[place] as string;
 
-  const doubted = new Map<number, 'refuses' | 'changes'>();
+  const doubted = new Map<number, Doubt>();
   for (const [index, { source, typeName }] of wanted.entries()) {
     if (spool.isTyped(index)) continue;
-    if (typeName && !targetOf(typeName) && typeName !== nativeType(source)) doubted.set(index, 'changes');
+    if (typeName && source.type.kind === 'json' && hasJsonForm(typeName)) doubted.set(index, 'changes JSON');
+    else if (typeName && !targetOf(typeName) && typeName !== nativeType(source)) doubted.set(index, 'changes');
     else if (careful && types[index] !== 'VARCHAR') doubted.set(index, 'refuses');
   }
   for (const { index, row, value } of await firstMisfits(session, spool, types, doubted)) {
@@ -132,7 +134,10 @@ export async function typedQuery(
     types[index] = 'VARCHAR';
   }
 
-  const spellings = types.map((type, index) => (spool.isTyped(index) ? undefined : respelt(`c${index}`, type, spool)));
+  const spellings = types.map((type, index) => {
+    if (doubted.get(index) === 'changes JSON') return `c${index}::JSON`;
+    return spool.isTyped(index) ? undefined : respelt(`c${index}`, type, spool);
+  });
   const fields = wanted.map(
     ({ name }, index) => `(${spellings[index] ?? `c${index}`})::${types[index]} AS ${quoteName(name)}`,
   );

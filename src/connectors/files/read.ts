@@ -45,6 +45,7 @@ export class TableReader {
     options: own,
     asStored,
     asText,
+    arraysAsJson,
   }: FileTable): Promise<Rows> {
     const { folder, formatFor } = this;
     const options = { ...this.written, ...own };
@@ -63,7 +64,8 @@ export class TableReader {
         };
         return formatFor(member, { ...options, types }).rows(path, name);
       }
-      const rows = await (asStored ? storedRows(path, name, format) : format.rows(path, name));
+      const read = await (asStored ? storedRows(path, name, format) : format.rows(path, name));
+      const rows = (arraysAsJson && (await read.nestedAsJson?.())) || read;
       // A user who has said how to read a column wants it read so.
       const isDeclared = (column: string) =>
         Object.keys(options.types ?? {}).some((declared) => declared.toLowerCase() === column.toLowerCase());
