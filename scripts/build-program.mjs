@@ -46,6 +46,20 @@ export async function buildZod() {
   return (await build(options)).metafile;
 }
 
+/** The AWS SDK takes 18 MB as installed. Its modules count on running in order, so it is bundled whole, and not in chunks. */
+const wholeS3 = {
+  name: 'whole-s3',
+  setup(build) {
+    build.onResolve({ filter: /^@aws-sdk\/client-s3$/ }, () => ({ path: '#dist/s3.cjs', external: true }));
+  },
+};
+
+export async function buildS3() {
+  // With no conditions of its own, esbuild takes the files that Node would.
+  const options = { ...bundled, ...asCommonJs, plugins: [], conditions: [], entryPoints: ['@aws-sdk/client-s3'] };
+  return (await build({ ...options, outfile: 'dist/s3.cjs' })).metafile;
+}
+
 export async function buildChildProcesses(files) {
   const entryPoints = files.map((file) => ({ in: file, out: basename(file, '.ts') }));
   const options = { ...bundled, ...asCommonJs, entryPoints, outdir: 'dist', outExtension: { '.js': '.cjs' } };
@@ -67,7 +81,7 @@ export async function buildProgram() {
     format: 'esm',
     splitting: true,
     write: false,
-    plugins: [wholeZod, ...bundled.plugins],
+    plugins: [wholeZod, wholeS3, ...bundled.plugins],
   };
   const entryPoints = {
     main: 'src/cli/main.ts',

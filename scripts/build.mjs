@@ -4,7 +4,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import peggy from 'peggy';
 import { writeLibraryEntry } from './build-library.mjs';
-import { buildChildProcesses, buildProgram, buildWorkflows, buildZod } from './build-program.mjs';
+import { buildChildProcesses, buildProgram, buildS3, buildWorkflows, buildZod } from './build-program.mjs';
 import { buildWebApp } from './build-web-app.mjs';
 import { writeBundledLicences } from './bundled-licences.mjs';
 
@@ -23,6 +23,7 @@ const metafiles = await Promise.all([
   buildChildProcesses(sources.filter((file) => /\.(process|worker)\.ts$/.test(file))),
   buildWorkflows(),
   buildZod(),
+  buildS3(),
   buildWebApp(),
 ]);
 writeBundledLicences(metafiles);

@@ -15,6 +15,7 @@ import { project } from '../support/project.ts';
 import { relay } from '../support/relay.ts';
 import { bytesOf, startRemoteStores } from '../support/remote-stores.ts';
 import { failureOf, files, replicate, select, store, tableOf } from '../support/stores.ts';
+import { webServer } from '../tasks/support.ts';
 
 const { s3, sftp, stores } = await startRemoteStores();
 
@@ -236,6 +237,52 @@ test.each([100, 9 << 20])('%i bytes reach a store that wants checksums and has n
   expect([isThere, stored]).toEqual([true, size]);
   await expect(draft.publish(null)).rejects.toMatchObject({ reason: 'conflict' });
 });
+
+// The SDK is bundled, and loads each of these ways only when it comes to it.
+test.each(['environment', 'profile', 'process', 'container', 'web identity'])(
+  'S3 takes credentials from the %s',
+  async (way) => {
+    const keys = { AccessKeyId: 'FOUND', SecretAccessKey: 's', Token: 't', Expiration: '2999-01-01T00:00:00Z' };
+    const asXml = Object.entries(keys)
+      .map(([name, value]) => `<${name}>${value}</${name}>`)
+      .join('');
+    const { url, requests } = await webServer({
+      '/bucket/': [200, {}, '<ListBucketResult></ListBucketResult>'],
+      '/keys': [200, {}, JSON.stringify(keys)],
+      '/': [
+        200,
+        {},
+        `<R><AssumeRoleWithWebIdentityResult><Credentials>${asXml}</Credentials></AssumeRoleWithWebIdentityResult></R>`,
+      ],
+    });
+    const home = project({ 'keys.json': JSON.stringify({ Version: 1, ...keys }), token: 'token' });
+    home.write(
+      'config',
+      `[profile stored]\naws_access_key_id = FOUND\naws_secret_access_key = s\n[profile run]\ncredential_process = cat keys.json\n`,
+    );
+    const given = {
+      environment: { AWS_ACCESS_KEY_ID: 'FOUND', AWS_SECRET_ACCESS_KEY: 's' },
+      profile: { AWS_PROFILE: 'stored' },
+      process: { AWS_PROFILE: 'run' },
+      container: { AWS_CONTAINER_CREDENTIALS_FULL_URI: `${url}/keys` },
+      'web identity': { AWS_WEB_IDENTITY_TOKEN_FILE: 'token', AWS_ROLE_ARN: 'arn:aws:iam::1:role/r' },
+    }[way];
+    const env = {
+      ...Object.fromEntries(
+        Object.keys(process.env).flatMap((name) => (name.startsWith('AWS_') ? [[name, undefined]] : [])),
+      ),
+      ...{
+        AWS_EC2_METADATA_DISABLED: 'true',
+        AWS_ENDPOINT_URL: url,
+        HOME: home.root,
+        AWS_CONFIG_FILE: 'config',
+        ...given,
+      },
+    };
+    const { output } = await home.start(['copy', 's3://bucket/', 'file:out/'], { env }).ended;
+    expect(requests['/bucket/']?.headers.authorization ?? output).toContain('Credential=FOUND/');
+  },
+);
 
 describe.skipIf(!sftp)('SFTP', () => {
   function server(options) {

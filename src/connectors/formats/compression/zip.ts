@@ -3,7 +3,7 @@ import { createReadStream, createWriteStream, openAsBlob, statSync } from 'node:
 import { Readable, pipeline as stream, Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { crc32, createDeflateRaw, createInflateRaw } from 'node:zlib';
-import { BlobReader, type FileEntry, ZipReader, ZipWriter } from '@zip.js/zip.js';
+import type { FileEntry } from '@zip.js/zip.js';
 import { codeOf, Failure, messageOf } from '../../../common/failure.ts';
 import { withScratch } from '../../scratch.ts';
 import { CHUNK_BYTES, checkExpansion, damaged } from './limits.ts';
@@ -12,6 +12,9 @@ const STORED = 0;
 const DEFLATED = 8;
 const MOST_ENTRIES = 100_000;
 const AS_IT_IS = { passThrough: true, useWebWorkers: false };
+
+/** It is bundled, and most loads of files do not need it. */
+const zipJs = () => import('@zip.js/zip.js');
 
 export interface ZipEntry {
   name: string;
@@ -34,6 +37,7 @@ export async function readZip(
   { password, hasOwnLimits }: ZipReading = {},
 ): Promise<ZipEntry[]> {
   const mostEntries = hasOwnLimits ? MOST_ENTRIES * 10 : MOST_ENTRIES;
+  const { BlobReader, ZipReader } = await zipJs();
   const entries: FileEntry[] = [];
   try {
     for await (const entry of new ZipReader(new BlobReader(await openAsBlob(path))).getEntriesGenerator()) {
@@ -120,6 +124,7 @@ export function writeZip(
       await pipeline(source, createDeflateRaw({ level, chunkSize: CHUNK_BYTES }), createWriteStream(entry.path));
       packed.push(entry);
     }
+    const { ZipWriter } = await zipJs();
     const writer = new ZipWriter(Writable.toWeb(createWriteStream(path)), { extendedTimestamp: false });
     for (const { name, path: file, facts } of packed) {
       const readable = Readable.toWeb(createReadStream(file, { highWaterMark: CHUNK_BYTES })) as ReadableStream;
