@@ -43,6 +43,8 @@ export interface WorkContext {
   followsCrash: boolean;
   /** Present on a cluster. */
   spread?: Spread;
+  /** Whether the next work of this process opens the same database at once, so that a file need not be let go. */
+  handsOn?(): boolean;
   log(line: string): void;
   progress(progress: Progress): void;
 }

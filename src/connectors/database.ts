@@ -187,6 +187,8 @@ export type ResultReceiver = (batch: ResultBatch) => void | Promise<void>;
 export interface SqlSession {
   /** Runs one statement, and gives the number of rows that it changed. */
   execute(statement: string, receive?: ResultReceiver): Promise<number>;
+  /** Runs several in one exchange, up to the first that fails, whose place `onFault` is told before it rejects. */
+  executeAll?(statements: string[], onFault: (index: number) => void): Promise<number>;
   begin(): Promise<void>;
   commit(): Promise<void>;
 }

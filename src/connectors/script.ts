@@ -23,11 +23,14 @@ const OPENS_FAR_FILE =
 
 const READS = /^(SELECT|VALUES|TABLE|FROM|SHOW|DESCRIBE|SUMMARIZE|EXPLAIN|WITH)$/;
 const CHANGES = /\b(INSERT|UPDATE|DELETE|MERGE|INTO|nextval)\b/i;
+const PLAIN_CHANGE = /^\s*(INSERT|UPDATE|DELETE|CREATE|ALTER|DROP)\b/i;
+const BATCH_STATEMENTS = 1000;
 const LONGEST_QUOTE = 80;
 const WITH_WHOLE_QUOTES = /^(?:[^'"]|'(?:[^']|'')*'(?!')|"(?:[^"]|"")*"(?!"))*/;
 
 /** Whether a script may change anything, as far as its words tell. */
 export function mayWrite(sql: string): boolean {
+  if (PLAIN_CHANGE.test(sql)) return true;
   return splitStatements(sql, 'duckdb').some(({ keyword, text }) => !READS.test(keyword) || CHANGES.test(text));
 }
 
@@ -41,6 +44,9 @@ export function loneQuery(sql: string, dialect: SqlDialect): string | undefined 
 
 const ends = ({ text, isBlock }: Statement): boolean => !isBlock && ENDS.test(text);
 
+/** A SELECT that only a COMMIT follows is still the final one. */
+const isFinal = (statements: Statement[], index: number): boolean => statements.slice(index + 1, index + 3).every(ends);
+
 function naming(statement: Statement, number: number, error: unknown): unknown {
   if (!(error instanceof Failure)) return error;
   // Text in quotes is shown as it stands or not at all, because a part of a secret could not be masked.
@@ -50,23 +56,46 @@ function naming(statement: Statement, number: number, error: unknown): unknown {
   return new Failure(`Statement ${number}, at line ${statement.line} (${start}) failed. ${error.problem}`, error.fix);
 }
 
+/** The changes that follow each other from here, short of the statement that gives the result. */
+function batchAt(statements: Statement[], start: number): string[] {
+  const batch: string[] = [];
+  for (let at = start; at < statements.length && batch.length < BATCH_STATEMENTS; at++) {
+    const { text } = statements[at] as Statement;
+    if (!PLAIN_CHANGE.test(text) || isFinal(statements, at)) break;
+    batch.push(text);
+  }
+  return batch;
+}
+
 async function runStatements(session: SqlSession, statements: Statement[], receive: ResultReceiver): Promise<number> {
   let changed = 0;
   let inTransaction = false;
-  for (const [index, statement] of statements.entries()) {
+  for (let index = 0; index < statements.length; index++) {
+    const batch = inTransaction && session.executeAll ? batchAt(statements, index) : [];
+    if (session.executeAll && batch.length > 1) {
+      let failed = index;
+      const noteFault = (place: number): void => {
+        failed += place;
+      };
+      changed += await session.executeAll(batch, noteFault).catch((error: unknown) => {
+        throw naming(statements[failed] as Statement, failed + 1, error);
+      });
+      index += batch.length - 1;
+      continue;
+    }
+    const statement = statements[index] as Statement;
     const { text, keyword, isBlock } = statement;
     const standsAlone = statements.length === 1 ? OUTSIDE_TRANSACTIONS.test(text) : CONNECTION_SETTING.test(text);
     // The script's own BEGIN adds nothing, unless it comes first and says what kind of transaction it wants.
     const isPlainBegin = /^BEGIN(\s+(DEFERRED|TRANSACTION|TRAN|WORK))*$/i.test(text);
     const opens = !isBlock && BEGINS.test(keyword);
-    // A SELECT that only a COMMIT follows is still the final one.
-    const isFinal = statements.slice(index + 1, index + 3).every(ends);
     try {
       if (!inTransaction && !standsAlone && (!opens || isPlainBegin)) {
         await session.begin();
         inTransaction = true;
       }
-      if (!(opens && inTransaction)) changed += await session.execute(text, isFinal ? receive : undefined);
+      if (!(opens && inTransaction))
+        changed += await session.execute(text, isFinal(statements, index) ? receive : undefined);
       inTransaction = opens || (inTransaction && !ends(statement));
     } catch (error) {
       throw naming(statement, index + 1, error);

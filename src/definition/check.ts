@@ -28,6 +28,7 @@ class WorkflowChecker {
   private readonly assignments: Assignments;
   /** Reads are checked last, once every assignment has declared its variable. */
   private readonly reads: (() => void)[] = [];
+  private readonly raised: Set<string>;
   private readonly replaced = new Map<string, TaskPlan>();
 
   constructor(
@@ -35,6 +36,7 @@ class WorkflowChecker {
     private readonly given: Given,
     private readonly problems: Problems,
   ) {
+    this.raised = new Set(compiled.plan.root.raises);
     this.names = new Names(compiled, given, problems);
     this.assignments = new Assignments(compiled, this.names, problems);
   }
@@ -106,8 +108,7 @@ class WorkflowChecker {
       );
     }
     const event = body.spec.event?.(task.options);
-    const canRise =
-      event?.external || this.given === 'any' || plan.root.raises.includes(event?.name.toLowerCase() ?? '');
+    const canRise = event?.external || this.given === 'any' || this.raised.has(event?.name.toLowerCase() ?? '');
     if (event && !canRise) {
       const raised = nearest(event.name, plan.root.raises);
       const fix = raised

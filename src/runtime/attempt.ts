@@ -160,6 +160,17 @@ export class Attempt {
           readLog: () => host.readLog(state.path || undefined),
         };
       },
+      sureFollowers() {
+        const { followers, plan: own } = scope.node;
+        const isSure = followers.every(
+          ({ link, target }) =>
+            link.when === 'succeeded' &&
+            target.links.length === 1 &&
+            !target.plan.disabled &&
+            !target.plan.hooks.before,
+        );
+        return isSure && !host.spread && !own.hooks.success ? followers.map(({ target }) => target.plan) : [];
+      },
       readLog(name) {
         const task = scope.task(name);
         if (name !== '' && !task) throw new Failure(`There is no task "${name}" whose log could be read.`);

@@ -41,6 +41,9 @@ export const sqlTask = defineTask({
   async run({ connection, query, file = '' }, context) {
     const script = query ?? context.template(await readScript(context.root, file), 'sql');
     const { runSqlTask } = await import('./sql-run.ts');
-    return runSqlTask(context.connection(connection), script, context);
+    const next = context.sureFollowers?.() ?? [];
+    const staysThere = ({ kind, options }: (typeof next)[number]): boolean =>
+      kind === 'sql' && (options as { connection: string }).connection === connection;
+    return runSqlTask(context.connection(connection), script, context, next.length > 0 && next.every(staysThere));
   },
 });

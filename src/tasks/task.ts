@@ -1,7 +1,7 @@
 import { Failure } from '../common/failure.ts';
 import type { ConnectionSettings, WorkContext } from '../connectors/connector.ts';
 import type { TaskSpec } from '../definition/component.ts';
-import type { Formula } from '../definition/plan.ts';
+import type { Formula, TaskPlan } from '../definition/plan.ts';
 import type { SourceFile } from '../definition/problems.ts';
 import type { FlowDocument } from '../flow/engine/host.ts';
 import type { Syntax, Template } from '../language/template.ts';
@@ -45,6 +45,9 @@ export interface TaskContext extends ConnectionContext {
   watches?: boolean;
   /** In a hook: its owner, as it will end. The workflow's path is empty. */
   owner(): (TaskDocument & { path: string; options: unknown; readLog(): AsyncIterable<string> }) | undefined;
+
+  /** The tasks that come next, if each waits only for this one's success, and starts in this process with no hook between. */
+  sureFollowers?(): Pick<TaskPlan, 'kind' | 'options'>[];
 
   /** Resolves the placeholders in text that was read while running. */
   template(text: string, syntax: Syntax): Template;

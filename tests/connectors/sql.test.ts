@@ -36,6 +36,11 @@ describe.each(DATABASES)('a sql task on %s', (kind) => {
       /Statement 2, at line 2 \(INSERT INTO missing.*missing/,
       [],
     ],
+    [
+      `${'INSERT INTO [T] VALUES (1);\n'.repeat(kind === 'sqlite' ? 1500 : 3)}DELETE FROM missing; DELETE FROM [T]; COMMIT; DROP TABLE [T]`,
+      kind === 'sqlite' ? /Statement 1501, at line 1501 \(DELETE FROM missing/ : /Statement 4, at line 4 /,
+      [],
+    ],
     ['BEGIN; INSERT INTO [T] VALUES (1); SELEC; COMMIT', /Statement 3/, []],
     ['BEGIN; INSERT INTO [T] VALUES (1); COMMIT', /did not fail/, [['1']]],
     ['INSERT INTO [T] VALUES (1); ROLLBACK; INSERT INTO [T] VALUES (2)', /did not fail/, [['2']]],

@@ -59,6 +59,8 @@ export async function openDuckdb(opening: Opening): Promise<Database> {
           }),
         ),
     },
-    close: async () => closeIfUnused(path),
+    async close() {
+      if (!context.handsOn?.()) closeIfUnused(path);
+    },
   };
 }

@@ -100,12 +100,10 @@ export const restFields = {
     .meta({ description: 'Endpoints that give JSON, by table name. Without any, the URL itself is one table.' }),
   records: jsonOptions.shape.records,
   paging,
-  retries: number(0)
-    .optional()
-    .meta({
-      description:
-        "How often a table's page is asked for again after a passing fault. Default 5, and 8 after a 429, which outlasts a minute.",
-    }),
+  retries: number(0).optional().meta({
+    description:
+      "How often a table's page is asked for again after a passing fault. Default 5, and 8 after a 429, which outlasts a minute.",
+  }),
   max_wait: duration.optional().meta({ description: 'How long Retry-After may hold up one page. Default 1h.' }),
 };
 

@@ -32,6 +32,7 @@ export async function openSqlite(opening: Opening): Promise<Database> {
       withSession: (work) =>
         work({
           execute,
+          executeAll: (statements, onFault) => child().call('executeAll', statements, onFault),
           commit: async () => void (await execute('COMMIT')),
           // A transaction that takes the write lock half-way cannot wait for it, and fails with "locked".
           begin: async () => void (await execute(access === 'write' ? 'BEGIN IMMEDIATE' : 'BEGIN')),

@@ -11,7 +11,7 @@ import { dropKeyIndexes } from './row-statements.ts';
 import { type Refusal, TableWriter, type WriteRequest } from './table-writer.ts';
 
 /** Sends part of an answer. With `paced`, it waits until the parent has dealt with it. */
-export type Report = (part: Dumped | ResultBatch, paced: boolean) => Promise<void>;
+export type Report = (part: Dumped | ResultBatch | number, paced: boolean) => Promise<void>;
 
 export function operationsOn(sqlite: Sqlite, report: Report) {
   let writer: TableWriter | undefined;
@@ -27,6 +27,16 @@ export function operationsOn(sqlite: Sqlite, report: Report) {
     dump: (request: DumpRequest) => dumpTable(sqlite, request, (dumped) => report(dumped, false)),
     execute: ({ sql, wantsRows }: { sql: string; wantsRows: boolean }) =>
       executeSqlite(sqlite, sql, wantsRows ? (batch) => report(batch, true) : undefined),
+    async executeAll(statements: string[]): Promise<number> {
+      let changed = 0;
+      for (const [index, sql] of statements.entries()) {
+        changed += await executeSqlite(sqlite, sql, undefined).catch(async (error: unknown) => {
+          await report(index, true);
+          throw error;
+        });
+      }
+      return changed;
+    },
     /** A table that is all that a transaction touches is `refilled` with foreign keys off, and checked at the end. */
     begin({ refilled }: { refilled?: string }): void {
       sqlite.exec(`PRAGMA foreign_keys = ${refilled === undefined}; BEGIN IMMEDIATE`);

@@ -50,3 +50,19 @@ test('a chain shares one process, which carries the tag of the task that it work
   await run.ended;
   expect(isAlive(pid)).toBe(false);
 });
+
+test('a DuckDB file is let go before anything but more SQL, and with it what a task has attached', async () => {
+  const sql = (query) => ({ sql: { connection: 'duckdb:a.duckdb', query } });
+  const steps = [
+    sql('CREATE TABLE t (a integer)'),
+    sql("ATTACH 'b.duckdb' AS b"),
+    sql("ATTACH 'b.duckdb' AS b"),
+    sql('INSERT INTO t VALUES (1)'),
+    sql('INSERT INTO t VALUES (2)'),
+    { command: 'test ! -e a.duckdb.wal && cp a.duckdb copy.duckdb' },
+    { sql: { connection: 'duckdb:copy.duckdb', query: 'SELECT count(*) AS held FROM t' } },
+  ];
+  const tasks = steps.map((step, index) => [`t${index}`, { ...step, after: index > 0 ? [`t${index - 1}`] : [] }]);
+  const folder = project({ 'wf.yaml': JSON.stringify({ workflow: 'wf', tasks: Object.fromEntries(tasks) }) });
+  expect((await folder.millrace('run', 'wf', '--json')).json().tasks.t6).toMatchObject({ outputs: { held: 2 } });
+});
