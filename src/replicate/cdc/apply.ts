@@ -1,28 +1,14 @@
 // Applies a stream of changes. Each commit holds whole source transactions, and the position after them.
 import { Failure, messageOf } from '../../common/failure.ts';
-import { type ChangeBatch, type ChangeLog, type ChangeReader, MustCopyAgain } from '../../connectors/changes.ts';
+import { type ChangeLog, type ChangeReader, MustCopyAgain } from '../../connectors/changes.ts';
 import type { Transaction } from '../../connectors/database.ts';
 import { RowFailure } from '../../connectors/loading/fit.ts';
 import type { Checkpoint } from '../checkpoints.ts';
 import { runSteps, showProgress } from '../work.ts';
 import type { Fold } from './fold.ts';
 import type { FollowedTable } from './followed-table.ts';
+import { type Part, Parts } from './parts.ts';
 import type { Positions } from './positions.ts';
-
-const COMMIT_EVENTS = 50_000;
-/** A server's first part is small, so that it is at work while the rest is being decoded. */
-const FIRST_COMMIT_EVENTS = 10_000;
-const COMMIT_BYTES = 8 * 1024 * 1024;
-/** How often an idle reader moves its position on, so that the source can discard its log. */
-const IDLE_COMMIT_MS = 10_000;
-
-interface Part {
-  folds: Fold[];
-  events: number;
-  /** Absent if a source transaction is too large to hold, and goes on in the next part. */
-  position?: string;
-  isLast: boolean;
-}
 
 interface Applying {
   tables: FollowedTable[];
@@ -65,48 +51,13 @@ function refuseUnrepeatable(tables: FollowedTable[]): void {
   if (unfit.length > 0) throw new MustCopyAgain(unfit, 'a file cannot take that change by key');
 }
 
-/** Folds changes until they are due, or with `endsSoon` until the source transaction that is under way ends. */
-async function gather(
-  { tables, watches }: Applying,
-  batches: AsyncIterator<ChangeBatch>,
-  endsSoon: boolean,
-  usualEvents = COMMIT_EVENTS,
-): Promise<Part> {
-  const part: Part = { folds: tables.map((table) => table.newFold()), events: 0, isLast: false };
-  const mostEvents = tables[0]?.work.job.plan.commitEvery ?? usualEvents;
-  const started = performance.now();
-  for (let bytes = 0; ; ) {
-    const { done, value: batch } = await batches.next();
-    if (done) return { ...part, isLast: true };
-    for (const event of batch.events) {
-      part.folds[event.table]?.add(event);
-      bytes += (event.after?.length ?? 0) + (event.before?.length ?? 0);
-    }
-    part.events += batch.events.length;
-    part.position = batch.position;
-    const isIdle = watches && batch.isIdle && (part.events > 0 || performance.now() - started > IDLE_COMMIT_MS);
-    const isDue =
-      batch.position === undefined ? part.events >= COMMIT_EVENTS : part.events >= mostEvents || isIdle || endsSoon;
-    if (isDue || bytes >= COMMIT_BYTES) return part;
-  }
-}
-
 export async function applyChanges(applying: Applying): Promise<void> {
   const { tables, log, reader, positions, watches } = applying;
   const { database } = (tables[0] as FollowedTable).work.destination;
-  const batches = reader[Symbol.asyncIterator]();
-  let coming = gather(
-    applying,
-    batches,
-    false,
-    database.sql && !database.takesOneWriter ? FIRST_COMMIT_EVENTS : undefined,
-  );
+  const parts = new Parts(tables, reader, watches);
 
-  /** The part after it is folded while the destination writes this one. */
   async function take(): Promise<Part> {
-    const part = await coming;
-    coming = gather(applying, batches, part.position === undefined);
-    coming.catch(() => {});
+    const part = await parts.take();
     for (const [index, table] of tables.entries()) table.fold = part.folds[index] as Fold;
     return part;
   }

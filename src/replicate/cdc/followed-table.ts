@@ -12,13 +12,12 @@ import { wholeVersionSteps } from '../modes/history.ts';
 import { divided, mergeSteps } from '../modes/whole.ts';
 import type { Deletes } from '../plan.ts';
 import { fieldsOf, lookUp, matchRows } from '../rows/match.ts';
-import { Spool } from '../rows/spool.ts';
+import { rowsFrom, Spool } from '../rows/spool.ts';
 import { columnNamed, keepColumns } from '../shape.ts';
 import { counted, needsKey, showProgress, type Work } from '../work.ts';
 import { Fold, type Outcome } from './fold.ts';
+import { joined, sortOutcomes } from './outcomes.ts';
 import { checkVersionable, Versions } from './versions.ts';
-
-const ROWS_PER_BATCH = 2000;
 
 /** What a table's changes come to. Deletions are apart, as other tables may have to go between. */
 interface ChangeSteps {
@@ -104,43 +103,35 @@ export class FollowedTable {
     if (this.fold instanceof Versions)
       return { writes: this.fold.steps(work, source, this.result), additions: [], deletions: [] };
     const isComputed = typeof work.job.source === 'string' || work.job.plan.where !== undefined;
-    const [whole, added, lacking, gone]: [Outcome[], Outcome[], Outcome[], Outcome[]] = [[], [], [], []];
     // A plain insert is faster than a merge, where the destination cannot have kept an earlier row with the key.
     const inserts = deletes === 'hard' && !isComputed && !!work.destination.database.sql && !work.job.isReferenced;
-    const partial = new Map<string, Outcome[]>();
-    for (const outcome of this.fold.outcomes.values()) {
-      const { isWritten, isDeleted, unchanged, isMoved } = outcome;
-      if (isDeleted) gone.push(outcome);
-      if (!isWritten) continue;
-      if (this.logged.logsPartly || (unchanged && (isMoved || isComputed))) lacking.push(outcome);
-      else if (!unchanged) (inserts && outcome.isNew ? added : whole).push(outcome);
-      else if (!partial.get(unchanged.join())?.push(outcome)) partial.set(unchanged.join(), [outcome]);
-    }
+    const { whole, added, lacking, gone, partial } = sortOutcomes(
+      this.fold,
+      inserts,
+      isComputed,
+      this.logged.logsPartly,
+    );
 
-    const written = this.spoolOf(whole);
-    if (lacking.length > 0) await this.fetch(this.spoolOf(lacking).as(source), written);
+    const fetched = new Spool(work, Infinity);
+    if (lacking.length > 0) await this.fetch(this.rowsOf(lacking), fetched);
+    const written = rowsFrom(source, [joined(whole), fetched]);
     const writes: Step[] = [];
-    const goneKeys = this.keysOf(this.spoolOf(gone).as(source));
+    const goneKeys = this.keysOf(this.rowsOf(gone));
     const deletions = deletion(goneKeys, deletes);
-    if (written.count > 0) {
-      const { rows } = await jobRows(work, { given: written.as(source) });
+    if (whole.length + fetched.count > 0) {
+      const { rows } = await jobRows(work, { given: written });
       writes.push({ rows: alive(rows, deletes), mode: this.hasKey ? 'upsert' : 'insert' });
-      if (isComputed && this.hasKey) deletions.push(...(await this.filteredOut(written.as(source), rows)));
+      if (isComputed && this.hasKey) deletions.push(...(await this.filteredOut(written, rows)));
     }
     for (const outcomes of partial.values()) writes.push(await this.partialUpdate(outcomes));
     const additions: Step[] = [];
     if (added.length > 0)
-      additions.push({ rows: (await jobRows(work, { given: this.spoolOf(added).as(source) })).rows, mode: 'insert' });
+      additions.push({ rows: (await jobRows(work, { given: this.rowsOf(added) })).rows, mode: 'insert' });
     return { writes, additions, deletions };
   }
 
-  private spoolOf(outcomes: Outcome[]): Spool {
-    const spool = new Spool(this.work, Infinity);
-    for (let at = 0; at < outcomes.length; at += ROWS_PER_BATCH) {
-      const rows = outcomes.slice(at, at + ROWS_PER_BATCH).map(({ row }) => row);
-      spool.add({ bytes: Buffer.concat(rows), rows: rows.length });
-    }
-    return spool;
+  private rowsOf(outcomes: Outcome[]): Rows {
+    return rowsFrom(this.source, [joined(outcomes)]);
   }
 
   /** Only the key of source rows, under the destination's names. */
@@ -177,7 +168,7 @@ export class FollowedTable {
   private async partialUpdate(outcomes: Outcome[]): Promise<Step> {
     const { work, source } = this;
     const absent = (outcomes[0]?.unchanged ?? []).map((index) => source.columns[index]);
-    const { rows } = await jobRows(work, { given: this.spoolOf(outcomes).as(source) });
+    const { rows } = await jobRows(work, { given: this.rowsOf(outcomes) });
     const brought = rows.columns.filter(({ name }) => !absent.includes(columnNamed(source, nameInSource(work, name))));
     return {
       rows: keepColumns(

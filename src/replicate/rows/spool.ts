@@ -77,7 +77,9 @@ export class Spool {
   }
 }
 
-export function rowsFrom({ label, columns, key }: Shape, spools: Spool[]): Rows {
+export type Gathered = Pick<Spool, 'count' | 'read'>;
+
+export function rowsFrom({ label, columns, key }: Shape, spools: Gathered[]): Rows {
   async function* read(): AsyncIterable<RowBatch> {
     for (const spool of spools) yield* spool.read();
   }
