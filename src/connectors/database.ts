@@ -79,6 +79,8 @@ export interface Rows {
   shortcuts?: {
     /** Only the rows of a binary COPY, with neither its header nor its closing mark. Columns may be asked for as wire text. */
     postgresBinary?(asText?: boolean[]): AsyncIterable<RowBatch>;
+    /** Wire CSV in which each value of a column with several kinds says which it is. See sqlite/kinds.ts. */
+    sqliteKinds?(): AsyncIterable<RowBatch>;
     /** A SELECT that any DuckDB session can run. */
     duckdbQuery?: string;
   };

@@ -120,11 +120,15 @@ export function counted(rows: Rows, onCount: (count: number) => void): Rows {
       yield batch;
     }
   }
-  const binary = rows.shortcuts?.postgresBinary;
+  const { postgresBinary, sqliteKinds } = rows.shortcuts ?? {};
   return {
     ...rows,
     read: () => counting(rows.read()),
-    shortcuts: { ...rows.shortcuts, postgresBinary: binary && ((asText) => counting(binary(asText))) },
+    shortcuts: {
+      ...rows.shortcuts,
+      postgresBinary: postgresBinary && ((asText) => counting(postgresBinary(asText))),
+      sqliteKinds: sqliteKinds && (() => counting(sqliteKinds())),
+    },
   };
 }
 

@@ -103,3 +103,18 @@ postgresTest('binary rows keep their order and their NULLs across row groups, an
   expect((await select(target, digest))[1]).toEqual((await select(source, digest))[1]);
   expect((await tableOf(target, 'none')).rows).toEqual([]);
 });
+
+test('SQLite gives another SQLite each value of a mixed column as the kind that it is', async () => {
+  const source = await store(
+    'sqlite',
+    `CREATE TABLE t (id INTEGER PRIMARY KEY, v, i INTEGER, r REAL, s TEXT, d DATE, n);
+     INSERT INTO t VALUES (1, 1, 1, 0.1, 'a', '2024-01-01', 1), (2, 1.0, 'x', 9e999, '', 45000, 1.5),
+       (3, '1', 1.5, 'y', x'00ff', NULL, NULL), (4, x'31', 9223372036854775807, NULL, '\\x31', 'i1', 2.0)`,
+  );
+  const target = await store('sqlite');
+  const all = `SELECT ${[...'virsdn'].map((name) => `quote(${name})`)} FROM t ORDER BY id`;
+  for (const body of [{ tables: ['t'] }, { tables: ['t'] }, 'REPLICATE [t]']) {
+    expect((await replicate(source, target, body)).rowsRead).toBe(4);
+    expect(await target.rows(all)).toEqual(await source.rows(all));
+  }
+});

@@ -7,6 +7,7 @@ import { quoteName } from '../../language/sql/token.ts';
 import { WireWriter } from '../formats/wire.ts';
 import { nameList } from '../loading/sql-text.ts';
 import type { Column, LogicalType } from '../types.ts';
+import { hasSeveralKinds, SEVERAL_KINDS, spellWithKind } from './kinds.ts';
 import { UsualValues } from './usual-values.ts';
 import { kindOf, type Speller, type Stored, spellAny, spellerFor } from './values.ts';
 
@@ -21,6 +22,8 @@ export interface DumpRequest {
   path: string;
   /** What follows the table's name, to pick and order rows. */
   clauses: string;
+  /** Whether the values of a column with several kinds say which they are. */
+  withKinds?: boolean;
 }
 
 /** Says that this many more bytes of the file are ready. */
@@ -62,8 +65,10 @@ function survey(sqlite: Sqlite, request: DumpRequest): DumpColumn[] {
     const types = type.kind === 'decimal' ? [type, { kind: 'decimal' } as const] : [type, ...LOOSER_TYPES];
     return types.map((candidate) => ({ type: candidate, spell: spellerFor(candidate) }));
   });
+  const kinds = request.columns.map(() => new Set<string>());
   scan(sqlite, request, (row) => {
     for (const [index, value] of row.entries()) {
+      if (value !== null) kinds[index]?.add(kindOf(value));
       const left = candidates[index] ?? [];
       // Text that merely looks like a number must not become one.
       const obeys = ({ type, spell }: (typeof left)[number]) =>
@@ -74,7 +79,8 @@ function survey(sqlite: Sqlite, request: DumpRequest): DumpColumn[] {
   });
   return request.columns.map((column, index) => {
     const type = candidates[index]?.[0]?.type;
-    return type ? { ...column, type } : { ...column, type: { kind: 'text' }, mixed: true };
+    const revised = type !== column.type && kinds[index]?.size !== 1 ? { ...column, native: SEVERAL_KINDS } : column;
+    return type ? { ...revised, type } : { ...revised, type: { kind: 'text' }, mixed: true };
   });
 }
 
@@ -99,8 +105,11 @@ function refuseBrokenText(sqlite: Sqlite, { table, columns }: DumpRequest): void
 class Disobedience extends Error {}
 
 function writeRows(sqlite: Sqlite, request: DumpRequest, report: (dumped: Dumped) => void): void {
-  const spellers = request.columns.map(({ type, mixed }) => (mixed ? spellAny : spellerFor(type)));
-  const usual = request.columns.map(({ type }) => new UsualValues(type));
+  const tellsKind = (column: Column) => request.withKinds && hasSeveralKinds(column);
+  const spellers = request.columns.map((column) =>
+    tellsKind(column) ? spellWithKind : column.mixed ? spellAny : spellerFor(column.type),
+  );
+  const usual = request.columns.map((column) => new UsualValues(tellsKind(column) ? { kind: 'binary' } : column.type));
   const writer = new WireWriter();
   let sawReplacement = false;
   const flush = () => {

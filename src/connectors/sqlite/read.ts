@@ -7,6 +7,7 @@ import { Scratch } from '../scratch.ts';
 import type { RowBatch } from '../types.ts';
 import type { SqliteChild } from './child.ts';
 import type { DumpColumn, Dumped, DumpRequest } from './dump.ts';
+import { hasSeveralKinds } from './kinds.ts';
 import { cutShort } from './parcels.ts';
 import { sqliteClauses } from './selection.ts';
 
@@ -94,13 +95,18 @@ export async function sqliteRows(
     clauses: string,
     bounds?: string[],
   ): Rows {
-    const read: Dumper = (reader, picked) => dump(reader, { table, columns, clauses: picked }, revisions);
+    function read(withKinds: boolean): AsyncIterable<RowBatch> {
+      const dumper: Dumper = (reader, picked) =>
+        dump(reader, { table, columns, clauses: picked, withKinds }, revisions);
+      return bounds ? dumpRanges(child, another, bounds, dumper) : dumper(child(), clauses);
+    }
     return {
       label: table,
       columns,
       key,
       estimatedCount: clauses ? undefined : span?.count,
-      read: () => (bounds ? dumpRanges(child, another, bounds, read) : read(child(), clauses)),
+      read: () => read(false),
+      shortcuts: columns.some(hasSeveralKinds) ? { sqliteKinds: () => read(true) } : undefined,
       pick: (names) => rowsWith(pickColumns({ columns, key }, names), clauses, bounds),
       select: (selection) => rowsWith({ columns, key }, sqliteClauses(selection, all)),
     };

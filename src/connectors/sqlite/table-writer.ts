@@ -9,6 +9,7 @@ import { type Layout, type LoadShape, type Placement, planLayout, writtenColumns
 import { addColumns, createTable } from '../loading/sql-text.ts';
 import { OWN_TABLE } from '../loading/widening.ts';
 import { mayFailHalfway } from './catalog.ts';
+import { binderWithKind, hasSeveralKinds } from './kinds.ts';
 import { type RowStatements, rowStatements, type Values } from './row-statements.ts';
 import { affinityOf, NAMING, SIGNED_ZERO_FLOAT, sqliteType } from './types.ts';
 import { type Binder, binderFor, shortNumber, takesNumbers } from './values.ts';
@@ -17,6 +18,8 @@ import { widenedTable } from './widen.ts';
 export interface WriteRequest extends LoadShape {
   /** New float columns that are known to hold -0. */
   signedZeros: string[];
+  /** Whether the rows are those of the shortcut `sqliteKinds`. */
+  withKinds: boolean;
 }
 
 /** `mendable` says that the load can start again with the column among `signedZeros`. */
@@ -49,11 +52,16 @@ export class TableWriter {
     sqlite.exec(existing ? addColumns(this.table, layout, typeOf).join(';') : create());
     this.statements = rowStatements(sqlite, name, layout, existing);
     if (existing && mayFailHalfway(sqlite)) this.statements.many = undefined;
-    this.takesNumbers = layout.placements.map((one) => takesNumbers(one.source.type, affinityOf(typeOf(one))));
-    this.width = writtenColumns(layout).length;
-    this.binders = layout.placements.map((placement) =>
-      placement.existing?.generated ? undefined : binderFor(placement.source.type, affinityOf(typeOf(placement))),
+    this.takesNumbers = layout.placements.map(
+      (one) => !this.tellsKind(one) && takesNumbers(one.source.type, affinityOf(typeOf(one))),
     );
+    this.width = writtenColumns(layout).length;
+    this.binders = layout.placements.map((placement) => {
+      if (placement.existing?.generated) return undefined;
+      const affinity = affinityOf(typeOf(placement));
+      const usual = binderFor(placement.source.type, affinity);
+      return this.tellsKind(placement) ? binderWithKind(affinity, usual) : usual;
+    });
   }
 
   add(bytes: Buffer): Refusal | undefined {
@@ -88,8 +96,16 @@ export class TableWriter {
     return this.sqlite.prepare(`SELECT count(*) FROM ${this.table}`).pluck().get() as number;
   }
 
-  private typeOf({ name, source, existing }: Placement): string {
-    return existing?.typeName ?? (this.request.signedZeros.includes(name) ? SIGNED_ZERO_FLOAT : sqliteType(source));
+  private tellsKind({ source }: Placement): boolean {
+    return this.request.withKinds && hasSeveralKinds(source);
+  }
+
+  private typeOf(placement: Placement): string {
+    const { name, source, existing } = placement;
+    if (existing) return existing.typeName;
+    // A column with no type converts nothing.
+    if (this.tellsKind(placement)) return '';
+    return this.request.signedZeros.includes(name) ? SIGNED_ZERO_FLOAT : sqliteType(source);
   }
 
   private writeMany(values: Values): void {
@@ -129,7 +145,7 @@ export class TableWriter {
     if (value === null) return { ...place, ...NULL_REFUSED };
     return {
       ...place,
-      value,
+      value: this.tellsKind(placement) ? value.slice(1) : value,
       reason: `would be changed by a column of type ${this.typeOf(placement)}`,
       fix: 'Declare the column as TEXT, or drop the table so that the load creates it.',
       mendable: !placement.existing && placement.source.type.kind === 'float',

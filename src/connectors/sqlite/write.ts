@@ -1,23 +1,28 @@
 import { Failure } from '../../common/failure.ts';
-import type { Load, Rows, Transaction } from '../database.ts';
+import type { Load, Transaction } from '../database.ts';
 import { applyLoad } from '../loading/apply.ts';
 import { misfitFailure } from '../loading/fit.ts';
 import { planLayout } from '../loading/layout.ts';
 import type { Write, Writer } from '../loading/writer.ts';
 import { withScratch } from '../scratch.ts';
 import { joinedSql } from '../script.ts';
+import type { RowBatch } from '../types.ts';
 import type { SqliteChild } from './child.ts';
 import { MOST_PARCELS, packer } from './parcels.ts';
 import type { Refusal } from './table-writer.ts';
 import { NAMING } from './types.ts';
 
 /** Sends every row, a few batches ahead of the child. */
-function sendRows(child: SqliteChild, rows: Rows, start: () => Promise<void>): Promise<Refusal | undefined> {
+function sendRows(
+  child: SqliteChild,
+  batches: AsyncIterable<RowBatch>,
+  start: () => Promise<void>,
+): Promise<Refusal | undefined> {
   return withScratch(async (scratch) => {
     const pack = packer(scratch);
     const sent: Promise<Refusal | undefined>[] = [];
     let started: Promise<void> | undefined;
-    for await (const { bytes } of rows.read()) {
+    for await (const { bytes } of batches) {
       // The file is locked only once the source is under way, and so needs no lock that this load could be holding up.
       started ??= start();
       await started;
@@ -44,10 +49,19 @@ export async function sqliteTransaction<T>(
 
   async function write(wanted: Write, signedZeros: string[] = []): Promise<number> {
     const { table, rows, mode, declaredKey, widens } = wanted;
-    const refusal = await sendRows(child, rows, async () => {
+    const withKinds = rows.shortcuts?.sqliteKinds?.();
+    const refusal = await sendRows(child, withKinds ?? rows.read(), async () => {
       await begin();
       const shape = { columns: rows.columns, key: rows.key };
-      await child.call('beginLoad', { table, rows: shape, mode, declaredKey, widens, signedZeros });
+      await child.call('beginLoad', {
+        table,
+        rows: shape,
+        mode,
+        declaredKey,
+        widens,
+        signedZeros,
+        withKinds: !!withKinds,
+      });
     });
     if (!refusal) return child.call('endLoad');
     if (!refusal.mendable) throw await misfitFailure(table.name, rows, refusal);
