@@ -1,8 +1,6 @@
 import type { Column, RowBatch } from '../../types.ts';
-import { ByteSink } from '../byte-sink.ts';
-import { LF } from '../bytes.ts';
 import type { JsonLinesOptions } from '../jsonl/read.ts';
-import { encodeJsonLines } from '../jsonl/write.ts';
+import { objectEncoder } from '../jsonl/write.ts';
 import { byteOrderMarkFor } from '../text-file.ts';
 import type { JsonPath } from './outline.ts';
 
@@ -13,17 +11,13 @@ export async function* encodeJson(
   { encoding, records = [] }: JsonLinesOptions & { records?: JsonPath },
 ): AsyncGenerator<Buffer> {
   yield* byteOrderMarkFor(encoding);
-  const sink = new ByteSink();
-  sink.text(`${records.map((key) => `{${JSON.stringify(key)}:`).join('')}[`);
-  let separator = '\n';
-  for await (const lines of encodeJsonLines(columns, batches, {})) {
-    for (let start = 0, end = lines.indexOf(LF); end >= 0; start = end + 1, end = lines.indexOf(LF, start)) {
-      sink.text(separator);
-      sink.copy(lines, start, end);
-      separator = ',\n';
-    }
-    yield sink.take();
+  yield Buffer.from(`${records.map((key) => `{${JSON.stringify(key)}:`).join('')}[`);
+  const encode = objectEncoder(columns, ',\n', '');
+  let isEmpty = true;
+  for await (const batch of batches) {
+    const objects = encode(batch);
+    yield isEmpty ? objects.subarray(1) : objects;
+    isEmpty &&= objects.length === 0;
   }
-  sink.text(`${separator === '\n' ? '' : '\n'}]${'}'.repeat(records.length)}\n`);
-  yield sink.take();
+  yield Buffer.from(`${isEmpty ? '' : '\n'}]${'}'.repeat(records.length)}\n`);
 }

@@ -80,29 +80,37 @@ function valueWriter({ name, type }: Column): WriteValue {
   }
 }
 
-export async function* encodeJsonLines(
-  columns: Column[],
-  batches: AsyncIterable<RowBatch>,
-  options: JsonLinesOptions,
-): AsyncGenerator<Buffer> {
-  const keys = columns.map(({ name }, index) => Buffer.from(`${index === 0 ? '{' : ','}${JSON.stringify(name)}:`));
+/** Gives what turns each batch into its objects, with this text before and after every one. */
+export function objectEncoder(columns: Column[], before: string, after: string): (batch: RowBatch) => Buffer {
+  const keys = columns.map(({ name }, index) =>
+    Buffer.from(`${index === 0 ? `${before}{` : ','}${JSON.stringify(name)}:`),
+  );
+  const end = Buffer.from(`}${after}`);
   const writers = columns.map(valueWriter);
   const sink = new ByteSink();
   let row = 1;
-  function encode(wire: Buffer): Buffer {
-    const field = new WireScanner(wire);
+  return ({ bytes }) => {
+    const field = new WireScanner(bytes);
     for (let index = 0; field.next(); index = field.endsRow ? 0 : index + 1) {
       const key = keys[index] as Buffer;
       sink.copy(key, 0, key.length);
       if (field.isNull) sink.text('null');
       else (writers[index] as WriteValue)(field, sink, row);
       if (field.endsRow) {
-        sink.text('}\n');
+        sink.copy(end, 0, end.length);
         row++;
       }
     }
     return sink.take();
-  }
+  };
+}
+
+export async function* encodeJsonLines(
+  columns: Column[],
+  batches: AsyncIterable<RowBatch>,
+  options: JsonLinesOptions,
+): AsyncGenerator<Buffer> {
+  const encode = objectEncoder(columns, '', '\n');
   yield* byteOrderMarkFor(options.encoding);
-  for await (const batch of batches) yield encode(batch.bytes);
+  for await (const batch of batches) yield encode(batch);
 }
