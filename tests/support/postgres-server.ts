@@ -9,8 +9,8 @@ import { freePort, postgresPrograms, unprivilegedUser } from '../../src/cli/tria
 
 export { freePort, postgresPrograms };
 
-/** `url` leads to the database `postgres`, as its superuser. */
-export async function startPostgres(settings = {}) {
+/** `url` leads to the database `postgres`, as its superuser. Given the URL of a `primary`, it is that one's standby. */
+export async function startPostgres(settings = {}, primary = undefined) {
   const programs = postgresPrograms();
   if (!programs) throw new Error('PostgreSQL is not installed: initdb is neither in /usr/lib/postgresql nor on PATH.');
   const folder = mkdtempSync(join(tmpdir(), 'millrace-postgres-'));
@@ -19,9 +19,22 @@ export async function startPostgres(settings = {}) {
   const run = (program, ...args) =>
     execFileSync(join(programs, program), ['-D', 'data', ...args], { ...user, cwd: folder, stdio: 'pipe' });
 
-  const password = randomBytes(12).toString('hex');
+  const password = primary ? new URL(primary).password : randomBytes(12).toString('hex');
   writeFileSync(join(folder, 'password'), password, { mode: 0o644 });
-  run('initdb', '-U', 'millrace', '--pwfile=password', '-A', 'scram-sha-256', '-E', 'UTF8', '--no-locale', '--no-sync');
+  if (primary) run('pg_basebackup', '-d', primary, '--write-recovery-conf', '--checkpoint=fast', '--no-sync');
+  else
+    run(
+      'initdb',
+      '-U',
+      'millrace',
+      '--pwfile=password',
+      '-A',
+      'scram-sha-256',
+      '-E',
+      'UTF8',
+      '--no-locale',
+      '--no-sync',
+    );
   const port = await freePort();
   const all = { port, listen_addresses: '127.0.0.1', unix_socket_directories: "''", ...settings };
   const options = Object.entries(all).map(([name, value]) => `-c ${name}=${value}`);

@@ -97,6 +97,9 @@ async function sessionOn(connection: MssqlConnection): Promise<ServerSession<Mss
     listReferences: () => listReferences(connection),
     describe: (table) => describeTable(connection, table),
     // Without READ_COMMITTED_SNAPSHOT the second reading waits for the writers, as the load's own would.
+    isReplica: async () =>
+      (await connection.select("SELECT 1 WHERE DATABASEPROPERTYEX(DB_NAME(), 'Updateability') = 'READ_ONLY'")).length >
+      0,
     watchWriters(_table, from, columns) {
       const values = `BINARY_CHECKSUM(${nameList(columns)})`;
       return () => differsUncommitted(connection, `SELECT COUNT_BIG(*), SUM(CAST(${values} AS bigint)) FROM ${from}`);

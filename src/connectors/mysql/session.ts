@@ -125,6 +125,8 @@ async function sessionOn(connection: MysqlConnection): Promise<MysqlSession> {
     listTables: () => catalog.listTables(),
     listReferences: () => catalog.listReferences(),
     describe: (table) => catalog.describe(table),
+    isReplica: async () =>
+      (await connection.select('SELECT 1 FROM DUAL WHERE @@read_only OR @@innodb_read_only')).length > 0,
     watchWriters(_table, from, columns) {
       const values = columns.map((name) => `HEX(CONCAT(${quoteName(name)}))`);
       return () =>

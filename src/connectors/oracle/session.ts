@@ -115,6 +115,9 @@ async function sessionOn(connection: OracleConnection): Promise<ServerSession<Or
     listReferences: () => catalog.listReferences(),
     storedAs: (table) => catalog.storedAs(table),
     describe: (table) => catalog.describe(table),
+    isReplica: async () =>
+      (await connection.select("SELECT 1 FROM dual WHERE SYS_CONTEXT('USERENV', 'DATABASE_ROLE') <> 'PRIMARY'"))
+        .length > 0,
     watchWriters: (table) => watchWriters(connection, { ...table, schema: table.schema ?? (schema as string) }),
     shareSnapshot: (table) => asOfNow(connection, table),
     comparing: {

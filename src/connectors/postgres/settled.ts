@@ -13,6 +13,14 @@ const WRITERS = `
     AND (relation = $1::regclass OR relation IN (SELECT relid FROM pg_partition_tree($1::regclass))
       OR (SELECT relkind = 'v' FROM pg_class WHERE oid = $1::regclass))`;
 
+/**
+ * A standby sees no locks of the primary's writers, only that their transactions have not ended. Those are numbered from
+ * `oldest` to just below `next`.
+ */
+const UNENDED = `
+  SELECT oldest, oldest + age((oldest % 4294967296)::text::xid) AS next
+  FROM txid_snapshot_xmin(txid_current_snapshot()) oldest`;
+
 /** now() is the start of its transaction, which may not have touched the table yet. */
 const OLDEST_START = `(
   SELECT min(xact_start) FROM pg_stat_activity
@@ -25,6 +33,26 @@ function openStamps({ type }: PostgresColumn): string[] {
   return [`'UTC'`, USUAL_ZONE].map((zone) => `(${OLDEST_START} AT TIME ZONE ${zone})::${type.kind}`);
 }
 
+/** Gives a question that can be asked again: whether any who was writing when it was first asked still is. */
+function watchWriters(session: PostgresSession, table: string): () => Promise<boolean> {
+  let waitingFor: string[] | undefined;
+  return async () => {
+    const current = (await session.select<{ id: string }>(WRITERS, [table])).map(({ id }) => id);
+    waitingFor = (waitingFor ?? current).filter((id) => current.includes(id));
+    return waitingFor.length > 0;
+  };
+}
+
+/** The same on a standby, which cannot tell which tables they write. */
+function watchPrimary(session: PostgresSession): () => Promise<boolean> {
+  let end: bigint | undefined;
+  return async () => {
+    const [{ oldest = '0', next = '0' } = {}] = await session.select<{ oldest: string; next: string }>(UNENDED);
+    end ??= BigInt(next);
+    return BigInt(oldest) < end;
+  };
+}
+
 /** `source` is the table with the clause that picks the rows of interest. */
 export async function settledValue(
   session: PostgresSession,
@@ -34,17 +62,15 @@ export async function settledValue(
 ): Promise<string | undefined> {
   const name = quoteName(column.name);
   const highest = column.type.kind === 'text' ? `max(${name}::text COLLATE "C")` : `max(${name})`;
-  const [found] = await session.select<{ value: string | null }>(
-    `${session.restated('transit')} SELECT least(${[highest, ...openStamps(column)].join(', ')}) AS value FROM ${source} HAVING ${highest} IS NOT NULL`,
+  const [found] = await session.select<{ value: string | null; standby: string | null }>(
+    `${session.restated('transit')} SELECT least(${[highest, ...openStamps(column)].join(', ')}) AS value, nullif(pg_is_in_recovery(), false) AS standby FROM ${source} HAVING ${highest} IS NOT NULL`,
   );
-  const writers = async () => (await session.select<{ id: string }>(WRITERS, [table])).map(({ id }) => id);
+  if (!found) return undefined;
   // Whoever begins to write from now on stamps a higher value.
-  let waitingFor = found ? await writers() : [];
-  for (let polls = 0; waitingFor.length > 0; polls++) {
+  const isStillWritten = found.standby ? watchPrimary(session) : watchWriters(session, table);
+  for (let polls = 0; await isStillWritten(); polls++) {
     if (polls === MOST_POLLS) return undefined;
     await delay(POLL_MS);
-    const current = await writers();
-    waitingFor = waitingFor.filter((id) => current.includes(id));
   }
-  return found?.value ?? undefined;
+  return found.value ?? undefined;
 }

@@ -13,6 +13,8 @@ import type { ServerColumn, ServerSession, ServerTable } from './session.ts';
 
 const POLL_MS = 25;
 const MOST_SETTLING_MS = 1000;
+/** So many rows may overtake an open transaction that a replica cannot see. */
+const UNSETTLED_ROWS = 10_000;
 
 const unreadable = (label: string, error: unknown): unknown => explain(error, `Cannot read the table "${label}"`);
 
@@ -115,10 +117,12 @@ export class TableReader {
       value === undefined ? [] : [{ column: name, operator, values: [value] }];
     const range = (to?: string) =>
       `${qualified(entry)} t${narrowing({ where: [...bound('>=', from), ...bound('<=', to)] }, columns, comparing)}`;
-    const top = `${range()} ORDER BY ${comparing.operand(column, true)} DESC ${comparing.limit(1, true)}`;
+    const isReplica = await session.isReplica();
+    const top = `${range()} ORDER BY ${comparing.operand(column, true)} DESC ${comparing.limit(isReplica ? UNSETTLED_ROWS : 1, true)}`;
     let highest: string | undefined;
     for await (const batch of this.read(sourceLabel(entry), [{ ...column, losses: undefined }], top))
-      highest = decodeRows(batch)[0]?.[0] ?? undefined;
+      highest = decodeRows(batch).findLast(([value]) => value !== null)?.[0] ?? highest;
+    if (isReplica) return highest;
     const deadline = Date.now() + MOST_SETTLING_MS;
     const hasUncommitted = session.watchWriters(entry, range(highest), [...key, name]);
     while (highest !== undefined && (await hasUncommitted())) {

@@ -116,6 +116,8 @@ export interface ServerSession<Described extends ServerColumn = ServerColumn> {
    * of its columns, among the rows `from` here.
    */
   watchWriters(table: TableName, from: string, columns: string[]): () => Promise<boolean>;
+  /** Whether it is a read-only copy, which knows nothing of the transactions that are open on its original. */
+  isReplica(): Promise<boolean>;
   /**
    * Has the readers see the table as of one moment. Gives what must follow its name when they read it, or undefined
    * if the server's settings, the user's privileges or the table's writers do not allow that now.
