@@ -40,3 +40,16 @@ browserTest('an operator stops a processor, looks into its queue, and traces and
   await page.getByText('There are no dead letters').waitFor();
   await eventually(() => server.folder.has('out/a.txt'));
 });
+
+browserTest('a flow that a workflow runs leads to that task, and shows no counts while it is stopped', async () => {
+  const server = await serve({
+    'flows/move.yaml': FLOW,
+    'workflows/daily.yaml': 'workflow: daily\ntasks: {files: {flow: move}}',
+  });
+  const page = await openApp(server);
+  await page.getByRole('link', { name: 'Flows', exact: true }).click();
+  await page.getByRole('link', { name: 'move' }).click();
+  expect(await page.locator('[data-node=put]').innerText()).not.toContain('handled');
+  await page.getByRole('link', { name: 'daily.files' }).click();
+  await page.getByRole('heading', { name: 'daily' }).waitFor();
+});

@@ -29,7 +29,7 @@ export function Audit(): ReactNode {
               empty={<Empty title="There are no more entries" />}
               columns={[
                 { title: 'When', look: 'tight', cell: ({ at }) => <Moment at={at} /> },
-                { title: 'Who', cell: ({ who }) => <span className="name">{who}</span> },
+                { title: 'Who', look: 'tight', cell: ({ who }) => <span className="name">{who}</span> },
                 { title: 'Action', look: 'tight', cell: ({ action }) => inWords(action) },
                 { title: 'On', cell: ({ target }) => <code className="value">{target}</code> },
                 { title: 'Outcome', look: 'tight', cell: ({ status }) => outcomeOf(status) },

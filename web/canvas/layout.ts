@@ -37,6 +37,13 @@ export function layOut({ direction, boxes, arrows }: Outline): Layout {
   // Given the links last to first, it draws branches in the file's order.
   for (const { id, from, to, labelWidth: width } of arrows.toReversed()) {
     if (from !== to) graph.setEdge(key(from), key(to), { width, height: width && LABEL_HEIGHT, labelpos: 'c' }, id);
+  } // A graph that runs to the right reads as time. Tied to an unseen origin, all that start at once stand in one column.
+  if (direction === 'right') {
+    const led = new Set(arrows.map(({ to }) => to));
+    graph.setNode('origin', { width: 0, height: 0 });
+    for (const { id } of boxes.toReversed()) {
+      if (!led.has(id)) graph.setEdge('origin', key(id), { weight: arrows.length + 1 });
+    }
   }
   layout(graph);
   const corners = boxes.map(({ id, width, height }): [string, Point] => {

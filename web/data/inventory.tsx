@@ -5,7 +5,8 @@ import { Page, Section } from '../ui/page.tsx';
 import { FileLink } from '../ui/problems.tsx';
 import { matching, Search } from '../ui/search.tsx';
 import { Empty, Fault, Loaded } from '../ui/states.tsx';
-import { Table, useFirst } from '../ui/table.tsx';
+import { Table } from '../ui/table.tsx';
+import { Uses } from './uses.tsx';
 
 type Definition = Answer<'listDefinitions'>['definitions'][number];
 
@@ -14,26 +15,6 @@ const KINDS = [
   ['worklet', 'Worklets', 'worklets/', 'worklet: name'],
   ['mapping', 'Mappings', 'mappings/', 'session: name'],
 ] as const;
-
-function Uses({ usedBy, workflows }: { usedBy: string[]; workflows: Set<string> }): ReactNode {
-  const [shown, more] = useFirst(usedBy);
-  if (usedBy.length === 0) return <span className="hint">Not used</span>;
-  return (
-    <div className="facts">
-      {shown.map((use) => {
-        const [, owner = '', task = ''] = /^([^.:]*)\.?([^:]*)/.exec(use) ?? [];
-        return workflows.has(owner) ? (
-          <Link key={use} href={at`/workflows/${owner}?task=${task}`}>
-            {use}
-          </Link>
-        ) : (
-          <span key={use}>{use}</span>
-        );
-      })}
-      {more}
-    </div>
-  );
-}
 
 function Kinds({ definitions, wanted }: { definitions: Definition[]; wanted: string }): ReactNode {
   const workflows = new Set(definitions.filter(({ kind }) => kind === 'workflow').map(({ name }) => name));

@@ -4,6 +4,7 @@ import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { Link, useParams } from 'wouter';
 import { type Answer, at, useGet } from '../api.ts';
 import { Canvas, type CanvasLink, type CanvasNode } from '../canvas/canvas.tsx';
+import { Uses } from '../data/uses.tsx';
 import { useMay } from '../session.ts';
 import { Page } from '../ui/page.tsx';
 import { Empty, Fault, Loaded } from '../ui/states.tsx';
@@ -36,7 +37,7 @@ function useRates(flow: Flow, seenAt: number): (processor: Processor) => number 
 }
 
 function pictureOf(
-  { processors, routes }: Flow,
+  { processors, routes, state }: Flow,
   rateOf: (processor: Processor) => number,
 ): { nodes: CanvasNode[]; links: CanvasLink[] } {
   const moving = new Set(processors.filter(rateOf).map(({ name }) => name));
@@ -44,12 +45,12 @@ function pictureOf(
     nodes: processors.map((processor) => ({
       id: processor.name,
       title: processor.name,
-      kind: processor.kind,
-      height: 74,
+      kind: processor.kind, // Counts start with the flow, so a stopped one has none.
+      height: state === 'stopped' ? undefined : 74,
       isMuted: processor.state === 'disabled',
       tone: processor.state === 'stopped' ? 'warn' : undefined,
       badge: processor.state === 'stopped' && <CircleStop aria-label="Stopped" />,
-      body: `${short(handled(processor))} handled · ${short(rateOf(processor))}/s`,
+      body: state !== 'stopped' && `${short(handled(processor))} handled · ${short(rateOf(processor))}/s`,
     })),
     links: routes.map(({ from, relationship, to, count, limit }) => {
       const isFull = limit > 0 && count >= limit;
@@ -72,6 +73,20 @@ function Log({ lines }: { lines: Flow['log'] }): ReactNode {
     .toReversed()
     .map(({ at: time, processor, text }) => `${new Date(time).toLocaleTimeString()} [${processor}] ${text}`);
   return <pre className="flow-log">{text.join('\n')}</pre>;
+}
+
+/** A flow that workflows run is stopped between their runs, which would otherwise look like a fault. */
+function RunBy({ file }: { file: string }): ReactNode {
+  const { definitions = [] } = useGet<'listDefinitions'>('definitions').data ?? {};
+  const { usedBy = [] } = definitions.find((each) => each.file === file) ?? {};
+  const workflows = new Set(definitions.filter(({ kind }) => kind === 'workflow').map(({ name }) => name));
+  return (
+    usedBy.length > 0 && (
+      <div className="facts">
+        It runs as a task, and logs in that task's run: <Uses usedBy={usedBy} workflows={workflows} />
+      </div>
+    )
+  );
 }
 
 function LiveFlow({ flow, seenAt }: { flow: Flow; seenAt: number }): ReactNode {
@@ -107,7 +122,8 @@ function LiveFlow({ flow, seenAt }: { flow: Flow; seenAt: number }): ReactNode {
   );
   return (
     <Page title={name} about={flow.description} actions={actions} fills>
-      <Fault error={flow.error ?? (flow.stale ? 'Its file has errors, so its last good version is running.' : null)} />
+      <Fault error={flow.error ?? (flow.stale ? 'Its file has errors, so its last good version is running.' : null)} />{' '}
+      {flow.state === 'stopped' && <RunBy file={flow.file} />}
       <div className="flow-view">
         <Canvas
           label="Processors"

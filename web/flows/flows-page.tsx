@@ -20,7 +20,14 @@ export function FlowsPage(): ReactNode {
               </Empty>
             }
             columns={[
-              { title: 'Flow', cell: ({ name }) => <Link href={at`/flows/${name}`}>{name}</Link> },
+              {
+                title: 'Flow',
+                cell: ({ name }) => (
+                  <Link className="name" href={at`/flows/${name}`}>
+                    {name}
+                  </Link>
+                ),
+              },
               { title: 'Description', cell: ({ description }) => description },
               { title: 'State', cell: ({ state }) => <FlowState state={state} /> },
               flows.some(({ worker }) => worker) && { title: 'Worker', cell: ({ worker }) => worker },

@@ -3,6 +3,7 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { type Answer, apiUrl, at, call, queries } from '../api.ts';
 import { Empty, Fault, Loaded } from '../ui/states.tsx';
+import { Moment } from '../ui/time.tsx';
 
 type Item = Answer<'listDeadLetters'>['items'][number];
 
@@ -99,6 +100,12 @@ export function Items({ flow, processor, count, onTrace }: Props): ReactNode {
   );
 }
 
+function inWords(type: string, relationship: string | null | undefined): string {
+  const event = type.toLowerCase().replaceAll('_', ' ');
+  if (!relationship) return event;
+  return event === 'drop' ? `end, after ${relationship}` : `${event} to ${relationship}`;
+}
+
 export function Trace({ flow, item, onTrace }: { flow: string; item: string; onTrace(item: string): void }): ReactNode {
   const path = at`flows/${flow}/items/${item}/trace`;
   const query = useQuery({
@@ -128,10 +135,10 @@ export function Trace({ flow, item, onTrace }: { flow: string; item: string; onT
               <ol key={id} className="flow-trace" aria-label={id}>
                 {events.map(({ at: time, processor, type, relationship, detail }, index) => (
                   <li key={index}>
-                    <strong>{processor}</strong> {type.toLowerCase().replaceAll('_', ' ')}{' '}
-                    {relationship && `to ${relationship}`}
+                    <strong>{processor}</strong> {inWords(type, relationship)}
+                    {detail && <div className="value">{detail}</div>}
                     <div className="hint">
-                      {new Date(time).toLocaleString()} {detail}
+                      <Moment at={time} />
                     </div>
                   </li>
                 ))}
