@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { grouped } from '../common/count.ts';
 import { codeOf } from '../common/failure.ts';
 import type { Status } from '../workflow/state.ts';
 
@@ -63,11 +64,6 @@ export function table(rows: string[][]): string[] {
       .join('  ')
       .trimEnd(),
   );
-}
-
-/** `toLocaleString` would load Intl, which takes longer than a small run. */
-export function grouped(count: number): string {
-  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
 export function counted(count: number, noun: string): string {

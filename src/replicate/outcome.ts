@@ -1,9 +1,22 @@
 // What a replication reports: of each table in its log, and of them all in its result.
+import { grouped } from '../common/count.ts';
 import { formatDuration } from '../common/duration.ts';
 import type { WorkContext } from '../connectors/connector.ts';
+import type { LossyChange } from '../connectors/database.ts';
 import type { Value } from '../language/value.ts';
 import { reportLosses } from './losses.ts';
-import { newTally, numberText as number, type Tally, type Work } from './work.ts';
+import type { Work } from './work.ts';
+
+export interface Tally {
+  rowsRead: number;
+  rowsWritten: number;
+  rowsDeleted: number;
+  losses: LossyChange[];
+  /** What CHECKCACHE found. */
+  differences?: { missing: number; different: number; extra: number };
+}
+
+export const newTally = (): Tally => ({ rowsRead: 0, rowsWritten: 0, rowsDeleted: 0, losses: [] });
 
 export interface Outcome {
   rowsRead: number;
@@ -15,16 +28,16 @@ export function summary({ job, tally }: Pick<Work, 'job' | 'tally'>, millisecond
   const { rowsRead, rowsWritten, rowsDeleted, differences } = tally;
   const time = formatDuration(milliseconds);
   if (differences) {
-    const found = Object.entries(differences).map(([kind, count]) => `${number(count)} ${kind}`);
-    return `${number(rowsRead)} checked in ${time}: ${found.join(', ')}${rowsWritten > 0 ? '; repaired' : ''}`;
+    const found = Object.entries(differences).map(([kind, count]) => `${grouped(count)} ${kind}`);
+    return `${grouped(rowsRead)} checked in ${time}: ${found.join(', ')}${rowsWritten > 0 ? '; repaired' : ''}`;
   }
   const written = rowsWritten - rowsDeleted;
   const superseded = /^(full|merge)$/.test(job.plan.mode) && rowsRead > written;
   return (
-    `${number(written)} ${written === 1 ? 'row' : 'rows'} in ${time}` +
-    (rowsDeleted > 0 ? `, and ${number(rowsDeleted)} deleted` : '') +
+    `${grouped(written)} ${written === 1 ? 'row' : 'rows'} in ${time}` +
+    (rowsDeleted > 0 ? `, and ${grouped(rowsDeleted)} deleted` : '') +
     (superseded
-      ? ` (${number(rowsRead - written)} more gave way to a later row with the same key, or were dropped by a trigger)`
+      ? ` (${grouped(rowsRead - written)} more gave way to a later row with the same key, or were dropped by a trigger)`
       : '')
   );
 }

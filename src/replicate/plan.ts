@@ -23,6 +23,8 @@ export type Deletes = (typeof DELETES)[number];
 /** Milliseconds for a cursor that is a time, and a count for one that is a number. */
 export type Lookback = { milliseconds: number } | { count: number };
 
+export const USUAL_INTERVAL = { count: 180, unit: 'days' } as const;
+
 /** What CHECKCACHE compares, and whether it mends it. */
 export interface Comparison {
   repairs: boolean;

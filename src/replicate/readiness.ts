@@ -14,12 +14,14 @@ import { Destination, isEmpty, Listing } from './destination.ts';
 import { placeOf } from './ends.ts';
 import { jobRows } from './job-rows.ts';
 import { planJobs } from './jobs.ts';
+import { keyOf, needsKey } from './keys.ts';
 import { cursorOf, needsCursor, withSettledTypes } from './load-table.ts';
 import { CursorScale } from './modes/cursor-scale.ts';
+import { newTally } from './outcome.ts';
 import type { ReplicationPlan } from './plan.ts';
 import { columnNamed } from './shape.ts';
 import { SourceTables, STATE_TABLE } from './source-tables.ts';
-import { keyOf, needsKey, newTally, type Work } from './work.ts';
+import type { Work } from './work.ts';
 
 /** A source whose tables have their columns and no rows. Reading one row of each shows that it may be read. */
 function withoutRows(source: Database): Database {

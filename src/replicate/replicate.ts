@@ -15,12 +15,13 @@ import { jobRows } from './job-rows.ts';
 import { type Job, planJobs } from './jobs.ts';
 import { loadInMode, withSettledTypes } from './load-table.ts';
 import { plainStep } from './modes/whole.ts';
-import { type Outcome, outcomeOf, summary, sumOf } from './outcome.ts';
+import { newTally, type Outcome, outcomeOf, summary, sumOf, type Tally } from './outcome.ts';
 import { type Bundle, bundlesOf, keyOfJob, type Part, tagOfPart } from './parts.ts';
 import type { ReplicationPlan } from './plan.ts';
+import { Progress } from './progress.ts';
 import { runSideBySide } from './side-by-side.ts';
 import { SourceTables } from './source-tables.ts';
-import { newTally, type Sharing, type Tally, type Work } from './work.ts';
+import type { Sharing, Work } from './work.ts';
 
 const USUAL_WORKERS = 4;
 /** Parts of one task at once, unless it sets `parallel`. Each opens several sessions on both servers. */
@@ -29,9 +30,8 @@ const USUAL_PARTS = 8;
 class Replication {
   private readonly listing = new Listing();
   private readonly tallies: Tally[] = [];
-  private readonly shown = new Map<Job, { rows: number; fraction?: number }>();
   private readonly losses: LossyChange[] = [];
-  private readonly sum = { rows: 0, fraction: 0 };
+  private readonly progress: Progress;
 
   constructor(
     private readonly from: ConnectionSettings,
@@ -40,7 +40,9 @@ class Replication {
     private readonly context: WorkContext,
     private readonly tables: SourceTables,
     private readonly jobs: Job[],
-  ) {}
+  ) {
+    this.progress = new Progress(context, jobs.length);
+  }
 
   /** `isPart` keeps the tables here, and lets only their ranges go further. */
   async run(ends: Ends, isPart = false): Promise<Tally[]> {
@@ -88,7 +90,7 @@ class Replication {
       const tally = (await spread.run(part, context.signal)) as Tally;
       this.tallies.push(tally);
       for (const [index, job] of jobs.entries())
-        this.show(job, job.destination.name, { rows: index === 0 ? tally.rowsRead : 0, fraction: 1 });
+        this.progress.show(job, job.destination.name, { rows: index === 0 ? tally.rowsRead : 0, fraction: 1 });
     };
     const atOnce = Math.min(plan.parallel ?? Math.min(spread.slots, USUAL_PARTS), bundles.length);
     return runSideBySide(bundles, send, atOnce - 1, (use) => use(send));
@@ -101,22 +103,12 @@ class Replication {
     });
   }
 
-  private show(job: Job, label: string | undefined, now: { rows: number; fraction?: number }): void {
-    const { sum, jobs } = this;
-    const before = this.shown.get(job);
-    sum.rows += now.rows - (before?.rows ?? 0);
-    sum.fraction += (now.fraction ?? 0) - (before?.fraction ?? 0);
-    this.shown.set(job, now);
-    const isKnown = now.fraction !== undefined || jobs.length > 1;
-    this.context.progress({ label, rows: sum.rows, fraction: isKnown ? sum.fraction / jobs.length : undefined });
-  }
-
   private workOn(job: Job, { source, target }: Ends, onProgress = () => {}): Omit<Work, 'scratch'> {
     const tally = newTally();
     this.tallies.push(tally);
     const progress: WorkContext['progress'] = ({ label, ...now }) => {
       onProgress();
-      this.show(job, label, now);
+      this.progress.show(job, label, now);
     };
     const destination = new Destination(target, this.listing, job.destination, job.plan);
     return { job, tables: this.tables.on(source), destination, context: { ...this.context, progress }, tally };
@@ -141,7 +133,7 @@ class Replication {
     context.progress({ label: destination.label, rows: 0 });
     await context.spread?.confirm?.();
     await withSettledTypes(() => withScratch((scratch) => loadInMode({ ...work, scratch, sharing })));
-    this.show(job, destination.label, { rows: tally.rowsRead, fraction: 1 });
+    this.progress.show(job, destination.label, { rows: tally.rowsRead, fraction: 1 });
     context.log(`${destination.label}: ${summary(work, performance.now() - started)}`);
   }
 

@@ -3,12 +3,11 @@ import { Failure } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
 import type { ReplicateOption } from '../language/replicate/statement.ts';
 import { LOOKBACK_FIX, modeFault, parseLookback } from './mode-options.ts';
-import { DELETES, MODES, type TablePlan } from './plan.ts';
+import { DELETES, MODES, type TablePlan, USUAL_INTERVAL } from './plan.ts';
 
 export type StatementOptions = Omit<TablePlan, 'source'>;
 
 const UNITS = ['minutes', 'hours', 'days', 'weeks', 'months', 'years'] as const;
-const USUAL_INTERVAL = { count: 180, unit: 'days' } as const;
 
 class Written {
   constructor(private readonly option: ReplicateOption) {}

@@ -8,7 +8,7 @@ import { Shape } from '../../src/connectors/formats/xlsx/shape.ts';
 import { SheetReader } from '../../src/connectors/formats/xlsx/sheet.ts';
 import { XmlReader } from '../../src/connectors/formats/xlsx/xml.ts';
 import { readAhead } from '../../src/connectors/read-ahead.ts';
-import { microsecondsOf, spellMicroseconds } from '../../src/replicate/rows/values.ts';
+import { microsecondsOf, spellMicroseconds } from '../../src/replicate/rows/microseconds.ts';
 import { mappingProject } from '../mapping/support.ts';
 import { postgresTest } from '../support/postgres.ts';
 import { project } from '../support/project.ts';

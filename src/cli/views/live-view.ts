@@ -1,7 +1,8 @@
+import { grouped } from '../../common/count.ts';
 import type { Progress } from '../../connectors/connector.ts';
 import { formatProblem } from '../../definition/problems.ts';
 import { endedBadly, hasEnded, isHookPath, type Status, type TaskState } from '../../workflow/state.ts';
-import { coloured, grouped, type Stream, table } from '../output.ts';
+import { coloured, type Stream, table } from '../output.ts';
 import { Footer } from './footer.ts';
 import { describeProgress } from './progress.ts';
 import { aftermath, elapsedOf, isShown, type RunView, rowsOf, taggedLines, verdict } from './run-view.ts';

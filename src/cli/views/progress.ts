@@ -1,5 +1,6 @@
+import { grouped } from '../../common/count.ts';
 import type { Progress } from '../../connectors/connector.ts';
-import { counted, grouped } from '../output.ts';
+import { counted } from '../output.ts';
 
 const BAR = 16;
 

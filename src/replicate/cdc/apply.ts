@@ -4,7 +4,8 @@ import { type ChangeLog, type ChangeReader, MustCopyAgain } from '../../connecto
 import type { Transaction } from '../../connectors/database.ts';
 import { RowFailure } from '../../connectors/loading/fit.ts';
 import type { Checkpoint } from '../checkpoints.ts';
-import { runSteps, showProgress } from '../work.ts';
+import { runSteps } from '../commit.ts';
+import { showProgress } from '../progress.ts';
 import type { Fold } from './fold.ts';
 import type { FollowedTable } from './followed-table.ts';
 import { type Part, Parts } from './parts.ts';

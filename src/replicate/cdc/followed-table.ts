@@ -7,14 +7,18 @@ import { runScript } from '../../connectors/script.ts';
 import type { Column } from '../../connectors/types.ts';
 import type { Step } from '../destination.ts';
 import { jobRows, nameInSource } from '../job-rows.ts';
+import { needsKey } from '../keys.ts';
 import { alive, DELETED, deletion } from '../modes/deletes.ts';
 import { wholeVersionSteps } from '../modes/history.ts';
 import { divided, mergeSteps } from '../modes/whole.ts';
 import type { Deletes } from '../plan.ts';
-import { fieldsOf, lookUp, matchRows } from '../rows/match.ts';
+import { tallied } from '../progress.ts';
+import { lookUp } from '../rows/look-up.ts';
+import { matchRows } from '../rows/match.ts';
 import { rowsFrom, Spool } from '../rows/spool.ts';
+import { fieldsOf } from '../rows/values.ts';
 import { columnNamed, keepColumns } from '../shape.ts';
-import { counted, needsKey, showProgress, type Work } from '../work.ts';
+import type { Work } from '../work.ts';
 import { Fold, type Outcome } from './fold.ts';
 import { joined, sortOutcomes } from './outcomes.ts';
 import { checkVersionable, Versions } from './versions.ts';
@@ -74,11 +78,7 @@ export class FollowedTable {
   async copySteps(replaces: boolean, work: Work): Promise<Step[]> {
     const { deletes, result } = this;
     const { rows: read } = await jobRows(work, { divide: (table) => divided(work, table) });
-    const before = work.tally.rowsRead;
-    const rows = counted({ ...read, key: work.job.plan.key ? read.key : result.key }, (count) => {
-      work.tally.rowsRead = before + count;
-      showProgress(work, before + count, read.estimatedCount);
-    });
+    const rows = tallied(work, { ...read, key: work.job.plan.key ? read.key : result.key }, work.tally.rowsRead);
     if (work.job.plan.history) return wholeVersionSteps(work, rows, result.key);
     if (!replaces && result.key.length > 0) return mergeSteps(work, rows, deletes);
     return [{ rows: alive(rows, deletes), mode: 'replace', declaredKey: work.job.plan.key && result.key }];
@@ -148,7 +148,7 @@ export class FollowedTable {
   private async fetch(wanted: Rows, into: Spool): Promise<void> {
     const { key, columns } = this.source;
     const identity = fieldsOf(columns, key);
-    const stored = lookUp(this.logged.rows, key, wanted, identity);
+    const stored = lookUp(this.logged.rows, wanted, identity);
     await matchRows({ fresh: wanted.read(), stored }, identity, this.work, ({ fresh, stored: [row] }) => {
       if (row && fresh.length > 0) into.addRow(row);
     });

@@ -2,7 +2,8 @@
 import type { ChangeLog } from '../../connectors/changes.ts';
 import type { Transaction } from '../../connectors/database.ts';
 import type { Checkpoint, Checkpoints } from '../checkpoints.ts';
-import { checkpointsOf, hashOf, type Work } from '../work.ts';
+import { checkpointsOf } from '../claim.ts';
+import { hashOf, type Work } from '../work.ts';
 
 export class Positions {
   /** Every checkpoint of the tables' schemas, as last committed. */

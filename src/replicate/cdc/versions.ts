@@ -1,4 +1,5 @@
 // A history that is fed from the log. Each change closes its row's version, and most begin another.
+
 import { Failure } from '../../common/failure.ts';
 import type { ChangeEvent, LoggedTable } from '../../connectors/changes.ts';
 import type { Rows } from '../../connectors/database.ts';
@@ -6,12 +7,13 @@ import { decodeRows } from '../../connectors/formats/wire.ts';
 import type { Column } from '../../connectors/types.ts';
 import type { Step } from '../destination.ts';
 import { nameInSource } from '../job-rows.ts';
+import { needsKey } from '../keys.ts';
 import { historyColumns } from '../modes/history.ts';
-import { fieldsOf } from '../rows/match.ts';
+import { microsecondsNow, spellMicroseconds } from '../rows/microseconds.ts';
 import { Spool } from '../rows/spool.ts';
-import { canonical, type Row, sameValues, spellMicroseconds } from '../rows/values.ts';
+import { columnsOf, fieldsOf, identityOf, type Row, sameValues, valuesOf } from '../rows/values.ts';
 import { columnNamed } from '../shape.ts';
-import { needsKey, type Work } from '../work.ts';
+import type { Work } from '../work.ts';
 import { Fold } from './fold.ts';
 
 const [ACTIVE, START, END] = historyColumns({ kind: 'timestamptz' });
@@ -20,7 +22,7 @@ let lastMoment = 0n;
 
 /** A version's start is part of its key, so no two changes get the same. */
 function nextMoment(): string {
-  const now = BigInt(Date.now()) * 1000n;
+  const now = microsecondsNow();
   lastMoment = (now > lastMoment ? now : lastMoment) + 1n;
   return `${spellMicroseconds(lastMoment)}+00`;
 }
@@ -57,8 +59,6 @@ export class Versions extends Fold {
       columns,
       columns.map(({ name }) => name),
     );
-    const keyOf = (row: Row): Row => identity.map(({ index }) => row[index] ?? null);
-    const idOf = (row: Row) => JSON.stringify(identity.map(({ index, type }) => canonical(row[index] ?? '', type)));
     function decoded(bytes: Buffer | undefined): Row | undefined {
       const [row] = bytes ? decodeRows({ bytes, rows: 1 }) : [];
       return row && places.map((place) => row[place] ?? null);
@@ -71,10 +71,10 @@ export class Versions extends Fold {
     let allEnded: string | undefined;
     const end = (version: Row, at: string) => version.splice(-3, 3, 'false', version.at(-2) ?? null, at);
     function close(row: Row, at: string): void {
-      const id = idOf(row);
+      const id = identityOf(row, identity);
       const version = current.get(id);
       if (version) end(version, at);
-      else if (!ended.has(id) && allEnded === undefined) ended.set(id, [...keyOf(row), at]);
+      else if (!ended.has(id) && allEnded === undefined) ended.set(id, [...valuesOf(row, identity), at]);
       current.delete(id);
     }
 
@@ -92,7 +92,7 @@ export class Versions extends Fold {
       close(after, at);
       const version = [...after, 'true', at, null];
       begun.push(version);
-      current.set(idOf(after), version);
+      current.set(identityOf(after, identity), version);
     }
 
     function spooled(rows: Row[], own: Column[], ownKey: string[]): Rows {
@@ -112,10 +112,7 @@ export class Versions extends Fold {
         isAside: true,
       }));
     return [
-      ...closings(
-        [...ended.values()],
-        identity.map(({ index }) => columns[index] as Column),
-      ),
+      ...closings([...ended.values()], columnsOf(columns, identity)),
       ...closings(allEnded === undefined ? [] : [[allEnded]], []),
       { rows: spooled(begun, [...columns, ACTIVE, START, END], [...key, START.name]), mode: 'insert' },
     ];

@@ -2,8 +2,9 @@
 import type { Load } from '../../connectors/database.ts';
 import type { Drafts } from '../../connectors/drafts.ts';
 import { RowFailure } from '../../connectors/loading/fit.ts';
+import { commit, type Finish } from '../commit.ts';
 import type { Step } from '../destination.ts';
-import { commit, type Finish, hashOf, isLarge, type Work } from '../work.ts';
+import { hashOf, isLarge, type Work } from '../work.ts';
 import { NeedsOnePiece } from './cutter.ts';
 import { Ledger } from './ledger.ts';
 import { loadInPieces } from './pieces.ts';

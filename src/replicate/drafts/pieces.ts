@@ -1,7 +1,10 @@
 // Fills a draft a piece at a time. A snapshot ends with its process, so a later attempt reads the source anew, and
 // keeps the pieces only if they are, byte for byte, how its own reading begins.
+
+import { grouped } from '../../common/count.ts';
 import type { Transaction } from '../../connectors/database.ts';
-import { numberText, runSteps, type Work } from '../work.ts';
+import { runSteps } from '../commit.ts';
+import type { Work } from '../work.ts';
 import { Cutter, type Piece } from './cutter.ts';
 import type { Drafting } from './drafted.ts';
 import { Ledger } from './ledger.ts';
@@ -38,7 +41,7 @@ async function findStart({ work, load, ledger, signature }: Drafting): Promise<[
     for (const piece of earlier) holds &&= await cutter.skip(piece);
     if (holds) {
       context.log(
-        `${destination.label} goes on after the ${numberText(rowsIn(earlier))} rows that an earlier load wrote.`,
+        `${destination.label} goes on after the ${grouped(rowsIn(earlier))} rows that an earlier load wrote.`,
       );
       return [earlier, cutter];
     }

@@ -1,7 +1,8 @@
 // Adds rows, and never changes one.
 import { alignedWith, type Step, storedColumn } from '../destination.ts';
-import { fieldsOf, matchRows } from '../rows/match.ts';
+import { matchRows } from '../rows/match.ts';
 import { rowsFrom, Spool } from '../rows/spool.ts';
+import { fieldsOf } from '../rows/values.ts';
 import { fitted, narrowed } from '../select/pushdown.ts';
 import type { Work } from '../work.ts';
 import type { Delivery } from './delivery.ts';

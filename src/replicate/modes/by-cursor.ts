@@ -1,11 +1,14 @@
 // Reads the rows from a cursor's position on, and commits them a part at a time, each with the position that it reached.
 import { readAhead } from '../../connectors/read-ahead.ts';
+import { commit } from '../commit.ts';
 import type { Step } from '../destination.ts';
 import { commitResumably } from '../drafts/drafted.ts';
 import { type JobRows, jobRows } from '../job-rows.ts';
+import { keyOf, needsKey } from '../keys.ts';
+import { showProgress } from '../progress.ts';
 import { fitted } from '../select/pushdown.ts';
 import { columnNamed } from '../shape.ts';
-import { commit, keyOf, needsKey, showProgress, type Work } from '../work.ts';
+import type { Work } from '../work.ts';
 import { appendDelivery } from './append.ts';
 import { CursorScale, higher, lower, type Point } from './cursor-scale.ts';
 import { vanished } from './deletes.ts';

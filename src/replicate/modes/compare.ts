@@ -1,18 +1,23 @@
 // CHECKCACHE: compares a destination table with its source, and mends it if asked to.
+
 import { Failure } from '../../common/failure.ts';
 import type { Rows } from '../../connectors/database.ts';
 import { decodeRows } from '../../connectors/formats/wire.ts';
-import { isTrue } from '../../connectors/loading/conversion.ts';
-import { alignedWith, type Step, storedColumn } from '../destination.ts';
+import { checkpointsOf } from '../claim.ts';
+import { commit } from '../commit.ts';
+import { type Step, storedColumn } from '../destination.ts';
 import { jobRows } from '../job-rows.ts';
+import { keyOf, needsKey } from '../keys.ts';
 import type { Comparison } from '../plan.ts';
-import { fieldsOf, type Match, matchRows } from '../rows/match.ts';
+import { tallied } from '../progress.ts';
+import { type Match, matchRows } from '../rows/match.ts';
+import { microsecondsOf } from '../rows/microseconds.ts';
 import { Spool } from '../rows/spool.ts';
-import { microsecondsOf, type Row, sameValues } from '../rows/values.ts';
+import { columnsOf, fieldsOf, type Row, sameValues, valuesOf } from '../rows/values.ts';
 import { computeRows } from '../select/compute.ts';
 import { columnNamed } from '../shape.ts';
-import { checkpointsOf, commit, counted, keyOf, needsKey, showProgress, type Work } from '../work.ts';
-import { alive, DELETED, deletion } from './deletes.ts';
+import type { Work } from '../work.ts';
+import { alignedWithMark, alive, DELETED, deletion, isMarked } from './deletes.ts';
 import { HISTORY_COLUMNS } from './history.ts';
 
 /** Whether a row was modified between START and END. */
@@ -53,10 +58,7 @@ export async function compareTable(work: Work, comparison: Comparison): Promise<
   }
   const { rows: read, stamps } = await jobRows(work);
   if (read.columns.length === 0) throw new Failure(`"${read.label}" has no columns to compare.`, 'Check the source.');
-  const rows = counted(read, (count) => {
-    tally.rowsRead = count;
-    showProgress(work, count, read.estimatedCount);
-  });
+  const rows = tallied(work, read);
   const names = rows.columns.map(({ name }) => name);
   const compared = names.filter((name) => !stamps.includes(name));
   const key = keyOf(work, rows, stored);
@@ -64,7 +66,7 @@ export async function compareTable(work: Work, comparison: Comparison): Promise<
   if (key.length === 0 && (skipsModified || skipsDeleted || start || end))
     throw needsKey(rows.label, 'SKIP, START or END');
   const deletes = storedColumn(stored, DELETED.name) ? 'soft' : 'hard';
-  const held = alignedWith(stored, deletes === 'soft' ? [...names, DELETED.name] : names);
+  const held = alignedWithMark(stored, names, deletes);
   const [identity, values] = [
     fieldsOf(rows.columns, key.length > 0 ? key : compared),
     fieldsOf(rows.columns, compared),
@@ -74,7 +76,7 @@ export async function compareTable(work: Work, comparison: Comparison): Promise<
   const [wanted, unwanted] = [new Spool(work), new Spool(work)];
 
   function visit(match: Match): void {
-    const present = match.stored.filter((row) => !isTrue(row[names.length] ?? 'f'));
+    const present = match.stored.filter((row) => !isMarked(row, names));
     const [row, old] = [match.fresh.at(-1), present[0]];
     if (key.length === 0) {
       found.missing += Math.max(0, match.fresh.length - present.length);
@@ -84,18 +86,14 @@ export async function compareTable(work: Work, comparison: Comparison): Promise<
       wanted.addRow(row);
     } else if (!row && old && !skipsDeleted && isInWindow(old)) {
       found.extra++;
-      unwanted.addRow(identity.map(({ index }) => old[index] ?? null));
+      unwanted.addRow(valuesOf(old, identity));
     }
   }
   await matchRows({ fresh: rows.read(), stored: held.read() }, identity, work, visit);
   tally.differences = found;
   if (!repairs || found.missing + found.different + found.extra === 0) return;
 
-  const keys = unwanted.as({
-    label: rows.label,
-    columns: identity.flatMap(({ index }) => held.columns[index] ?? []),
-    key: [],
-  });
+  const keys = unwanted.as({ label: rows.label, columns: columnsOf(held.columns, identity), key: [] });
   const byKey: Step[] = [
     ...deletion(keys, deletes),
     { rows: alive(wanted.as(rows), deletes), mode: 'upsert', declaredKey: key },

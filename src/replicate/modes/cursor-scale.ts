@@ -5,7 +5,8 @@ import { digitsOf, isNonFinite } from '../../connectors/loading/numbers.ts';
 import { type Column, describeType } from '../../connectors/types.ts';
 import { LOOKBACK_FIX } from '../mode-options.ts';
 import type { Lookback } from '../plan.ts';
-import { isMoment, isNumber, microsecondsOf, spellMicroseconds } from '../rows/values.ts';
+import { microsecondsOf, spellMicroseconds } from '../rows/microseconds.ts';
+import { isMoment, isNumber } from '../rows/values.ts';
 import { commonStart, compareRising, compareValues, textRank } from './rising-text.ts';
 
 export type Rank = bigint | number | string;

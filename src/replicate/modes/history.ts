@@ -1,25 +1,22 @@
 // Keeps every version of a row. The columns' names are CData Sync's.
+
 import { Failure } from '../../common/failure.ts';
 import type { Rows } from '../../connectors/database.ts';
 import { isTrue } from '../../connectors/loading/conversion.ts';
 import type { Column, LogicalType } from '../../connectors/types.ts';
+import { checkpointBase, claimTable } from '../claim.ts';
+import { commit } from '../commit.ts';
 import { alignedWith, isEmpty, type Step, storedColumn } from '../destination.ts';
 import { jobRows } from '../job-rows.ts';
-import { fieldsOf, lookUp, type Match, matchRows } from '../rows/match.ts';
+import { isUniqueBy, keyOf, needsKey } from '../keys.ts';
+import { tallied } from '../progress.ts';
+import { lookUp } from '../rows/look-up.ts';
+import { type Match, matchRows } from '../rows/match.ts';
+import { microsecondsNow, microsecondsOf, spellMicroseconds } from '../rows/microseconds.ts';
 import { rowsFrom, Spool } from '../rows/spool.ts';
-import { isMoment, microsecondsOf, type Row, sameValues, spellMicroseconds } from '../rows/values.ts';
+import { columnsOf, fieldsOf, isMoment, type Row, sameValues, valuesOf } from '../rows/values.ts';
 import { keepColumns } from '../shape.ts';
-import {
-  checkpointBase,
-  claimTable,
-  commit,
-  counted,
-  isUniqueBy,
-  keyOf,
-  needsKey,
-  showProgress,
-  type Work,
-} from '../work.ts';
+import type { Work } from '../work.ts';
 import type { CursorScale } from './cursor-scale.ts';
 import type { Delivery } from './delivery.ts';
 import { byCursor } from './incremental.ts';
@@ -62,7 +59,7 @@ async function versionSteps(work: Work, { rows, key, compared, scale, covers, st
   const isZoned = !scale || !isMoment(scale.column.type) || scale.column.type.kind === 'timestamptz';
   const type = { kind: isZoned ? 'timestamptz' : 'timestamp' } as const;
   const spell = (moment: bigint) => `${spellMicroseconds(moment)}${isZoned ? '+00' : ''}`;
-  const now = BigInt(Date.now()) * 1000n;
+  const now = microsecondsNow();
   const order = scale && cursor >= 0 ? byCursor(scale, cursor) : () => 0;
   const [ended, begun] = [new Spool(work), new Spool(work)];
   const momentAt = (row: Row, index: number) => microsecondsOf(row[index] ?? '');
@@ -86,13 +83,7 @@ async function versionSteps(work: Work, { rows, key, compared, scale, covers, st
     const isActive = (version: Row | undefined): version is Row => isTrue(version?.[width] ?? 'f');
     const close = (version: Row, at: bigint) => {
       [version[width], version[width + 2]] = ['false', spell(at)];
-      if (version === last)
-        ended.addRow([
-          ...identity.map(({ index }) => version[index] ?? null),
-          'false',
-          spell(startOf(version)),
-          spell(at),
-        ]);
+      if (version === last) ended.addRow([...valuesOf(version, identity), 'false', spell(startOf(version)), spell(at)]);
     };
     if (fresh.length === 0 && covers !== 'changes' && isActive(last)) close(last, nextStart(undefined, last));
     for (const [place, row] of covers === 'keys' ? [] : fresh.sort(order).entries()) {
@@ -108,14 +99,12 @@ async function versionSteps(work: Work, { rows, key, compared, scale, covers, st
   }
 
   const held = stored && alignedWith(stored, [...columns.map(({ name }) => name), ...HISTORY_COLUMNS]);
-  const names = identity.map(({ index }) => held?.columns[index]?.name ?? '');
-  const versions = held && (covers === 'changes' ? lookUp(held, names, rows, identity) : held.read());
+  const versions = held && (covers === 'changes' ? lookUp(held, rows, identity) : held.read());
   await matchRows({ fresh: rows.read(), stored: versions }, identity, work, visit);
 
   const own = historyColumns(type);
   const versionKey = [...key, START];
-  const keyColumns = identity.map(({ index }) => columns[index] as Column);
-  const closings = ended.as({ label, columns: [...keyColumns, ...own], key: versionKey });
+  const closings = ended.as({ label, columns: [...columnsOf(columns, identity), ...own], key: versionKey });
   const steps: Step[] = [{ rows: closings, mode: 'update', isAside: covers !== 'keys', isDeletion: true }];
   if (covers === 'keys') return steps;
   return [...steps, { rows: begun.as({ label, columns: [...columns, ...own], key: versionKey }), mode: 'insert' }];
@@ -150,16 +139,12 @@ export async function wholeVersionSteps(work: Work, rows: Rows, key: string[], s
 
 /** For a table with no cursor. */
 export async function loadHistory(work: Work): Promise<void> {
-  const { tally } = work;
   const { rows: read, stamps } = await jobRows(work);
   if (read.columns.length === 0) return;
   const key = keyOf(work, read, undefined);
   if (key.length === 0) throw needsKey(read.label, 'the mode "history"');
   const { saving } = await claimTable(work);
-  const rows = counted(read, (count) => {
-    tally.rowsRead = count;
-    showProgress(work, count, read.estimatedCount);
-  });
+  const rows = tallied(work, read);
   const steps = await wholeVersionSteps(work, rows, key, stamps);
   await commit(work, steps, saving?.(checkpointBase(work, 'history', [])));
 }

@@ -1,13 +1,14 @@
 // Merges changed rows by key.
 
-import { isTrue } from '../../connectors/loading/conversion.ts';
-import { alignedWith, type Step } from '../destination.ts';
-import { fieldsOf, lookUp, matchRows } from '../rows/match.ts';
+import type { Step } from '../destination.ts';
+import { isUniqueBy } from '../keys.ts';
+import { lookUp } from '../rows/look-up.ts';
+import { matchRows } from '../rows/match.ts';
 import { rowsFrom, Spool } from '../rows/spool.ts';
-import { type Row, sameValues } from '../rows/values.ts';
-import { isUniqueBy, type Work } from '../work.ts';
+import { fieldsOf, type Row, sameValues } from '../rows/values.ts';
+import type { Work } from '../work.ts';
 import type { CursorScale } from './cursor-scale.ts';
-import { alive, DELETED } from './deletes.ts';
+import { alignedWithMark, alive, isMarked } from './deletes.ts';
 import type { Delivery } from './delivery.ts';
 
 /** More than this are merged unseen, which is faster than comparing them. */
@@ -26,21 +27,14 @@ async function news(work: Work, delivery: Delivery, spools: Spool[], mayBeStored
   const order = byCursor(scale, shape.columns.indexOf(scale.column));
   const names = shape.columns.map(({ name }) => name);
   const table = mayBeStored && rows.estimatedCount ? await work.destination.stored() : undefined;
-  const held = table && alignedWith(table, work.job.plan.deletes === 'soft' ? [...names, DELETED.name] : names);
-  const stored =
-    held &&
-    lookUp(
-      held,
-      identity.map(({ index }) => held.columns[index]?.name ?? ''),
-      rows,
-      identity,
-    );
+  const held = table && alignedWithMark(table, names, work.job.plan.deletes);
+  const stored = held && lookUp(held, rows, identity);
   const found = new Spool(work);
   await matchRows({ fresh: rows.read(), stored }, identity, work, ({ fresh, stored: [old] }) => {
     const latest = fresh.sort(order).at(-1);
     if (!latest) return;
     const isOutdone = old && !isUniqueBy(shape, key) && order(old, latest) > 0;
-    const isThere = old && !isTrue(old[names.length] ?? 'f') && sameValues(old, latest, values);
+    const isThere = old && !isMarked(old, names) && sameValues(old, latest, values);
     if (!isOutdone && !isThere) found.addRow(latest);
   });
   return found;

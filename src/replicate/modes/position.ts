@@ -7,10 +7,11 @@ import { usesMark, withMarks } from '../../language/replicate/marks.ts';
 import { filterText } from '../../language/replicate/select.ts';
 import { quoteText } from '../../language/sql/literal.ts';
 import type { Checkpoint } from '../checkpoints.ts';
+import { type Claim, checkpointBase, claimTable } from '../claim.ts';
 import { alignedWith, isEmpty, storedColumn } from '../destination.ts';
 import { isMoment, isNumber } from '../rows/values.ts';
 import { columnNamed, findColumn } from '../shape.ts';
-import { type Claim, checkpointBase, claimTable, sourceName, type Work } from '../work.ts';
+import { sourceName, type Work } from '../work.ts';
 import { CursorScale, higher, type Point } from './cursor-scale.ts';
 import type { Delivery } from './delivery.ts';
 

@@ -1,6 +1,6 @@
 // Text that rises in a way that its bytes do not: INV-10 follows INV-9, and 01/02/2024 follows 31/01/2024.
 import { respellDate } from '../../connectors/formats/inference/date-spelling.ts';
-import { microsecondsOf } from '../rows/values.ts';
+import { microsecondsOf } from '../rows/microseconds.ts';
 
 const YEAR_NOT_FIRST = /^(\d\d?[-./ ](\d\d?|\p{L}{3,})|\p{L}{3,},? \d\d?,?)[-./ ]+\w/u;
 const TWELVE_HOURS = /:\d\d\s?[ap]m\b/i;

@@ -2,15 +2,19 @@
 import { availableParallelism } from 'node:os';
 import type { Rows } from '../../connectors/database.ts';
 import { RowFailure } from '../../connectors/loading/fit.ts';
+import { checkpointsOf } from '../claim.ts';
+import { commit } from '../commit.ts';
 import type { Step } from '../destination.ts';
 import { commitResumably } from '../drafts/drafted.ts';
 import { earlierBounds } from '../drafts/pieces.ts';
 import { spreadsRanges } from '../drafts/spread-ranges.ts';
 import { jobRows } from '../job-rows.ts';
+import { keyOf, needsKey } from '../keys.ts';
 import type { Deletes, TablePlan } from '../plan.ts';
+import { counted, showProgress } from '../progress.ts';
 import { Spool, spooled } from '../rows/spool.ts';
 import { columnNamed } from '../shape.ts';
-import { checkpointsOf, commit, counted, isLarge, keyOf, needsKey, showProgress, type Work } from '../work.ts';
+import { isLarge, type Work } from '../work.ts';
 import { alive, vanished } from './deletes.ts';
 
 const MOST_RANGES = 4;

@@ -1,15 +1,20 @@
 // A SELECT that filters by REPLICATE_LASTMODTIME() and REPLICATE_NEXTINTERVAL() itself is run for one window of time
 // after another, up to the present.
+
 import { Failure } from '../../common/failure.ts';
 import { decodeRows } from '../../connectors/formats/wire.ts';
 import { markedColumn, usesNextInterval, withMarks } from '../../language/replicate/marks.ts';
 import { quoteText } from '../../language/sql/literal.ts';
+import { checkpointBase, claimTable } from '../claim.ts';
+import { commit } from '../commit.ts';
 import { alignedWith } from '../destination.ts';
 import { jobRows } from '../job-rows.ts';
-import type { TablePlan } from '../plan.ts';
-import { microsecondsOf, spellMicroseconds } from '../rows/values.ts';
+import { keyOf } from '../keys.ts';
+import { type TablePlan, USUAL_INTERVAL } from '../plan.ts';
+import { showProgress } from '../progress.ts';
+import { microsecondsNow, microsecondsOf, spellMicroseconds } from '../rows/microseconds.ts';
 import { findColumn } from '../shape.ts';
-import { checkpointBase, claimTable, commit, keyOf, showProgress, sourceName, type Work } from '../work.ts';
+import { sourceName, type Work } from '../work.ts';
 import { USUAL_LOOKBACK_MS } from './cursor-scale.ts';
 
 const MINUTES = { minutes: 1, hours: 60, days: 1440, weeks: 10_080 };
@@ -47,15 +52,15 @@ async function earliestInSource(work: Work, sql: string): Promise<bigint | undef
 
 export async function loadWindows(work: Work, sql: string): Promise<void> {
   const { job, destination, tally } = work;
-  const { start, end, lookback, interval = { count: 180, unit: 'days' } } = job.plan;
+  const { start, end, lookback, interval = USUAL_INTERVAL } = job.plan;
   const { found, saving } = await claimTable(work);
   const base = checkpointBase(work, 'windows', ['windows', start]);
   const stored = await destination.stored();
   let replaces = !!(job.plan.reloads || found?.reloads);
   const saved = stored && !replaces && found?.settings === base.settings ? found.from : undefined;
   const isBounded = usesNextInterval(sql);
-  const now = BigInt(Date.now()) * 1000n;
-  const last = end !== undefined && momentIn(end) < now ? momentIn(end) : now;
+  const now = microsecondsNow();
+  const last: bigint = end !== undefined && momentIn(end) < now ? momentIn(end) : now;
   const first = saved ?? start;
   let from =
     first !== undefined ? momentIn(first) : isBounded ? ((await earliestInSource(work, sql)) ?? last) : FIRST_MOMENT;

@@ -1,8 +1,6 @@
 // Pairs a source's rows with a destination's, in flat memory.
-import type { Rows } from '../../connectors/database.ts';
 import { decodeRows } from '../../connectors/formats/wire.ts';
-import { converterFor } from '../../connectors/loading/conversion.ts';
-import type { Column, RowBatch } from '../../connectors/types.ts';
+import type { RowBatch } from '../../connectors/types.ts';
 import { Spool, spooled, type Workbench } from './spool.ts';
 import { type Field, identityOf, type Row } from './values.ts';
 
@@ -15,12 +13,6 @@ export interface Match {
 /** Decoded, rows take ten times this. */
 const PART_BYTES = 4 * 1024 * 1024;
 const PART_BUFFER_BYTES = 12 * 1024;
-
-export function fieldsOf(columns: Column[], names: readonly string[]): Field[] {
-  return names.flatMap((name) =>
-    columns.flatMap(({ name: own, type }, index) => (own === name ? { index, type } : [])),
-  );
-}
 
 function hashOf(text: string): number {
   let hash = 0x811c9dc5;
@@ -67,36 +59,5 @@ export async function matchRows(
       part.discard();
     }
     for (const match of matches.values()) visit(match);
-  }
-}
-
-const VALUES_PER_LOOKUP = 1000;
-const MOST_LOOKED_UP = 200_000;
-
-/**
- * At least the rows of `table` that share a key with one of `wanted`, and some perhaps twice. `names` are the table's
- * own for the fields of `key`.
- */
-export async function* lookUp(table: Rows, names: string[], wanted: Rows, key: Field[]): AsyncIterable<RowBatch> {
-  const usable = key.flatMap(({ index, type }, place) => {
-    const column = table.columns.find(({ name }) => name === names[place]);
-    const isExact = column?.type.kind === type.kind && ['integer', 'text', 'uuid'].includes(type.kind);
-    return isExact ? { index, column, fits: converterFor(type, column), values: new Set<string>() } : [];
-  });
-  if (!table.select || usable.length === 0 || (wanted.estimatedCount ?? Infinity) > MOST_LOOKED_UP)
-    return yield* table.read();
-  for await (const batch of wanted.read()) {
-    for (const row of decodeRows(batch)) {
-      for (const { index, fits, values } of usable) {
-        const value = row[index] ?? null;
-        if (value !== null && (!fits || fits(value) !== undefined)) values.add(value);
-      }
-    }
-  }
-  const { column, values } = usable.reduce((best, one) => (one.values.size > best.values.size ? one : best));
-  const all = [...values];
-  for (let at = 0; at < all.length; at += VALUES_PER_LOOKUP) {
-    const some = all.slice(at, at + VALUES_PER_LOOKUP);
-    yield* table.select({ where: [{ column: column.name, operator: 'in', values: some }] }).read();
   }
 }

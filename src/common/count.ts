@@ -1,0 +1,4 @@
+/** `toLocaleString` would load Intl, which takes longer than a small run. */
+export function grouped(count: number): string {
+  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
+}
