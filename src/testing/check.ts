@@ -1,7 +1,7 @@
 // Checks the names and paths in a test against its project, so that a slip cannot pass for a result.
 
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { posix, resolve } from 'node:path';
 import { suggest } from '../common/nearest.ts';
 import type { Definition } from '../definition/catalog.ts';
 import type { Path } from '../definition/component.ts';
@@ -10,6 +10,7 @@ import type { Located, Problems } from '../definition/problems.ts';
 import { connectionsOf, type Project } from '../definition/project.ts';
 import { child, descend, entriesOf, type YamlNode } from '../definition/yaml-node.ts';
 import { relationshipNamed } from '../flow/definition/routes.ts';
+import { filesIn } from './named-files.ts';
 import { type Names, namesIn } from './names.ts';
 import type { Act } from './read.ts';
 import { isPattern, withoutRounds } from './stand-ins/casting.ts';
@@ -19,7 +20,14 @@ const RUNNABLE = ['workflow', 'task', 'flow', 'mapping'] as const;
 /** The keys that only some kinds of definition can use. */
 const ONLY_FOR: Record<string, string[]> = {
   'workflow or task': ['param_file', 'resume', 'given.events', 'expect.tasks', 'expect.variables'],
-  mapping: ['given.rows', 'expect.rows', 'expect.rows_read', 'expect.rows_written', 'expect.rows_rejected'],
+  mapping: [
+    'given.rows',
+    'expect.rows',
+    'expect.rows_read',
+    'expect.rows_written',
+    'expect.rows_rejected',
+    'expect.rows_filtered',
+  ],
   flow: ['expect.dead_letters', 'expect.queued'],
 };
 const OF_PROCESSORS = ['route', 'attributes', 'content'];
@@ -135,25 +143,6 @@ class ActChecker {
   }
 }
 
-/** Every file of the project that the test names, with where it does. */
-function filesIn({ given = {}, stand_in = {} }: Act): [Path, string | undefined][] {
-  const under = (path: Path, map: Record<string, { from?: string }> | { from?: string }[] = {}) =>
-    Object.entries(map).map(([key, { from }]): [Path, string | undefined] => [
-      [...path, Array.isArray(map) ? Number(key) : key],
-      from,
-    ]);
-  return [
-    ...(given.copy ?? []).map((path, index): [Path, string] => [['given', 'copy', index], path]),
-    ...under(['given', 'files'], given.files),
-    ...under(['given', 'rows'], given.rows),
-    ...Object.entries(given.tables ?? {}).flatMap(([name, tables]) => under(['given', 'tables', name], tables)),
-    ...Object.entries(given.items ?? {}).flatMap(([name, items]) => under(['given', 'items', name], items)),
-    ...Object.entries(stand_in).flatMap(([name, all]) =>
-      all.flatMap(({ files }, at) => under(['stand_in', name, at, 'files'], files)),
-    ),
-  ];
-}
-
 export function checkAct(act: Act, before: Act | undefined, project: Project, root: string, problems: Problems): void {
   const checker = new ActChecker(act, project, problems);
   const { kind, node } = act.subject;
@@ -170,7 +159,7 @@ export function checkAct(act: Act, before: Act | undefined, project: Project, ro
 
   const lower = (name: string): string => bareName(name).toLowerCase();
   checker.keys('stand_in', 'working task or receiving processor', (names) => names.workers);
-  checker.keys('given.rows', 'source step', (names) => names.sources);
+  checker.keys('given.rows', 'source or lookup', (names) => names.sources);
   checker.keys('given.items', 'processor', (names) => names.processors.keys());
   checker.keys('given.events', 'awaited event', (names) => names.events, lower);
   checker.keys('expect.tasks', 'task', (names) => names.tasks);
@@ -194,6 +183,8 @@ export function checkAct(act: Act, before: Act | undefined, project: Project, ro
   }
   for (const [path, file] of filesIn(act)) {
     if (file === undefined || existsSync(resolve(root, file))) continue;
-    checker.error(path, `${file} does not exist.`, "Give its path from the project's root.");
+    const beside = posix.join(posix.dirname(act.node.file.path), file);
+    const fix = `Give its path from the project's root${existsSync(resolve(root, beside)) ? `: ${beside}` : '.'}`;
+    checker.error(path, `${file} does not exist.`, fix);
   }
 }

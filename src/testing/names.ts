@@ -41,7 +41,7 @@ export function namesIn(definition: Definition, project: Project): Names {
     }
   } else if (definition.kind === 'mapping') {
     const { steps } = readMapping(definition, project.catalog, problems);
-    const sources = steps.filter(({ kind, prefix }) => !prefix && /^(source|input)$/.test(kind?.kind ?? ''));
+    const sources = steps.filter(({ kind, prefix }) => !prefix && /^(source|input|lookup)$/.test(kind?.kind ?? ''));
     names.sources = sources.map(({ name }) => name);
   } else {
     const { root } = compile(project, definition, problems).plan;

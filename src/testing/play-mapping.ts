@@ -2,6 +2,7 @@
 import { BadCall, Failure } from '../common/failure.ts';
 import type { SourceFile } from '../definition/problems.ts';
 import { toPlain } from '../definition/yaml-node.ts';
+import { placeFields } from '../mapping/definition/file-fields.ts';
 import { preview } from '../runtime/preview.ts';
 import type { Happened } from './expect/judge.ts';
 import { type Play, playWorkflow } from './play.ts';
@@ -10,17 +11,21 @@ import { gathered, rowsFile } from './tables.ts';
 const MOST_ROWS = 1_000_000;
 const SESSION = 'session';
 
-type Steps = Record<string, { source?: Record<string, unknown>; input?: unknown }>;
+type Steps = Record<string, { source?: object; lookup?: object; input?: unknown }>;
 
-/** A source keeps what it does to its rows, and loses where they come from. */
+const ORIGIN = [...Object.keys(placeFields), 'file_list', 'query', 'where'];
+
+/** A source or a lookup keeps what it does to its rows, and loses where they come from. */
 function withGivenRows({ act, stage }: Play): SourceFile {
   const { node } = act.subject;
   const given = Object.entries(act.given?.rows ?? {});
   if (given.length === 0) return node.file;
   const mapping = toPlain(node) as { steps: Steps };
   for (const [name, rows] of given) {
-    const { columns, distinct, order_by, file_name_column } = mapping.steps[name]?.source ?? {};
-    mapping.steps[name] = { source: { file: rowsFile(stage, rows), columns, distinct, order_by, file_name_column } };
+    const { source, lookup, input: _, ...rest } = mapping.steps[name] ?? {};
+    const kept = Object.entries(lookup ?? source ?? {}).filter(([key]) => !ORIGIN.includes(key));
+    const options = { ...Object.fromEntries(kept), file: rowsFile(stage, rows) };
+    mapping.steps[name] = { ...rest, [lookup ? 'lookup' : 'source']: options };
   }
   return { path: node.file.path, text: JSON.stringify(mapping) };
 }

@@ -62,7 +62,9 @@ export async function playWorkflow(play: Play, file: string): Promise<Pick<Happe
     ? resumeRun(workspace, stage.lastRun, {}, driver)
     : startRun(workspace, call, driver));
   stage.lastRun = id;
-  const found = Object.entries({ ...tasks, ...hooks }).map(([name, task]) => [name, foundOf(task)] as const);
+  const found = Object.entries({ ...tasks, ...hooks }).map(
+    ([name, task]) => [name, { ...foundOf(task), rows_filtered: states.get(name)?.rows?.rowsFiltered }] as const,
+  );
   return { run: { status, error, variables }, tasks: new Map(found) };
 }
 

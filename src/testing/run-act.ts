@@ -30,6 +30,7 @@ async function setStage(stage: Stage, { subject, given = {} }: Act): Promise<voi
   const plan = hasTasks ? compile(project, subject, problems).plan : compileProject(project, problems);
   const connections = Object.fromEntries(connectionsOf(project, child(subject.node, 'connections'), problems));
   stage.connection = projectBinder(workspace, { ...plan, connections }).connection;
+  await stage.prepareStandIns(Object.values(connections).map(({ url }) => url));
 
   writeFiles(stage, { ...Object.fromEntries((given.copy ?? []).map((from) => [from, { from }])), ...given.files });
   for (const [connection, sql] of Object.entries(given.sql ?? {})) await runSql(stage, connection, sql);

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { duration, flag, oneOrMore, text } from '../definition/fields.ts';
 import { STATUS_CODES } from '../language/expression/index.ts';
 import { structure, structureAsJson } from '../tasks/structure.ts';
-import { expectedRows, matcher, phrase } from './expect/fields.ts';
+import { expectedFile, expectedRows, matcher, phrase } from './expect/fields.ts';
 
 const named = <Value extends z.ZodType>(value: Value, description: string) =>
   z.record(z.string(), value).optional().meta({ description });
@@ -61,7 +61,7 @@ export const givenFields = z.strictObject({
   files: named(givenFile, 'By path: text, or `{text, from, after, age}`. A path that ends in `/` is a folder.'),
   sql: named(text, 'By connection: statements that run before its tables are loaded.'),
   tables: named(z.record(z.string(), givenRows), 'By connection, then table: rows, or `{rows, from, key}`.'),
-  rows: named(givenRows, "A mapping's sources, by step: the rows that it gives."),
+  rows: named(givenRows, "A mapping's sources and lookups, by step: the rows that it gives."),
   items: named(oneOrMore(givenItem), "A flow's items, by processor: content, or `{content, from, attributes}`."),
   events: named(duration, "A workflow's external events, each with how long after the start it is raised."),
 });
@@ -93,6 +93,7 @@ const counts = {
   rows_read: tally('The rows that it read.'),
   rows_written: tally('The rows that it wrote.'),
   rows_rejected: tally('The rows that it rejected.'),
+  rows_filtered: tally('The rows that a session filtered out.'),
 };
 
 export const expectedTaskFields = z.strictObject({
@@ -113,11 +114,13 @@ const task = z.union([
   expectedTaskFields,
 ]);
 
+const addresses = z.union([z.array(text).transform((all) => all.join(', ')), matcher]);
+
 export const mailFields = z.strictObject({
   from: matcher.optional().meta({ description: "The sender's address." }),
-  to: matcher.optional().meta({ description: 'The addresses, with `, ` between them.' }),
-  cc: matcher.optional().meta({ description: 'The same.' }),
-  bcc: matcher.optional().meta({ description: 'The same.' }),
+  to: addresses.optional().meta({ description: 'The addresses: a list, or with `, ` between them.' }),
+  cc: addresses.optional().meta({ description: 'The same.' }),
+  bcc: addresses.optional().meta({ description: 'The same.' }),
   subject: matcher.optional().meta({ description: 'The subject.' }),
   body: matcher.optional().meta({ description: 'The plain text, without its last line ends.' }),
   html: matcher.optional().meta({ description: 'The HTML.' }),
@@ -135,8 +138,11 @@ export const expectFields = z.strictObject({
   takes: duration.optional().meta({ description: 'How long the run takes in simulated time, to the second.' }),
   tasks: named(task, 'By task or hook: a status, or the keys below.'),
   variables: named(matcher, "The workflow's variables at its end."),
-  mail: z.array(mailFields).optional().meta({ description: 'Every mail that is sent, in any order.' }),
-  files: named(z.union([z.array(text), matcher]), 'By path: its text, the names in a folder, or null for no file.'),
+  mail: z
+    .union([z.number().int().min(0), z.array(mailFields)])
+    .optional()
+    .meta({ description: 'Every mail that is sent, in any order, or a count.' }),
+  files: named(expectedFile, 'By path: its text, `{from}`, `{rows}`, the names in a folder, or null for no file.'),
   tables: named(z.record(z.string(), expectedRows), 'By connection, then table or SELECT: all its rows.'),
   rows: named(expectedRows, 'A mapping: all the rows of a step or `step.group`, or that reach a target.'),
   ...counts,

@@ -1,7 +1,7 @@
 // The world of one test: a scratch folder, a clock, an environment, and what stands in for each connection.
 // It takes over the process's own, so tests run one after another.
 
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { ConnectionSettings, WorkContext } from '../connectors/connector.ts';
@@ -25,6 +25,7 @@ const ELSEWHERE = ['MILLRACE_STORE', 'MILLRACE_TEMPORAL', 'MILLRACE_SERVER'];
 
 /** A project's files are read once for all its tests. */
 const catalogs = new WeakMap<Workspace, Catalog>();
+let emptyDatabase: Buffer | undefined;
 
 /** The real project's definitions, with the scratch folder as their root. */
 class StagedWorkspace extends Workspace {
@@ -88,7 +89,7 @@ export class Stage {
       throw error;
     }
     const temporary = join(this.folder, 'tmp');
-    for (const folder of [this.root, temporary]) mkdirSync(folder);
+    for (const folder of [this.root, temporary, join(this.folder, 'connections')]) mkdirSync(folder);
     writeFileSync(join(this.root, PROJECT_FILE), '');
     for (const name of ELSEWHERE) delete process.env[name];
     for (const name of texts.flatMap(secretsIn)) process.env[name] = `stand-in-for-${name}`;
@@ -106,9 +107,19 @@ export class Stage {
     const opened = this.opened.get(name);
     if (opened || /^(file|sqlite|duckdb):/i.test(url)) return opened ?? settings;
     const file = this.databases.get(url) ?? `${name.replace(/\W+/g, '_')}_${this.databases.size + 1}.duckdb`;
+    const path = join(this.folder, 'connections', file);
+    if (emptyDatabase && !this.databases.has(url)) writeFileSync(path, emptyDatabase);
     this.databases.set(url, file);
-    return { name, url: `duckdb:${join(this.folder, 'connections', file)}`, options: {} };
+    return { name, url: `duckdb:${path}`, options: {} };
   };
+
+  /** So that reading a stand-in which was given no tables finds none. It costs DuckDB's start, and is done once. */
+  async prepareStandIns(urls: string[]): Promise<void> {
+    if (emptyDatabase || urls.every((url) => /^(file|sqlite|duckdb|smtps?|https?):/i.test(url))) return;
+    const path = join(this.folder, 'empty.duckdb');
+    await (await import('../connectors/duckdb/session.ts')).inFile(path, 'write', this.context, async () => {});
+    emptyDatabase = readFileSync(path);
+  }
 
   inProject(path: string): string {
     return resolve(this.real.root, path);

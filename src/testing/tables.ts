@@ -8,6 +8,7 @@ import { decodeRows } from '../connectors/formats/wire.ts';
 import { withSettledTypes } from '../replicate/load-table.ts';
 import { runQuery } from '../replicate/query.ts';
 import { SourceTables } from '../replicate/source-tables.ts';
+import type { Table } from './expect/fields.ts';
 import { writeFiles } from './files.ts';
 import type { GivenRows } from './schema.ts';
 import type { Stage } from './stage.ts';
@@ -25,12 +26,33 @@ export async function runSql(stage: Stage, connection: string, sql: string): Pro
   await runQuery(stage.connection(connection), sql, () => undefined, stage.context);
 }
 
+function withRowsOf<Result>(
+  stage: Stage,
+  path: string,
+  label: string,
+  work: (rows: Rows) => Promise<Result>,
+  asText?: string[],
+): Promise<Result> {
+  const file = { name: `the rows for "${label}"`, url: `file:${path}`, options: {} };
+  return withDatabase(file, 'read', stage.context, async (source) => {
+    const tables = await SourceTables.of(source, file.name);
+    return work(await tables.rowsOf({ ...(tables.matching()[0] ?? tables.get(label)), asText }));
+  });
+}
+
+export const readFileRows = (stage: Stage, path: string): Promise<ResultBatch> =>
+  withRowsOf(stage, path, basename(path), cellsOf);
+
+/** Where the rows that were found have text, these keep their spelling. */
+export async function readExpected(stage: Stage, given: GivenRows, { names, rows }: ResultBatch): Promise<Table> {
+  const texts = names.filter((_, at) => rows.some((row) => row[at]?.kind === 'text')).map((name) => name.toLowerCase());
+  const read = await withRowsOf(stage, rowsFile(stage, given), 'expect', cellsOf, texts);
+  return { columns: read.names, rows: read.rows.map((row) => row.map((cell) => cell?.text ?? null)) };
+}
+
 export function loadRows(stage: Stage, connection: string, written: string, given: GivenRows): Promise<number> {
   const { context } = stage;
-  const file = { name: `the rows for "${written}"`, url: `file:${rowsFile(stage, given)}`, options: {} };
-  return withDatabase(file, 'read', context, async (source) => {
-    const tables = await SourceTables.of(source, file.name);
-    const rows = await tables.rowsOf(tables.matching()[0] ?? tables.get(written));
+  return withRowsOf(stage, rowsFile(stage, given), written, (rows) => {
     return withDatabase(stage.connection(connection), 'write', context, (database) => {
       const [, schema, name = written] = (database.hasSchemas && /^(.+?)\.(.+)$/.exec(written)) || [];
       const table = { schema, name };

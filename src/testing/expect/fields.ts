@@ -1,29 +1,23 @@
-// How a test writes what it expects of a text, and of rows.
-import { parse as parseCsv } from 'csv-parse/sync';
+// How a test writes what it expects of a text, of rows and of a file.
 import { RE2JS } from 're2js';
 import * as z from 'zod';
 import { messageOf } from '../../common/failure.ts';
 import { oneOrMore, text } from '../../definition/fields.ts';
+import type { GivenRows } from '../schema.ts';
 
-/** A parser's own complaint is the best that can be said of the text. */
-function parsedBy<Result>(parse: (written: string) => Result, fix: string) {
-  return (written: string, context: z.RefinementCtx): Result => {
-    try {
-      return parse(written);
-    } catch (error) {
-      context.addIssue(`${messageOf(error)}. ${fix}`);
-      return z.NEVER;
-    }
-  };
+function compiled(pattern: string, context: z.RefinementCtx): RE2JS {
+  try {
+    return RE2JS.compile(pattern, RE2JS.MULTILINE);
+  } catch (error) {
+    context.addIssue(`${messageOf(error)}. Write a regular expression.`);
+    return z.NEVER;
+  }
 }
 
 const inexact = z.strictObject({
   contains: oneOrMore(text).optional().meta({ description: 'Texts that are in it.' }),
   lacks: oneOrMore(text).optional().meta({ description: 'Texts that are not.' }),
-  matches: text
-    .transform(parsedBy((pattern) => RE2JS.compile(pattern, RE2JS.MULTILINE), 'Write a regular expression.'))
-    .optional()
-    .meta({ description: 'A regular expression that is found in it.' }),
+  matches: text.transform(compiled).optional().meta({ description: 'A regular expression that is found in it.' }),
 });
 
 /** Null is no value at all. */
@@ -33,19 +27,15 @@ export const matcher: z.ZodType<Matcher> = z.union([text, z.null(), inexact]);
 /** A message is long, so plain text need only be a part of it. */
 export const phrase: z.ZodType<Matcher> = z.union([text.transform((part) => ({ contains: [part] })), inexact]);
 
-export interface ExpectedRows {
+export interface Table {
   columns: string[];
   rows: (string | null)[][];
-  isOrdered?: boolean;
 }
 
-function fromCsv(csv: string): ExpectedRows {
-  const cast = (field: string, { quoting }: { quoting: boolean }) => (field === '' && !quoting ? null : field);
-  const [header = [], ...rows]: (string | null)[][] = parseCsv(csv.trim(), { cast, trim: true });
-  return { columns: header.map(String), rows };
-}
+/** Written out, or else as CSV text or a file, which are read as given rows are. */
+export type ExpectedRows = { table: Table | GivenRows; isOrdered?: boolean } | number;
 
-function fromMaps(maps: Record<string, string | null>[]): ExpectedRows {
+function fromMaps(maps: Record<string, string | null>[]): Table {
   const columns = [...new Set(maps.flatMap(Object.keys))];
   return {
     columns,
@@ -53,13 +43,35 @@ function fromMaps(maps: Record<string, string | null>[]): ExpectedRows {
   };
 }
 
-const rows = z.union([
-  z.string().transform(parsedBy(fromCsv, 'Write CSV with a header.')),
+const from = text.meta({ description: 'A file of the project, by its path from the root.' });
+const inline = [
+  z.string().transform((content): GivenRows => ({ rows: { name: 'rows.csv', content } })),
   z.array(z.record(z.string(), text.nullable())).transform(fromMaps),
+] as const;
+
+const longRows = z
+  .strictObject({
+    from: from.optional(),
+    in_order: z
+      .union([...inline, z.strictObject({ from })])
+      .optional()
+      .meta({ description: 'The rows, whose order counts.' }),
+  })
+  .refine(
+    (given) => (given.from === undefined) !== (given.in_order === undefined),
+    'Give either "from" or "in_order".',
+  );
+
+export const expectedRows: z.ZodType<ExpectedRows> = z.union([
+  z.number().int().min(0),
+  z.union(inline).transform((table) => ({ table })),
+  longRows.transform(({ from, in_order }) => ({ table: in_order ?? { from }, isOrdered: in_order !== undefined })),
 ]);
 
-export const expectedRows: z.ZodType<ExpectedRows | number> = z.union([
-  z.number().int().min(0),
-  rows,
-  z.strictObject({ in_order: rows }).transform(({ in_order }) => ({ ...in_order, isOrdered: true })),
-]);
+const longFile = inexact.extend({
+  from: from.optional().meta({ description: 'A file of the project that has the same bytes.' }),
+  rows: expectedRows.optional().meta({ description: 'Its rows, in whatever format it has.' }),
+});
+
+export const expectedFile = z.union([z.array(text), text, z.null(), longFile]);
+export type ExpectedFile = z.output<typeof expectedFile>;

@@ -8,8 +8,8 @@ import { dataPath } from '../../connectors/local/project-path.ts';
 import type { Path } from '../../definition/component.ts';
 import type { Expected } from '../schema.ts';
 import type { Stage } from '../stage.ts';
-import { readTable } from '../tables.ts';
-import type { ExpectedRows, Matcher } from './fields.ts';
+import { readExpected, readFileRows, readTable } from '../tables.ts';
+import type { ExpectedFile, ExpectedRows } from './fields.ts';
 import { type Found, listMismatches, type Mismatch, recordMismatches } from './records.ts';
 import { rowsDifference } from './rows.ts';
 import { type Difference, textDifference } from './text.ts';
@@ -34,7 +34,30 @@ function itemSummary({ content, attributes }: Found): string {
   return `${brief(filename)}: ${brief(content)}${error ? `, which failed with ${brief(error)}` : ''}`;
 }
 
-function fileDifference(expected: Matcher | string[], path: string): Difference | undefined {
+async function tableDifference(
+  expected: ExpectedRows,
+  read: () => Promise<ResultBatch> | ResultBatch,
+  stage: Stage,
+): Promise<Difference | undefined> {
+  let says = 'cannot be read.';
+  try {
+    const found = await read();
+    if (typeof expected === 'number') return rowsDifference(expected, found);
+    const { table, isOrdered } = expected;
+    says = 'expects rows that cannot be read.';
+    return rowsDifference('columns' in table ? table : await readExpected(stage, table, found), found, isOrdered);
+  } catch (error) {
+    if (error instanceof Failure) return { says: `${says} ${error.message}` };
+    throw error;
+  }
+}
+
+function bytesDifference(expected: Buffer, found: Buffer): Difference | undefined {
+  if (expected.equals(found)) return undefined;
+  return textDifference(String(expected), String(found)) ?? { says: 'differs in bytes that are not UTF-8.' };
+}
+
+async function fileDifference(expected: ExpectedFile, path: string, stage: Stage): Promise<Difference | undefined> {
   const stats = statIfThere(path);
   const isFolder = stats?.isDirectory() === true;
   const listed = (names: string[]): string =>
@@ -43,22 +66,19 @@ function fileDifference(expected: Matcher | string[], path: string): Difference 
       .map((name) => `${name}\n`)
       .join('');
   const found = !stats ? null : isFolder ? listed(readdirSync(path)) : readFileSync(path, 'utf8');
-  if (!Array.isArray(expected)) return textDifference(expected, found);
-  return stats && !isFolder
-    ? { says: 'is a file, and should be a folder.' }
-    : textDifference(listed(expected), found ?? '');
-}
-
-async function tableDifference(
-  expected: ExpectedRows | number,
-  read: Promise<ResultBatch>,
-): Promise<Difference | undefined> {
-  try {
-    return rowsDifference(expected, await read);
-  } catch (error) {
-    if (error instanceof Failure) return { says: `cannot be read. ${error.message}` };
-    throw error;
+  if (Array.isArray(expected)) {
+    return stats && !isFolder
+      ? { says: 'is a file, and should be a folder.' }
+      : textDifference(listed(expected), found ?? '');
   }
+  const difference = textDifference(expected, found);
+  if (difference || expected === null || typeof expected === 'string') return difference;
+  const { from, rows } = expected;
+  if (isFolder && (from ?? rows) !== undefined) return { says: 'is a folder, and should be a file.' };
+  return (
+    (from === undefined ? undefined : bytesDifference(readFileSync(stage.inProject(from)), readFileSync(path))) ??
+    (rows === undefined ? undefined : tableDifference(rows, () => readFileRows(stage, path), stage))
+  );
 }
 
 function endMismatches({ status, error, dead_letters = 0 }: Expected, { run, deadLetters }: Happened): Mismatch[] {
@@ -83,7 +103,9 @@ export async function judge(expected: Expected, happened: Happened, stage: Stage
   }
   for (const [step, wanted] of Object.entries(rows ?? {})) {
     const found = happened.steps.get(step);
-    add(at(['rows', step], found ? rowsDifference(wanted, found) : { says: 'was not reached.' }));
+    // The status says why.
+    if (!found && mismatches[0]?.path[0] === 'status') continue;
+    add(at(['rows', step], found ? await tableDifference(wanted, () => found, stage) : { says: 'was not reached.' }));
   }
   for (const [route, wanted] of Object.entries(routes ?? {})) {
     add(listMismatches(wanted, happened.routes.get(route) ?? [], ['routes', route], itemSummary));
@@ -91,14 +113,15 @@ export async function judge(expected: Expected, happened: Happened, stage: Stage
   if (dead_letters !== undefined)
     add(listMismatches(dead_letters, happened.deadLetters, ['dead_letters'], itemSummary));
   for (const [path, wanted] of Object.entries(files ?? {})) {
-    add(at(['files', path], fileDifference(wanted, dataPath(stage.root, path))));
+    add(at(['files', path], await fileDifference(wanted, dataPath(stage.root, path), stage)));
   }
   for (const [connection, inIt] of Object.entries(tables ?? {})) {
     for (const [table, wanted] of Object.entries(inIt)) {
-      add(at(['tables', connection, table], await tableDifference(wanted, readTable(stage, connection, table))));
+      const read = () => readTable(stage, connection, table);
+      add(at(['tables', connection, table], await tableDifference(wanted, read, stage)));
     }
   }
-  if (mail)
+  if (mail !== undefined)
     add(listMismatches(mail, await stage.mailbox.read(), ['mail'], ({ to, subject }) => `to ${to}: ${brief(subject)}`));
   return mismatches;
 }

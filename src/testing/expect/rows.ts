@@ -2,7 +2,7 @@
 import { suggest } from '../../common/nearest.ts';
 import type { Cell, ResultBatch } from '../../connectors/database.ts';
 import { isTrue } from '../../connectors/loading/conversion.ts';
-import type { ExpectedRows } from './fields.ts';
+import type { Table } from './fields.ts';
 import { type Difference, lineDiff, plainMoment, plainNumber } from './text.ts';
 
 type Kind = NonNullable<Cell>['kind'] | undefined;
@@ -33,7 +33,11 @@ function lineOf(values: (string | null)[], kinds: Kind[]): string {
   return `${fields.join(', ')}\n`;
 }
 
-export function rowsDifference(expected: ExpectedRows | number, { names, rows }: ResultBatch): Difference | undefined {
+export function rowsDifference(
+  expected: Table | number,
+  { names, rows }: ResultBatch,
+  isOrdered = false,
+): Difference | undefined {
   const count = typeof expected === 'number' ? expected : expected.rows.length;
   const says = rows.length === count ? 'has other rows.' : `has ${rows.length} rows, and should have ${count}.`;
   if (typeof expected === 'number') return rows.length === count ? undefined : { says };
@@ -49,7 +53,7 @@ export function rowsDifference(expected: ExpectedRows | number, { names, rows }:
   const kinds = places.map((place) => rows.find((row) => row[place])?.[place]?.kind);
   const textOf = (all: (string | null)[][]): string => {
     const lines = all.map((values) => lineOf(values, kinds));
-    return (expected.isOrdered ? lines : lines.sort()).join('');
+    return (isOrdered ? lines : lines.sort()).join('');
   };
   const wanted = textOf(expected.rows);
   const found = textOf(rows.map((row) => places.map((place) => row[place]?.text ?? null)));
