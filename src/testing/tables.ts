@@ -47,7 +47,13 @@ export const readFileRows = (stage: Stage, path: string): Promise<ResultBatch> =
 export async function readExpected(stage: Stage, given: GivenRows, { names, rows }: ResultBatch): Promise<Table> {
   const texts = names.filter((_, at) => rows.some((row) => row[at]?.kind === 'text')).map((name) => name.toLowerCase());
   const read = await withRowsOf(stage, rowsFile(stage, given), 'expect', cellsOf, texts);
-  return { columns: read.names, rows: read.rows.map((row) => row.map((cell) => cell?.text ?? null)) };
+  // A separator at the end of each line makes a column with no name and no values.
+  const isSpare = (name: string, at: number) => name === `column${at + 1}` && read.rows.every((row) => !row[at]);
+  const places = read.names.flatMap((name, at) => (isSpare(name, at) && !names.includes(name) ? [] : at));
+  return {
+    columns: places.map((at) => read.names[at] as string),
+    rows: read.rows.map((row) => places.map((at) => row[at]?.text ?? null)),
+  };
 }
 
 export function loadRows(stage: Stage, connection: string, written: string, given: GivenRows): Promise<number> {

@@ -166,6 +166,41 @@ test('a mapping takes rows for any source, and shows any step, its rejects and i
   await expectToPass(folder, 1);
 });
 
+test('expected rows and bytes may come from files, however those were saved', async () => {
+  const head = `
+      run: m
+      given: {rows: {orders: {from: tests/data/orders.csv}, named: [{id: 1, name: Zoë}]}}`;
+  const folder = project({
+    'millrace.yaml': 'connections: {shop: "postgres://db.example.com/shop"}',
+    'tests/data/orders.csv': 'id,total,day,code\n1,19.90,2024-01-31,1.50\n2,1.00,2024-02-15,x\n',
+    'tests/data/saved.csv': '\uFEFFID;total;day;code;\r\n1;19,9;31.01.2024;1.50;\r\n',
+    'tests/data/out.csv': 'id,total,day,code,name\n1,19.90,2024-01-31,1.50,Zoë\n',
+    'mappings/m.yaml': `
+      mapping: m
+      steps:
+        orders: {source: {connection: shop, table: orders}}
+        large: {from: orders, filter: total > 10}
+        named: {from: large, lookup: {connection: shop, table: names, on: id}}
+        out: {from: named, target: {file: out.csv}}`,
+    'tests/a.yaml': `
+      test: m${head}
+      cases:
+        same:
+          expect:
+            rows: {large: {from: tests/data/saved.csv}}
+            files: {out.csv: {from: tests/data/out.csv, rows: {in_order: {from: tests/data/saved.csv}}}}
+            rows_filtered: 1
+            mail: 0
+        unseen: {expect: {rows: {named: [{name: "Zoe\\u0308"}]}}}`,
+    'tests/b.yaml': 'test: bare\nrun: m\nexpect: {rows: {large: 0}}',
+  });
+  expect(await findings(folder)).toEqual({
+    'm: same': [],
+    'm: unseen': ['rows.named has other rows.', ' name', '-Zoe\\u{308}', '+Zoë'],
+    bare: [expect.stringContaining('There is no table "orders" in "shop".')],
+  });
+});
+
 test('no real file, connection, secret or history is touched, even by an absolute path', async () => {
   const real = project({ 'in/a.txt': 'real', 'rows.csv': 'id\n9\n' });
   const folder = project({

@@ -31,10 +31,11 @@ function evaluate(value: object, variable: string, isCommand = false): void {
 
 export function graphVariables(holder: Element, tasks: Yaml, converting: Converting): Yaml {
   const { needs, remarks } = converting;
-  const texts = { sql: [...needs.sql, ...textsUnder('query', tasks)], shell: textsUnder('command', tasks) };
-  const assigned = new Set(assignedIn(tasks));
   const own = holder.all('WORKFLOWVARIABLE').filter((each) => each.get('USERDEFINED') !== 'NO');
   const declared = new Map([...needs.parameters, ...own].map((each) => [nameOf(each).toLowerCase(), each]));
+  if (declared.size === 0) return {};
+  const texts = { sql: [...needs.sql, ...textsUnder('query', tasks)], shell: textsUnder('command', tasks) };
+  const assigned = new Set(assignedIn(tasks));
   const variables = Array.from(declared.values(), (element) => {
     const [name, declaration] = variableOf(element, texts, converting);
     const isAssigned = assigned.has(name.toLowerCase());

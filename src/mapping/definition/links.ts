@@ -86,13 +86,14 @@ export function linkSteps(written: WrittenStep[], problems: Problems): StepPlan[
   const byName = new Map(
     steps.flatMap((step) => [[step.name.toLowerCase(), step] as const, [step.name, step] as const]),
   );
+  const mayCall = steps.some(({ kind, options }) => kind?.inputs[0] === 0 && kind.groups?.(options)?.length === 0);
   const ordered = new Set<StepPlan>();
   const visit = (step: StepPlan, path: StepPlan[]): void => {
     if (path.includes(step)) {
       const cycle = [...path.slice(path.indexOf(step)), step].map(({ name }) => name);
       problems.error(step.at, `These steps form a cycle: ${cycle.join(' reads ')}.`, 'Remove one of the links.');
     } else if (!ordered.has(step)) {
-      for (const name of [...step.from.map((link) => link.step), ...calledBy(step)]) {
+      for (const name of [...step.from.map((link) => link.step), ...(mayCall ? calledBy(step) : [])]) {
         const earlier = byName.get(name);
         if (earlier) visit(earlier, [...path, step]);
       }

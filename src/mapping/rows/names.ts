@@ -11,11 +11,12 @@ import { nativeOf } from '../../language/expression/values.ts';
 import type { Value, ValueType } from '../../language/value.ts';
 import type { Port } from '../definition/fields.ts';
 import type { Routine } from '../lookups/routine.ts';
-import { type Field, type Relation, UNREAD } from '../relation.ts';
+import { type Field, type Relation, UNREAD, unknownField } from '../relation.ts';
 import { findField, type Step } from '../step.ts';
 import type { Procedure } from './calls.ts';
 
-const RUNNING = /^(SET\w*VARIABLE|CUME|MOVING\w+|RAND)$/;
+/** The functions that go on from the row before. */
+export const RUNNING = /^(SET\w*VARIABLE|CUME|MOVING\w+|RAND)$/;
 
 export interface Constant {
   value: Native;
@@ -139,6 +140,7 @@ export class Names {
     const key = name.toLowerCase();
     const found = this.variables.get(key) ?? findField(this.input, name) ?? this.outputs.get(key);
     if (found || /^(SESS|WORKFLOW)STARTTIME$/i.test(name)) return found;
+    if (this.input.isOpen) return unknownField(name);
     const fields = [...this.input.fields, ...this.variables.values()];
     return this.step.field({ ...this.input, fields }, name, text, offset);
   }

@@ -1,8 +1,7 @@
 // Which mappings give the same rows slice by slice as they do all at once.
-import type { Operation } from '../../language/expression/declaration.ts';
-import { functions } from '../../language/expression/functions/index.ts';
 import type { Port } from '../definition/fields.ts';
 import { type Mapping, type StepPlan, textsOf, wordsIn } from '../definition/mapping.ts';
+import { RUNNING } from '../rows/names.ts';
 import { remembers } from '../rows/script-batch.ts';
 import type { SourceOptions } from '../sources/options.ts';
 import type { Surroundings } from '../surroundings.ts';
@@ -13,16 +12,13 @@ const ROW_BY_ROW = ['expression', 'filter', 'select', 'input', 'output'];
 /** Those on which a reader does not wait for a writer, who here waits for the reader. */
 const ON_SERVER = /^(postgres(ql)?|mysql|mariadb|oracle):/i;
 
-/** What has a form in SQL sees one row at a time, but for RAND with a seed. */
-const mayRemember = ({ name, needs, volatile, sql }: Operation): boolean =>
-  name === 'RAND' || (Boolean(needs || volatile) && typeof sql !== 'function');
-
 function isRowByRow({ kind, options }: StepPlan): boolean {
   if (!ROW_BY_ROW.includes(kind?.kind ?? '')) return false;
   if (kind?.kind === 'expression' && remembers((options as Port[]).filter(({ isVariable }) => isVariable)))
     return false;
-  const words = new Set(textsOf(options).flatMap(wordsIn));
-  return !functions.some((each) => mayRemember(each) && words.has(each.name.toLowerCase()));
+  return !textsOf(options)
+    .flatMap(wordsIn)
+    .some((word) => RUNNING.test(word.toUpperCase()));
 }
 
 /** One line of steps from a server to a server, in which no row depends on another and no SQL runs beside the rows. */

@@ -43,9 +43,14 @@ function fromMaps(maps: Record<string, string | null>[]): Table {
   };
 }
 
+/** Columns may be lined up with spaces around their commas. */
+function unpadded(csv: string): string {
+  return /^.*,/.test(csv) ? csv.replace(/("[^"]*")|^ +|(?<=,) +| +(?=,|$)/gm, '$1') : csv;
+}
+
 const from = text.meta({ description: 'A file of the project, by its path from the root.' });
 const inline = [
-  z.string().transform((content): GivenRows => ({ rows: { name: 'rows.csv', content } })),
+  z.string().transform((csv): GivenRows => ({ rows: { name: 'rows.csv', content: unpadded(csv) } })),
   z.array(z.record(z.string(), text.nullable())).transform(fromMaps),
 ] as const;
 

@@ -15,10 +15,16 @@ export interface Difference {
   diff?: string[];
 }
 
+/** Spells out what looks like other text: odd spaces, marks of no width, and accents that stand apart from their letters. */
+function unmistakable(text: string): string {
+  const hidden = text === text.normalize() ? /(?! )[\p{Z}\p{Cf}]/gu : /(?! )[\p{Z}\p{Cf}\p{M}]/gu;
+  return text.replace(hidden, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
+}
+
 /** Spaces at a line's end and control characters would be unseen, or would command the terminal. */
 function visible(line: string): string {
   const shown = line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}…` : line;
-  return shown
+  return unmistakable(shown)
     .replace(/\p{Cc}/gu, (mark) => (mark < ' ' ? JSON.stringify(mark).slice(1, -1) : '\uFFFD'))
     .replace(/(?<=.) $/, '␣');
 }
@@ -57,7 +63,7 @@ export function plainMoment(text: string): string {
 }
 
 const isShort = (text: string | null): boolean => text === null || (text.length < 60 && !text.includes('\n'));
-const quoted = (text: string | null): string => (text === null ? 'nothing' : JSON.stringify(text));
+const quoted = (text: string | null): string => (text === null ? 'nothing' : unmistakable(JSON.stringify(text)));
 
 /** With `byValue`, numbers and times are equal however they are spelt. */
 export function textDifference(expected: Matcher, found: string | null, byValue = false): Difference | undefined {
