@@ -7,6 +7,8 @@ import { expect, test } from 'vitest';
 import { commands } from '../../src/cli/commands/list.ts';
 import { withServerOption } from '../../src/cli/commands/serve.ts';
 import { formatProblem } from '../../src/definition/problems.ts';
+import { processors } from '../../src/flow/processors/list.ts';
+import { services } from '../../src/flow/services/list.ts';
 import { components } from '../../src/runtime/components.ts';
 import { validate } from '../../src/runtime/validate.ts';
 import { Workspace } from '../../src/runtime/workspace.ts';
@@ -112,6 +114,9 @@ test.each(pages)('the commands and options that $name mentions exist', ({ text }
   expect(unknown.map(([call]) => call)).toEqual([]);
 });
 
-test.each(components.tasks)('the example of $kind fits its options', ({ options, example }) => {
-  expect(options.safeParse(example).error).toBeUndefined();
-});
+test.each([...components.tasks, ...processors, ...services])(
+  'the example of $kind fits its options',
+  ({ options, example }) => {
+    expect(options.safeParse(example).error).toBeUndefined();
+  },
+);
