@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import type { NativeConnection, Worker, WorkerOptions } from '@temporalio/worker';
 import { version } from '../../../package.json';
 import { messageOf } from '../../common/failure.ts';
+import { keepSpawner } from '../../tasks/processes/spawner.ts';
 import { keepDoing } from '../duty.ts';
 import type { Workspace } from '../workspace.ts';
 import { workflowBundle } from './bundle.ts';
@@ -61,6 +62,7 @@ export class ClusterWorker {
 
   static async start(workspace: Workspace, cluster: Cluster, settings: WorkerSettings): Promise<ClusterWorker> {
     const { DefaultLogger, NativeConnection, Runtime, makeTelemetryFilterString } = sdk('worker');
+    keepSpawner();
     Runtime.install({
       shutdownSignals: [],
       logger: new DefaultLogger('WARN', ({ message, meta }) => {

@@ -5,9 +5,9 @@ import { createRequire } from 'node:module';
 import type { News, Order } from './spawner.process.ts';
 import { type Launch, type ProcessEvent, startProcess } from './start-process.ts';
 
-/** So many starts, with no pause of `IDLE_MS` between them, repay the start of a spawner. */
+/** So many starts, with no pause of `idleMs` between them, repay the start of a spawner. */
 const MANY = 20;
-const IDLE_MS = 1000;
+let idleMs = 1000;
 
 /** `lost` comes in place of whatever was still to come, and the process may be running yet. */
 export type Listener = (event: ProcessEvent | { type: 'lost' }) => undefined;
@@ -16,13 +16,18 @@ let spawner: Spawner | undefined;
 let closeStarts = 0;
 let lastStart = 0;
 
+/** For a large process that runs commands for days. */
+export function keepSpawner(): void {
+  idleMs = 10 * 60_000;
+}
+
 export function launch(what: Launch, tell: Listener): void {
   if (spawner?.isReady) {
     spawner.order(what, tell);
     return;
   }
   const now = process.uptime() * 1000;
-  closeStarts = now - lastStart < IDLE_MS ? closeStarts + 1 : 1;
+  closeStarts = now - lastStart < idleMs ? closeStarts + 1 : 1;
   lastStart = now;
   if (closeStarts % MANY === 0 && process.platform === 'linux') spawner ??= new Spawner();
   startProcess(what, tell);
@@ -66,7 +71,7 @@ class Spawner {
       if (type === 'refused' || type === 'closed') this.listeners.delete(id);
       if ((type === 'refused' || type === 'exited') && --this.running === 0) this.child.channel?.unref();
     }
-    this.idling ??= setTimeout(() => this.listeners.size === 0 && this.leave(), IDLE_MS).unref();
+    this.idling ??= setTimeout(() => this.listeners.size === 0 && this.leave(), idleMs).unref();
     this.idling.refresh();
   }
 
