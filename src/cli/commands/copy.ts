@@ -30,7 +30,7 @@ export function copyCommand(): Command {
     .option('--watch', 'with --mode cdc, goes on following the log until it is interrupted')
     .option('--parallel <count>', 'how many tables, or key ranges of one, are read at once', positive)
     .option('--alter-schema', 'also widens tables that Millrace did not create')
-    .option('--format <format>', 'csv, tsv, jsonl or parquet, for the files that are created in a folder')
+    .option('--format <format>', 'csv, tsv, json, jsonl, parquet or xlsx, for the files that are created in a folder')
     .option('--env <name>', 'the environment whose connections to use')
     .addHelpText('after', EXAMPLES)
     .action(async (from: string, to: string, options: CopyOptions) => {
