@@ -44,6 +44,7 @@ export class Workspace {
   private joined: Promise<Cluster> | undefined;
   private shared: Promise<PostgresStore> | undefined;
   rehearsal: Rehearsal | undefined;
+  protected readonly isThrownAway: boolean = false;
   private opened: Promise<Store> | undefined;
 
   /** A `target` that is a path decides the project. */
@@ -79,7 +80,7 @@ export class Workspace {
   }
 
   store(): Promise<Store> {
-    this.opened ??= this.sharedStore() ?? openSqliteStore(this.stateFolder);
+    this.opened ??= this.sharedStore() ?? openSqliteStore(this.stateFolder, this.isThrownAway);
     return this.opened;
   }
 

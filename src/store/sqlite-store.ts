@@ -36,12 +36,15 @@ export function makeStateFolder(folder: string): void {
   if (mkdirSync(folder, { recursive: true, mode: 0o770 })) writeFileSync(join(folder, '.gitignore'), '*\n');
 }
 
-export async function openSqliteStore(folder: string): Promise<Store> {
+/** A history that `isThrownAway` with its process is not synced. */
+export async function openSqliteStore(folder: string, isThrownAway = false): Promise<Store> {
   try {
     makeStateFolder(folder);
     const database = openSqlite(join(folder, STORE_FILE), { timeout: 60_000 });
+    if (isThrownAway) database.exec('PRAGMA synchronous = OFF');
     await enterWalMode(database);
-    database.exec(`PRAGMA synchronous = FULL; PRAGMA journal_size_limit = ${MOST_WAL_BYTES}`);
+    if (!isThrownAway) database.exec('PRAGMA synchronous = FULL');
+    database.exec(`PRAGMA journal_size_limit = ${MOST_WAL_BYTES}`);
     migrate(database, HISTORY_MIGRATIONS);
     return new SqliteStore(database, new Owners(join(folder, 'owners')));
   } catch (error) {

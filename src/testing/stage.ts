@@ -24,13 +24,18 @@ const USUAL_START = Date.UTC(2025, 0, 1);
 const ELSEWHERE = ['MILLRACE_STORE', 'MILLRACE_TEMPORAL', 'MILLRACE_SERVER'];
 
 /** A project's files are read once for all its tests. */
-const catalogs = new WeakMap<Workspace, Catalog>();
+const catalogs = new WeakMap<Workspace, { catalog: Catalog; secrets: string[] }>();
 let emptyDatabase: Buffer | undefined;
+
+function secretsOf({ file, catalog }: Project): string[] {
+  return [...new Set([file?.text ?? '', ...catalog.all().map(({ text }) => text)].flatMap(secretsIn))];
+}
 
 /** The real project's definitions, with the scratch folder as their root. */
 class StagedWorkspace extends Workspace {
   /** Files that take the place of the project's own. While there are any, it has no hooks. */
   rewritten: SourceFile[] = [];
+  protected override readonly isThrownAway = true;
 
   constructor(
     root: string,
@@ -73,17 +78,15 @@ export class Stage {
     signal: AbortSignal,
   ) {
     let ownEnv: unknown;
-    let texts: string[];
-    let catalog: Catalog;
+    let read = catalogs.get(real);
     try {
       // Only what the test itself names is taken from the real secrets.
       const project = real.project(new Problems());
-      catalog = catalogs.get(real) ?? project.catalog;
-      catalogs.set(real, catalog);
+      read ??= { catalog: project.catalog, secrets: secretsOf(project) };
+      catalogs.set(real, read);
       const binder = projectBinder(real, { ...compileProject(project, new Problems()), connections });
       for (const name of Object.keys(connections)) this.opened.set(name, binder.connection(name));
       ownEnv = binder.options(env);
-      texts = [project.file?.text ?? '', ...catalog.all().map(({ text }) => text)];
     } catch (error) {
       rmSync(this.folder, { recursive: true });
       throw error;
@@ -92,12 +95,12 @@ export class Stage {
     for (const folder of [this.root, temporary, join(this.folder, 'connections')]) mkdirSync(folder);
     writeFileSync(join(this.root, PROJECT_FILE), '');
     for (const name of ELSEWHERE) delete process.env[name];
-    for (const name of texts.flatMap(secretsIn)) process.env[name] = `stand-in-for-${name}`;
+    for (const name of read.secrets) process.env[name] = `stand-in-for-${name}`;
     Object.assign(process.env, ownEnv, { TMPDIR: temporary, TEMP: temporary });
     process.chdir(this.root);
     simulateTime(() => this.clock.now);
     confinePaths({ folder: this.folder, root: this.root, project: real.root });
-    this.workspace = new StagedWorkspace(this.root, real, catalog);
+    this.workspace = new StagedWorkspace(this.root, real, read.catalog);
     this.context = { root: this.root, signal, kill: signal, tag: 'test', followsCrash: false, log() {}, progress() {} };
   }
 
