@@ -1,4 +1,5 @@
-// Whole `millrace run` processes that convert and query CSV, beside DuckDB alone. BENCH_MEGABYTES changes the size.
+// Whole `millrace run` processes that convert and query CSV, beside DuckDB alone. BENCH_MEGABYTES changes the size,
+// and BENCH_RECORDS is a pattern for the large cases that are wanted.
 import {
   copyFileSync,
   mkdirSync,
@@ -15,6 +16,7 @@ import { medians, millrace, report, timeProcess } from './measure.ts';
 
 const MEGABYTES = Number(process.env.BENCH_MEGABYTES ?? 1024);
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
+const WANTED = new RegExp(process.env.BENCH_RECORDS ?? '');
 const ROW_BYTES = 142;
 const SMALL_ITEMS = 5000;
 
@@ -32,14 +34,32 @@ const WORK = {
     'SELECT customer, sum(total) AS total, count(*) AS n FROM flowfile GROUP BY customer',
 };
 
-function flow(sql: string | undefined): string {
+const FIELDS = {
+  ...{ id: 'long', customer: 'int', quantity: 'int', weight: 'double', paid: 'boolean' },
+  total: { type: 'bytes', logicalType: 'decimal', precision: 12, scale: 2 },
+  ordered: { type: 'int', logicalType: 'date' },
+  updated: { type: 'long', logicalType: 'timestamp-millis' },
+  ...{ token: 'string', code: 'string', name: 'string', note: 'string' },
+};
+const fields = Object.entries(FIELDS).map(([name, type]) => ({ name, type: ['null', type] }));
+
+const READERS = {
+  'with a schema': {
+    schema_access_strategy: 'schema-text-property',
+    schema_text: JSON.stringify({ type: 'record', name: 'order', fields }),
+  },
+  'trimmed, with an escape and a null string': { trim_fields: true, escape_character: '\\', null_string: 'NULL' },
+  'from Windows-1252': { character_set: 'windows-1252' },
+};
+
+function flow(sql: string | undefined, csv_reader: object): string {
   const services = { record_reader: 'csv', record_writer: 'json' };
   const work = sql
     ? { query_record: { ...services, properties: { rows: sql } }, routes: { rows: 'put', original: 'end' } }
     : { convert_record: services, routes: { success: 'put' } };
   return JSON.stringify({
     flow: 'records',
-    services: { csv: { csv_reader: {} }, json: { json_record_set_writer: {} } },
+    services: { csv: { csv_reader }, json: { json_record_set_writer: {} } },
     processors: {
       get: { get_file: { input_directory: 'in' }, routes: { success: 'work' } },
       work,
@@ -57,11 +77,11 @@ async function measure(cwd: string): Promise<void> {
   let peak = 0;
   writeFileSync(at('probe.cjs'), PEAK_PROBE);
 
-  async function run(sql: string | undefined, items: number): Promise<number> {
+  async function run(sql: string | undefined, items: number, reader = {}): Promise<number> {
     for (const name of ['in', 'out', '.millrace']) rmSync(at(name), { recursive: true, force: true });
     mkdirSync(at('in'));
     for (let item = 0; item < items; item++) copyFileSync(at('orders.csv'), at('in', `${item}.csv`));
-    writeFileSync(at('flow.yaml'), flow(sql));
+    writeFileSync(at('flow.yaml'), flow(sql, reader));
     await timeProcess(['sync', '-f', cwd]);
     const [node, program] = millrace;
     const { seconds } = await timeProcess([node, '--require', './probe.cjs', program, 'run', 'flow.yaml'], { cwd });
@@ -77,11 +97,16 @@ async function measure(cwd: string): Promise<void> {
 
   await duckdb(orders(Math.round((MEGABYTES * 2 ** 20) / ROW_BYTES)));
   const size = Math.round(statSync(at('orders.csv')).size / 2 ** 20);
-  for (const [work, sql] of Object.entries(WORK)) {
-    const [ours, theirs] = await medians(ROUNDS, [() => run(sql, 1), () => alone(sql)]);
+  const cases = [
+    ...Object.entries(WORK).map(([work, sql]) => ({ work, sql, reader: {} })),
+    ...Object.entries(READERS).map(([how, reader]) => ({ work: `convert_record, ${how}`, sql: undefined, reader })),
+  ];
+  for (const { work, sql, reader } of cases.filter(({ work }) => WANTED.test(work))) {
+    const [ours, theirs] = await medians(ROUNDS, [() => run(sql, 1, reader), () => alone(sql)]);
     report({ work: `${work}, ${size} MB (peak ${Math.round(peak)} MB)`, ours, beside: 'DuckDB', theirs, target: 1.5 });
   }
 
+  if (process.env.BENCH_RECORDS) return;
   await duckdb(orders(10));
   for (const [work, sql] of Object.entries(WORK).slice(0, 2)) {
     const ours = ((await run(sql, SMALL_ITEMS)) / SMALL_ITEMS) * 1000;

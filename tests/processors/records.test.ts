@@ -322,3 +322,41 @@ test('update_record changes a few columns of a long CSV as it does those of JSON
   expect(JSON.parse(fromCsv)[7]).toEqual({ ...rows[7], n: 'x,y', added: '8' });
   expect(fromCsv === (await update('json', JSON.stringify(rows)))[0]).toBe(true);
 });
+
+describe('a large CSV item is read with its options and its schema as a small one is', () => {
+  const logical = (type, logicalType, more) => ({ type, logicalType, ...more });
+  const schema_text = schema({
+    n: 'int',
+    price: logical('bytes', 'decimal', { precision: 5, scale: 2 }),
+    f: 'float',
+    ok: ['null', 'boolean'],
+    day: logical('int', 'date'),
+    at: logical('long', 'timestamp-micros'),
+    missing: 'string',
+    t: 'string',
+  });
+  const WITH_SCHEMA = { schema_access_strategy: 'schema-text-property', schema_text };
+  const header = 'N,price,f,ok,day,at,t,pad\n';
+  const rows = `-2147483648,-0.50,0.1,true,2024-02-29,2024-02-29 23:59:59, \u00a0a\t,${'x'.repeat(3000)}
+2,999,3,false,,2024-01-01T00:00:00.1200Z,NULL,é
+3,,,,,2024-01-01 00:00:00.000,"",NULL\n`;
+
+  test.each([
+    [WITH_SCHEMA, ''],
+    [WITH_SCHEMA, '007,1e1,.5,TRUE,,2024-01-01T00:00:00+02:00,,\n'],
+    [WITH_SCHEMA, '2147483648,,,,,,,\n'],
+    [WITH_SCHEMA, '1,,,,2023-02-29,,,\n'],
+    [{ trim_fields: true, null_string: 'NULL' }, '4,,,,,, ," NULL"\n'],
+    [{ escape_character: '\\' }, '4,,,,,,"a\\\\b",\n'],
+    [{ schema_access_strategy: 'csv-header-derived' }, header],
+  ])('case %#', async (reader, tail) => {
+    const items = [header + rows + tail, header + rows.repeat(3000) + tail];
+    const out = await withRecords({ convert_record: { record_reader: 'r', record_writer: 'w' } }, items, {
+      services: { r: { csv_reader: reader }, w: { json_record_set_writer: { output_grouping: 'output-oneline' } } },
+    });
+    const [small, large] = out.failure
+      ? out.failure.map(({ attributes }) => attributes['error.message'].replace(/\d+/, ''))
+      : out.success.map(({ text }) => [...new Set(text.split('\n'))]);
+    expect(large).toEqual(small);
+  });
+});

@@ -2,7 +2,6 @@
 import { statSync } from 'node:fs';
 import { Failure } from '../../common/failure.ts';
 import { CR, LF, SPACE } from '../../connectors/formats/bytes.ts';
-import { detectLayout } from '../../connectors/formats/csv/layout.ts';
 import { plannedFile } from '../../connectors/formats/csv/read.ts';
 import { surveyCsv } from '../../connectors/formats/csv/survey.ts';
 import { TextFile } from '../../connectors/formats/text-file.ts';
@@ -10,8 +9,8 @@ import { WireScanner } from '../../connectors/formats/wire.ts';
 import type { Content } from '../content.ts';
 import type { Item } from '../item.ts';
 import type { CsvReaderOptions } from '../services/csv-reader.ts';
-import { separatorOf } from './csv-options.ts';
-import { asRecords } from './csv-read.ts';
+import type { RecordSchema } from './avro/schema.ts';
+import { asRecords, csvOptionsOf, layoutOf, trimmed } from './csv-read.ts';
 import { keepingSpelling } from './inferred.ts';
 import type { Glance, Purpose } from './records.ts';
 
@@ -19,21 +18,16 @@ const LEAST_BYTES = 8 << 20;
 const SAMPLE_BYTES = 512 << 10;
 
 function isPlain(options: CsvReaderOptions): boolean {
-  const { escape_character, null_string, comment_marker, trim_fields, header_row, footer_rows, decimal } = options;
+  const { comment_marker, header_row, subheader_rows, footer_rows, decimal, null_string = '' } = options;
   const formats = [options.date_format, options.time_format, options.timestamp_format];
-  const unusual = [
-    escape_character,
-    null_string,
-    comment_marker,
-    header_row,
-    footer_rows,
-    decimal,
-    ...formats,
-    options.header,
-    options.subheader_rows,
-  ];
+  const unusual = [comment_marker, header_row, subheader_rows, footer_rows, decimal, ...formats];
   const isUtf8 = (options.character_set ?? 'utf-8') === 'utf-8';
-  return isUtf8 && !trim_fields && options.quote_character === '"' && unusual.every((value) => value === undefined);
+  return (
+    isUtf8 &&
+    options.quote_character === '"' &&
+    !/["\0]/.test(null_string) &&
+    unusual.every((value) => value === undefined)
+  );
 }
 
 /** The last line, which may be a row of totals. One that may be the end of a quoted value is left out. */
@@ -51,20 +45,23 @@ async function glanceAt(
   sample: Buffer,
   item: Item,
   options: CsvReaderOptions,
+  schema: RecordSchema | undefined,
   purpose: Purpose,
 ): Promise<Glance | undefined> {
   const rows = Buffer.concat([sample, lastLine(item.content)]);
   const file = TextFile.from('The sample', () => [rows]);
-  const types = options.schema_access_strategy === 'csv-header-derived' ? ({ kind: 'text' } as const) : undefined;
-  const csv = { delimiter: separatorOf(options)?.charCodeAt(0), types };
-  const layout = asRecords(await detectLayout(file, csv), item, options, purpose);
-  const { syntax, rowsAbove, trailingDelimiter, names } = layout;
-  if (rowsAbove > 0 || syntax.spaced || trailingDelimiter || names.length < 2 || layout.header?.cells.at(-1) === '')
+  const { csv, types } = csvOptionsOf(options, schema);
+  const layout = asRecords(await layoutOf(file, csv, options, schema), item, options, purpose);
+  const { syntax, rowsAbove, trailingDelimiter, names, header } = layout;
+  if (!header || rowsAbove > 0 || syntax.spaced || trailingDelimiter || names.length < 2 || header.cells.at(-1) === '')
     return undefined;
   const plan = await surveyCsv(file, csv, layout);
   if (plan.rows === 0 || plan.columns.some(({ emptyIsNull, convert }) => emptyIsNull || convert)) return undefined;
 
-  const { columns, read } = plannedFile(file, plan);
+  const planned = plannedFile(file, plan);
+  const { columns, read } = options.trim_fields
+    ? await trimmed({ ...planned, columns: keepingSpelling(planned.columns) }, file.name, types)
+    : planned;
   const unseen = new Set(types ? [] : names);
   const neverBlank = new Set(names.keys());
   for await (const { bytes } of read()) {
@@ -83,22 +80,33 @@ async function glanceAt(
     columns: keepingSpelling(columns),
     unseen,
     telling: layout.exact ? [] : telling,
+    header: layout.exact ? undefined : header.cells,
+    nullString: options.null_string,
+    escape: options.escape_character === '"' ? undefined : options.escape_character,
+    trims: options.trim_fields,
+    quotesAll: !layout.exact && [header, layout.firstRow].every((row) => !row?.quoted.includes(false)),
+    schema,
   };
 }
 
 export async function glanceAtCsv(
   item: Item,
   options: CsvReaderOptions,
+  schema: RecordSchema | undefined,
   purpose: Purpose,
 ): Promise<Glance | undefined> {
   const { content } = item;
   const { source, size } = content;
+  // A query looks only at the values that it needs, and a schema holds for all.
+  if (schema && purpose === 'computing') return undefined;
   if (typeof source !== 'string' || size < LEAST_BYTES || !isPlain(options) || statSync(source).size !== size)
     return undefined;
   const start = content.bytes(SAMPLE_BYTES);
-  return glanceAt(start.subarray(0, start.lastIndexOf(LF) + 1), item, options, purpose).catch((error: unknown) => {
-    // The full reading says what is wrong, if more than the end of the sample is.
-    if (error instanceof Failure) return undefined;
-    throw error;
-  });
+  return glanceAt(start.subarray(0, start.lastIndexOf(LF) + 1), item, options, schema, purpose).catch(
+    (error: unknown) => {
+      // The full reading says what is wrong, if more than the end of the sample is.
+      if (error instanceof Failure) return undefined;
+      throw error;
+    },
+  );
 }

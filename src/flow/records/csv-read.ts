@@ -68,7 +68,7 @@ async function surveyed(
 }
 
 /** Trimmed values may turn out to be numbers, so their types are found afterwards. */
-async function trimmed(records: Records, name: string, types: CsvOptions['types']): Promise<Records> {
+export async function trimmed(records: Records, name: string, types: CsvOptions['types']): Promise<Records> {
   const { columns } = records;
   const wire = respelt(
     records,
@@ -88,7 +88,12 @@ async function trimmed(records: Records, name: string, types: CsvOptions['types'
 }
 
 /** With a schema, the first line is a header if the reader says so, or if it names the schema's fields. */
-async function layoutOf(file: TextFile, csv: CsvOptions, options: CsvReaderOptions, schema?: RecordSchema) {
+export async function layoutOf(
+  file: TextFile,
+  csv: CsvOptions,
+  options: CsvReaderOptions,
+  schema?: RecordSchema,
+): Promise<Layout> {
   const stated = options.header ?? options.treat_first_line_as_header;
   const layout = await detectLayout(file, { ...csv, header: stated === false && schema ? false : csv.header });
   if (!schema) return layout;
@@ -104,17 +109,11 @@ async function layoutOf(file: TextFile, csv: CsvOptions, options: CsvReaderOptio
   return { ...bare, names: bare.names.map((name, index) => fields[index] ?? name) };
 }
 
-export async function readCsv(
-  item: Item,
+/** `types` are those that the records end up with, if they are not inferred. */
+export function csvOptionsOf(
   options: CsvReaderOptions,
   schema: RecordSchema | undefined,
-  purpose: Purpose,
-  log: (line: string) => void,
-): Promise<Records> {
-  const { content } = item;
-  if (isBlank(content)) return noRecords();
-  let file = TextFile.from(item.get('filename') ?? '', () => bytesOf(content), options.character_set);
-  if (options.comment_marker) file = withoutComments(file, options.comment_marker, options.quote_character);
+): { csv: CsvOptions; types: CsvOptions['types'] } {
   const isText = schema !== undefined || options.schema_access_strategy === 'csv-header-derived';
   const types = isText ? ({ kind: 'text' } as const) : undefined;
   const csv: CsvOptions = {
@@ -129,6 +128,21 @@ export async function readCsv(
     decimal: options.decimal,
     types: options.trim_fields && options.keep_spelling ? { kind: 'text' } : types,
   };
+  return { csv, types };
+}
+
+export async function readCsv(
+  item: Item,
+  options: CsvReaderOptions,
+  schema: RecordSchema | undefined,
+  purpose: Purpose,
+  log: (line: string) => void,
+): Promise<Records> {
+  const { content } = item;
+  if (isBlank(content)) return noRecords();
+  let file = TextFile.from(item.get('filename') ?? '', () => bytesOf(content), options.character_set);
+  if (options.comment_marker) file = withoutComments(file, options.comment_marker, options.quote_character);
+  const { csv, types } = csvOptionsOf(options, schema);
   try {
     const layout = await layoutOf(file, csv, options, schema);
     const records = await surveyed(file, csv, asRecords(layout, item, options, purpose), log);

@@ -10,12 +10,15 @@ import { quoteText } from '../../language/sql/literal.ts';
 import { syncFile } from '../files/sync.ts';
 import type { Item } from '../item.ts';
 import type { Step } from '../processor.ts';
+import type { RecordSchema } from './avro/schema.ts';
+import { csvOf, giveUp, MISFIT, stillUnseen } from './csv-sql.ts';
 import { type Written, writtenAs } from './io.ts';
 import { isNumeric } from './objects.ts';
 import { Plans } from './query-plans.ts';
-import { csvOf, fromFile, giveUp, MISFIT, stillUnseen, withFlowFile } from './query-sources.ts';
+import { fromFile, withFlowFile } from './query-sources.ts';
 import type { Glance, RecordWriter } from './records.ts';
 import { openSandbox } from './sandbox.ts';
+import { jsonOfField } from './schema-sql.ts';
 
 const SYNC_MS = 200;
 
@@ -37,6 +40,15 @@ function copied(glance: Glance): Fields {
   });
   return { columns: glance.columns, values, from: csvOf(glance) };
 }
+
+function conformed(glance: Glance, { fields, columns }: RecordSchema): Fields | undefined {
+  const names = glance.columns.map(({ name }) => name);
+  const values = fields.flatMap((field) => jsonOfField(field, names) ?? []);
+  return values.length < columns.length || columns.length === 0 ? undefined : { columns, values, from: csvOf(glance) };
+}
+
+const whole = (glance: Glance): Fields | undefined =>
+  glance.schema ? conformed(glance, glance.schema) : copied(glance);
 
 function jsonOf(column: Column): string | undefined {
   const { kind } = column.type;
@@ -94,7 +106,7 @@ export async function csvToJson(
   const content = await step.writeFile(async (path) => {
     const { session, close } = await openSandbox(context, [glance.path, path]);
     try {
-      const fields = sql === undefined ? copied(glance) : await selected(glance, sql, session).catch(giveUp);
+      const fields = sql === undefined ? whole(glance) : await selected(glance, sql, session).catch(giveUp);
       count = fields && (await syncing(path, copy(fields, writer.plainJson === 'array', path, session).catch(giveUp)));
     } finally {
       close();

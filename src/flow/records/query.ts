@@ -15,8 +15,9 @@ import { widened } from '../../replicate/select/workspace.ts';
 import { Content } from '../content.ts';
 import { Spool } from '../spool.ts';
 import { spooledRecords } from './batches.ts';
+import { giveUp } from './csv-sql.ts';
 import { Plans } from './query-plans.ts';
-import { fromFile, fromRows, giveUp, namesOf, withFlowFile } from './query-sources.ts';
+import { fromFile, fromRows, namesOf, withFlowFile } from './query-sources.ts';
 import type { Glance, Records } from './records.ts';
 import { openSandbox, type Sandbox } from './sandbox.ts';
 

@@ -30,6 +30,16 @@ export interface Glance {
   unseen: Set<string>;
   /** A row that is blank in one of these sets of columns may be an empty one, which is no record. */
   telling: number[][];
+  /** The header's cells, if a row that repeats them is no record. */
+  header?: string[];
+  /** The reader's options. An item that makes use of its escape character is not read in place. */
+  nullString?: string;
+  escape?: string;
+  trims: boolean;
+  /** Whether `""` may be null, which only the whole item can tell. */
+  quotesAll: boolean;
+  /** With one, every column is text. */
+  schema?: RecordSchema;
 }
 
 /** Java patterns for dates that are not ISO 8601. */

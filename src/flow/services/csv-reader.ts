@@ -48,7 +48,7 @@ export const csvReader = defineService({
     return {
       open: (item, schema, purpose) => readCsv(item, settings, schema, purpose, context.log),
       schemaFor,
-      glance: async (item, purpose) => (schemaFor(item) ? undefined : glanceAtCsv(item, settings, purpose)),
+      glance: (item, purpose) => glanceAtCsv(item, settings, schemaFor(item), purpose),
       formats: settings,
       isUntyped: true,
     };
