@@ -41,6 +41,9 @@ function mayRaiseWithin(graph: Node, event: string): boolean {
   });
 }
 
+/** An event may be named "constructor", which every object has. */
+const countKey = (event: string): string => `#${event}`;
+
 export function awaitEvent(
   node: Node,
   { name, external, past }: { name: string; external: boolean; past: boolean },
@@ -50,7 +53,7 @@ export function awaitEvent(
   const home = homeOf(node, event);
   // Counting raises, and not only noting them, lets a wait that ignores the past survive a crash.
   const fromOutside = run.root.state.externalEvents?.filter((each) => each === event).length ?? 0;
-  const count = (new Map(home.state.events).get(event) ?? 0) + fromOutside;
+  const count = (home.state.events?.[countKey(event)] ?? 0) + fromOutside;
   if (!past) node.edit().checkpoint ??= count;
   if (count > (past ? 0 : Number(node.state.checkpoint))) {
     bodyEnded(node, { status: 'SUCCEEDED' });
@@ -72,8 +75,9 @@ export function forgetWait(node: Node): void {
 export function raise(node: Node, name: string): void {
   const event = name.toLowerCase();
   const home = homeOf(node, event);
-  const counts = new Map(home.state.events);
-  home.edit().events = [...counts.set(event, (counts.get(event) ?? 0) + 1)];
+  const counts = home.edit().events ?? {};
+  counts[countKey(event)] = (counts[countKey(event)] ?? 0) + 1;
+  home.state.events = counts;
   wake(node.run, event, (wait) => homeOf(wait, event) === home);
 }
 

@@ -90,7 +90,7 @@ export interface TaskState {
   verdicts?: Record<string, boolean | string>;
   variables?: VariableState[];
   /** How often each event has been raised in its graph. */
-  events?: [name: string, count: number][];
+  events?: Record<string, number>;
   /** The control tasks that have failed it. */
   failedBy?: string[];
   /** Of the workflow: events raised from outside, and persistent values as it found them and as it would save them. */

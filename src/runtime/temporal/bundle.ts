@@ -6,6 +6,10 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { sdk } from './sdk.ts';
 
+/** In the sandbox, each read of a global is a call into Node. Constants of the same names cost nothing. */
+const LOCAL_GLOBALS =
+  'const { Array, BigInt, Boolean, JSON, Map, Math, Number, Object, Reflect, Set, String, Symbol, WeakMap } = globalThis;';
+
 export async function workflowBundle(): Promise<{ code: string }> {
   const require = createRequire(import.meta.url);
   const workflowsPath = require.resolve('#dist/cluster.workflows.cjs');
@@ -13,6 +17,7 @@ export async function workflowBundle(): Promise<{ code: string }> {
   const digest = createHash('sha256')
     .update(await readFile(workflowsPath))
     .update(version)
+    .update(LOCAL_GLOBALS)
     .digest('hex');
   const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'millrace');
   const file = join(folder, `workflows-${digest.slice(0, 20)}.js`);
@@ -28,7 +33,9 @@ export async function workflowBundle(): Promise<{ code: string }> {
   });
   // The SDK wants a source map. A real one only fills memory, which makes each command slower to start.
   const map = Buffer.from(JSON.stringify({ version: 3, file: 'workflows.js', sources: [], names: [], mappings: '' }));
-  const code = `${made.code.slice(0, made.code.lastIndexOf('base64,'))}base64,${map.toString('base64')}`;
+  // Its first line is the SDK's own mark.
+  const script = made.code.slice(0, made.code.lastIndexOf('base64,')).replace('\n', `\n${LOCAL_GLOBALS}`);
+  const code = `${script}base64,${map.toString('base64')}`;
   try {
     await mkdir(folder, { recursive: true, mode: 0o700 });
     await writeFile(`${file}.${process.pid}`, code);

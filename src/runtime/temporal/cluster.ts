@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import type { Client, WorkflowStartOptions } from '@temporalio/client';
 import type { Progress } from '../../connectors/connector.ts';
 import type { WorkflowPlan } from '../../definition/plan.ts';
+import { updateNote } from '../../store/notes.ts';
 import { Holds } from '../../store/postgres/holds.ts';
 import { Parcels } from '../../store/postgres/parcels.ts';
 import type { PostgresStore } from '../../store/postgres/postgres-store.ts';
@@ -66,6 +67,15 @@ export async function reportsOf(roster: Roster): Promise<WorkerReport[]> {
 
 export const takesWork = ({ isAlive, isDraining }: WorkerReport): boolean => isAlive && !isDraining;
 
+/** The first process to join names it. */
+function nameIn(store: PostgresStore, environment: string): Promise<string> {
+  return updateNote<string>(
+    store,
+    NAME_NOTE,
+    (name) => name ?? `millrace-${environment}-${randomBytes(4).toString('hex')}`,
+  );
+}
+
 export class Cluster {
   readonly holds: Holds;
   readonly parcels: Parcels;
@@ -94,6 +104,8 @@ export class Cluster {
       retryableDecider: (...failure) => isConnected && usual.retryableDecider(...failure),
     });
     const connection = Connection.lazy({ ...connectionOptions, interceptors: [retry] });
+    const naming = nameIn(store, environment);
+    naming.catch(() => undefined);
     try {
       await connection.withDeadline(Date.now() + CONNECT_TIMEOUT, () =>
         connection.workflowService.describeNamespace({ namespace }),
@@ -103,10 +115,7 @@ export class Cluster {
       throw unreachable(address, error);
     }
     isConnected = true;
-    const proposed = `millrace-${environment}-${randomBytes(4).toString('hex')}`;
-    const isFirst = !(await store.readNote(NAME_NOTE)) && (await store.swapNote(NAME_NOTE, undefined, proposed));
-    const name = isFirst ? proposed : ((await store.readNote<string>(NAME_NOTE)) ?? proposed);
-    return new Cluster(store, address, new Client({ connection, namespace }), name);
+    return new Cluster(store, address, new Client({ connection, namespace }), await naming);
   }
 
   /** Hands in a run that this process holds. Its place in the line is taken here, so runs keep their order. */

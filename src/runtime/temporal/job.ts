@@ -30,7 +30,7 @@ export class Job implements AttemptHost {
   readonly runFlow: AttemptHost['runFlow'];
   readonly status: RunningWork;
 
-  private note: unknown;
+  note: unknown;
   private readonly kind: string;
   private attempt: Attempt | undefined;
   private kill: boolean | undefined;
@@ -70,12 +70,12 @@ export class Job implements AttemptHost {
     if (order.followsCrash && !order.within) await endLeftovers(new Set([tagOf(this.id, order.path)]), plan.stopGrace);
     if (order.attempt > 1) await this.workspace.refreshSecrets();
     if (this.kill !== undefined) return { type: 'lost', handedBack: true };
-    const { kind, isRepeatable } = this.machine.task(order.path).plan;
+    const { isRepeatable } = this.machine.task(order.path).plan;
     const wasStoreAway = this.cluster.store.database.watchForOutage();
     this.attempt = new Attempt({ ...order, part }, this);
     const ending = await this.attempt.ended;
     // A load's own database may be on the store's server, whose restart a run must outlive.
-    const isCutOff = ending.type === 'failed' && kind === 'replicate' && (await untilStored(wasStoreAway));
+    const isCutOff = ending.type === 'failed' && this.kind === 'replicate' && (await untilStored(wasStoreAway));
     if (isCutOff)
       this.log(order.path, order.attempt, `The store was away while it ran, and it failed: ${ending.error}`);
     await this.flush();

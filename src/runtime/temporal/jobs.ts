@@ -10,10 +10,11 @@ import { tagOf } from '../run-id.ts';
 import type { Cluster } from './cluster.ts';
 import { Job } from './job.ts';
 import type { Mirror, Mirrors } from './mirrors.ts';
-import { answerOf, LOST, untilStored } from './parcels.ts';
+import { answerOf, isBare, LOST, untilStored } from './parcels.ts';
 import type { Parts } from './parts.ts';
 import { type Activities, type Order, type Result, SILENCE } from './protocol.ts';
 import { sdk } from './sdk.ts';
+import { Successes } from './successes.ts';
 
 const HEARTBEAT = 500;
 const POLL = 250;
@@ -24,6 +25,7 @@ export class Jobs {
   private readonly environment = { ...process.env };
   private readonly context = sdk('activity').Context;
   private readonly scratch = mkdtempSync(join(tmpdir(), 'millrace-worker-'));
+  private readonly successes: Successes;
   private isDraining = false;
 
   constructor(
@@ -31,7 +33,9 @@ export class Jobs {
     private readonly mirrors: Mirrors,
     private readonly parts: Parts,
     private readonly worker: string,
-  ) {}
+  ) {
+    this.successes = new Successes(cluster.parcels);
+  }
 
   /** Temporal's cancellation is not heeded: it also comes when Temporal has only lost sight of healthy work. */
   readonly work: Activities['work'] = async (order) => {
@@ -69,7 +73,8 @@ export class Jobs {
     for (const job of this.running) if (job.onlyWaits) job.leave(false);
   }
 
-  close(): void {
+  async close(): Promise<void> {
+    await this.successes.allStored;
     rmSync(this.scratch, { recursive: true, force: true });
   }
 
@@ -79,18 +84,21 @@ export class Jobs {
     const name = `${order.hold} ${order.key}`;
     if (order.isBegun || this.taken.has(name)) return this.awaitEnd(order, isForgotten);
     this.taken.add(name);
+    let recorded: Promise<void> | undefined;
     try {
       const begun = untilStored(() => parcels.begin(order, this.worker), Failure);
       const [stored, mirror] = await Promise.all([begun, this.mirrorFor(order)]);
       if (!stored || stored.result !== null) return stored;
       if (stored.worker === this.worker) {
-        const result = await this.carryOut(order, mirror, stored).catch(
-          (error: unknown): Result => ({ type: 'failed', error: `The worker cannot run it: ${messageOf(error)}` }),
-        );
-        return await untilStored(() => parcels.close(order, JSON.stringify(result)), Failure);
+        const { result, hasNote } = await this.carryOut(order, mirror, stored);
+        const text = JSON.stringify(result);
+        if (order.within || hasNote || result.type !== 'succeeded' || !isBare(result))
+          return await untilStored(() => parcels.close(order, text), Failure);
+        recorded = this.successes.add(order, text);
+        return { ...stored, result: text };
       }
     } finally {
-      this.taken.delete(name);
+      void Promise.resolve(recorded).finally(() => this.taken.delete(name));
     }
     return this.awaitEnd(order, isForgotten);
   }
@@ -103,16 +111,24 @@ export class Jobs {
     }).catch((error: Error) => error);
   }
 
-  private async carryOut(order: Order, mirror: Mirror | Error, { note }: StoredParcel): Promise<Result> {
-    if (mirror instanceof Error) throw mirror;
-    const spread = this.parts.spreadFor(order, mirror.machine.labelOf(order.path));
-    const job = new Job(order, this.cluster, mirror, this.environment, spread, this.scratch);
-    if (this.isDraining && job.onlyWaits) return { type: 'lost', handedBack: true };
-    this.running.add(job);
+  private async carryOut(
+    order: Order,
+    mirror: Mirror | Error,
+    { note }: StoredParcel,
+  ): Promise<{ result: Result; hasNote?: boolean }> {
+    let job: Job | undefined;
     try {
-      return await job.run(order.within && JSON.parse(note ?? 'null'));
+      if (mirror instanceof Error) throw mirror;
+      const spread = this.parts.spreadFor(order, mirror.machine.labelOf(order.path));
+      job = new Job(order, this.cluster, mirror, this.environment, spread, this.scratch);
+      if (this.isDraining && job.onlyWaits) return { result: { type: 'lost', handedBack: true } };
+      this.running.add(job);
+      const result = await job.run(order.within && JSON.parse(note ?? 'null'));
+      return { result, hasNote: job.note !== undefined };
+    } catch (error) {
+      return { result: { type: 'failed', error: `The worker cannot run it: ${messageOf(error)}` } };
     } finally {
-      this.running.delete(job);
+      if (job) this.running.delete(job);
     }
   }
 

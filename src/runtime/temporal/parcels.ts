@@ -17,12 +17,15 @@ export function parcelAt<Content>({ run, hold }: Hold, key: string): Parcel<Cont
   return { $parcel: { run, hold, key } };
 }
 
-/** A bare success, or a loss, holds nothing of the user's and needs no second read of the store. */
+/** A success with nothing to pass on, or a loss, holds nothing of the user's and needs no second read of the store. */
+export function isBare(result: Result): boolean {
+  const { outputs = [], returned = [], rejectFile } = result.type === 'succeeded' ? result.result : {};
+  return result.type !== 'failed' && outputs.length + returned.length === 0 && !rejectFile;
+}
+
 export function answerOf(order: Hold & { key: string }, stored: StoredParcel | undefined): Answer {
   const result: Result | undefined = stored?.result && !stored.note ? JSON.parse(stored.result) : undefined;
-  const { outputs = [], returned = [], rejectFile } = result?.type === 'succeeded' ? result.result : {};
-  const isBare = result && result.type !== 'failed' && outputs.length + returned.length === 0 && !rejectFile;
-  return isBare ? result : parcelAt(order, order.key);
+  return result && isBare(result) ? result : parcelAt(order, order.key);
 }
 
 /** What has been done must be recorded, however long the store is away. */

@@ -106,7 +106,7 @@ export class ClusterWorker {
       await this.stopPolling(lanes.flatMap((lane) => this.queuesOf(lane)));
     }
     await this.stopPolling([...this.pollers.keys()]);
-    this.jobs.close();
+    await this.jobs.close();
     this.closed.abort();
     await Promise.all(this.duties);
     await Promise.allSettled([this.cluster.roster.forget(this.id), this.connection.close()]);

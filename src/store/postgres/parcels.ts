@@ -39,7 +39,16 @@ export class Parcels {
     return this.put(at, { result }, 'result = coalesce(parcels.result, $5)');
   }
 
-  /** Likewise, unless a worker has it and was seen within this time. A restart of the store gives each that time anew. */
+  /** Their holds are locked first, as by the commit that deletes them. */
+  async closeMany(results: (ParcelKey & { result: string })[]): Promise<void> {
+    await this.database.prepared(
+      `INSERT INTO parcels (hold, key, result) SELECT hold, key, result FROM unnest($1::text[], $2::text[], $3::text[]) each (hold, key, result)
+       JOIN holds USING (hold) FOR KEY SHARE OF holds ON CONFLICT (hold, key) DO UPDATE SET result = coalesce(parcels.result, excluded.result)`,
+      columnsOf(results, 'hold', 'key', 'result'),
+    );
+  }
+
+  /** Closes it, unless a worker has it and was seen within this time. A restart of the store gives each that time anew. */
   async closeIfSilent(at: ParcelKey, result: string, milliseconds: number): Promise<StoredParcel | undefined> {
     await this.database.prepared(
       `INSERT INTO parcels (hold, key, result) SELECT hold, $2, $3 FROM holds WHERE hold = $1
