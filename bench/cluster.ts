@@ -6,18 +6,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createDatabase, startPostgres } from '../tests/support/postgres-server.ts';
-import { startTemporal } from '../tests/support/temporal-server.ts';
+import { startTemporal, UNTHROTTLED } from '../tests/support/temporal-server.ts';
 import { chained, medians, millrace, report, timeProcess } from './measure.ts';
 
 const bare = [process.execPath, join(import.meta.dirname, 'peers/temporal.cjs')];
-/** By default the server schedules a workflow's steps no more than 20 times a second, which hides every other cost. */
-const TUNED = {
-  'system.enableActivityEagerExecution': true,
-  'history.transferProcessorMaxPollRPS': 1000,
-  'history.timerProcessorMaxPollRPS': 1000,
-  'matching.numTaskqueueReadPartitions': 1,
-  'matching.numTaskqueueWritePartitions': 1,
-};
+/** The default settings hide every other cost. */
+const TUNED = { ...UNTHROTTLED, 'system.enableActivityEagerExecution': true };
 
 class Trial {
   readonly folder = mkdtempSync(join(tmpdir(), 'millrace-bench-'));
@@ -131,6 +125,29 @@ async function costs(trial: Trial, parts: Record<string, number>): Promise<void>
   }
 }
 
+/** Ten times the work, beside the work. Each round assigns, and so changes the states above it. */
+async function growth(trial: Trial): Promise<void> {
+  await trial.worker();
+  const timed = (count: number, options: string, task: string): Promise<number> => {
+    const items = Array.from({ length: count }, (_, index) => index);
+    const tasks = `{t: {${task}}, add: {after: t, assign: {n: $$n + $$item}}}`;
+    return trial.workflow(
+      'rounds',
+      1,
+      () => `for_each: {items: "${items}", ${options} tasks: ${tasks}}`,
+      'variables: {n: 0}',
+    )();
+  };
+  const cases = [
+    ['rounds with a command', '', 'command: "true"'],
+    ['rounds that all wait for one pool', 'max_parallel: 5000,', 'pool: p, assign: {n: $$n}'],
+  ];
+  for (const [work, options, task] of cases) {
+    const [theirs, ours] = [await timed(300, options, task), await timed(3000, options, task)];
+    report({ work: `3,000 ${work}`, ours, beside: '300', theirs, target: 10 });
+  }
+}
+
 export default async function cluster(): Promise<void> {
   const only = process.env.BENCH_ONLY ?? '';
   const postgres = await startPostgres();
@@ -142,6 +159,7 @@ export default async function cluster(): Promise<void> {
     scaling: [plain.address, scaling],
     kill: [plain.address, (trial) => takeover(trial, 'SIGKILL')],
     freeze: [plain.address, (trial) => takeover(trial, 'SIGSTOP')],
+    growth: [tuned.address, growth],
     costs: [tuned.address, (trial) => costs(trial, parts)],
   };
   try {

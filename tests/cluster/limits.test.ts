@@ -68,7 +68,7 @@ test('a run that is stopped after its last worker has left keeps what that did, 
   folder.start(['run', 'wf']);
   await folder.workerOf(({ path }) => path === 'w');
   first.child.kill('SIGTERM');
-  await soon(async () => (await folder.millrace('workers', '--json')).json()[0].isDraining);
+  await soon(async () => (await folder.roster())[0].isDraining);
   folder.write('go', '');
   await first.ended;
   const runs = async () => (await folder.millrace('runs', '--json')).json();

@@ -1,9 +1,19 @@
 import { Client, Connection } from '@temporalio/client';
-import { onTestFinished, vi } from 'vitest';
+import { onTestFinished, test, vi } from 'vitest';
 import { newCluster } from '../support/cluster.ts';
+import { queryPostgres } from '../support/postgres-server.ts';
 import { project } from '../support/project.ts';
 
 export const soon = (check) => vi.waitUntil(check, { timeout: 50_000, interval: 100 });
+
+/** One test of several that mostly wait for time-outs. Vitest's concurrent tests would clear up after each other. */
+export function together(scenarios) {
+  test(Object.keys(scenarios).join('; '), async () => {
+    const outcomes = await Promise.allSettled(Object.values(scenarios).map((scenario) => scenario()));
+    const faults = outcomes.flatMap(({ reason }) => reason ?? []);
+    if (faults.length > 0) throw new AggregateError(faults);
+  });
+}
 
 export async function untilReady(worker) {
   await soon(() => worker.output().includes('is ready') || worker.child.exitCode !== null);
@@ -24,10 +34,15 @@ export function clustered(files, variables = newCluster()) {
     return process;
   }
 
+  /** As `workers --json` has it, without a process for each look. */
+  async function roster() {
+    const rows = await queryPostgres(variables.MILLRACE_STORE, 'SELECT details FROM millrace.workers');
+    return rows.map(({ details }) => JSON.parse(details));
+  }
+
   /** The process of a worker that runs such work, once one does. */
   async function workerOf(isWanted = (work) => !work.isPart) {
-    const has = ({ running, isAlive }) => isAlive && running.some(isWanted);
-    const { name } = await soon(async () => (await millrace('workers', '--json')).json().find(has));
+    const { name } = await soon(async () => (await roster()).find(({ running }) => running.some(isWanted)));
     return started.get(name);
   }
 
@@ -52,7 +67,7 @@ export function clustered(files, variables = newCluster()) {
 
   const workers = (...names) => Promise.all(names.map((name) => worker(name)));
   const lines = (name) => (folder.has(name) ? folder.read(name).split('\n').slice(0, -1) : []);
-  return { ...folder, variables, start, millrace, worker, workers, workerOf, temporal, histories, lines };
+  return { ...folder, variables, start, millrace, worker, workers, roster, workerOf, temporal, histories, lines };
 }
 
 export const GATED =

@@ -6,15 +6,18 @@ import { newCluster } from '../support/cluster.ts';
 import { postgresDatabase } from '../support/postgres.ts';
 import { createDatabase, queryPostgres, startPostgres } from '../support/postgres-server.ts';
 import { relay } from '../support/relay.ts';
-import { startTemporal } from '../support/temporal-server.ts';
-import { clustered, GATED, soon } from './support.ts';
+import { startTemporal, UNTHROTTLED } from '../support/temporal-server.ts';
+import { clustered, GATED, soon, together } from './support.ts';
 
 vi.setConfig({ testTimeout: 120_000 });
 
 let store;
 let temporal;
 beforeAll(async () => {
-  [store, temporal] = await Promise.all([startPostgres(), startTemporal({ durable: true })]);
+  [store, temporal] = await Promise.all([
+    startPostgres({ fsync: 'off', max_connections: 200 }),
+    startTemporal({ durable: true, settings: UNTHROTTLED }),
+  ]);
   return () => Promise.all([store.stop(), temporal.stop()]);
 });
 
@@ -56,19 +59,66 @@ async function loading(tables, { others = '', via = (url) => url } = {}) {
   };
 }
 
-test('after kill -9 in mid-load, another worker ends the load', async () => {
-  const load = await loading('{gated: {mode: append, cursor: id}}');
-  const session = await load.atGate();
-  (await load.workerOf()).child.kill('SIGKILL');
-  await load.atGate(session);
-  await load.open();
-  expect(await load.ended('gated')).toMatchObject({ status: 'SUCCEEDED', tasks: { load: { attempts: 2 } } });
+together({
+  async 'after kill -9 in mid-load, another worker ends the load'() {
+    const load = await loading('{gated: {mode: append, cursor: id}}');
+    const session = await load.atGate();
+    (await load.workerOf()).child.kill('SIGKILL');
+    await load.atGate(session);
+    await load.open();
+    expect(await load.ended('gated')).toMatchObject({ status: 'SUCCEEDED', tasks: { load: { attempts: 2 } } });
+  },
+
+  async "a table's ranges go to several workers, and one that dies has its range loaded again"() {
+    // The first range stalls in its first rows.
+    let stalled = 0;
+    const load = await loading('[big]', {
+      via: async (url) => {
+        const once = (chunk) => (chunk.length > 30_000 && stalled++ === 0 ? 'stall' : true);
+        return url.replace(/:(\d+)\//, `:${await relay(Number(new URL(url).port), once)}/`);
+      },
+    });
+    const busy = await soon(async () => {
+      const running = (await load.roster()).flatMap((worker) => worker.running);
+      return (
+        stalled > 0 && running.filter(({ isPart }) => isPart).length === 1 && load.workerOf(({ isPart }) => isPart)
+      );
+    });
+    busy.child.kill('SIGKILL');
+    const { id } = await load.ended('big');
+    const started = (await load.histories(id))
+      .flat()
+      .map((event) => event.activityTaskStartedEventAttributes?.identity);
+    expect(new Set(started.filter(Boolean)).size).toBeGreaterThan(1);
+  },
+
+  async 'a command whose worker dies is repeated only by retry, and never beside its orphan'() {
+    const command = (name) =>
+      `"echo $$ >> ${name}; until [ -e go ]; do sleep 0.05; done; echo $WORKER >> ${name}-ended"`;
+    const folder = clustered(
+      {
+        'wf.yaml': `workflow: wf\ntasks: {plain: {command: ${command('plain')}}, again: {command: ${command('again')}, retry: 2}}`,
+      },
+      newCluster(store.url, temporal.address),
+    );
+    const first = await folder.worker('one');
+    const run = folder.start(['run', 'wf', '--json']);
+    await soon(() => folder.has('plain') && folder.has('again'));
+    await folder.worker('two');
+    first.child.kill('SIGKILL');
+    await soon(() => folder.lines('again').length === 2);
+    folder.write('go', '');
+    const { tasks } = (await run.ended).json();
+    expect(tasks.plain).toMatchObject({ status: 'FAILED', error: expect.stringContaining('may have taken effect') });
+    expect([tasks.again.status, folder.lines('again-ended'), folder.lines('plain').length]).toEqual([
+      'SUCCEEDED',
+      ['two'],
+      1,
+    ]);
+  },
 });
 
-test.each([
-  ['before', '{gated: {}}'],
-  ['after', '{gated: {mode: append, cursor: id}}'],
-])('a frozen worker that wakes %s its successor commits changes nothing', async (when, tables) => {
+async function wake(when, tables) {
   const load = await loading(tables);
   const session = await load.atGate();
   const frozen = await load.workerOf();
@@ -81,25 +131,11 @@ test.each([
   frozen.child.kill('SIGTERM');
   expect((await frozen.ended).code).toBe(0);
   expect((await load.ended('gated')).status).toBe('SUCCEEDED');
-});
+}
 
-test("a table's ranges go to several workers, and one that dies has its range loaded again", async () => {
-  // The first range stalls in its first rows.
-  let stalled = 0;
-  const load = await loading('[big]', {
-    via: async (url) => {
-      const once = (chunk) => (chunk.length > 30_000 && stalled++ === 0 ? 'stall' : true);
-      return url.replace(/:(\d+)\//, `:${await relay(Number(new URL(url).port), once)}/`);
-    },
-  });
-  const busy = await soon(async () => {
-    const running = (await load.millrace('workers', '--json')).json().flatMap((worker) => worker.running);
-    return stalled > 0 && running.filter(({ isPart }) => isPart).length === 1 && load.workerOf(({ isPart }) => isPart);
-  });
-  busy.child.kill('SIGKILL');
-  const { id } = await load.ended('big');
-  const started = (await load.histories(id)).flat().map((event) => event.activityTaskStartedEventAttributes?.identity);
-  expect(new Set(started.filter(Boolean)).size).toBeGreaterThan(1);
+together({
+  'a frozen worker that wakes before its successor commits changes nothing': () => wake('before', '{gated: {}}'),
+  'nor does one that wakes after': () => wake('after', '{gated: {mode: append, cursor: id}}'),
 });
 
 test('restarts of Temporal and of the store cut off no work', async () => {
@@ -145,28 +181,4 @@ test("a load whose tables are on the store's server goes on after that restarts"
   await store.restart(undefined, 'fast');
   expect((await run.ended).json()).toMatchObject({ status: 'SUCCEEDED', tasks: { load: { attempts: 2 } } });
   expect(await digest(on(target), 'gated')).toEqual(await digest(on(source), 'big'));
-});
-
-test('a command whose worker dies is repeated only by retry, and never beside its orphan', async () => {
-  const command = (name) => `"echo $$ >> ${name}; until [ -e go ]; do sleep 0.05; done; echo $WORKER >> ${name}-ended"`;
-  const folder = clustered(
-    {
-      'wf.yaml': `workflow: wf\ntasks: {plain: {command: ${command('plain')}}, again: {command: ${command('again')}, retry: 2}}`,
-    },
-    newCluster(store.url, temporal.address),
-  );
-  const first = await folder.worker('one');
-  const run = folder.start(['run', 'wf', '--json']);
-  await soon(() => folder.has('plain') && folder.has('again'));
-  await folder.worker('two');
-  first.child.kill('SIGKILL');
-  await soon(() => folder.lines('again').length === 2);
-  folder.write('go', '');
-  const { tasks } = (await run.ended).json();
-  expect(tasks.plain).toMatchObject({ status: 'FAILED', error: expect.stringContaining('may have taken effect') });
-  expect([tasks.again.status, folder.lines('again-ended'), folder.lines('plain').length]).toEqual([
-    'SUCCEEDED',
-    ['two'],
-    1,
-  ]);
 });

@@ -9,6 +9,14 @@ import { freePort } from './postgres-server.ts';
 
 export const hasTemporal = process.env.PATH.split(delimiter).some((folder) => existsSync(join(folder, 'temporal')));
 
+/** By default the server schedules a workflow's steps no more than 20 times a second. */
+export const UNTHROTTLED = {
+  'history.transferProcessorMaxPollRPS': 1000,
+  'history.timerProcessorMaxPollRPS': 1000,
+  'matching.numTaskqueueReadPartitions': 1,
+  'matching.numTaskqueueWritePartitions': 1,
+};
+
 async function untilReady(address, server) {
   const { Connection } = await import('@temporalio/client');
   for (; ; await sleep(100)) {
