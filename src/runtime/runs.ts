@@ -61,7 +61,11 @@ export async function recordRun(
 ): Promise<string> {
   const { plan, definition } = loaded;
   const facts = factsOf(loaded, workspace, run.id);
-  await Promise.all([loaded.checkSessions(), workspace.cluster()]);
+  await Promise.all([
+    loaded.checkSessions(),
+    workspace.cluster(),
+    workspace.sharedStore()?.then((store) => store.arrive()),
+  ]);
   // A selection that names no task is refused as its machine is built.
   if (facts.selection) new Machine(plan, facts, [], workspace.ports);
   if (plan.root.graph.variables.length > 0) await previewVariables(workspace, loaded, run.id);

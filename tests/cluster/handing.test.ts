@@ -6,6 +6,7 @@ import { applyChanges } from '../../src/runtime/temporal/changes.ts';
 import { Mirrors } from '../../src/runtime/temporal/mirrors.ts';
 import { Workspace } from '../../src/runtime/workspace.ts';
 import { change } from '../store/records.ts';
+import { serve } from '../support/server.ts';
 import { clustered, GATED, soon } from './support.ts';
 
 async function joined() {
@@ -49,4 +50,17 @@ test('changes that are tried again warn of a missing label once', async () => {
   await expect(apply()).rejects.toThrow('away');
   await apply();
   expect(await cluster.store.readLogs('a', {})).toMatchObject([{ text: expect.stringContaining('"plant"') }]);
+});
+
+test('a server takes up a run that Temporal has lost and nobody follows', async () => {
+  const { folder, cluster, start } = await joined();
+  await start('a', true);
+  const { hold } = await cluster.holds.find('a');
+  // As when it has had its turn, so that no worker looks for it.
+  await cluster.holds.front([{ resource: 'workflow:wf', size: 1 }], 'a');
+  const workflow = cluster.client.workflow.getHandle(cluster.workflowId({ run: 'a', hold }));
+  await workflow.terminate();
+  await serve(folder);
+  await soon(async () => (await workflow.describe()).status.name === 'RUNNING');
+  expect(await cluster.holds.underWay()).toEqual([{ run: 'a', hold }]);
 });

@@ -1,6 +1,7 @@
 import { Argument, Command, Option } from 'commander';
 import { BadCall } from '../../common/failure.ts';
-import type { AdminOptions, ServeOptions } from '../serving.ts';
+import type { AdminOptions } from '../managing.ts';
+import type { ServeOptions } from '../serving.ts';
 import { drainOption, duration, projectCommand, repeated } from './shared.ts';
 
 const serving = (): Promise<typeof import('../serving.ts')> => import('../serving.ts');
@@ -17,7 +18,7 @@ function managing(
     .argument('[action]', `${verbs.join(', ')} (default: list them)`)
     .argument('[name]')
     .action(async (verb: string | undefined, name: string | undefined, options: AdminOptions) =>
-      (await serving()).manage(noun, verb ?? 'list', name, options),
+      (await import('../managing.ts')).manage(noun, verb ?? 'list', name, options),
     );
 }
 

@@ -9,7 +9,7 @@ import type { Loaded } from '../load.ts';
 import { newRunId } from '../run-id.ts';
 import { type Driver, hostNewRun, type Resumption, recordRun, resumeRun } from '../runs.ts';
 import type { Cluster } from '../temporal/cluster.ts';
-import { progressOf } from '../temporal/follow.ts';
+import { progressOf } from '../temporal/reports.ts';
 import type { Workspace } from '../workspace.ts';
 import { type Dispatching, liveRuns } from './dispatching.ts';
 

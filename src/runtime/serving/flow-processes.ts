@@ -7,9 +7,9 @@ import type { Workspace } from '../workspace.ts';
 import { forkProgram } from './children.ts';
 import type { FlowReport } from './flow-host.ts';
 import type { FlowRunner, FlowStatus } from './flow-keeper.ts';
+import { LONGEST_PAUSE, pauseAfter } from './flow-pauses.ts';
 
 const MOST_LINES = 200;
-const [FIRST_RETRY, LAST_RETRY] = [1000, 60_000];
 
 interface Kept extends Pick<FlowStatus, 'processors' | 'lines' | 'error'> {
   child?: ChildProcess;
@@ -89,8 +89,8 @@ export class FlowProcesses implements FlowRunner {
       .then(([code, signal]) => {
         Object.assign(kept, { child: undefined, processors: undefined });
         if (this.orders.get(name) !== order) return;
-        kept.failures = steadyNow() - startedAt > LAST_RETRY ? 1 : kept.failures + 1;
-        kept.retryAt = steadyNow() + Math.min(FIRST_RETRY * 2 ** (kept.failures - 1), LAST_RETRY);
+        kept.failures = steadyNow() - startedAt > LONGEST_PAUSE ? 1 : kept.failures + 1;
+        kept.retryAt = steadyNow() + pauseAfter(kept.failures);
         kept.error = error ?? `Its process ended (${signal ?? code}).`;
         this.log(`The flow "${name}" has stopped, and will be started again: ${kept.error}`);
       });

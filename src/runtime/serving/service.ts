@@ -46,7 +46,7 @@ export class Service {
   private readonly servers: Servers;
   /** Whether another server was there when this one started. */
   private hasCompany = false;
-  /** With no cluster, the oldest server runs the flows. */
+  /** The oldest server looks for runs that Temporal has lost or, with no cluster, runs the flows. */
   private isOldest = true;
 
   constructor(
@@ -116,6 +116,7 @@ export class Service {
     this.repeat(() => reactions.follow(), 100);
     this.repeat(() => reactions.checkDeadlines(Date.now()), 1000);
     this.repeat(() => dispatcher.adoptInterrupted(), 2000);
+    if (this.cluster) this.repeat(() => this.isOldest && this.cluster?.keepAllGoing(this.closing), 60_000);
     if (this.workspace.storeUrl) this.repeat(() => this.keepInStep(), 500);
     this.repeat(() => store.prune({ endedBefore: this.keptSince, mostBytes }, this.closing), 60_000);
   }

@@ -4,8 +4,8 @@ import { Failure } from '../../common/failure.ts';
 import type { LogEntry } from '../../store/store.ts';
 import type { Cluster } from './cluster.ts';
 import type { Mirrors } from './mirrors.ts';
-import { untilStored } from './parcels.ts';
 import type { Changes, StoreSinks } from './protocol.ts';
+import { untilStored } from './until-stored.ts';
 
 async function labelWarnings(cluster: Cluster, labelled: Changes['labelled']): Promise<LogEntry[]> {
   const workers = labelled.length > 0 ? (await cluster.workers()).filter(({ isAlive }) => isAlive) : [];

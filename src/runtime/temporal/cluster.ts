@@ -1,7 +1,6 @@
 // The cluster as a command or a server sees it: where runs are handed in, and how they are reached.
 import { randomBytes } from 'node:crypto';
 import type { Client, WorkflowStartOptions } from '@temporalio/client';
-import type { Progress } from '../../connectors/connector.ts';
 import type { WorkflowPlan } from '../../definition/plan.ts';
 import { updateNote } from '../../store/notes.ts';
 import { Holds } from '../../store/postgres/holds.ts';
@@ -10,7 +9,8 @@ import type { PostgresStore } from '../../store/postgres/postgres-store.ts';
 import { Roster } from '../../store/postgres/roster.ts';
 import { CLUSTER } from '../../store/store.ts';
 import { alreadyRunning, turnOf } from '../hosting.ts';
-import { type Hold, LOOK_SIGNAL, SILENCE, TEMPORAL_PATIENCE } from './protocol.ts';
+import { type Hold, LOOK_SIGNAL, TEMPORAL_PATIENCE } from './protocol.ts';
+import { reportsOf, takesWork, type WorkerReport } from './reports.ts';
 import { salvage } from './salvage.ts';
 import { connectionSettings, sdk, unreachable } from './sdk.ts';
 
@@ -28,44 +28,6 @@ export interface Start {
   unattended?: boolean;
   isServed?: boolean;
 }
-
-export interface RunningWork {
-  run: string;
-  workflow: string;
-  path: string;
-  isPart: boolean;
-  startedAt: number;
-  progress?: Progress;
-}
-
-export interface WorkerDetails {
-  /** New at each start. */
-  id: string;
-  name: string;
-  pid: number;
-  version: string;
-  labels: string[];
-  slots: number;
-  startedAt: number;
-  isDraining: boolean;
-  running: RunningWork[];
-  /** The id of the folder that holds its flows' queues. */
-  disk?: string;
-  flows: string[];
-}
-
-export type WorkerReport = WorkerDetails & { lastSeen: number; isAlive: boolean };
-
-export async function reportsOf(roster: Roster): Promise<WorkerReport[]> {
-  const now = Date.now();
-  return (await roster.list<WorkerDetails>()).map(({ silence, ...details }) => ({
-    ...details,
-    lastSeen: now - silence,
-    isAlive: silence < SILENCE,
-  }));
-}
-
-export const takesWork = ({ isAlive, isDraining }: WorkerReport): boolean => isAlive && !isDraining;
 
 /** The first process to join names it. */
 function nameIn(store: PostgresStore, environment: string): Promise<string> {
@@ -145,6 +107,11 @@ export class Cluster {
   /** Starts the run's workflow unless Temporal has it. One that Temporal has lost goes on from the store. */
   async keepGoing(hold: Hold): Promise<void> {
     await this.ask(() => this.client.workflow.start('run', this.optionsOf(hold)));
+  }
+
+  /** Likewise for every run, since nobody may be following one. The workers see to those that wait in a line. */
+  async keepAllGoing(signal: AbortSignal): Promise<void> {
+    for (const hold of await this.holds.underWay()) if (!signal.aborted) await this.keepGoing(hold);
   }
 
   /** Has the run look for requests and turns. */

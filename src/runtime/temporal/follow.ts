@@ -1,7 +1,6 @@
 // Watches a run on the cluster for the caller that waits for it, and passes on the caller's interruptions.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Overloaded } from '../../common/failure.ts';
-import type { Progress } from '../../connectors/connector.ts';
 import type { WorkflowPlan } from '../../definition/plan.ts';
 import { type RunDocument, runDocument } from '../../workflow/document.ts';
 import type { Machine } from '../../workflow/machine.ts';
@@ -9,27 +8,16 @@ import { Departure } from '../hosting.ts';
 import { postRequest } from '../run-control.ts';
 import type { Driver } from '../runs.ts';
 import type { Workspace } from '../workspace.ts';
-import { type Cluster, type Start, takesWork, type WorkerReport } from './cluster.ts';
+import type { Cluster, Start } from './cluster.ts';
 import { Feed } from './feed.ts';
 import type { Hold } from './protocol.ts';
+import { progressOf, takesWork } from './reports.ts';
 
 const POLL = 250;
 const UNWATCHED_POLL = 1000;
 const POLLS_TO_A_REPORT = 3;
 const POLLS_TO_A_CHECK = 25;
 const NO_WORKER = 'No worker is running, so the run waits. Start one in the project with: millrace worker';
-
-/** The parts of a task count towards its rows. */
-export function progressOf(workers: WorkerReport[], run: string): Map<string, Progress> {
-  const byPath = new Map<string, Progress>();
-  for (const work of workers.flatMap(({ isAlive, running }) => (isAlive ? running : []))) {
-    if (work.run !== run || !work.progress) continue;
-    const others = byPath.get(work.path);
-    const rows = work.progress.rows + (others?.rows ?? 0);
-    byPath.set(work.path, others || work.isPart ? { label: work.progress.label, rows } : work.progress);
-  }
-  return byPath;
-}
 
 /** Hands in a run that this process holds, and unless the driver hands it over, waits for its end. */
 export async function runOnCluster(

@@ -14,10 +14,11 @@ import { logLines } from '../history.ts';
 import { tagOf } from '../run-id.ts';
 import { childRunner, flowRunner } from '../runs.ts';
 import type { Workspace } from '../workspace.ts';
-import type { Cluster, RunningWork } from './cluster.ts';
+import type { Cluster } from './cluster.ts';
 import type { Mirror } from './mirrors.ts';
-import { untilStored } from './parcels.ts';
 import { type Order, type Result, WAITING_KINDS } from './protocol.ts';
+import type { RunningWork } from './reports.ts';
+import { untilStored } from './until-stored.ts';
 
 const LOG_DELAY = 100;
 

@@ -8,22 +8,22 @@ import type { StoredParcel } from '../../store/postgres/parcels.ts';
 import { endLeftovers } from '../embedded/orphans.ts';
 import { tagOf } from '../run-id.ts';
 import type { Cluster } from './cluster.ts';
+import { withHeartbeat } from './heartbeat.ts';
 import { Job } from './job.ts';
 import type { Mirror, Mirrors } from './mirrors.ts';
-import { answerOf, isBare, LOST, untilStored } from './parcels.ts';
+import { answerOf, isBare, LOST } from './parcels.ts';
 import type { Parts } from './parts.ts';
 import { type Activities, type Order, type Result, SILENCE } from './protocol.ts';
 import { sdk } from './sdk.ts';
 import { Successes } from './successes.ts';
+import { untilStored } from './until-stored.ts';
 
-const HEARTBEAT = 500;
 const POLL = 250;
 
 export class Jobs {
   readonly running = new Set<Job>();
   private readonly taken = new Set<string>();
   private readonly environment = { ...process.env };
-  private readonly context = sdk('activity').Context;
   private readonly scratch = mkdtempSync(join(tmpdir(), 'millrace-worker-'));
   private readonly successes: Successes;
   private isDraining = false;
@@ -38,20 +38,15 @@ export class Jobs {
   }
 
   /** Temporal's cancellation is not heeded: it also comes when Temporal has only lost sight of healthy work. */
-  readonly work: Activities['work'] = async (order) => {
-    const context = this.context.current();
-    const beating = setInterval(() => context.heartbeat(), HEARTBEAT);
-    try {
+  readonly work: Activities['work'] = (order) =>
+    withHeartbeat(async (context) => {
       const stored = await this.take(order, () => {
         const { notFound, timedOut } = context.cancellationDetails ?? {};
         return Boolean(notFound || timedOut);
       });
       // A part's result is for its task alone, which reads it from the store.
       return order.within ? undefined : answerOf(order, stored);
-    } finally {
-      clearInterval(beating);
-    }
-  };
+    });
 
   /** Passes on cancellations, and ends the work that has been given to another worker. */
   async review(): Promise<void> {

@@ -1,8 +1,5 @@
 // A worker's picture of each run that it works for: the definition, and the states as the store has them.
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { WorkflowPlan } from '../../definition/plan.ts';
-import { PROJECT_FILE } from '../../definition/sources.ts';
 import type { HeldCommit } from '../../store/postgres/commit.ts';
 import { Machine } from '../../workflow/machine.ts';
 import type { RunFacts, TaskState } from '../../workflow/state.ts';
@@ -10,6 +7,7 @@ import { loadRecorded } from '../load.ts';
 import type { Workspace } from '../workspace.ts';
 import type { Cluster, Start } from './cluster.ts';
 import type { Hold } from './protocol.ts';
+import { workplaceOf } from './workplace.ts';
 
 const MOST_KEPT = 100;
 
@@ -96,9 +94,7 @@ export class Mirrors {
     const held = await holds.find<Start>(run);
     if (held?.hold !== hold) return undefined;
     const { definition, facts } = await store.readStart<RunFacts>(run);
-    // A worker that was started outside any project works where the run was started, if it can see that folder.
-    const isOutside = !existsSync(join(this.workspace.root, PROJECT_FILE)) && existsSync(facts.root);
-    const workspace = this.workspace.forRun(isOutside ? facts.root : this.workspace.root, held.start.watches);
+    const workspace = workplaceOf(this.workspace, facts.root, held.start.watches);
     await workspace.refreshSecrets();
     const { plan } = loadRecorded(workspace, definition, facts, false);
     return new Mirror(this.cluster, workspace, plan, { ...facts, root: workspace.root }, held.start);

@@ -1,8 +1,6 @@
 // Keeps users' data out of Temporal's history: it travels through the store, and the workflow is handed it in memory.
 
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { WorkerOptions } from '@temporalio/worker';
-import { Overloaded } from '../../common/failure.ts';
 import type { StoredParcel } from '../../store/postgres/parcels.ts';
 import type { Cluster } from './cluster.ts';
 import type { Mirrors } from './mirrors.ts';
@@ -26,18 +24,6 @@ export function isBare(result: Result): boolean {
 export function answerOf(order: Hold & { key: string }, stored: StoredParcel | undefined): Answer {
   const result: Result | undefined = stored?.result && !stored.note ? JSON.parse(stored.result) : undefined;
   return result && isBare(result) ? result : parcelAt(order, order.key);
-}
-
-/** What has been done must be recorded, however long the store is away. */
-export async function untilStored<Stored>(call: () => Promise<Stored>, despite = Overloaded): Promise<Stored> {
-  for (;;) {
-    try {
-      return await call();
-    } catch (error) {
-      if (!(error instanceof despite)) throw error;
-      await sleep(1000, undefined, { ref: false });
-    }
-  }
 }
 
 export function parcelCodec(cluster: Cluster, mirrors: Mirrors): Codec {

@@ -3,10 +3,12 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure } from '../../common/failure.ts';
 import type { Spread } from '../../connectors/connector.ts';
-import type { Cluster, WorkerReport } from './cluster.ts';
-import { LOST, untilStored } from './parcels.ts';
+import type { Cluster } from './cluster.ts';
+import { LOST } from './parcels.ts';
 import { type Order, queueOf, type Result, TEMPORAL_PATIENCE } from './protocol.ts';
+import type { WorkerReport } from './reports.ts';
 import { sdk } from './sdk.ts';
+import { untilStored } from './until-stored.ts';
 
 const MOST_LOSSES = 10;
 const REST = 500;

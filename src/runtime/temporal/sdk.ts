@@ -26,6 +26,8 @@ export function sdk<Name extends keyof Packages>(name: Name): Packages[Name] {
 
 /** The namespace, the API key and TLS come from Temporal's own variables, such as TEMPORAL_API_KEY. */
 export function connectionSettings(address: string): Required<ClientConnectConfig> {
+  if (!Object.keys(process.env).some((name) => name.startsWith('TEMPORAL_')))
+    return { connectionOptions: { address }, namespace: 'default' };
   const { loadClientConnectConfig } = sdk('envconfig');
   try {
     const { connectionOptions, namespace = 'default' } = loadClientConnectConfig({ disableFile: true });

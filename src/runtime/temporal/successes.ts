@@ -4,7 +4,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure } from '../../common/failure.ts';
 import type { ParcelKey, Parcels } from '../../store/postgres/parcels.ts';
-import { untilStored } from './parcels.ts';
+import { untilStored } from './until-stored.ts';
 
 const DELAY = 100;
 

@@ -9,13 +9,14 @@ import { keepDoing } from '../duty.ts';
 import type { Workspace } from '../workspace.ts';
 import { workflowBundle } from './bundle.ts';
 import { storeSinks } from './changes.ts';
-import type { Cluster, WorkerDetails } from './cluster.ts';
+import type { Cluster } from './cluster.ts';
 import { WorkersFlows } from './flows/activities.ts';
 import { Jobs } from './jobs.ts';
 import { Mirrors } from './mirrors.ts';
 import { parcelCodec } from './parcels.ts';
 import { Parts } from './parts.ts';
 import { LANES, type Lane, queueOf } from './protocol.ts';
+import type { WorkerDetails } from './reports.ts';
 import { connectionSettings, sdk, unreachable } from './sdk.ts';
 import { steering } from './steering.ts';
 

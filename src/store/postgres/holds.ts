@@ -152,6 +152,14 @@ export class Holds {
     );
   }
 
+  /** The runs that the cluster has, but for those that wait for their turns. */
+  underWay(): Promise<HoldKey[]> {
+    return this.database.rows(
+      `SELECT run, hold FROM holds JOIN runs ON id = run WHERE owner = '${CLUSTER}'
+       AND NOT EXISTS (SELECT FROM tickets WHERE tickets.run = id AND task = '' AND NOT granted)`,
+    );
+  }
+
   /** The lines in which a run on the cluster waits. */
   waitedFor(): Promise<Line[]> {
     return this.database.rows(

@@ -38,6 +38,11 @@ export class PostgresStore implements Store {
     return this.presence.name;
   }
 
+  /** Makes ready to hold runs, for a caller that has other waiting to do meanwhile. */
+  async arrive(): Promise<void> {
+    await this.presence.holder();
+  }
+
   createRun(run: NewRun): Promise<string> {
     return this.database.inOrder('new runs', async () => createRun(this.database, run, await this.presence.holder()));
   }

@@ -3,18 +3,17 @@ import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { messageOf } from '../../../common/failure.ts';
 import { forkProgram } from '../../serving/children.ts';
+import { LONGEST_PAUSE, pauseAfter } from '../../serving/flow-pauses.ts';
 import type { Workspace } from '../../workspace.ts';
 import type { Cluster } from '../cluster.ts';
-import { sdk } from '../sdk.ts';
+import { withHeartbeat } from '../heartbeat.ts';
 import { declareDisk, queueOfDisk } from './disk.ts';
 import { sweepMail } from './mailbox.ts';
 import { chooseDisk } from './placement.ts';
 import type { DiskActivities, FlowSteering, OrderReference } from './protocol.ts';
 import { FlowRecords, finalOutcome, recordOutcome } from './records.ts';
 
-const HEARTBEAT = 500;
 const PAUSE = 1000;
-const [FIRST_RETRY, LAST_RETRY] = [1000, 60_000];
 
 export type Errand = (OrderReference & { disk: string; worker: string }) | { question: string };
 
@@ -53,10 +52,8 @@ export class WorkersFlows {
     if (order?.id !== reference.order || order.halt || !(await records.stands(order))) return undefined;
     const outcome = place.outcome?.order === order.id ? place.outcome : undefined;
     if (finalOutcome(place, order)) return undefined;
-    const retryIn = outcome
-      ? outcome.at + Math.min(FIRST_RETRY * 2 ** (outcome.failures - 1), LAST_RETRY) - Date.now()
-      : 0;
-    if (retryIn > 0) return { pause: Math.min(retryIn, LAST_RETRY) };
+    const retryIn = outcome ? outcome.at + pauseAfter(outcome.failures) - Date.now() : 0;
+    if (retryIn > 0) return { pause: Math.min(retryIn, LONGEST_PAUSE) };
     const chosen = isRunning ? undefined : chooseDisk(order, place, await this.cluster.workers());
     return chosen && 'disk' in chosen ? { queue: queueOfDisk(this.cluster.name, chosen.disk) } : { pause: PAUSE };
   };
@@ -90,16 +87,13 @@ export class WorkersFlows {
 
   /** Gives what went wrong, if anything. Temporal's cancellation is not heeded: the order says when to stop. */
   private async inChild(errand: Errand, flow?: string): Promise<string | undefined> {
-    const context = sdk('activity').Context.current();
-    const beating = setInterval(() => context.heartbeat(), HEARTBEAT);
     const child = forkProgram(
       this.workspace,
       ['host-errand', JSON.stringify(errand)],
       ['ignore', 'ignore', 'ignore', 'ipc'],
     );
     this.children.set(child, flow);
-    const [code, signal] = await once(child, 'close').catch((error: Error) => [error.message]);
-    clearInterval(beating);
+    const [code, signal] = await withHeartbeat(() => once(child, 'close')).catch((error: Error) => [error.message]);
     this.children.delete(child);
     return code === 0 ? undefined : `Its process ended (${signal ?? code}).`;
   }

@@ -2,7 +2,7 @@
 
 import { Roster } from '../../../store/postgres/roster.ts';
 import type { Workspace } from '../../workspace.ts';
-import { reportsOf } from '../cluster.ts';
+import { reportsOf } from '../reports.ts';
 import type { Errand } from './activities.ts';
 import { answerByMail } from './asking.ts';
 import { FlowRecords, finalOutcome } from './records.ts';

@@ -1,5 +1,5 @@
 // Decides on which disk a flow runs. Workers that share a project's folder share its disk.
-import type { WorkerReport } from '../cluster.ts';
+import type { WorkerReport } from '../reports.ts';
 import { type Order, type Place, queuedIn, type Stock } from './records.ts';
 
 /** A flow that had to leave items behind, such as those that wait to be tried again, goes back for them this often. */

@@ -1,16 +1,16 @@
 // One stretch of a flow on one disk, in a process of its own under a worker.
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BadCall, messageOf } from '../../../common/failure.ts';
-import { PROJECT_FILE, recordedSources } from '../../../definition/sources.ts';
+import { recordedSources } from '../../../definition/sources.ts';
 import type { FlowPlan } from '../../../flow/definition/plan.ts';
 import type { FlowDocument } from '../../../flow/engine/host.ts';
 import { countItems } from '../../flow-questions.ts';
 import { flowFolder, loadFlow, startFlow } from '../../flows.ts';
 import type { FlowLogLine } from '../../serving/flow-host.ts';
+import { LONGEST_PAUSE } from '../../serving/flow-pauses.ts';
 import type { Workspace } from '../../workspace.ts';
-import type { WorkerReport } from '../cluster.ts';
+import type { WorkerReport } from '../reports.ts';
+import { workplaceOf } from '../workplace.ts';
 import { Mailbox } from './mailbox.ts';
 import { Memory, sourcesOf } from './memory.ts';
 import { betterDisk } from './placement.ts';
@@ -21,7 +21,6 @@ const SAVE_EVERY = 10_000;
 /** The store counts a process that it cannot reach as alive for longer than this. */
 const LONGEST_CUT_OFF = 8000;
 const LONGEST_DRAIN = 60_000;
-const BRIEF = 60_000;
 const [MOST_LINES, LONGEST_LINE, MOST_UNSENT_LINES] = [200, 1000, 100_000];
 
 export interface Setting {
@@ -59,9 +58,7 @@ export class Stretch {
 
   async run(): Promise<void> {
     const { workspace: own, records, order, disk, leaving } = this.setting;
-    // As for a task, a worker outside any project works where the order was given, if it can see that folder.
-    const isOutside = !existsSync(join(own.root, PROJECT_FILE)) && existsSync(order.root);
-    const workspace = own.forRun(isOutside ? order.root : own.root, false);
+    const workspace = workplaceOf(own, order.root, false);
     let memory: Memory | undefined;
     let looking: Promise<void> | undefined;
     let ending: Pick<Outcome, 'document' | 'error' | 'isBadCall'>;
@@ -87,7 +84,7 @@ export class Stretch {
     const isOver =
       this.halted.signal.aborted || !isCutShort || (!order.isWatching && ending.document?.status === 'SUCCEEDED');
     const conclude = (place: Place): void => {
-      if (isOver) recordOutcome(place, order.id, ending, Date.now() - this.startedAt < BRIEF);
+      if (isOver) recordOutcome(place, order.id, ending, Date.now() - this.startedAt < LONGEST_PAUSE);
     };
     if (!memory) return void (await records.changePlace(conclude));
     this.remembered = await memory.save();

@@ -4,7 +4,7 @@ import type { Commit, LogEntry } from '../../../store/store.ts';
 import type { Machine } from '../../../workflow/machine.ts';
 import type { Command, TaskState } from '../../../workflow/state.ts';
 import { summaryOf } from '../../hosting.ts';
-import type { Hold, Turn } from '../protocol.ts';
+import type { Changes, Hold, Order, Turn } from '../protocol.ts';
 
 export class Batch {
   readonly states = new Set<TaskState>();
@@ -22,6 +22,16 @@ export class Batch {
     return (
       !finish && states.size + logs.length + acquired.size + released.size + commands.length + answered.length === 0
     );
+  }
+
+  effects(machine: Machine, open: Map<string, Order>): Omit<Changes, 'commit' | 'follows'> {
+    const [cancelled, labelled]: [Changes['cancelled'], Changes['labelled']] = [[], []];
+    for (const command of this.commands) {
+      const [order, label] = [open.get(command.path), machine.labelOf(command.path)];
+      if (command.type === 'cancel' && order) cancelled.push({ key: order.key, kill: command.kill });
+      if (command.type === 'work' && label) labelled.push({ ...command, label });
+    }
+    return { acquired: [...this.acquired.values()], released: [...this.released.values()], cancelled, labelled };
   }
 
   commit({ run, hold }: Hold, machine: Machine, sequence: number): HeldCommit {

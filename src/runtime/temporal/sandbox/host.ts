@@ -198,20 +198,8 @@ export class TemporalHost {
     // A workflow task that is tried again has a later time, so its commit wins over the lost one's.
     const follows = this.sequence;
     this.sequence = Math.max(follows + 1, Date.now() * 1000);
-    const changes: Changes = {
-      commit: batch.commit(this.hold, this.machine, this.sequence),
-      follows,
-      acquired: [...batch.acquired.values()],
-      released: [...batch.released.values()],
-      cancelled: [],
-      labelled: [],
-    };
-    for (const command of batch.commands) {
-      const [order, label] = [this.orders.open.get(command.path), this.machine.labelOf(command.path)];
-      if (command.type === 'cancel' && order) changes.cancelled.push({ key: order.key, kill: command.kill });
-      if (command.type === 'work' && label) changes.labelled.push({ ...command, label });
-    }
-    return changes;
+    const commit = batch.commit(this.hold, this.machine, this.sequence);
+    return { commit, follows, ...batch.effects(this.machine, this.orders.open) };
   }
 
   private async hear({ requests, granted, ahead }: News): Promise<void> {
