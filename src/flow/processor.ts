@@ -69,6 +69,8 @@ export interface Step {
   pathOf(content: Content): Promise<string>;
   /** The file that holds its content, if no other item needs it. It may be moved away if the item then ends. */
   soleFile(item: Item): string | undefined;
+  /** Says that a `soleFile` has been moved away. */
+  movedAway(path: string): void;
   /** Moves files into the flow as new items, at once and for good. Gives those that could not be renamed. */
   adopt<File extends Adoptable>(files: File[], relationship: string): File[];
 

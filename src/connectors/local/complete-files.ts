@@ -1,7 +1,7 @@
 // Tells files that are whole from those that are still being written.
 
 import { lstatSync, readdirSync, readlinkSync, realpathSync, type Stats, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, sep } from 'node:path';
 import { codeOf } from '../../common/failure.ts';
 import { timeIsSimulated } from './clocks.ts';
 import { mayBeRemote } from './remote-folder.ts';
@@ -73,24 +73,22 @@ export class CompleteFiles {
       if (!stats?.isFile()) continue;
       const parent = dirname(path);
       const folder = folders.get(parent) ?? {
-        real: quietly(() => realpathSync.native(parent)) ?? parent,
+        real: join(quietly(() => realpathSync.native(parent)) ?? parent, sep),
         isRemote: mayBeRemote(parent),
       };
       folders.set(parent, folder);
 
-      const earlier = this.seen.get(path);
-      const print = fingerprint(stats);
-      const sighting = earlier?.fingerprint === print ? earlier : { fingerprint: print, since: performance.now() };
-      seen.set(path, sighting);
       // The change time, unlike the modification time, cannot be set back by the program that copies the file.
-      const quietFor = Math.max(
-        writers.began - sighting.since,
-        folder.isRemote ? -Infinity : writers.at - stats.ctimeMs,
-      );
-      const left = Math.max(this.settle, CLOCK_TICK) - quietFor;
+      let left = Math.max(this.settle, CLOCK_TICK) - (folder.isRemote ? -Infinity : writers.at - stats.ctimeMs);
+      if (left > 0) {
+        const [earlier, print] = [this.seen.get(path), fingerprint(stats)];
+        const sighting = earlier?.fingerprint === print ? earlier : { fingerprint: print, since: performance.now() };
+        seen.set(path, sighting);
+        left = Math.min(left, Math.max(this.settle, CLOCK_TICK) - (writers.began - sighting.since));
+      }
 
       const target = isLink ? quietly(() => realpathSync.native(path)) : undefined;
-      if (isWritten(writers, target ?? join(folder.real, basename(path)))) {
+      if (isWritten(writers, target ?? folder.real + basename(path))) {
         verdict.open.push(path);
         wait = Math.min(wait, OPEN_RECHECK - (Date.now() % OPEN_RECHECK));
       } else if (left > 0) {

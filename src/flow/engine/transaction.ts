@@ -156,6 +156,10 @@ export class Transaction implements Step {
     return typeof source === 'string' && start === 0 && this.node.store.files.isUsedOnce(source) ? source : undefined;
   }
 
+  movedAway(path: string): void {
+    this.node.store.files.movedAway(path);
+  }
+
   adopt<File extends Adoptable>(files: File[], relationship: string): File[] {
     const claims = this.node.store.queue(queueKey(CLAIMED, this.node.plan.name, relationship));
     const moved = new Map<number, string>();

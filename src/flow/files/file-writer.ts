@@ -222,6 +222,7 @@ export class FileWriter implements Worker {
       }
       if (publish(staged, target, conflict_resolution_strategy === 'replace')) {
         folder.names?.add(name);
+        if (staged === item.content.source) step.movedAway(staged);
         step.record('SEND', item, target);
         step.send(item, 'success');
       } else this.conflict(delivery, step);

@@ -5,7 +5,7 @@ import { sep } from 'node:path';
 import type * as z from 'zod';
 import { codeOf, Failure, messageOf } from '../../common/failure.ts';
 import { steadyNow } from '../../connectors/local/clocks.ts';
-import { CompleteFiles, fingerprint, statIfThere } from '../../connectors/local/complete-files.ts';
+import { CompleteFiles, statIfThere } from '../../connectors/local/complete-files.ts';
 import type { FolderWatch } from '../../connectors/local/folder-watch.ts';
 import type { ProcessorContext, Step } from '../processor.ts';
 import { wakeOnChanges } from './folder-events.ts';
@@ -76,7 +76,7 @@ export class Listing {
     const batch: ListedFile[] = [];
     for (let bytes = 0; batch.length < most && bytes < mostBytes && this.backlog.length > 0; ) {
       const file = this.backlog.pop() as ListedFile;
-      if (isStale && !isUnchanged(file.path, fingerprint(file.stats))) this.postpone(file);
+      if (isStale && !isUnchanged(file)) this.postpone(file);
       else batch.push(file);
       bytes += file.stats.size;
     }
@@ -185,7 +185,7 @@ export class Listing {
   }
 }
 
-function isUnchanged(path: string, print: string): boolean {
-  const stats = statIfThere(path);
-  return stats !== undefined && fingerprint(stats) === print;
+function isUnchanged({ path, stats }: ListedFile): boolean {
+  const now = statIfThere(path);
+  return now?.ino === stats.ino && now.size === stats.size && now.mtimeMs === stats.mtimeMs && now.ctimeMs === stats.ctimeMs;
 }

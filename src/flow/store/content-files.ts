@@ -39,6 +39,11 @@ export class ContentFiles {
     else if (this.uses.delete(path)) this.unused.push(path);
   }
 
+  /** Its one item has taken it away, so there is nothing to delete. */
+  movedAway(path: string): void {
+    this.uses.delete(path);
+  }
+
   isUsedOnce(path: string): boolean {
     return this.uses.get(path) === 1;
   }
