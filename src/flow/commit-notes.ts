@@ -65,7 +65,7 @@ export class CommitNotes<Result> {
     let proof: Proof | undefined;
     this.reserved.add(place);
     try {
-      await work(`flow ${shortHash(step.owner)} ${place}`, (written) => {
+      await work(`flow ${shortHash(place)}`, (written) => {
         step.checkpoint(place, written);
         proof = written.proof;
       });
@@ -91,7 +91,7 @@ export class CommitNotes<Result> {
   private freePlace(step: Step): string {
     const noted = step.checkpoints();
     for (let number = 1; ; number++) {
-      const place = String(number);
+      const place = `${step.owner} ${number}`;
       if (!noted.has(place) && !this.reserved.has(place)) return place;
     }
   }

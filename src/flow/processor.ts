@@ -84,7 +84,7 @@ export interface Step {
   checkpoints<Value>(): Map<string, Value>;
   /** Says that doing this step again would change nothing outside, so that the next need not wait for its commit. */
   vouch(): void;
-  /** Tells this processor from those of every other flow and copy of the flow. */
+  /** Names this processor and this copy of the flow's store. State whose key starts with it stays on this disk. */
   readonly owner: string;
   /** The time by which items age: `Date.now()`, less what the clock has been set forward by. */
   now(): number;
