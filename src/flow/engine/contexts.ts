@@ -2,11 +2,11 @@ import { createHash } from 'node:crypto';
 import { Failure } from '../../common/failure.ts';
 import type { ServicePlan } from '../definition/plan.ts';
 import type { ProcessorContext, Role, ServiceContext } from '../processor.ts';
+import { sharedScope } from '../store/keys.ts';
 import type { FlowHost } from './host.ts';
 import type { Node } from './node.ts';
 import { roomIn } from './outlet.ts';
 import type { ChangedKeys } from './step-state.ts';
-import { sharedScope } from './transaction.ts';
 
 /** What processors and services are given, and the services that they have asked for. */
 export class Contexts {

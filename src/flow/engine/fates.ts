@@ -3,7 +3,6 @@ import type { Item } from '../item.ts';
 import type { FlowStore } from '../store/flow-store.ts';
 import type { Pile } from '../store/pile.ts';
 import type { Queue } from '../store/queue.ts';
-import { segmentsOf } from '../store/segment.ts';
 import { originalOf, type Ticket } from '../store/ticket.ts';
 
 /** A fate of zero or more is a delay. */
@@ -96,13 +95,7 @@ export class Fates {
     for (const part of [...this.returned].flatMap(({ shelved }) => shelved).reverse())
       part.segment.queue?.releaseShelved(part);
     for (const [queue, byDelay] of deferred) {
-      for (const [delay, items] of byDelay) {
-        for (const segment of segmentsOf(items)) {
-          segment.notBefore = now + delay;
-          this.store.stage(segment);
-          this.store.enqueue(segment, queue);
-        }
-      }
+      for (const [delay, items] of byDelay) this.store.append(queue, items, now + delay);
     }
   }
 

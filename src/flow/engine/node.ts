@@ -6,13 +6,14 @@ import type { ProcessorPlan } from '../definition/plan.ts';
 import type { Item } from '../item.ts';
 import type { Step, Worker } from '../processor.ts';
 import type { FlowStore } from '../store/flow-store.ts';
+import { settleScope } from '../store/keys.ts';
 import { type Ticket, ticketOf } from '../store/ticket.ts';
 import { Clock } from './clock.ts';
 import type { Committer } from './committer.ts';
 import { Inbox } from './inbox.ts';
-import { isFull, type Outlet, outletsOf, roomIn } from './outlet.ts';
+import { isFull, type Outlet, outletsOf, roomInAll } from './outlet.ts';
 import type { ChangedKeys } from './step-state.ts';
-import { type Owner, settleScope, Transaction } from './transaction.ts';
+import { type Owner, Transaction } from './transaction.ts';
 import { Troubles } from './troubles.ts';
 import { failsNoItem, failUnresolved, workOnEach } from './work.ts';
 
@@ -84,15 +85,8 @@ export class Node implements Owner {
   }
 
   private get freeRoom(): number {
-    let [least, sum] = [Infinity, 0];
-    for (const outlet of this.outlets.values()) {
-      const room = roomIn(outlet);
-      least = Math.min(least, room);
-      if (!outlet.isFailure) sum += room;
-    }
-    return least < sum && !this.plan.disabled && this.plan.declaration.avoidsFullRoutes?.(this.plan.options)
-      ? sum
-      : least;
+    const { disabled, declaration, options } = this.plan;
+    return roomInAll(this.outlets.values(), !disabled && declaration.avoidsFullRoutes?.(options) === true);
   }
 
   get isPaused(): boolean {

@@ -25,8 +25,6 @@ interface Parcel {
 }
 
 export class Outbox {
-  /** The counts of the splits that have ended. */
-  counts: FragmentCounts | undefined;
   private items: Item[] = [];
   private outlets: Outlet[] = [];
   private bytes = 0;
@@ -72,11 +70,11 @@ export class Outbox {
   }
 
   /** `noted` is what the processor recorded. It is told after the births, and before the routes. */
-  deliver(noted: TrailEvent[]): void {
+  deliver(noted: TrailEvent[], counts: FragmentCounts | undefined): void {
     this.pack(this.items.length, noted);
     for (const { segments, sent, trail } of this.parcels) {
       for (const [segment, queue] of segments) {
-        if (segment.row !== undefined) segment.counts = this.counts;
+        if (segment.row !== undefined) segment.counts = counts;
         this.store.enqueue(segment, queue);
       }
       for (const [outlet, count] of sent) outlet.sent += count;

@@ -37,6 +37,17 @@ export function roomIn(outlet: Outlet | undefined): number {
   return room;
 }
 
+/** The least room on any, or for a processor that `picks` one with room, that on all but its failures. */
+export function roomInAll(outlets: Iterable<Outlet>, picks: boolean): number {
+  let [least, sum] = [Infinity, 0];
+  for (const outlet of outlets) {
+    const room = roomIn(outlet);
+    least = Math.min(least, room);
+    if (!outlet.isFailure) sum += room;
+  }
+  return picks ? Math.max(least, sum) : least;
+}
+
 const RANKS: Record<Prioritizer, (item: Item) => Rank> = {
   first_in_first_out: () => [],
   oldest_first: ({ identity, id }) => [identity.lineageStartDate, id],

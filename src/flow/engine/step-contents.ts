@@ -4,7 +4,6 @@ import { Content, MOST_INLINE } from '../content.ts';
 import { syncFile } from '../files/sync.ts';
 import type { Item } from '../item.ts';
 import type { Adoptable } from '../processor.ts';
-import { append } from '../store/dead-letters.ts';
 import type { FlowStore } from '../store/flow-store.ts';
 import type { Queue } from '../store/queue.ts';
 import { childOf } from './births.ts';
@@ -70,7 +69,7 @@ export class StepContents {
     const items = files.map(({ size, attributes }) =>
       childOf(store, [], attributes, new Content(store.files.newPath(), 0, size)),
     );
-    append(store, claims, items);
+    store.append(claims, items);
     store.commit();
     store.files.added();
     return files.filter(({ path }, index) => {

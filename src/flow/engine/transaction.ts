@@ -1,21 +1,20 @@
 // One step of one processor. Nothing that it does is seen until `apply`, which changes the queues all at once.
-import { randomUUID } from 'node:crypto';
-import { Attributes, type Changes } from '../attributes.ts';
+import type { Changes } from '../attributes.ts';
 import { Content } from '../content.ts';
 import type { ProcessorPlan } from '../definition/plan.ts';
 import { Item } from '../item.ts';
 import type { Adoptable, Fragments, SplitPart, State, Step } from '../processor.ts';
-import { COUNT_TO_COME } from '../store/codec.ts';
 import type { FlowStore } from '../store/flow-store.ts';
-import { CLAIMED, queueKey } from '../store/keys.ts';
+import { CLAIMED, queueKey, settleScope, sharedScope } from '../store/keys.ts';
 import type { Pile } from '../store/pile.ts';
 import { type Ticket, ticketOf } from '../store/ticket.ts';
 import { Trail } from '../store/trail.ts';
-import { childOf, cloneOf, inheritedFrom, newTicket, originIn } from './births.ts';
+import { childOf, cloneOf } from './births.ts';
 import { deliverClaims } from './claims.ts';
 import { Fates } from './fates.ts';
 import { Outbox } from './outbox.ts';
 import type { Outlet } from './outlet.ts';
+import { Splits } from './splits.ts';
 import { StepContents } from './step-contents.ts';
 import { type ChangedKeys, StepState } from './step-state.ts';
 
@@ -28,9 +27,6 @@ export interface Owner {
   /** How long to wait before this item's next try, or undefined if it has had them all. */
   retryDelay(ticket: Ticket): number | undefined;
 }
-
-export const sharedScope = (name: string): string => `:shared\n${name}`;
-export const settleScope = (processor: string): string => `:settle\n${processor}`;
 
 export class Transaction implements Step {
   readonly fates: Fates;
@@ -48,7 +44,7 @@ export class Transaction implements Step {
   private readonly contents: StepContents;
   private readonly changes: StepState;
   private readonly records: [type: string, id: number, detail: string][] = [];
-  private readonly splits: { shared: Record<string, string>; count: number }[] = [];
+  private readonly splits: Splits;
   private readonly unretried = new Set<Ticket>();
   private retryReason = '';
   private markedRecords = 0;
@@ -58,6 +54,7 @@ export class Transaction implements Step {
     const { store, plan } = node;
     this.fates = new Fates(store);
     this.outbox = new Outbox(store, plan.name, plan.penalty);
+    this.splits = new Splits(store);
     this.contents = new StepContents(store);
     this.changes = new StepState(store.state);
   }
@@ -97,25 +94,8 @@ export class Transaction implements Step {
   }
 
   split(parent: Item, relationship: string, firstIndex: number, part?: SplitPart): Fragments {
-    const [outlet, origin, now] = [this.outlet(relationship), originIn(parent, 'FORK'), Date.now()];
-    const { store } = this.node;
-    const lead = store.time.leadAt(now);
-    const shared = {
-      'fragment.identifier': part?.identifier ?? randomUUID(),
-      'fragment.count': part ? String(part.count) : COUNT_TO_COME,
-      'segment.original.filename': origin.name ?? '',
-    };
-    const base = new Attributes(shared, inheritedFrom(parent));
-    const split = { shared, count: part?.given ?? 0 };
-    if (!part) this.splits.push(split);
-    return {
-      add: (content, changes) => {
-        const own = { 'fragment.index': String(firstIndex + split.count++), ...changes };
-        const ticket = newTicket(store, origin, now, parent.identity.lineageStartDate, lead);
-        const item = new Item(ticket, new Attributes(own, base), content);
-        this.outbox.add(this.contents.storable(item), outlet);
-      },
-    };
+    const outlet = this.outlet(relationship);
+    return this.splits.begin(parent, firstIndex, part, (item) => this.outbox.add(this.contents.storable(item), outlet));
   }
 
   penalize(item: Item, waits = true): void {
@@ -179,15 +159,7 @@ export class Transaction implements Step {
   }
 
   checkpoint(key: string, value: unknown): void {
-    const { store, plan } = this.node;
-    const before = store.state.get(plan.name, key);
-    store.state.set(plan.name, key, value);
-    try {
-      store.commit();
-    } catch (error) {
-      store.state.set(plan.name, key, before);
-      throw error;
-    }
+    this.node.store.checkpoint(this.node.plan.name, key, value);
   }
 
   checkpoints<Value>(): Map<string, Value> {
@@ -250,14 +222,9 @@ export class Transaction implements Step {
   }
 
   apply(): ChangedKeys {
-    for (const { shared, count } of this.splits) {
-      shared['fragment.count'] = String(count);
-      this.outbox.counts ??= {};
-      this.outbox.counts[shared['fragment.identifier'] ?? ''] = String(count);
-    }
     const noted = new Trail('');
     for (const [type, id, detail] of this.records) noted.note(type, id, detail);
-    this.outbox.deliver(noted.events);
+    this.outbox.deliver(noted.events, this.splits.end());
     this.fates.apply();
     this.contents.close();
     return this.changes.apply();

@@ -1,7 +1,6 @@
 // Joins a flow's nodes to their queues, and finds a place for what an earlier run left.
 import { existsSync } from 'node:fs';
 import type { Item } from '../item.ts';
-import { append } from '../store/dead-letters.ts';
 import type { FlowStore } from '../store/flow-store.ts';
 import { CLAIMED, DEAD, partsOf, queueKey } from '../store/keys.ts';
 import type { Queue } from '../store/queue.ts';
@@ -68,7 +67,7 @@ function bury(queue: Queue, processor: string, store: FlowStore): void {
   for (const segment of [...queue.segments]) {
     const items = queue.takeFrom(segment, () => true);
     const real = items.filter(hasItsContent).map((item) => item.with(errors));
-    append(store, store.queue(DEAD), real);
+    store.append(store.queue(DEAD), real);
     for (const item of items) queue.finish(ticketOf(item));
     store.commit();
   }

@@ -1,13 +1,10 @@
 // put_file at work: a batch is staged, synced, noted and published together.
 import {
   chmodSync,
-  chownSync,
   constants,
   createWriteStream,
   mkdirSync,
-  readdirSync,
   rmSync,
-  type Stats,
   statSync,
   utimesSync,
   writeFileSync,
@@ -16,32 +13,21 @@ import { copyFile } from 'node:fs/promises';
 import { dirname, sep } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { codeOf, Failure, messageOf } from '../../common/failure.ts';
-import { statIfThere } from '../../connectors/local/complete-files.ts';
 import { MOST_INLINE } from '../content.ts';
 import type { Item } from '../item.ts';
 import type { ProcessorContext, Step, Worker } from '../processor.ts';
 import type { PutFileOptions } from '../processors/put-file.ts';
 import { isDiskFull } from '../store/database.ts';
-import { accountId } from './accounts.ts';
-import { fileNameOf, pathFrom } from './paths.ts';
+import { type Folder, OutputFolders } from './output-folders.ts';
+import { fileNameOf } from './paths.ts';
 import { holds, isTaken, type Note, outlast, publish, resolved, type Witness, witnessOf } from './publishing.ts';
 import { NEW_FILE_MODE } from './sources.ts';
-import { syncFiles, syncFolder, syncFolders } from './sync.ts';
+import { syncFiles, syncFolder } from './sync.ts';
 
 const NOTE = 'publishing';
 const NO_NOTE: Note = { staged: [], witnesses: [], published: [], doubtful: [], folders: [] };
 const MOST_COPIED_BYTES = 256 * 1024 * 1024;
 const SET_GROUP = 0o2000;
-
-interface Folder {
-  path: string;
-  stats: Stats;
-  staging: string;
-  /** What has been written into `staging`. */
-  copies: string[];
-  /** Its entries, if they are counted. */
-  names?: Set<string>;
-}
 
 interface Delivery {
   item: Item;
@@ -52,6 +38,7 @@ interface Delivery {
 }
 
 export class FileWriter implements Worker {
+  private readonly outputs: OutputFolders;
   private readonly mayMove: boolean;
   /** Folders on the store's device that a rename still cannot reach, as through a bind mount. */
   private readonly unreachable = new Set<string>();
@@ -63,6 +50,7 @@ export class FileWriter implements Worker {
     private readonly options: PutFileOptions,
     private readonly context: ProcessorContext,
   ) {
+    this.outputs = new OutputFolders(options, context);
     this.mayMove = context.leads('success') === 'end' && !(options.permissions || options.owner || options.group);
   }
 
@@ -90,7 +78,7 @@ export class FileWriter implements Worker {
                 if (pending) await pending;
                 copied += item.size;
               }
-              this.decorate(delivery.staged, item, false);
+              this.outputs.decorate(delivery.staged, item, false);
               deliveries.push(delivery);
             }
           } catch (error) {
@@ -137,26 +125,9 @@ export class FileWriter implements Worker {
     const { directory } = this.options;
     const name = fileNameOf(item);
     const key = directory.evaluate(item);
-    const folder = folders.get(key) ?? this.folder(pathFrom(directory, item, this.context.root), item);
+    const folder = folders.get(key) ?? this.outputs.open(item);
     folders.set(key, folder);
     return { item, folder, name, target: folder.path + sep + name, staged: '' };
-  }
-
-  private folder(path: string, item: Item): Folder {
-    const { create_missing_directories, maximum_file_count } = this.options;
-    if (!statIfThere(path) && create_missing_directories) {
-      const first = mkdirSync(path, { recursive: true }) ?? path;
-      for (let made = path; made.length >= first.length; made = dirname(made)) {
-        this.decorate(made, item, true);
-        syncFolders([made]);
-      }
-    }
-    const stats = statIfThere(path);
-    if (!stats) throw new Failure(`The folder ${path} does not exist, and "create_missing_directories" is false.`);
-    if (!stats.isDirectory()) throw new Failure(`${path} is not a folder.`);
-    const entries = maximum_file_count === undefined ? undefined : readdirSync(path);
-    const names = entries && new Set(entries.filter((name) => !name.startsWith('.millrace')));
-    return { path, stats, staging: `${path}${sep}.millrace-${this.context.tag}`, copies: [], names };
   }
 
   /** The flow's own file can be the output, if nothing else needs it and it is just as a new one would be. */
@@ -188,25 +159,6 @@ export class FileWriter implements Worker {
       return pipeline(item.content.stream(), createWriteStream(staged));
     }
     return copyFile(source, staged, constants.COPYFILE_FICLONE).then(() => chmodSync(staged, NEW_FILE_MODE));
-  }
-
-  /** As in NiFi, an owner that cannot be set only warns. */
-  private decorate(path: string, item: Item, isFolder: boolean): void {
-    const { last_modified_time, permissions, owner, group } = this.options;
-    const time = isFolder ? undefined : last_modified_time?.(item);
-    if (time) utimesSync(path, time, time);
-    const mode = permissions?.(item);
-    if (mode !== undefined) chmodSync(path, isFolder ? mode | ((mode & 0o444) >> 2) | ((mode & 0o222) >> 1) : mode);
-    if (!owner && !group) return;
-    try {
-      chownSync(
-        path,
-        owner ? accountId('passwd', owner.evaluate(item)) : -1,
-        group ? accountId('group', group.evaluate(item)) : -1,
-      );
-    } catch (error) {
-      this.context.log(`The owner of ${item.get('filename')} was not set: ${messageOf(error)}`);
-    }
   }
 
   private isRefused({ target }: Delivery): boolean {

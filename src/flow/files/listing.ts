@@ -187,5 +187,7 @@ export class Listing {
 
 function isUnchanged({ path, stats }: ListedFile): boolean {
   const now = statIfThere(path);
-  return now?.ino === stats.ino && now.size === stats.size && now.mtimeMs === stats.mtimeMs && now.ctimeMs === stats.ctimeMs;
+  return (
+    now?.ino === stats.ino && now.size === stats.size && now.mtimeMs === stats.mtimeMs && now.ctimeMs === stats.ctimeMs
+  );
 }

@@ -22,6 +22,7 @@ export function isTransient(error: unknown): boolean {
   return error instanceof Unreachable || (error instanceof Failure && TRANSIENT.test(error.problem));
 }
 
+/** Whether the server may have done what it was last asked. */
 export const isCut = (error: unknown): boolean => error instanceof Failure && /connection was lost/.test(error.problem);
 
 export interface Table {

@@ -1,8 +1,6 @@
 import type { Item } from '../item.ts';
 import type { FlowStore } from './flow-store.ts';
 import { DEAD, queueKey } from './keys.ts';
-import type { Queue } from './queue.ts';
-import { segmentsOf } from './segment.ts';
 import { ticketOf } from './ticket.ts';
 import { extend, Trail } from './trail.ts';
 
@@ -10,13 +8,6 @@ import { extend, Trail } from './trail.ts';
 export interface DeadLetterRequest {
   action: 'replay' | 'drop';
   ids?: number[];
-}
-
-export function append(store: FlowStore, queue: Queue, items: Item[]): void {
-  for (const segment of segmentsOf(items)) {
-    store.stage(segment);
-    store.enqueue(segment, queue);
-  }
 }
 
 /** Replays dead letters at the processor where each failed, or drops them. Gives how many. */
@@ -35,7 +26,7 @@ function handleDeadLetters(store: FlowStore, { action, ids }: DeadLetterRequest)
     for (const [processor, items] of byProcessor) {
       const trail = new Trail(processor);
       const event = trail.open(action.toUpperCase());
-      if (action === 'replay') append(store, store.queue(queueKey(processor)), items);
+      if (action === 'replay') store.append(store.queue(queueKey(processor)), items);
       for (const ticket of items.map(ticketOf)) {
         extend(event.ids, ticket.id);
         Object.assign(ticket, { attempts: 0, loops: 0, isPenalized: false });

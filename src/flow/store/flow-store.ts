@@ -9,7 +9,7 @@ import { FlowTime } from './flow-time.ts';
 import { DEAD, STAGED } from './keys.ts';
 import { Provenance } from './provenance.ts';
 import { Queue, type Shelf } from './queue.ts';
-import { DONE, MOST_BYTES_IN_MEMORY, MOST_ITEMS_IN_MEMORY, Segment, WAITING } from './segment.ts';
+import { DONE, MOST_BYTES_IN_MEMORY, MOST_ITEMS_IN_MEMORY, Segment, segmentsOf, WAITING } from './segment.ts';
 import { StateTable } from './state-table.ts';
 
 const MOST_BORROWED = 6;
@@ -95,6 +95,14 @@ export class FlowStore implements Shelf {
     this.changed(segment);
   }
 
+  append(queue: Queue, items: Item[], notBefore = 0): void {
+    for (const segment of segmentsOf(items)) {
+      segment.notBefore = notBefore;
+      this.stage(segment);
+      this.enqueue(segment, queue);
+    }
+  }
+
   discard(segment: Segment): void {
     for (const path of segment.files ?? []) if (path) this.files.release(path);
     segment.left = 0;
@@ -156,6 +164,18 @@ export class FlowStore implements Shelf {
     }
     this.unwrittenBytes = 0;
     this.files.afterCommit();
+  }
+
+  /** Commits with this change to a processor's state, or else undoes it. */
+  checkpoint(scope: string, key: string, value: unknown): void {
+    const before = this.state.get(scope, key);
+    this.state.set(scope, key, value);
+    try {
+      this.commit();
+    } catch (error) {
+      this.state.set(scope, key, before);
+      throw error;
+    }
   }
 
   close(): void {

@@ -14,3 +14,7 @@ export function partsOf(key: string): { to: string; from: string; relationship: 
   const [to = '', from = '', relationship = ''] = key.split('\n');
   return { to, from, relationship };
 }
+
+/** The scopes of state that are no processor's own. */
+export const sharedScope = (name: string): string => `:shared\n${name}`;
+export const settleScope = (processor: string): string => `:settle\n${processor}`;

@@ -3,8 +3,8 @@ import { mkdirSync } from 'node:fs';
 import type Database from 'better-sqlite3';
 import { BadCall } from '../../../common/failure.ts';
 import { type FlowPlan, type ProcessorPlan, routesOf } from '../../../flow/definition/plan.ts';
-import { settleScope } from '../../../flow/engine/transaction.ts';
 import { lockFlow, openDatabase } from '../../../flow/store/database.ts';
+import { settleScope } from '../../../flow/store/keys.ts';
 import type { Store } from '../../../store/store.ts';
 
 const MOST_BYTES = 32 * 1024 * 1024;
