@@ -1,3 +1,4 @@
+import { counted } from '../common/count.ts';
 import { Failure } from '../common/failure.ts';
 import { withDatabase } from '../connectors/connect.ts';
 import type { ConnectionSettings } from '../connectors/connector.ts';
@@ -9,7 +10,7 @@ import { schemeOf } from '../definition/connections.ts';
 import { SourceTables } from '../replicate/source-tables.ts';
 import type { ConnectionContext } from '../tasks/task.ts';
 import { endpoint } from './endpoint.ts';
-import { counted, print, printJson, table } from './output.ts';
+import { print, printJson, table } from './output.ts';
 import { withStandaloneWork } from './standalone.ts';
 
 const ROWS_SHOWN = 50;

@@ -1,5 +1,5 @@
 import { pipeline } from 'node:stream/promises';
-import { grouped } from '../common/count.ts';
+import { counted, grouped } from '../common/count.ts';
 import { formatDuration } from '../common/duration.ts';
 import { BadCall, codeOf } from '../common/failure.ts';
 import { Problems } from '../definition/problems.ts';
@@ -7,7 +7,7 @@ import { hasStore, type ItemSummary, type QueueSummary } from '../flow/inspect.t
 import { answer, mergedQueues, type Parts, type Question } from '../runtime/flow-questions.ts';
 import { findFlow, flowFolder } from '../runtime/flows.ts';
 import type { Workspace, WorkspaceOptions } from '../runtime/workspace.ts';
-import { counted, print, printJson, table, write } from './output.ts';
+import { print, printJson, table, write } from './output.ts';
 import { targetOf, withWorkspace } from './workspace.ts';
 
 export interface FlowOptions extends WorkspaceOptions {

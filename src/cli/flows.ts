@@ -1,10 +1,10 @@
-import { grouped } from '../common/count.ts';
+import { counted, grouped } from '../common/count.ts';
 import { formatDuration } from '../common/duration.ts';
 import { BadCall } from '../common/failure.ts';
 import type { FlowDocument } from '../flow/engine/host.ts';
 import { type FlowCall, runCalledFlow } from '../runtime/flows.ts';
 import type { Workspace } from '../runtime/workspace.ts';
-import { coloured, counted, exitOnceWritten, paceByReader, printJson, type Stream, table, write } from './output.ts';
+import { coloured, exitOnceWritten, paceByReader, printJson, type Stream, table, write } from './output.ts';
 import type { RunOptions } from './running.ts';
 import { withInterruptions } from './signals.ts';
 

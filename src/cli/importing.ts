@@ -1,8 +1,9 @@
 import { join } from 'node:path';
+import { counted } from '../common/count.ts';
 import { BadCall } from '../common/failure.ts';
 import { type ImportCall, importProject } from '../import/import.ts';
 import { summaryOf } from '../import/report.ts';
-import { counted, print, printJson } from './output.ts';
+import { print, printJson } from './output.ts';
 
 export interface ImportOptions {
   out: string;

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { counted } from '../common/count.ts';
 import { BadCall } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
 import { formatProblem, Problems } from '../definition/problems.ts';
@@ -9,7 +10,7 @@ import { type InventoryEntry, inventory, outline } from '../runtime/inventory.ts
 import { type Validation, validate as validateProject } from '../runtime/validate.ts';
 import type { Workspace, WorkspaceOptions } from '../runtime/workspace.ts';
 import { plainValue } from '../workflow/document.ts';
-import { counted, print, printJson, table, write } from './output.ts';
+import { print, printJson, table, write } from './output.ts';
 import { targetOf, withWorkspace } from './workspace.ts';
 
 export interface InspectOptions extends WorkspaceOptions {

@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { grouped } from '../common/count.ts';
 import { codeOf } from '../common/failure.ts';
 import type { Status } from '../workflow/state.ts';
 
@@ -64,10 +63,6 @@ export function table(rows: string[][]): string[] {
       .join('  ')
       .trimEnd(),
   );
-}
-
-export function counted(count: number, noun: string): string {
-  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 export function isLiveTerminal(stream: Stream): boolean {

@@ -1,7 +1,8 @@
+import { counted } from '../common/count.ts';
 import { BadCall } from '../common/failure.ts';
 import { preview as previewStep } from '../runtime/preview.ts';
 import type { WorkspaceOptions } from '../runtime/workspace.ts';
-import { counted, write } from './output.ts';
+import { write } from './output.ts';
 import { JsonRows, TableRows } from './result-rows.ts';
 import { splitParam } from './running.ts';
 import { withInterruptions } from './signals.ts';

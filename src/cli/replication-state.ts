@@ -1,3 +1,4 @@
+import { counted } from '../common/count.ts';
 import { BadCall, Failure } from '../common/failure.ts';
 import { suggest } from '../common/nearest.ts';
 import { withDatabase } from '../connectors/connect.ts';
@@ -6,7 +7,7 @@ import { Checkpoints } from '../replicate/checkpoints.ts';
 import { Listing } from '../replicate/destination.ts';
 import { STATE_TABLE } from '../replicate/source-tables.ts';
 import { endpoint } from './endpoint.ts';
-import { counted, print, printJson, table } from './output.ts';
+import { print, printJson, table } from './output.ts';
 import { withStandaloneWork } from './standalone.ts';
 
 export interface StateOptions {

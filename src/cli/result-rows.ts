@@ -1,8 +1,8 @@
 // A result as text, a batch at a time.
+import { counted } from '../common/count.ts';
 import type { Cell, ResultBatch } from '../connectors/database.ts';
 import { isTrue } from '../connectors/loading/conversion.ts';
 import { distinctKeys, plainCell } from '../connectors/plain-cell.ts';
-import { counted } from './output.ts';
 
 function jsonValue(cell: Cell): string {
   const value = plainCell(cell);

@@ -1,12 +1,13 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
+import { counted } from '../common/count.ts';
 import { formatDuration } from '../common/duration.ts';
 import { Failure, messageOf } from '../common/failure.ts';
 import { Workspace, type WorkspaceOptions } from '../runtime/workspace.ts';
 import type { Test } from '../testing/read.ts';
 import { findingLines, junit } from '../testing/report.ts';
 import { findTests, runTest, type TestResult } from '../testing/suite.ts';
-import { coloured, counted, exitOnceWritten, printJson, type Stream, write } from './output.ts';
+import { coloured, exitOnceWritten, printJson, type Stream, write } from './output.ts';
 import { withInterruptions } from './signals.ts';
 
 const LOG_LINES_SHOWN = 15;

@@ -1,12 +1,13 @@
 import { once } from 'node:events';
 import { hostname } from 'node:os';
+import { counted } from '../common/count.ts';
 import { formatDuration } from '../common/duration.ts';
 import { BadCall, Failure, messageOf } from '../common/failure.ts';
 import { plainName } from '../definition/language-fields.ts';
 import type { Cluster } from '../runtime/temporal/cluster.ts';
 import { ClusterWorker } from '../runtime/temporal/worker.ts';
 import type { Workspace, WorkspaceOptions } from '../runtime/workspace.ts';
-import { counted, print, printJson, table } from './output.ts';
+import { print, printJson, table } from './output.ts';
 import { withInterruptions } from './signals.ts';
 import { withWorkspace } from './workspace.ts';
 

@@ -255,6 +255,12 @@ export function loadTable(database: Database, load: Load): Promise<number> {
   return database.transaction((transaction) => transaction.load(load), load);
 }
 
+/** `schema.name` as a user writes it, for a table that need not exist. */
+export function newTableName({ hasSchemas }: Database, written: string): TableName {
+  const [, schema, name = written] = (hasSchemas && /^([^.]+)\.(.+)$/.exec(written)) || [];
+  return { schema, name };
+}
+
 export function displayName({ schema, name }: TableName): string {
   return schema === undefined ? name : `${schema}.${name}`;
 }

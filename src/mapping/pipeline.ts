@@ -1,5 +1,6 @@
 // Runs relations in DuckDB, and accounts for each row that leaves them.
 
+import { counted } from '../common/count.ts';
 import type { DuckdbSession } from '../connectors/duckdb/session.ts';
 import type { Scratch } from '../connectors/scratch.ts';
 import type { Problems } from '../definition/problems.ts';
@@ -87,8 +88,8 @@ export class Pipeline {
     return { table, rows: Number(created?.[0]?.Count ?? 0) };
   }
 
-  async count(from: string, ...counted: string[]): Promise<number[]> {
-    const counts = ['*', ...counted].map((each) => `count(${each})`);
+  async count(from: string, ...columns: string[]): Promise<number[]> {
+    const counts = ['*', ...columns].map((each) => `count(${each})`);
     const result = await this.whenLive(({ session }) =>
       session.select<{ n: string[] }>(`SELECT [${counts}] AS n FROM ${from}`),
     );
@@ -108,7 +109,7 @@ export class Pipeline {
 
   filtered(step: string, count: number, of: number): void {
     this.counts.filtered += count;
-    this.log(step, `filtered out ${count} of ${of} rows.`);
+    this.log(step, `filtered out ${count} of ${counted(of, 'row')}.`);
   }
 
   /** The relation without its bad rows, and with its count up to date. */

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { Failure } from '../common/failure.ts';
 import { withDatabase } from '../connectors/connect.ts';
-import type { Database } from '../connectors/database.ts';
+import { type Database, newTableName } from '../connectors/database.ts';
 import { loneQuery } from '../connectors/script.ts';
 import { absentPath } from '../connectors/stand-in.ts';
 import { renderSql } from '../language/sql/render.ts';
@@ -13,7 +13,6 @@ import type { StepPlan } from './definition/mapping.ts';
 import { pathFrom } from './sources/files.ts';
 import type { SourceOptions } from './sources/options.ts';
 import type { Surroundings } from './surroundings.ts';
-import { newTableName } from './targets/table.ts';
 import type { MappingValues } from './values.ts';
 
 export interface Access extends Pick<SourceOptions, 'connection' | 'table' | 'query' | 'file' | 'file_list'> {

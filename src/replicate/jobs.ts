@@ -1,6 +1,14 @@
 // Turns a plan into one job for each destination table, before any row is touched.
+
 import { Failure } from '../common/failure.ts';
-import { type Database, displayName, sourceLabel, type TableEntry, type TableName } from '../connectors/database.ts';
+import {
+  type Database,
+  displayName,
+  newTableName,
+  sourceLabel,
+  type TableEntry,
+  type TableName,
+} from '../connectors/database.ts';
 import { foldCase } from '../connectors/loading/layout.ts';
 import type { ReplicationPlan, TablePlan } from './plan.ts';
 import type { SourceTables } from './source-tables.ts';
@@ -40,10 +48,7 @@ function sourcesOf({ source }: TablePlan, tables: SourceTables, named: Set<Table
 
 function wantedName({ destination, source: planned }: TablePlan, source: Job['source'], target: Database): TableName {
   if (typeof destination === 'object') return destination;
-  if (destination !== undefined) {
-    const [, schema, name] = (target.hasSchemas && /^([^.]+)\.(.+)$/.exec(destination)) || [];
-    return { schema, name: name ?? destination };
-  }
+  if (destination !== undefined) return newTableName(target, destination);
   if (typeof source !== 'string') {
     // A whole database keeps its schemas, or tables of the same name would land on each other.
     return {

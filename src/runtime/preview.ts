@@ -8,7 +8,7 @@ import { Problems } from '../definition/problems.ts';
 import { valuesFor } from '../language/parameter-file.ts';
 import { checkMapping } from '../mapping/check.ts';
 import { readMapping } from '../mapping/definition/read.ts';
-import { previewMapping } from '../mapping/run.ts';
+import { previewMapping } from '../mapping/preview.ts';
 import type { Memory } from '../mapping/surroundings.ts';
 import { Machine } from '../workflow/machine.ts';
 import { paramKey } from '../workflow/parameters.ts';

@@ -3,7 +3,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { withDatabase } from '../connectors/connect.ts';
-import { loadTable, type ResultBatch, type ResultReceiver, type Rows } from '../connectors/database.ts';
+import { loadTable, newTableName, type ResultBatch, type ResultReceiver, type Rows } from '../connectors/database.ts';
 import { decodeRows } from '../connectors/formats/wire.ts';
 import { withSettledTypes } from '../replicate/load-table.ts';
 import { runQuery } from '../replicate/query.ts';
@@ -60,8 +60,7 @@ export function loadRows(stage: Stage, connection: string, written: string, give
   const { context } = stage;
   return withRowsOf(stage, rowsFile(stage, given), written, (rows) => {
     return withDatabase(stage.connection(connection), 'write', context, (database) => {
-      const [, schema, name = written] = (database.hasSchemas && /^(.+?)\.(.+)$/.exec(written)) || [];
-      const table = { schema, name };
+      const table = newTableName(database, written);
       return loadTable(database, { table, rows: { ...rows, label: written }, mode: 'replace', declaredKey: given.key });
     });
   });

@@ -116,6 +116,18 @@ test("a source's post_sql uses up its rows only once the targets have them", asy
   expect([made.lines('out.csv'), await db.rows('SELECT id FROM queue')]).toEqual([['id,v', '1,2'], []]);
 });
 
+test('an upsert by a generated key is made once', async () => {
+  const made = mappingProject(
+    `steps:
+      a: {source: {file: in.csv}}
+      b: {from: a, sequence: n}
+      c: {from: b, target: {connection: db, table: t, mode: upsert, key: n}}`,
+    { 'in.csv': idsCsv(3) },
+  );
+  await killed(made, 'after 1');
+  expect([(await resumed(made)).ending, await made.query(TALLY)]).toEqual(['SUCCEEDED', ['3|3']]);
+});
+
 test('a file that is read and replaced is changed once', async () => {
   const made = mappingProject(
     'steps: {a: {source: {file: n.csv}}, b: {from: a, expression: {n: n + 1}}, c: {from: b, target: {file: n.csv}}}',

@@ -46,5 +46,5 @@ postgresTest.for([
   const made = await between(columns, amount);
   expect(await made.run()).toMatchObject({ rowsRead: ROWS, rowsWritten: ROWS / 2 });
   expect(await made.totals()).toEqual(Array(3).fill(String(ROWS / 2)));
-  expect(await made.log()).toContain(`rows: read ${ROWS} rows`);
+  expect(await made.log()).toContain('rows: read 12,000 rows');
 });

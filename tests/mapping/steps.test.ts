@@ -234,7 +234,7 @@ test('lookups may ignore letter case, and rows after the last commit may be drop
 test('a transaction step fails the session on a value that is no TC_ constant', async () => {
   const steps =
     'steps: {a: {source: {file: in.csv}}, b: {from: a, transaction: id}, c: {from: b, target: {file: o.csv}}}';
-  expect((await mappingProject(steps, { 'in.csv': sales }).attempt()).error).toContain('no TC_ value for 1 rows');
+  expect((await mappingProject(steps, { 'in.csv': sales }).attempt()).error).toContain('no TC_ value for 1 row');
 });
 
 test('a long chain of ranks keeps its order, and left joins their counts', async () => {

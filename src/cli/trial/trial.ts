@@ -1,13 +1,15 @@
 // A whole cluster on this machine, on loopback, for as long as the command runs.
+
 import { randomBytes } from 'node:crypto';
 import { chmodSync, chownSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { counted } from '../../common/count.ts';
 import { BadCall, Failure } from '../../common/failure.ts';
 import { sdk } from '../../runtime/temporal/sdk.ts';
 import { Workspace, type WorkspaceOptions } from '../../runtime/workspace.ts';
-import { counted, print } from '../output.ts';
+import { print } from '../output.ts';
 import { withInterruptions } from '../signals.ts';
 import { Crew, type Member } from './crew.ts';
 import { folderWith, freePort, postgresPrograms, unprivilegedUser } from './programs.ts';

@@ -1,6 +1,5 @@
-import { grouped } from '../../common/count.ts';
+import { counted, grouped } from '../../common/count.ts';
 import type { Progress } from '../../connectors/connector.ts';
-import { counted } from '../output.ts';
 
 const BAR = 16;
 

@@ -1,9 +1,9 @@
+import { counted } from '../../common/count.ts';
 import { formatDuration } from '../../common/duration.ts';
 import type { Observer } from '../../runtime/observer.ts';
 import type { LogEntry } from '../../store/store.ts';
 import type { RunDocument } from '../../workflow/document.ts';
 import type { TaskState } from '../../workflow/state.ts';
-import { counted } from '../output.ts';
 
 export interface RunView extends Observer {
   /** With no run, it did not begin or could not be recorded. */

@@ -1,5 +1,6 @@
 // Sums up groups of rows: as one GROUP BY, or row by row where a port has no SQL form.
 
+import { counted } from '../../common/count.ts';
 import type { Compiled, MappingHooks } from '../../language/expression/declaration.ts';
 import type { Typed } from '../../language/expression/typed-tree.ts';
 import { quoteText } from '../../language/sql/literal.ts';
@@ -45,7 +46,7 @@ export async function aggregate(step: Step, by: string[], ports: Port[]): Promis
   const result =
     (hasVariables ? undefined : await bySql(step, input, keys, ports, grouping)) ??
     (await byRows(step, input, keys, ports, grouping));
-  step.pipeline.log(step.name, `${result.members} rows became ${result.relation.rows} groups.`);
+  step.pipeline.log(step.name, `${counted(result.members, 'row')} became ${result.relation.rows} groups.`);
   return { ...result.relation, isOpen: false, rowType: undefined };
 }
 

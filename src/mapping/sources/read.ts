@@ -1,4 +1,5 @@
 // A source's rows, with the columns and types that it declares.
+import { counted } from '../../common/count.ts';
 import { Failure } from '../../common/failure.ts';
 import { suggest } from '../../common/nearest.ts';
 import { callFormula, columnFormula, type Port } from '../definition/fields.ts';
@@ -85,7 +86,7 @@ export async function readSource(options: SourceOptions, step: Step): Promise<{ 
       Boolean(query) || (aliases ? aliases.has(name.toLowerCase()) || name === file_name_column : step.keeps(name));
     const rows = await (options.connection === undefined ? readFiles : readDatabase)(options, keeps, step, live);
     read = rows.rows;
-    step.pipeline.log(step.name, `read ${read} rows.`);
+    step.pipeline.log(step.name, `read ${counted(read, 'row')}.`);
     return columns ? asDeclared(columns, rows, options, step) : rows;
   });
   const fields = [...(columns ?? []), ...(file_name_column ? [{ name: file_name_column, type: undefined }] : [])];

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { counted } from '../../common/count.ts';
 import { text } from '../../definition/fields.ts';
 import { extended, type Field, UNREAD, withFields } from '../relation.ts';
 import { numbered, sequenceOptions } from '../sequences.ts';
@@ -37,7 +38,7 @@ export const normalizeStep = defineStep({
       );
     const used = new Set(groups.flatMap(({ members }) => members));
     const added = [...groups.map(({ field }) => field), ...(index ? [place] : []), ...(keyed ? [keyed.field] : [])];
-    pipeline.log(step.name, `${input.rows} rows became ${input.rows * times}.`);
+    pipeline.log(step.name, `${counted(input.rows, 'row')} became ${input.rows * times}.`);
     return {
       ...extended(extended(input, [`unnest(range(1, ${times + 1})) AS ${place.id}`]), values),
       fields: withFields(

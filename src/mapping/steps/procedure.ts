@@ -44,6 +44,7 @@ export const procedureStep = defineStep({
       async connected(work) {
         const { surroundings, deliveries } = pipeline.live as Live;
         if (!deliveries) throw new Failure(`:SP.${step.name} may change the database, so a preview does not run it.`);
+        deliveries.noteRead(surroundings.connection(connection));
         await deliveries.ledger.noteEffect();
         return withDatabase(surroundings.connection(connection), 'write', surroundings, (database) => {
           const sql = sqlOf(database);

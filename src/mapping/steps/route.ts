@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { counted } from '../../common/count.ts';
 import { plainName } from '../../definition/language-fields.ts';
 import { formula } from '../definition/fields.ts';
 import { settleWith } from '../pairing.ts';
@@ -27,9 +28,12 @@ export const routeStep = defineStep({
       .map((name, index) => ({ name, holds: tests[index] ?? `NOT (${[...tests, 'false'].join(' OR ')})` }))
       .filter(({ name }) => step.isRead(name));
     const isTaken = [...groups.map(({ holds }) => holds), 'false'].join(' OR ');
-    const counted = [isTaken, ...groups.map(({ holds }) => holds)].map((holds) => `nullif(${holds}, false)`);
-    const [all = 0, taken = 0, ...counts] = await pipeline.count(stored.from, ...counted);
-    pipeline.log(step.name, `sent ${groups.map(({ name }, index) => `${counts[index]} rows to ${name}`).join(', ')}.`);
+    const tested = [isTaken, ...groups.map(({ holds }) => holds)].map((holds) => `nullif(${holds}, false)`);
+    const [all = 0, taken = 0, ...counts] = await pipeline.count(stored.from, ...tested);
+    pipeline.log(
+      step.name,
+      `sent ${groups.map(({ name }, index) => `${counted(counts[index] ?? 0, 'row')} to ${name}`).join(', ')}.`,
+    );
     if (taken < all) pipeline.filtered(step.name, all - taken, all);
     return new Map(
       groups.map(({ name, holds }, index): [string, Relation] => [

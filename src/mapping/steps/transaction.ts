@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { counted } from '../../common/count.ts';
 import { Failure } from '../../common/failure.ts';
 import { flag } from '../../definition/fields.ts';
 import { CONSTANTS } from '../../language/expression/constants.ts';
@@ -36,7 +37,10 @@ export const transactionStep = defineStep({
     const isKnown = `${id} BETWEEN ${TC_CONTINUE_TRANSACTION} AND ${TC_ROLLBACK_AFTER}`;
     const [rows = 0, known = 0] = await pipeline.count(input.from, `CASE WHEN ${isKnown} THEN 1 END`);
     if (known < rows)
-      throw new Failure(`It gave no TC_ value for ${rows - known} rows.`, 'Give each IIF or DECODE a last branch.');
+      throw new Failure(
+        `It gave no TC_ value for ${counted(rows - known, 'row')}.`,
+        'Give each IIF or DECODE a last branch.',
+      );
 
     // A transaction ends after a row by that row's word, or else by the next row's.
     const order = orderSql(input.order);

@@ -1,5 +1,6 @@
 import { createWriteStream, existsSync, statSync } from 'node:fs';
 import { pipeline as pipe } from 'node:stream/promises';
+import { counted } from '../../common/count.ts';
 import { Failure } from '../../common/failure.ts';
 import type { Rows } from '../../connectors/database.ts';
 import { formatOf, isTableFile } from '../../connectors/files/formats.ts';
@@ -82,7 +83,7 @@ async function writeOne(
     if (existsSync(path)) await format.refuseToReplace?.(path);
     await format.write(draft, await exportRows(relation, written, live));
   }
-  step.pipeline.log(step.name, `wrote ${relation.rows} rows to ${written}.`);
+  step.pipeline.log(step.name, `wrote ${counted(relation.rows, 'row')} to ${written}.`);
 }
 
 /** `per` is the column whose every value gets a file. The relation is settled, and in a table if there is one. */

@@ -1,7 +1,16 @@
+import { counted } from '../../common/count.ts';
 import { Failure } from '../../common/failure.ts';
 import { nearest } from '../../common/nearest.ts';
 import type { ConnectionSettings } from '../../connectors/connector.ts';
-import type { Database, Load, Rejection, Rows, TableName, Transaction } from '../../connectors/database.ts';
+import {
+  type Database,
+  type Load,
+  newTableName,
+  type Rejection,
+  type Rows,
+  type TableName,
+  type Transaction,
+} from '../../connectors/database.ts';
 import { runScript } from '../../connectors/script.ts';
 import { SourceTables } from '../../replicate/source-tables.ts';
 import { forEachRow } from '../bound-sql.ts';
@@ -16,11 +25,6 @@ const MODES = { append: 'insert', truncate: 'replace', merge: 'upsert' } as cons
 /** From here on, computing the rows while the table takes them is worth it. */
 const MANY_ROWS = 100_000;
 const REJECTS_AT_ONCE = 2000;
-
-export function newTableName({ hasSchemas }: Database, table: string): TableName {
-  const [, schema, name = table] = (hasSchemas && /^([^.]+)\.(.+)$/.exec(table)) || [];
-  return { schema, name };
-}
 
 /** The table as the database spells it. Columns are not added to one that exists, unless that is asked for. */
 async function locateTable(
@@ -120,7 +124,8 @@ export async function writeTable(
 
   live.deliveries?.add(settings, step.name, {
     label: options.file ?? `the table "${options.table}"`,
-    isRepeatable: mode !== 'insert' && changes === 0 && !update_sql && !pre_sql && !post_sql,
+    // The key of an upsert may be a sequence's number, or the time.
+    isRepeatable: mode !== 'insert' && mode !== 'upsert' && changes === 0 && !update_sql && !pre_sql && !post_sql,
     async locate(database) {
       table = await locateTable(database, settings.name, rows, options);
       return table;
@@ -155,7 +160,9 @@ export async function writeTable(
       pipeline.counts.written += written;
       pipeline.counts.filtered += idle;
       const note = idle > 0 ? ` Another ${idle} found no row, or gave way to a later one with the same key.` : '';
-      live.surroundings.log(`${step.name}: wrote ${written} rows to ${options.file ?? options.table}.${note}`);
+      live.surroundings.log(
+        `${step.name}: wrote ${counted(written, 'row')} to ${options.file ?? options.table}.${note}`,
+      );
     },
   });
 }
