@@ -160,6 +160,13 @@ describe.each(DATABASES)('from %s', (kind) => {
   });
 });
 
+test('a row is found that was stamped in local time after the clocks went back', async () => {
+  const [source, target] = [await orders("(1, 'summer', '2024-11-03 01:55:00')"), await store('sqlite')];
+  await replicate(source, target, incremental);
+  await source.rows("INSERT INTO t VALUES (2, 'winter', '2024-11-03 01:05:00')");
+  expect((await replicate(source, target, incremental)).rowsWritten).toBe(1);
+});
+
 postgresTest('a transaction that commits late is caught, however long it took (pitfall 32)', async () => {
   const [source, target] = [
     await store('postgres', 'CREATE TABLE t (id serial PRIMARY KEY, v text)'),

@@ -1,6 +1,6 @@
 // The order of a cursor's values, and steps back along it.
 import { Failure } from '../../common/failure.ts';
-import { isEndless, momentOf } from '../../connectors/loading/moments.ts';
+import { isEndless, type Moment, momentOf } from '../../connectors/loading/moments.ts';
 import { digitsOf, isNonFinite } from '../../connectors/loading/numbers.ts';
 import { type Column, describeType } from '../../connectors/types.ts';
 import { LOOKBACK_FIX } from '../mode-options.ts';
@@ -19,12 +19,18 @@ export interface Point {
 /** An application stamps a row a moment before it writes it, and its clock may be off. */
 export const USUAL_LOOKBACK_MS = 5 * 60_000;
 
+/** Local time repeats an hour when summer time ends, which it does on some night of these months. */
+function mayRepeat({ date, time, zone }: Moment): boolean {
+  return zone === undefined && /-(0[34]|1[01])-/.test(date) && /^(23|0[0-3])/.test(time ?? '');
+}
+
 /** The latest that a clock with no zone can be taken to show: in UTC, or on this machine. */
 function latestClock(): bigint {
   return BigInt(Date.now() + Math.max(0, -new Date().getTimezoneOffset() * 60_000)) * 1000n;
 }
 
-const WIDEST_ZONE_GAP_MS = 26 * 60 * 60_000;
+const HOUR_MS = 60 * 60_000;
+const WIDEST_ZONE_GAP_MS = 26 * HOUR_MS;
 
 export class CursorScale {
   readonly family: 'number' | 'moment' | 'text';
@@ -99,7 +105,8 @@ export class CursorScale {
     if (milliseconds === 0) return point;
     // Text is ordered as it is written, so its zone is left aside, and a later row may be written in another.
     const read = family === 'text' ? `${moment.date} ${moment.time ?? '00:00'}` : point.text;
-    const leeway = family === 'text' && /[1-9]/.test(moment.zone ?? '') ? WIDEST_ZONE_GAP_MS : 0;
+    const mayChangeZone = family === 'text' && /[1-9]/.test(moment.zone ?? '');
+    const leeway = mayChangeZone ? WIDEST_ZONE_GAP_MS : mayRepeat(moment) ? HOUR_MS : 0;
     const earlier = spellMicroseconds((microsecondsOf(read) ?? 0n) - BigInt(milliseconds + leeway) * 1000n);
     if (earlier === undefined || moment.time === undefined) return this.point(earlier?.slice(0, 10));
     // Its space sorts before a T, so either spelling passes.
