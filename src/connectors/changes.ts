@@ -13,14 +13,25 @@ export interface LoggedTable {
   logsPartly?: boolean;
 }
 
-/** Rows are wire CSV with their line end, and have a field for each column of the table's `LoggedTable`. */
+/**
+ * `bytes[start..end]` is wire CSV with its line end, and has a field for each column of the table's `LoggedTable`.
+ * A Buffer of its own would cost as much as decoding the row.
+ */
+export interface LoggedRow {
+  bytes: Buffer;
+  start: number;
+  end: number;
+}
+
+export const bytesOf = ({ bytes, start, end }: LoggedRow): Buffer => bytes.subarray(start, end);
+
 export interface ChangeEvent {
   /** Its place among the tables that are followed. */
   table: number;
   kind: 'insert' | 'update' | 'delete' | 'truncate';
   /** Only its key need be filled in. An update that keeps its key may leave it out. */
-  before?: Buffer;
-  after?: Buffer;
+  before?: LoggedRow;
+  after?: LoggedRow;
   /** The places of the columns that an update left as they were, and that `after` holds as NULL. */
   unchanged?: number[];
 }

@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { MustCopyAgain } from '../../src/connectors/changes.ts';
+import { bytesOf, MustCopyAgain } from '../../src/connectors/changes.ts';
 import { decodeRows } from '../../src/connectors/formats/wire.ts';
 import { hasMariadb } from '../support/mariadb.ts';
 import { failureOf, store } from '../support/stores.ts';
 import { databaseName, EVERY_TYPE, EVERY_VALUE, entryOf, opened, textsOf } from './support.ts';
 
-const texts = (bytes) => bytes && decodeRows({ bytes, rows: 1 })[0];
+const texts = (row) => row && decodeRows({ bytes: bytesOf(row), rows: 1 })[0];
 
 /** Takes a snapshot of `t`, runs `meanwhile` inside it, and then reads the log to its end. */
 function followed(source, meanwhile, move = (position) => position) {

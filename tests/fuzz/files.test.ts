@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { strToU8, zipSync } from 'fflate';
 import { describe, expect, test } from 'vitest';
+import { bytesOf } from '../../src/connectors/changes.ts';
 import { delimitedOptions, readDelimited } from '../../src/connectors/formats/delimited/delimited.ts';
 import { parsePicture } from '../../src/connectors/formats/fixed-width/cobol.ts';
 import { fixedWidthOptions, readFixedWidth } from '../../src/connectors/formats/fixed-width/fixed-width.ts';
@@ -135,7 +136,7 @@ describe('change logs', () => {
     function read(events) {
       const split = bytes(map).length;
       const reader = new RowsReader(readTableMap(events.subarray(0, split)).layouts(), columns, () => {});
-      const rows = reader.read(events.subarray(split), ROWS_EVENTS.get(24)) ?? [];
+      const rows = reader.read(events.subarray(split), ROWS_EVENTS.get(24))?.map(bytesOf) ?? [];
       if (Buffer.concat(rows).length > 100 * events.length) throw new Error('allocation past the event');
       return String(rows[0]);
     }

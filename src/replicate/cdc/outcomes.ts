@@ -1,4 +1,7 @@
 // Sorts a fold's outcomes by the kind of write that each needs.
+
+import { bytesOf, type LoggedRow } from '../../connectors/changes.ts';
+import type { RowBatch } from '../../connectors/types.ts';
 import type { Gathered } from '../rows/spool.ts';
 import type { Fold, Outcome } from './fold.ts';
 
@@ -18,7 +21,7 @@ interface SortedOutcomes {
 export function sortOutcomes(fold: Fold, inserts: boolean, isComputed: boolean, logsPartly = false): SortedOutcomes {
   const sorted: SortedOutcomes = { whole: [], added: [], lacking: [], gone: [], partial: new Map() };
   // V8 compiles a callback once, and a long loop again for each of its first calls.
-  fold.outcomes.forEach((outcome) => {
+  fold.outcomes.values.forEach((outcome) => {
     const { isWritten, isDeleted, unchanged, isMoved } = outcome;
     if (isDeleted) sorted.gone.push(outcome);
     if (!isWritten) return;
@@ -29,13 +32,24 @@ export function sortOutcomes(fold: Fold, inserts: boolean, isComputed: boolean, 
   return sorted;
 }
 
+/** Rows that lie side by side are copied as one. */
+function batchOf(outcomes: Outcome[]): RowBatch {
+  const runs: LoggedRow[] = [];
+  let run: LoggedRow | undefined;
+  for (const { row } of outcomes) {
+    if (run?.bytes === row.bytes && run.end === row.start) run.end = row.end;
+    else {
+      run = { ...row };
+      runs.push(run);
+    }
+  }
+  return { bytes: Buffer.concat(runs.map(bytesOf)), rows: outcomes.length };
+}
+
 /** Each batch is joined only when it is read, while the destination is busy with the one before. */
 export function joined(outcomes: Outcome[]): Gathered {
   async function* read() {
-    for (let at = 0; at < outcomes.length; at += ROWS_PER_BATCH) {
-      const rows = outcomes.slice(at, at + ROWS_PER_BATCH).map(({ row }) => row);
-      yield { bytes: Buffer.concat(rows), rows: rows.length };
-    }
+    for (let at = 0; at < outcomes.length; at += ROWS_PER_BATCH) yield batchOf(outcomes.slice(at, at + ROWS_PER_BATCH));
   }
   return { count: outcomes.length, read };
 }

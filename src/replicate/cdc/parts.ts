@@ -1,9 +1,9 @@
 // Cuts a stream of changes into parts. Each is folded while the destination writes the one before it.
-import type { ChangeBatch, ChangeEvent } from '../../connectors/changes.ts';
+import type { ChangeBatch, ChangeEvent, LoggedRow } from '../../connectors/changes.ts';
 import type { Fold } from './fold.ts';
 import type { FollowedTable } from './followed-table.ts';
 
-const MOST_EVENTS = 100_000;
+const MOST_EVENTS = 50_000;
 const MOST_BYTES = 8 * 1024 * 1024;
 /** A server that is waiting takes as few as this, so that it is at work while the rest is being decoded. */
 const FEW_EVENTS = 5000;
@@ -18,12 +18,14 @@ export interface Part {
   isLast: boolean;
 }
 
+const sizeOf = (row?: LoggedRow): number => (row ? row.end - row.start : 0);
+
 /** Gives their size. Inside an async function, V8 would compile this loop anew for each part. */
 function foldAll(events: ChangeEvent[], folds: Fold[]): number {
   let bytes = 0;
   for (const event of events) {
     folds[event.table]?.add(event);
-    bytes += (event.after?.length ?? 0) + (event.before?.length ?? 0);
+    bytes += sizeOf(event.after) + sizeOf(event.before);
   }
   return bytes;
 }

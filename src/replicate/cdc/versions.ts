@@ -1,7 +1,7 @@
 // A history that is fed from the log. Each change closes its row's version, and most begin another.
 
 import { Failure } from '../../common/failure.ts';
-import type { ChangeEvent, LoggedTable } from '../../connectors/changes.ts';
+import { bytesOf, type ChangeEvent, type LoggedRow, type LoggedTable } from '../../connectors/changes.ts';
 import type { Rows } from '../../connectors/database.ts';
 import { decodeRows } from '../../connectors/formats/wire.ts';
 import type { Column } from '../../connectors/types.ts';
@@ -59,8 +59,8 @@ export class Versions extends Fold {
       columns,
       columns.map(({ name }) => name),
     );
-    function decoded(bytes: Buffer | undefined): Row | undefined {
-      const [row] = bytes ? decodeRows({ bytes, rows: 1 }) : [];
+    function decoded(logged: LoggedRow | undefined): Row | undefined {
+      const [row] = logged ? decodeRows({ bytes: bytesOf(logged), rows: 1 }) : [];
       return row && places.map((place) => row[place] ?? null);
     }
 

@@ -1,6 +1,6 @@
 // Follows the log's events, and turns those of the wanted tables into changes.
 import { Failure } from '../../../common/failure.ts';
-import { type ChangeBatch, type ChangeEvent, MustCopyAgain } from '../../changes.ts';
+import { bytesOf, type ChangeBatch, type ChangeEvent, type LoggedRow, MustCopyAgain } from '../../changes.ts';
 import type { TableName } from '../../database.ts';
 import { decodeRows } from '../../formats/wire.ts';
 import type { MysqlColumn } from '../types.ts';
@@ -175,7 +175,7 @@ export class Follower {
     for (const place of places) this.addChanges(place, kind, rows);
   }
 
-  private addChanges(table: number, kind: RowsKind, rows: Buffer[]): void {
+  private addChanges(table: number, kind: RowsKind, rows: LoggedRow[]): void {
     this.touched.add(table);
     for (let at = 0; at < rows.length; ) {
       const before = kind === 'insert' ? undefined : rows[at++];
@@ -216,7 +216,8 @@ export class Follower {
 }
 
 /** Whether any of the updates changes a column. One that the log does not show may have. */
-function changes(oldAndNew: Buffer[], column: number): boolean {
-  const values = decodeRows({ bytes: Buffer.concat(oldAndNew), rows: oldAndNew.length }).map((row) => row[column]);
+function changes(oldAndNew: LoggedRow[], column: number): boolean {
+  const bytes = Buffer.concat(oldAndNew.map(bytesOf));
+  const values = decodeRows({ bytes, rows: oldAndNew.length }).map((row) => row[column]);
   return values.some((value, at) => value === undefined || (at % 2 === 1 && value !== values[at - 1]));
 }

@@ -1,6 +1,6 @@
 // The events that describe a table and carry its rows.
 import { inflateSync } from 'node:zlib';
-import { damagedLog } from '../../changes.ts';
+import { damagedLog, type LoggedRow } from '../../changes.ts';
 import { WireWriter } from '../../formats/wire.ts';
 import type { MysqlColumn } from '../types.ts';
 import { isLogged, type Layout, layoutsOf, type ValueReader, valueReader } from './values.ts';
@@ -67,7 +67,7 @@ export class RowsReader {
   }
 
   /** For an update, each old row and then its new one. Undefined if the images leave out some column. */
-  read(body: Buffer, { kind, hasExtra, isCompressed }: RowsForm): Buffer[] | undefined {
+  read(body: Buffer, { kind, hasExtra, isCompressed }: RowsForm): LoggedRow[] | undefined {
     const [count, bitmapsAt] = countAt(body, TABLE_HEADER + (hasExtra ? body.readUInt16LE(TABLE_HEADER) : 0));
     const bitmapBytes = (count + 7) >> 3;
     const images = (kind === 'update' ? [0, 1] : [0]).map((image) =>
@@ -85,7 +85,7 @@ export class RowsReader {
       at = this.readRow(bytes, at, images[image] as number[], kind === 'insert' || image === 1);
     }
     const rows = this.writer.takeCopy();
-    return ends.map((end, index) => rows.subarray(ends[index - 1] ?? 0, end));
+    return ends.map((end, index) => ({ bytes: rows, start: ends[index - 1] ?? 0, end }));
   }
 
   private readRow(bytes: Buffer, nullsAt: number, present: number[], isNew: boolean): number {

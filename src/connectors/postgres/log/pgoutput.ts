@@ -1,5 +1,5 @@
 // Turns the messages of pgoutput, version 1, into change events. Values go from bytes to bytes.
-import { type ChangeEvent, damagedLog, MustCopyAgain } from '../../changes.ts';
+import { type ChangeEvent, damagedLog, type LoggedRow, MustCopyAgain } from '../../changes.ts';
 import { ByteSink } from '../../formats/byte-sink.ts';
 import { COMMA, LF } from '../../formats/bytes.ts';
 import type { PostgresLoggedTable } from './describe.ts';
@@ -118,7 +118,7 @@ export class PgoutputDecoder {
     this.events.push({ table: table.index, kind, before, after, unchanged: this.unchanged });
   }
 
-  private row({ logged: { isGenerated } }: Followed, isOld: boolean, hasOld: boolean): Buffer {
+  private row({ logged: { isGenerated } }: Followed, isOld: boolean, hasOld: boolean): LoggedRow {
     const { bytes, sink, oldValues } = this;
     const start = sink.size;
     let at = this.at + 3;
@@ -143,6 +143,6 @@ export class PgoutputDecoder {
       sink.byte(column === isGenerated.length - 1 ? LF : COMMA);
     }
     this.at = at;
-    return sink.buffer.subarray(start, sink.size);
+    return { bytes: sink.buffer, start, end: sink.size };
   }
 }
