@@ -93,8 +93,9 @@ export interface Rows {
   /**
    * Where transactions commit out of order: a value of the column below which every row is committed by now.
    * Undefined if there is none, or if a writer is taking long. Values below `from` are of no interest.
+   * A replica that cannot tell stays well behind, unless its reader says that it never `readsAgain`.
    */
-  settled?(column: string, from?: string): Promise<string | undefined>;
+  settled?(column: string, from?: string, readsAgain?: boolean): Promise<string | undefined>;
   /** Present where several sessions can read the table from one snapshot. */
   ranges?: KeyRanges;
   /** Where a row, counted from 1, is found, if its number is not the best way to say so. */

@@ -1,3 +1,4 @@
+import pg from 'pg';
 import { describe, expect, test } from 'vitest';
 import { runFlow } from '../flow/support.ts';
 import { postgresTest } from '../support/postgres.ts';
@@ -60,6 +61,64 @@ describe.each(DATABASES)('on %s', (kind) => {
     await db.rows("INSERT INTO log VALUES (4, '2024-01-02 00:00:00')");
     expect(await poll()).toEqual([4]);
     expect(await poll()).toBeUndefined();
+  });
+
+  /** Gives a function that runs the processor once more, and gives the ids that it found. */
+  function poller(processor, db, options) {
+    const folder = project();
+    const read = { execute_sql_record: pooled(db, { record_writer: 'to_json' }), routes: { success: 'end' } };
+    const processors =
+      processor === 'generate_table_fetch'
+        ? { pages: { [processor]: pooled(db, options), routes: { success: 'read' } }, read }
+        : { read: { [processor]: pooled(db, { ...options, record_writer: 'to_json' }), routes: { success: 'end' } } };
+    return async () => {
+      const flow = JSON.stringify({ flow: 'f', services: SERVICES, processors });
+      const { ended, dead, document, log } = await runFlow(flow, { folder });
+      expect([document.status, dead], log.join('\n')).toEqual(['SUCCEEDED', []]);
+      return (ids(ended['read.success']) ?? []).sort();
+    };
+  }
+  const POLLERS = ['query_database_table_record', 'generate_table_fetch'];
+
+  test.each(POLLERS)('%s is not blinded by a row from the future, and finds a tie', async (processor) => {
+    const db = await store(
+      kind,
+      "CREATE TABLE log (id INT, at_time TIMESTAMP); INSERT INTO log VALUES (1, '2024-01-01 10:00:00'), (2, '2037-12-31 00:00:00')",
+    );
+    const poll = poller(processor, db, { table_name: 'log', maximum_value_columns: 'at_time' });
+    expect(await poll()).toEqual([1, 2]);
+    await db.rows("INSERT INTO log VALUES (3, '2024-01-02 10:00:00')");
+    expect(await poll()).toEqual([3]);
+    await db.rows("INSERT INTO log VALUES (4, '2024-01-02 10:00:00')");
+    expect(await poll()).toEqual(processor === 'generate_table_fetch' ? [3, 4] : [4]);
+    expect(await poll()).toEqual([]);
+  });
+
+  test('query_database_table_record finds a row that was stamped a little earlier, or not at all', async () => {
+    const db = await store(
+      kind,
+      "CREATE TABLE log (id INT, at_time TIMESTAMP NULL); INSERT INTO log VALUES (1, NULL), (2, '2024-01-01 09:00:00'), (3, '2024-01-01 10:00:00')",
+    );
+    const poll = poller(POLLERS[0], db, { table_name: 'log', maximum_value_columns: 'at_time' });
+    expect(await poll()).toEqual([1, 2, 3]);
+    await db.rows("INSERT INTO log VALUES (4, '2024-01-01 09:59:58'), (5, NULL)");
+    expect(await poll()).toEqual([4, 5]);
+    expect(await poll()).toEqual([]);
+  });
+
+  test.runIf(kind === 'postgres').each(POLLERS)('%s gives a row that commits after a later one', async (processor) => {
+    const db = await store(kind, 'CREATE TABLE log (id SERIAL PRIMARY KEY); INSERT INTO log DEFAULT VALUES');
+    const poll = poller(processor, db, { table_name: 'log', maximum_value_columns: 'id' });
+    expect(await poll()).toEqual([1]);
+    const slow = new pg.Client(db.url);
+    await slow.connect();
+    await slow.query('BEGIN; INSERT INTO log DEFAULT VALUES');
+    await db.rows('INSERT INTO log VALUES (DEFAULT), (DEFAULT)');
+    const meanwhile = await poll();
+    await slow.query('COMMIT');
+    await slow.end();
+    expect([...meanwhile, ...(await poll())].sort()).toEqual([2, 3, 4]);
+    expect(await poll()).toEqual([]);
   });
 
   test('several maximum-value columns are one tuple', async () => {

@@ -67,7 +67,7 @@ export class TableReader {
       estimatedCount: narrowed.includes(' WHERE ') ? undefined : table.estimatedCount,
       read: () => this.read(label, columns, `${qualified(entry)} t${narrowed}`),
       select: (selection) => rowsWith({ columns, key }, narrowing(selection, table.columns, session.comparing)),
-      settled: (column, from) => this.settled(entry, table, column, from),
+      settled: (column, from, readsAgain = true) => this.settled(entry, table, column, from, readsAgain),
       pick: (names) => rowsWith(pickColumns({ columns, key }, names), narrowed),
     });
     const { openReader } = this;
@@ -109,7 +109,13 @@ export class TableReader {
     };
   }
 
-  private async settled(entry: TableEntry, { columns, key }: ServerTable, name: string, from?: string) {
+  private async settled(
+    entry: TableEntry,
+    { columns, key }: ServerTable,
+    name: string,
+    from: string | undefined,
+    readsAgain: boolean,
+  ) {
     const session = await this.connected();
     const { comparing } = session;
     const column = columns.find((one) => one.name === name) as ServerColumn;
@@ -118,7 +124,7 @@ export class TableReader {
     const range = (to?: string) =>
       `${qualified(entry)} t${narrowing({ where: [...bound('>=', from), ...bound('<=', to)] }, columns, comparing)}`;
     const isReplica = await session.isReplica();
-    const top = `${range()} ORDER BY ${comparing.operand(column, true)} DESC ${comparing.limit(isReplica ? UNSETTLED_ROWS : 1, true)}`;
+    const top = `${range()} ORDER BY ${comparing.operand(column, true)} DESC ${comparing.limit(isReplica && readsAgain ? UNSETTLED_ROWS : 1, true)}`;
     let highest: string | undefined;
     for await (const batch of this.read(sourceLabel(entry), [{ ...column, losses: undefined }], top))
       highest = decodeRows(batch).findLast(([value]) => value !== null)?.[0] ?? highest;

@@ -3,8 +3,8 @@ import { Content } from '../content.ts';
 import { whole } from '../fields.ts';
 import type { Item } from '../item.ts';
 import { defineProcessor, type Step } from '../processor.ts';
+import type { Reached } from '../sql/new-range.ts';
 import { pool, poolConnections, selectionFields } from '../sql/options.ts';
-import type { Mark } from '../sql/selection.ts';
 
 export const generateTableFetch = defineProcessor({
   kind: 'generate_table_fetch',
@@ -22,9 +22,9 @@ export const generateTableFetch = defineProcessor({
   isSerial: true,
   async create(options, context) {
     const { Pool } = await import('../sql/pool.ts');
-    const { firstRow } = await import('../sql/result.ts');
+    const { newRange } = await import('../sql/new-range.ts');
     const { pagesOf } = await import('../sql/pages.ts');
-    const { markOf, Selection } = await import('../sql/selection.ts');
+    const { Selection } = await import('../sql/selection.ts');
     const databases = new Pool(options.database_connection_pooling_service, 'read', context);
 
     const generate = (item: Item | undefined, step: Step) =>
@@ -32,15 +32,9 @@ export const generateTableFetch = defineProcessor({
         const { sql } = connection;
         const selection = new Selection(options, item, sql.dialect);
         const tableName = options.table_name.evaluate(item);
-        const from = step.state.get<Mark>(selection.key) ?? selection.initialMark;
-        const to = selection.cursors.length > 0 ? markOf(await firstRow(sql, selection.greatest)) : [];
-        const upTo = selection.compare('<=', to);
-        // The first run also takes the rows that have no value to compare.
-        const range =
-          from.length > 0
-            ? [selection.compare('>', from), upTo]
-            : [upTo && `(${upTo} OR ${selection.cursors.join(' IS NULL OR ')} IS NULL)`];
-        const count = Number((await firstRow(sql, selection.select('count(*)', range)))[0]?.text);
+        const before = step.state.get<Reached>(selection.key) ?? { mark: selection.initialMark };
+        const { range: where, count, reached } = await newRange(selection, connection, before);
+        const range = [where];
         const size = options.partition_size || count;
         const table = count > size ? await connection.table(tableName) : undefined;
         const pages = step.split(item ?? step.create(undefined), 'success', 0);
@@ -53,13 +47,13 @@ export const generateTableFetch = defineProcessor({
             'generatetablefetch.tableName': tableName,
             'generatetablefetch.columnNames': options.columns_to_return,
             'generatetablefetch.maxColumnNames': options.maximum_value_columns,
-            'generatetablefetch.whereClause': range.filter(Boolean).join(' AND ') || '1=1',
+            'generatetablefetch.whereClause': where ?? '1=1',
             'generatetablefetch.limit': String(size),
             'generatetablefetch.offset': String(offset),
           });
           offset += size;
         }
-        if (count > 0) step.state.set(selection.key, to);
+        if (count > 0) step.state.set(selection.key, reached);
         if (item) step.drop(item);
       });
 

@@ -2,7 +2,7 @@
 
 import { Failure } from '../../common/failure.ts';
 import { openDatabase } from '../../connectors/connect.ts';
-import type { Database, SqlAccess, TableEntry } from '../../connectors/database.ts';
+import type { Database, Rows, SqlAccess, TableEntry } from '../../connectors/database.ts';
 import { steadyNow } from '../../connectors/local/clocks.ts';
 import type { Column } from '../../connectors/types.ts';
 import type { SqlDialect } from '../../language/sql/dialect.ts';
@@ -51,6 +51,14 @@ export class Connection {
     const table = { entry, columns, key, required: await requiredColumns(this.sql, entry), dialect: this.sql.dialect };
     this.tables.set(name, { table, until: steadyNow() + IDLE_MS });
     return table;
+  }
+
+  /** Undefined for what only the database can resolve, such as a synonym or a join. */
+  async rowsIfTable(name: string | undefined): Promise<Rows | undefined> {
+    // Only a server commits out of order, and SQLite would read a whole table to describe it.
+    if (name === undefined || this.database.takesOneWriter) return undefined;
+    const entry = (await SourceTables.of(this.database, this.name)).find(name.replace(/["`[\]]/g, ''));
+    return entry && this.database.rowsOf(entry);
   }
 }
 

@@ -1,95 +1,75 @@
 // The work of query_database_table and query_database_table_record.
-import { hash } from 'node:crypto';
-import type { Cell, ResultBatch, SqlAccess } from '../../connectors/database.ts';
+import type { ResultBatch, Rows } from '../../connectors/database.ts';
 import { withScratch } from '../../connectors/scratch.ts';
 import { runScript } from '../../connectors/script.ts';
 import type { ProcessorContext, Worker } from '../processor.ts';
+import { frontierOf, scaleOf, settledMark } from './frontier.ts';
 import type { TableOptions } from './options.ts';
 import { type Output, queryPool, resultSender } from './output.ts';
-import { firstRow, Result } from './result.ts';
-import { type Mark, markOf, Selection } from './selection.ts';
+import type { Connection } from './pool.ts';
+import { MOST_REMEMBERED, type Position, RecentRows } from './recent-rows.ts';
+import { Result } from './result.ts';
+import { type Mark, Selection } from './selection.ts';
 
-const MOST_AT_MARK = 10_000;
-
-interface Position {
-  mark: Mark;
-  /** The rows at the mark that were given, so that one which arrives late with the same value is not missed. */
-  seen?: string[];
-}
-
-const fingerprint = (row: Cell[]): string =>
-  hash('sha1', JSON.stringify(row.map((cell) => cell?.text)), 'base64').slice(0, 16);
-
-/** Follows rows that come in order, and leaves out those that the last run gave. */
-class Progress {
-  private readonly given = new Map<string, number>();
-  private readonly start: string;
-  private current: string;
-  private mark: Mark;
-  private atMark: Cell[][] = [];
-
-  constructor(
-    private readonly before: Position,
-    private readonly cursors: number,
-  ) {
-    for (const print of before.seen ?? []) this.given.set(print, (this.given.get(print) ?? 0) + 1);
-    this.mark = before.mark;
-    this.current = this.start = Progress.spell(before.mark);
-  }
-
-  private static spell(mark: Mark): string {
-    return mark.map(({ text }) => text).join('\0');
-  }
-
-  /** The row ends in the values of the cursors. */
-  isNew(row: Cell[]): boolean {
-    const mark = markOf(row.slice(-this.cursors));
-    const spelt = Progress.spell(mark);
-    if (spelt !== this.current) [this.mark, this.current, this.atMark] = [mark, spelt, []];
-    if (this.atMark.length <= MOST_AT_MARK) this.atMark.push(row);
-    if (spelt !== this.start || this.given.size === 0) return true;
-    const print = fingerprint(row);
-    const left = this.given.get(print) ?? 0;
-    this.given.set(print, left - 1);
-    return left <= 0;
-  }
-
-  get position(): Position {
-    if (this.atMark.length === 0) return this.before;
-    return { mark: this.mark, seen: this.atMark.length > MOST_AT_MARK ? undefined : this.atMark.map(fingerprint) };
-  }
+/** SQL for a row's number from `MOST_REMEMBERED`. */
+async function standing(selection: Selection, connection: Connection, from: Mark, table?: Rows): Promise<string> {
+  const { closed, recent, open } = MOST_REMEMBERED;
+  const { top } = await frontierOf(selection, connection);
+  const settled = await settledMark(table, selection, from, top, true);
+  const [first] = settled;
+  if (!first) return String(open);
+  const scale = scaleOf(settled);
+  const point = scale?.point(first.text);
+  const back = point ? scale?.back(point) : first;
+  // A day goes on getting rows.
+  const isOpen = selection.compare(settled !== top || first.kind === 'date' ? '>=' : '>', [first]);
+  const isRecent = back ? selection.compare('>=', [{ ...first, text: back.text }]) : '1 = 1';
+  return `CASE WHEN ${isOpen} THEN ${open} WHEN ${isRecent} THEN ${recent} ELSE ${closed} END`;
 }
 
 export function tableQuerier(options: TableOptions, output: Output, context: ProcessorContext): Worker {
   const pool = queryPool(options, 'read', context);
   const send = resultSender(options, output, context);
 
-  async function firstPosition(selection: Selection, sql: SqlAccess): Promise<Position> {
-    const isFromStart = options.initial_load_strategy === 'Start at Beginning' || selection.cursors.length === 0;
-    return { mark: isFromStart ? selection.initialMark : markOf(await firstRow(sql, selection.greatest)) };
+  async function firstPosition(selection: Selection, connection: Connection): Promise<Position> {
+    const isFromStart = options.initial_load_strategy === 'Start at Beginning';
+    const mark = isFromStart ? selection.initialMark : (await frontierOf(selection, connection)).top;
+    return { mark, seen: [], nulls: mark.length === 0 ? [] : undefined };
   }
 
-  async function read(selection: Selection, sql: SqlAccess, from: Position, result: Result): Promise<Position> {
+  async function read(selection: Selection, connection: Connection, from: Position, result: Result) {
     const { cursors, columns } = selection;
-    const progress = new Progress(from, cursors.length);
-    const what = [columns, ...cursors.map((name, index) => `${name} AS millrace_mark_${index}`)].join(', ');
-    const query = selection.select(what, [selection.compare(from.seen ? '>=' : '>', from.mark)], selection.order);
-    const receive = ({ names, rows }: ResultBatch) =>
-      result.receive({ names: names.slice(0, -cursors.length), rows: rows.filter((row) => progress.isNew(row)) });
-    await runScript(sql, query, cursors.length > 0 ? receive : result.receive);
-    return progress.position;
+    const table = await connection.rowsIfTable(selection.table);
+    const recent = new RecentRows(from, cursors.length, selection.coversKey(table));
+    const marks = [...cursors, await standing(selection, connection, from.mark, table)];
+    const what = [columns, ...marks.map((sql, index) => `${sql} AS millrace_mark_${index}`)].join(', ');
+    const later = selection.compare('>', from.mark);
+    const wanted = later && from.nulls && selection.mayBeNull(table);
+    const query = selection.select(what, [wanted ? `(${later} OR ${cursors[0]} IS NULL)` : later], selection.order);
+    await runScript(connection.sql, query, ({ names, rows }: ResultBatch) =>
+      result.receive({ names: names.slice(0, -marks.length), rows: rows.filter((row) => recent.isNew(row)) }),
+    );
+    return recent;
   }
 
   return {
     poll: (step) =>
       withScratch(async (scratch) => {
         const result = new Result(scratch);
-        const marks = await pool.use(async ({ sql }) => {
-          const selection = new Selection(options, undefined, sql.dialect);
+        const marks = await pool.use(async (connection) => {
+          const selection = new Selection(options, undefined, connection.sql.dialect);
+          if (selection.cursors.length === 0)
+            return void (await runScript(connection.sql, selection.select(selection.columns, []), result.receive));
           const known = step.state.get<Position>(selection.key);
-          const position = await read(selection, sql, known ?? (await firstPosition(selection, sql)), result);
-          if (!known || result.count > 0) step.state.set(selection.key, position);
-          return selection.attributes(position.mark);
+          const recent = await read(
+            selection,
+            connection,
+            known ?? (await firstPosition(selection, connection)),
+            result,
+          );
+          const position = recent.position();
+          if (result.count > 0 || position.seen.length !== known?.seen.length) step.state.set(selection.key, position);
+          return selection.attributes(recent.greatest);
         });
         if (result.count === 0) return;
         const tablename = options.table_name.evaluate();

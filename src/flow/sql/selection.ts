@@ -1,8 +1,9 @@
 // The SQL that reads a table's rows from a mark on. Columns are compared as one tuple, so no row falls between them.
-import type { Cell } from '../../connectors/database.ts';
+import type { Cell, Rows } from '../../connectors/database.ts';
 import { nameIn, orderIn, pageIn } from '../../connectors/loading/spelling.ts';
 import type { SqlDialect } from '../../language/sql/dialect.ts';
 import { renderSql } from '../../language/sql/render.ts';
+import { findColumn } from '../../replicate/shape.ts';
 import type { Changes } from '../attributes.ts';
 import type { Item } from '../item.ts';
 import { commaList, type TableOptions } from './options.ts';
@@ -51,6 +52,21 @@ export class Selection {
     return `${this.options.table_name.evaluate(this.item)}: ${this.cursors}`.toLowerCase();
   }
 
+  /** Undefined where a query is read in its place. */
+  get table(): string | undefined {
+    return this.options.custom_query ? undefined : this.options.table_name.evaluate(this.item);
+  }
+
+  coversKey(table: Rows | undefined): boolean {
+    const names = this.cursors.map((cursor) => table && findColumn(table, plain(cursor))?.name);
+    return !!table?.key.length && table.key.every((name) => names.includes(name));
+  }
+
+  mayBeNull(table: Rows | undefined): boolean {
+    const column = table && findColumn(table, plain(this.cursors[0] ?? ''));
+    return !column || (column.nullable && !table.key.includes(column.name));
+  }
+
   get initialMark(): Mark {
     const given = new Map(Object.entries(this.options.properties).map(([name, value]) => [name.toLowerCase(), value]));
     return markOf(
@@ -61,7 +77,7 @@ export class Selection {
     );
   }
 
-  compare(operator: '>' | '>=' | '<=', mark: Mark, columns = this.cursors): string | undefined {
+  compare(operator: '>' | '>=' | '<' | '<=', mark: Mark, columns = this.cursors): string | undefined {
     if (mark.length === 0) return undefined;
     const against = (sign: string, index: number) => {
       const { kind, text } = mark[index] as Mark[number];
@@ -106,10 +122,10 @@ export class Selection {
   }
 
   /** A query for the greatest values that the table has now. */
-  get greatest(): string {
+  greatest(...conditions: (string | undefined)[]): string {
     return this.select(
       this.cursors.join(', '),
-      [],
+      conditions,
       `${orderIn(this.dialect, this.cursors, 'DESC')} ${pageIn(this.dialect, 1, 0)}`,
     );
   }
@@ -121,4 +137,4 @@ export class Selection {
   }
 }
 
-const plain = (name: string): string => name.replace(/^["[`]|["\]`]$/g, '');
+export const plain = (name: string): string => name.replace(/^["[`]|["\]`]$/g, '');
