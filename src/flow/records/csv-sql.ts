@@ -22,7 +22,7 @@ function conditionsOf(glance: Glance, sql: string): string[] {
   ];
   const texts = columns.map((_, index) => `raw.c${index}`);
   const isData = (index: number): string =>
-    `(${cleaned(`raw.c${index}`, glance)}) >= '!' AND raw.c${index} <> ${quoteText(header?.[index] ?? '')}`;
+    `(${cleaned(index, glance)}) >= '!' AND raw.c${index} <> ${quoteText(header?.[index] ?? '')}`;
   return [
     tested.map(isData).join(' OR '),
     ...(escaper ? [escaper, '"'].map((sign) => `NOT contains(concat(${texts}), ${quoteText(sign)})`) : []),
@@ -30,11 +30,13 @@ function conditionsOf(glance: Glance, sql: string): string[] {
   ].filter(Boolean);
 }
 
-function cleaned(raw: string, { nullString, trims }: Glance): string {
+function cleaned(index: number, { columns, nullString, trims }: Glance): string {
+  const [raw, kind] = [`raw.c${index}`, columns[index]?.type.kind];
   const text = nullString === undefined ? raw : `nullif(${raw}, ${quoteText(nullString)})`;
-  if (!trims) return text;
+  // The check of any other type refuses spaces.
+  if (!trims || (kind !== 'text' && kind !== 'date')) return text;
   const isBare = (end: string): string => `${end} BETWEEN '!' AND '~'`;
-  return `CASE WHEN ${isBare(raw)} AND ${isBare(`right(${raw}, 1)`)} OR ${raw} = '' THEN ${text}
+  return `CASE WHEN ${isBare(raw)} AND ${isBare(`${raw}[-1]`)} OR ${raw} = '' THEN ${text}
     ELSE nullif(trim(${text}, ${quoteText(SPACES)}), '') END`;
 }
 
@@ -42,7 +44,7 @@ function cleaned(raw: string, { nullString, trims }: Glance): string {
 export function csvOf(glance: Glance, sql = ''): string {
   const { path, delimiter, newLine, hasLineBreaks, columns } = glance;
   const conditions = conditionsOf(glance, sql).map((condition) => `(${condition})`);
-  return `(SELECT ${columns.map((_, index) => `${cleaned(`raw.c${index}`, glance)} AS c${index}`)}
+  return `(SELECT ${columns.map((_, index) => `${cleaned(index, glance)} AS c${index}`)}
     FROM read_csv(${literalPath(path)}, columns = {${columns.map((_, index) => `c${index}: 'VARCHAR'`)}},
     auto_detect = false, header = true, delim = ${quoteText(delimiter)}, quote = '"', escape = '"', new_line = '${newLine}',
     allow_quoted_nulls = false, strict_mode = true, hive_partitioning = false, compression = 'none',

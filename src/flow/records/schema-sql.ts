@@ -23,7 +23,11 @@ function timestampReadings(text: string, digits: number, zone: string): Reading[
   const json = (fraction = "''") => `concat('"', replace(left(${text}, 19), ' ', 'T'), ${fraction}, '${zone}"')`;
   const fraction = String.raw`regexp_replace(rpad(rtrim(${text}[20:], 'Z'), 10, '0'), '\.0+$|(000)+$', '')`;
   return [
-    [`${matches(text, `${DAY}[T ]${TIME}Z?`)} AND ${isDay}`, json()],
+    [
+      `${matches(text, `${DAY}[T ]${TIME}`)} AND ${holds(text, 'TIMESTAMP')}`,
+      `concat('"', replace(${text}, ' ', 'T'), '${zone}"')`,
+    ],
+    [`${matches(text, `${DAY}[T ]${TIME}Z`)} AND ${isDay}`, json()],
     [`${matches(text, String.raw`${DAY}[T ]${TIME}\.\d{1,${digits}}Z?`)} AND ${isDay}`, json(fraction)],
   ];
 }
@@ -35,7 +39,8 @@ function readingsOf(text: string, { type, secondDigits = 3 }: Scalar): Reading[]
     case 'integer':
       return [[`${matches(text, WHOLE)} AND ${holds(text, type.bits === 32 ? 'INTEGER' : 'BIGINT')}`, text]];
     case 'float':
-      return [[matches(text, numberPattern(30, 30)), text]];
+      // So few digits neither overflow nor vanish.
+      return [[`${matches(text, String.raw`-?(0|[1-9]\d*)(\.\d+)?`)} AND strlen(${text}) <= 30`, text]];
     case 'decimal': {
       const { precision = 0, scale = 0 } = type;
       return precision > scale ? [[matches(text, numberPattern(precision - scale, scale)), text]] : undefined;
