@@ -147,6 +147,17 @@ const casesFor = (url: string): Case[] => [
     100,
     (size) => chain(size, () => ({ sql: { connection: 'duck', query: 'SELECT 1 AS one' } })),
   ],
+  ...['lite', 'duck'].map(
+    (connection): Case => [
+      'sql',
+      `inserts in a chain on ${connections[connection].split(':')[0]}`,
+      100,
+      (size) =>
+        chain(size, (n) => ({
+          sql: { connection, query: n > 0 ? `INSERT INTO t VALUES (${n})` : 'CREATE TABLE t (a int)' },
+        })),
+    ],
+  ),
   [
     'sql',
     'statements in a file',

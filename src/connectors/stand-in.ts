@@ -24,7 +24,7 @@ export function withStandIn<T>(
 ): Promise<T> {
   return withScratch((scratch) => {
     const url = `${settings.url.split(':', 1)[0]}:${join(scratch.newPath(), basename(path))}`;
-    return withDatabase({ ...settings, url }, 'write', context, work);
+    return withDatabase({ ...settings, url }, 'write', { ...context, handsOn: undefined }, work);
   });
 }
 

@@ -39,9 +39,8 @@ export const expression = formula();
 export const condition = formula('TRUE');
 
 /** Receiving names, each with the expression that gives its value, in order. */
-export const assignments: z.ZodType<Record<string, Formula>> = z.record(
-  variableName,
-  z.union([expression, z.null().transform(() => expression.parse('NULL'))]),
+export const assignments: z.ZodType<Record<string, Formula>> = z.lazy(() =>
+  z.record(variableName, z.union([expression, z.null().transform(() => expression.parse('NULL'))])),
 );
 
 /** A section of a task's body that the definition reader reads itself. */

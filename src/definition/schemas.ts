@@ -6,15 +6,17 @@ import { notify, schedule, server, triggers } from './serving.ts';
 
 const description = text.meta({ description: 'What it is for.' });
 
-const retry = z.union([
-  count.transform((attempts) => ({ attempts, delay: 0, backoff: 1 })),
-  z.strictObject({
-    attempts: count.meta({ description: 'How many tries in all, the first included.' }),
-    delay: duration.prefault('0s').meta({ description: 'The wait before the second try.' }),
-    backoff: z.coerce.number().min(1).default(1).meta({ description: 'Multiplies the wait after each try.' }),
-    max_delay: duration.optional().meta({ description: 'The longest wait.' }),
-  }),
-]);
+const retry = z.lazy(() =>
+  z.union([
+    count.transform((attempts) => ({ attempts, delay: 0, backoff: 1 })),
+    z.strictObject({
+      attempts: count.meta({ description: 'How many tries in all, the first included.' }),
+      delay: duration.prefault('0s').meta({ description: 'The wait before the second try.' }),
+      backoff: z.coerce.number().min(1).default(1).meta({ description: 'Multiplies the wait after each try.' }),
+      max_delay: duration.optional().meta({ description: 'The longest wait.' }),
+    }),
+  ]),
+);
 
 export const hookFields = {
   description,
@@ -34,7 +36,7 @@ export const taskFields = {
 };
 
 export const afterField = z
-  .union([oneOrMore(text), z.record(z.string(), text)])
+  .lazy(() => z.union([oneOrMore(text), z.record(z.string(), text)]))
   .meta({ description: 'Tasks that must succeed first, or a map from task to condition.' });
 
 const timezone = text
@@ -62,7 +64,9 @@ export const defaultFields = {
   stop_grace: duration.meta({
     description: 'How long a stopped task may take to end before it is killed. Default 5s.',
   }),
-  pools: z.record(plainName, count).meta({ description: 'How many tasks each pool lets run at once. Default 1.' }),
+  pools: z
+    .lazy(() => z.record(plainName, count))
+    .meta({ description: 'How many tasks each pool lets run at once. Default 1.' }),
   runs_on: plainName.meta({ description: 'On a cluster, the label of the workers for tasks that name none.' }),
   notify,
 };

@@ -6,7 +6,7 @@ export const duckdbConnector = defineConnector({
   summary: 'A DuckDB file.',
   schemes: ['duckdb'],
   capabilities: ['tables', 'sql'],
-  options: z.strictObject({}),
+  options: z.lazy(() => z.strictObject({})),
   example: 'duckdb:warehouse.duckdb',
   open: async (opening) => (await import('./database.ts')).openDuckdb(opening),
 });

@@ -2,9 +2,13 @@ import * as z from 'zod';
 import { duration } from '../../definition/fields.ts';
 import { defineConnector } from '../database.ts';
 
-const options = z.strictObject({
-  connect_timeout: duration.optional().meta({ description: 'How long to wait for the server to answer. Default 15s.' }),
-});
+const options = z.lazy(() =>
+  z.strictObject({
+    connect_timeout: duration
+      .optional()
+      .meta({ description: 'How long to wait for the server to answer. Default 15s.' }),
+  }),
+);
 
 export type PostgresOptions = z.output<typeof options>;
 

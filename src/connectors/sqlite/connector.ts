@@ -6,7 +6,7 @@ export const sqliteConnector = defineConnector({
   summary: 'A SQLite file.',
   schemes: ['sqlite'],
   capabilities: ['tables', 'sql'],
-  options: z.strictObject({}),
+  options: z.lazy(() => z.strictObject({})),
   example: 'sqlite:shop.db',
   open: async (opening) => (await import('./database.ts')).openSqlite(opening),
 });
