@@ -7,7 +7,7 @@ import { storedValue } from '../language/expression/values.ts';
 import { renderSql } from '../language/sql/render.ts';
 import type { Template } from '../language/template.ts';
 import type { Live } from './pipeline.ts';
-import type { Field, Relation } from './relation.ts';
+import { type Field, isWallClock, type Relation, ZONED } from './relation.ts';
 import { batchesOf } from './rows/vectors.ts';
 import type { Step } from './step.ts';
 
@@ -35,11 +35,15 @@ export function statementWith(
   bound: ReturnType<typeof boundParts>,
   read: (field: Field) => Native,
   { dialect }: SqlAccess,
+  timeZone: string,
 ): string {
   const parts = bound.map((part) => {
     if (typeof part === 'string' || !('id' in part)) return part;
     const { type } = part.type;
-    const { text } = storedValue(read(part), type, 'UTC');
+    // PostgreSQL would read a bare time in the server's zone, and ignores an offset where it needs none.
+    const isInstant = dialect === 'postgres' && (isWallClock(part) || part.stored?.type === ZONED);
+    const { text } = storedValue(read(part), type, isInstant ? timeZone : 'UTC');
+    if (isInstant) return { source: part.name, value: { type: 'string' as const, text } };
     // A date is on the wall clock, with no zone, and one that had no time of day gets none.
     const wall =
       type === 'datetime'
@@ -66,6 +70,7 @@ export async function forEachRow(
 ): Promise<void> {
   const sql = sqlOf(access);
   const { session } = step.pipeline.live as Live;
+  const { timeZone } = step.pipeline.context;
   const bound = boundParts(statement, relation, step);
   step.pipeline.problems.throwErrors();
   const fields = bound.filter((part) => typeof part !== 'string' && 'id' in part);
@@ -73,7 +78,7 @@ export async function forEachRow(
   let done = 0;
   for await (const { size, columns } of batchesOf(session, relation, [...fields, origin])) {
     for (let row = 0; row < size; row++) {
-      const text = statementWith(bound, (field) => columns[fields.indexOf(field)]?.[row] ?? null, sql);
+      const text = statementWith(bound, (field) => columns[fields.indexOf(field)]?.[row] ?? null, sql, timeZone);
       try {
         await each((receive) => runScript(sql, text, receive ?? (() => {})), done++);
       } catch (error) {

@@ -14,7 +14,7 @@ export interface Field {
   source?: Column;
   /** Text that may be only a column of numbers with a bad one among them, or with none at all. */
   isLoose?: boolean;
-  /** Its scale was chosen by arithmetic, so trailing zeros mean nothing. */
+  /** An expression made it, so a decimal's trailing zeros mean nothing, and a date is in the workflow's zone. */
   isComputed?: boolean;
 }
 
@@ -82,6 +82,20 @@ export function valueSql({ id, stored, type }: Field): string {
 }
 
 export const storedType = (field: Field): string => field.stored?.type ?? sqlType(field.type);
+
+export const ZONED = 'TIMESTAMP WITH TIME ZONE';
+
+export const isWallClock = ({ type, stored, isComputed }: Field): boolean =>
+  type.type === 'datetime' && !stored && isComputed === true;
+
+/** What to order by. Intervals, and numbers that DuckDB cannot hold, are stored as text but do not rise as it does. */
+export function sortValues({ id, source, type }: Field): string[] {
+  if (id === UNREAD || type.type !== 'string') return [id];
+  if (source?.native?.type === 'interval') return [`TRY_CAST(${id} AS INTERVAL)`, id];
+  if (source?.type.kind !== 'decimal') return [id];
+  const digits = `CASE WHEN ${id} LIKE '-%' THEN translate(${id}, '0123456789', '9876543210') || '~' ELSE ${id} END`;
+  return [`TRY_CAST(${id} AS DOUBLE)`, digits];
+}
 
 /** With more columns, each given as `sql AS id`. */
 export function extended(relation: Relation, columns: string[]): Relation {

@@ -10,6 +10,7 @@ import {
   unknownField,
   valueSql,
   withFields,
+  ZONED,
 } from './relation.ts';
 import { convert } from './rows/compute.ts';
 import { findField, type Step } from './step.ts';
@@ -41,12 +42,32 @@ export function commonField(name: string, members: Field[], step: Step): Common 
     const source = typed.every((member) => JSON.stringify(member.source) === JSON.stringify(first.source))
       ? first.source
       : undefined;
-    return { field: { ...first, name, id, source }, sql: (member) => `${member.id}::${storedType(first)}` };
+    const isComputed = first.type.type === 'datetime' ? typed.some((member) => member.isComputed) : first.isComputed;
+    return { field: { ...first, name, id, source, isComputed }, sql: (member) => `${member.id}::${storedType(first)}` };
   }
   const type = commonType(typed.map((member) => member.type));
   const isLoose = typed.some((member) => member.isLoose);
   const asText = (member: Field) => (type.type === 'string' ? member.id : valueSql(member));
-  return { field: { name, id, type, isLoose }, sql: (member) => `(${asText(member)})::${sqlType(type)}` };
+  return {
+    field: { name, id, type, isLoose, isComputed: type.type === 'datetime' },
+    sql: (member) => `(${asText(member)})::${sqlType(type)}`,
+  };
+}
+
+/** A column of a file with no value in it shows no type, and must not turn the others' numbers into text. */
+export async function withoutBlankTypes(
+  members: Field[],
+  holder: (index: number) => Relation,
+  { pipeline }: Step,
+): Promise<Field[]> {
+  if (!pipeline.live || members.every(({ type }) => type.type === 'string' || type.type === 'null')) return members;
+  const typed: Field[] = [];
+  for (const [index, member] of members.entries()) {
+    const [, values] =
+      member.isLoose && member.id !== UNREAD ? await pipeline.count(holder(index).from, member.id) : [];
+    typed.push(values === 0 ? { ...member, type: { type: 'null' } } : member);
+  }
+  return typed;
 }
 
 /** The rows of each input in turn, with columns matched by name. One that an input lacks is NULL there. */
@@ -58,10 +79,12 @@ export async function stack(inputs: Relation[], step: Step, keeps = step.keeps):
   for (const { fields } of parts)
     names = names.concat(fields.filter(({ name }) => !findField({ fields: names }, name)));
   const isOpen = parts.some((part) => part.isOpen);
-  const columns = names.map(({ name }) => {
-    const members = parts.map((part) => findField(part, name) ?? unknownField(name));
-    return { members, ...commonField(name, members, step) };
-  });
+  const columns: (Common & { members: Field[] })[] = [];
+  for (const { name } of names) {
+    const found = parts.map((part) => findField(part, name) ?? unknownField(name));
+    const members = await withoutBlankTypes(found, (index) => parts[index] as Relation, step);
+    columns.push({ members, ...commonField(name, members, step) });
+  }
   const [origin, place, rowType] = [pipeline.name(), pipeline.name(), pipeline.name()];
   let rows = 0;
   const selects = parts.map((part, index) => {
@@ -103,7 +126,8 @@ export async function comparable(
   if (own === 'null') return { relation, field: unknownField(key.name) };
   if (!isText(own) || isText(wanted) || wanted === 'null') {
     if (!isText(own) && !isText(wanted)) choiceType([own, wanted]);
-    if (!key.stored) return { relation, field: key };
+    // On the wall clock, two instants may look alike.
+    if (!key.stored || [key, other].every(({ stored }) => stored?.type === ZONED)) return { relation, field: key };
     const field = { name: key.name, id: step.pipeline.name(), type: key.type };
     return { relation: extended(relation, [`${valueSql(key)} AS ${field.id}`]), field };
   }

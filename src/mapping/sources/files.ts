@@ -16,9 +16,9 @@ import { quoteText } from '../../language/sql/literal.ts';
 import { formatOptions, placed } from '../definition/file-fields.ts';
 import { byValues, type Locator } from '../origins.ts';
 import type { Keeps, Live } from '../pipeline.ts';
-import { extended, type Field, type Relation, withFields } from '../relation.ts';
-import { stack } from '../stacking.ts';
-import type { Step } from '../step.ts';
+import { extended, type Field, type Relation, UNREAD, unknownField, withFields } from '../relation.ts';
+import { stack, withoutBlankTypes } from '../stacking.ts';
+import { findField, type Step } from '../step.ts';
 import { loadLargeCsv } from './large-csv.ts';
 import type { SourceOptions } from './options.ts';
 import { loadRows } from './tables.ts';
@@ -99,15 +99,17 @@ async function readTable(
   keeps: Keeps,
   step: Step,
   live: Live,
+  asText: string[] = [],
 ): Promise<Relation> {
   const name = formatName(path, options.format);
   const isCsv = /\.[ct]sv$/i.test(name);
   const given = formatOptions(step);
   // Whatever the values look like, a column that is declared as text keeps them as they are written.
   const texts = (options.columns ?? []).filter(({ type, format }) => format !== undefined || type?.type === 'string');
-  if (texts.length > 0 && typeof given.types !== 'string') {
+  const textNames = [...texts.map(({ name, from }) => from ?? name), ...asText];
+  if (textNames.length > 0 && typeof given.types !== 'string') {
     given.types = {
-      ...Object.fromEntries(texts.map(({ name, from }) => [from ?? name, 'text'])),
+      ...Object.fromEntries(textNames.map((name) => [name, 'text'])),
       ...(given.types as object),
     };
   }
@@ -134,13 +136,35 @@ async function readTable(
   );
 }
 
+/** For each file, the columns that looked like numbers or dates there, and are text in another. */
+async function mistyped(parts: Relation[], step: Step): Promise<string[][]> {
+  const names = parts.map((): string[] => []);
+  for (const name of new Set(parts.flatMap(({ fields }) => fields.map((field) => field.name)))) {
+    const found = parts.map((part) => findField(part, name) ?? unknownField(name));
+    const members = await withoutBlankTypes(found, (index) => parts[index] as Relation, step);
+    if (!members.some(({ id, type }) => id !== UNREAD && type.type === 'string')) continue;
+    for (const [index, { name: own, type, source }] of members.entries())
+      if (!source && type.type !== 'string' && type.type !== 'null') names[index]?.push(own);
+  }
+  return names;
+}
+
 export async function readFiles(options: SourceOptions, keeps: Keeps, step: Step, live: Live): Promise<Relation> {
   const { root } = live.surroundings;
   const read = options.delimited || options.fixed_width ? readFlat : readTable;
-  const parts: Relation[] = [];
-  for (const path of pathsOf(options, root)) {
+  const paths = pathsOf(options, root);
+  const firstReadings: Relation[] = [];
+  for (const path of paths) {
     live.deliveries?.noteRead(path);
-    const part = await read(path, options, keeps, step, live);
+    firstReadings.push(await read(path, options, keeps, step, live));
+  }
+  const parts: Relation[] = [];
+  for (const [index, asText] of (await mistyped(firstReadings, step)).entries()) {
+    const path = paths[index] as string;
+    const part =
+      asText.length > 0
+        ? await readTable(path, options, keeps, step, live, asText)
+        : (firstReadings[index] as Relation);
     const { file_name_column: name } = options;
     const field: Field = { name: name ?? '', id: step.pipeline.name(), type: { type: 'string' } };
     // A file with no rows shows no types, and must not turn the other files' numbers into text.

@@ -3,7 +3,7 @@ import { counted } from '../../common/count.ts';
 import { text } from '../../definition/fields.ts';
 import { extended, type Field, UNREAD, withFields } from '../relation.ts';
 import { numbered, sequenceOptions } from '../sequences.ts';
-import { commonField } from '../stacking.ts';
+import { type Common, commonField, withoutBlankTypes } from '../stacking.ts';
 import { defineStep } from '../step.ts';
 
 export const normalizeStep = defineStep({
@@ -25,10 +25,11 @@ export const normalizeStep = defineStep({
     const keyed = key && (await numbered(key, step.input, step));
     const input = keyed?.relation ?? (await step.settle(step.input));
     const place: Field = { name: index ?? '', id: pipeline.name(), type: { type: 'bigint' } };
-    const groups = Object.entries(columns).map(([name, written]) => {
+    const groups: (Common & { members: Field[] })[] = [];
+    for (const [name, written] of Object.entries(columns)) {
       const members = written.map((member) => step.field(input, member));
-      return { members, ...commonField(name, members, step) };
-    });
+      groups.push({ members, ...commonField(name, await withoutBlankTypes(members, () => input, step), step) });
+    }
     const times = Math.max(1, ...groups.map(({ members }) => members.length));
     const values = groups
       .filter(({ field }) => field.id !== UNREAD)

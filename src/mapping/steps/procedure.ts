@@ -30,7 +30,9 @@ export const procedureStep = defineStep({
   async build({ connection, query, arguments: declared = {}, returns }, step) {
     const { pipeline } = step;
     const gives = returns?.type ?? 'string';
-    const fields = Object.entries(declared).map(([name, type]): Field => ({ name, id: UNREAD, type }));
+    const fields = Object.entries(declared).map(
+      ([name, type]): Field => ({ name, id: UNREAD, type, isComputed: true }),
+    );
     const bound = boundParts(query, { ...unknownRelation(), isOpen: false, fields }, step);
     step.mapping.checkConnection?.(connection, step.locate(connection));
     step.how = `in ${shownConnection(connection)}, once for each call`;
@@ -50,7 +52,12 @@ export const procedureStep = defineStep({
           const sql = sqlOf(database);
           return work(async (args) => {
             let first: Cell[] | undefined;
-            const statement = statementWith(bound, (field) => args[fields.indexOf(field)] ?? null, sql);
+            const statement = statementWith(
+              bound,
+              (field) => args[fields.indexOf(field)] ?? null,
+              sql,
+              pipeline.context.timeZone,
+            );
             await runScript(sql, statement, ({ rows }) => {
               first ??= rows[0];
             }).catch((error: unknown) => {

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { Failure } from '../../common/failure.ts';
 import { text } from '../../definition/fields.ts';
 import { names } from '../definition/fields.ts';
-import { direction, type Field, orderSql, UNREAD, withFields } from '../relation.ts';
+import { type Field, orderSql, sortValues, UNREAD, withFields } from '../relation.ts';
 import { defineStep } from '../step.ts';
 
 const howMany = text
@@ -30,9 +30,9 @@ export const rankStep = defineStep({
       throw new Failure(`"${most}" is not a number of rows.`, 'Give a whole number.');
     const input = await step.settle(step.input);
     const groups = by.map((name) => step.field(input, name)).filter(({ id }) => id !== UNREAD);
-    const { id } = step.field(input, of);
+    const terms = sortValues(step.field(input, of)).map((id) => ({ id, descending: top !== undefined }));
     const partition = groups.length > 0 ? `PARTITION BY ${groups.map((group) => group.id)}` : '';
-    const window = `${partition} ORDER BY ${id} ${direction({ id, descending: top !== undefined })}`;
+    const window = `${partition} ORDER BY ${orderSql(terms)}`;
     const rank: Field = { name: index, id: pipeline.name(), type: { type: 'bigint' } };
     const from = `(SELECT *, rank() OVER (${window}) AS ${rank.id} FROM ${input.from}
       QUALIFY row_number() OVER (${window}, ${orderSql(input.order)}) <= ${most})`;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { flag } from '../../definition/fields.ts';
 import { type SortKey, sortKeys } from '../definition/fields.ts';
-import { extended, type OrderTerm, orderSql, type Relation, UNREAD } from '../relation.ts';
+import { extended, type OrderTerm, orderSql, type Relation, sortValues, UNREAD } from '../relation.ts';
 import { defineStep, type Step } from '../step.ts';
 
 const longForm = z.strictObject({
@@ -23,16 +23,19 @@ export async function sorted(
   step: Step,
 ): Promise<Relation> {
   const folded: string[] = [];
-  const termOf = ({ name, descending }: SortKey): OrderTerm => {
+  const termsOf = ({ name, descending }: SortKey): OrderTerm[] => {
     const field = step.field(input, name);
     const folds = !case_sensitive && field.type.type === 'string' && !field.stored;
-    const id = folds ? step.pipeline.name() : field.id;
-    if (folds) folded.push(`lower(${field.id}) AS ${id}`);
-    return { id, descending, nullsFirst: descending !== (nulls === 'low') };
+    return sortValues(field).map((value) => {
+      const sql = folds && value === field.id ? `lower(${value})` : value;
+      const id = sql === field.id ? field.id : step.pipeline.name();
+      if (id !== field.id) folded.push(`${sql} AS ${id}`);
+      return { id, descending, nullsFirst: descending !== (nulls === 'low') };
+    });
   };
   const isColumn = ({ id }: OrderTerm) => id !== UNREAD;
-  const keys = by.map(termOf).filter(isColumn);
-  const all = distinct ? input.fields.map(({ name }) => termOf({ name, descending: false })).filter(isColumn) : [];
+  const keys = by.flatMap(termsOf).filter(isColumn);
+  const all = distinct ? input.fields.flatMap(({ name }) => termsOf({ name, descending: false })).filter(isColumn) : [];
   const relation = extended(distinct ? await step.settle(input) : input, folded);
   const result =
     keys.length > 0

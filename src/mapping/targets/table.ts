@@ -20,6 +20,7 @@ import { bracketed, runStatements } from '../sources/database.ts';
 import type { Step } from '../step.ts';
 import { type TargetRows, targetRows } from './export.ts';
 import type { TargetOptions } from './options.ts';
+import { withInstants } from './zones.ts';
 
 const MODES = { append: 'insert', truncate: 'replace', merge: 'upsert' } as const;
 /** From here on, computing the rows while the table takes them is worth it. */
@@ -109,6 +110,7 @@ export async function writeTable(
     table: undefined,
   });
   let relation = isUpdate ? part(`NOT (${isUpdate})`) : all;
+  if (options.file === undefined) relation = await withInstants(relation, settings, options.table ?? '', step, live);
   const [, changes = 0] = rowType ? await pipeline.count(relation.from, `nullif(${rowType}, 0)`) : [];
   if (changes > 0) {
     const operation: Field = { name: '', id: pipeline.name(), type: { type: 'string' } };
