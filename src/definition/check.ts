@@ -12,7 +12,7 @@ import type { Capability, TaskChecker } from './component.ts';
 import { connectionFault, connectorFor, schemeOf } from './connections.ts';
 import { bareName } from './language-fields.ts';
 import { type Given, Names } from './names.ts';
-import { mapTexts } from './options.ts';
+import { mapTexts, someText } from './options.ts';
 import { type Place, walkPlaces } from './place.ts';
 import type { Formula, TaskPlan } from './plan.ts';
 import type { Problems } from './problems.ts';
@@ -90,9 +90,7 @@ class WorkflowChecker {
     if (!body) return;
 
     body.spec.check?.(task.options, this.checkerFor(task, body.node, place, inside));
-    mapTexts(task.options, (text, syntax, path) => {
-      if (mayHoldPlaceholders(text)) this.reads.push(() => this.text(text, syntax, place, descend(body.node, path)));
-    });
+    if (someText(task.options, mayHoldPlaceholders)) this.texts(task.options, place, body.node);
     const { catalog } = this.compiled.project;
     const called = body.spec.calls?.(task.options);
     if (
@@ -116,6 +114,12 @@ class WorkflowChecker {
         : 'Add a "raise" task, or "external: true" to wait for one from outside.';
       this.problems.error(descend(body.node, ['event']), `No task raises the event "${event.name}".`, fix);
     }
+  }
+
+  private texts(options: unknown, place: Place, body: YamlNode): void {
+    mapTexts(options, (text, syntax, path) => {
+      if (mayHoldPlaceholders(text)) this.reads.push(() => this.text(text, syntax, place, descend(body, path)));
+    });
   }
 
   private checkerFor(task: TaskPlan, body: YamlNode, place: Place, inside: Place): TaskChecker {

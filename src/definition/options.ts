@@ -5,6 +5,18 @@ export function isTemplate(value: unknown): value is Template {
   return typeof value === 'object' && value !== null && '$syntax' in value && 'parts' in value;
 }
 
+function mayHoldTexts(value: unknown): value is object {
+  return typeof value === 'object' && value !== null && !('$expression' in value || '$verbatim' in value);
+}
+
+/** Whether any text that `mapTexts` would meet passes the test. It copies nothing, and so is much faster. */
+export function someText(options: unknown, test: (text: string) => boolean): boolean {
+  if (typeof options === 'string') return test(options);
+  if (!mayHoldTexts(options)) return false;
+  for (const key in options) if (someText(Reflect.get(options, key), test)) return true;
+  return false;
+}
+
 /** Copies a component's options, passing each text and template in them through `change`. Expressions are kept. */
 export function mapTexts(
   options: unknown,
@@ -12,8 +24,7 @@ export function mapTexts(
   path: Path = [],
 ): unknown {
   if (typeof options === 'string') return change(options, undefined, path);
-  if (typeof options !== 'object' || options === null || '$expression' in options || '$verbatim' in options)
-    return options;
+  if (!mayHoldTexts(options)) return options;
   if (isTemplate(options)) return change(options.parts.join(''), options.$syntax, path);
   if (Array.isArray(options)) return options.map((item, index) => mapTexts(item, change, [...path, index]));
   const copy: Record<string, unknown> = { ...options };

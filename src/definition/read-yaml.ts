@@ -88,8 +88,10 @@ class TreeBuilder {
     if (event.type === EVENT_ID.SCALAR) node = this.scalar(event, tag !== undefined);
     else if (event.type === EVENT_ID.MAPPING) node = this.map(event.start, event.style === COLLECTION_STYLE.FLOW);
     else {
-      node = { kind: 'list', file: this.file, offset: event.start, items: [] };
-      while (!this.closes()) node.items.push(this.node());
+      const items: YamlNode[] = [];
+      while (!this.closes()) items.push(this.node());
+      // A list that was pushed to keeps room for 16 more.
+      node = { kind: 'list', file: this.file, offset: event.start, items: items.slice() };
     }
     if (anchor !== undefined) this.anchors.set(anchor, { node, size: this.values - valuesBefore });
     return node;
