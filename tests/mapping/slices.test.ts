@@ -3,8 +3,8 @@ import { expect } from 'vitest';
 import { postgresDatabase, postgresTest } from '../support/postgres.ts';
 import { mappingProject } from './support.ts';
 
-/** They make 12 MB, or about three slices. */
-const ROWS = 12_000;
+/** They make 24 MB, or about three slices. */
+const ROWS = 24_000;
 
 async function between(columns, amount = 'i', head = '') {
   const { url, query } = await postgresDatabase(`
@@ -24,11 +24,11 @@ async function between(columns, amount = 'i', head = '') {
 }
 
 postgresTest('counts, and the places of rows that steps and the table reject, run on across slices', async () => {
-  const made = await between(`{n: "IIF(id = 9001, ERROR('no'), id)"}`, 'i', 'max_errors: any');
+  const made = await between(`{n: "IIF(id = 19001, ERROR('no'), id)"}`, 'i', 'max_errors: any');
   expect(await made.run()).toMatchObject({ rowsRead: ROWS, rowsWritten: ROWS / 2 - 3, rowsRejected: 3 });
   expect(await made.totals()).toEqual([ROWS / 2 - 3, ROWS / 2 - 3, ROWS - 3].map(String));
   expect(made.rejects().map((line) => line.split(',', 2).join(' '))).toEqual(
-    ['made row 9001', 'out row 3', `out row ${ROWS - 1}`].map((place) => `${place} of the query`),
+    ['made row 19001', 'out row 3', `out row ${ROWS - 1}`].map((place) => `${place} of the query`),
   );
   expect(await made.log()).not.toContain('rows: read');
 });
@@ -46,5 +46,5 @@ postgresTest.for([
   const made = await between(columns, amount);
   expect(await made.run()).toMatchObject({ rowsRead: ROWS, rowsWritten: ROWS / 2 });
   expect(await made.totals()).toEqual(Array(3).fill(String(ROWS / 2)));
-  expect(await made.log()).toContain('rows: read 12,000 rows');
+  expect(await made.log()).toContain('rows: read 24,000 rows');
 });

@@ -2,7 +2,7 @@
 import { EventEmitter, once } from 'node:events';
 import type { RowBatch } from '../../connectors/types.ts';
 
-const LEAST_BYTES = 4 << 20;
+const LEAST_BYTES = 8 << 20;
 const MOST_BYTES = 64 << 20;
 
 export class Gatherer {
