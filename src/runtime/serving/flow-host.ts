@@ -34,8 +34,6 @@ export interface FlowReport {
 export async function hostFlowForServer(workspace: Workspace): Promise<void> {
   const [stop, abort] = [new AbortController(), new AbortController()];
   process.on('disconnect', () => stop.abort()).on('SIGTERM', () => stop.abort());
-  // The server may have gone while this process was starting.
-  if (!process.connected) return;
   const [{ files, stopped }] = (await once(process, 'message', { signal: stop.signal })) as [FlowOrder];
   let lines: FlowLogLine[] = [];
   let counts: (() => FlowDocument) | undefined;
