@@ -2,13 +2,17 @@ import { stripVTControlCharacters } from 'node:util';
 import { type Stream, write } from '../output.ts';
 
 const FRAME = 100;
+/** Lines that are slow to work out, as a very large run's are, are kept for this many times as long. */
+const REST = 20;
 
 /** Lines at the bottom of a terminal that are redrawn in place, while other text scrolls by above them. */
 export class Footer {
   private height = 0;
   private above = '';
   private shown = '';
-  private readonly timer = setInterval(() => this.draw(this.render()), FRAME).unref();
+  private lines: string[] = [];
+  private staleAt = 0;
+  private readonly timer = setInterval(() => this.draw(this.latest()), FRAME).unref();
 
   constructor(
     private readonly stream: Stream,
@@ -24,6 +28,14 @@ export class Footer {
     clearInterval(this.timer);
     this.above += lines.map((line) => `${line}\n`).join('');
     this.draw([]);
+  }
+
+  private latest(): string[] {
+    const began = performance.now();
+    if (began < this.staleAt) return this.lines;
+    this.lines = this.render();
+    this.staleAt = began + (performance.now() - began) * REST;
+    return this.lines;
   }
 
   private draw(lines: string[]): void {
