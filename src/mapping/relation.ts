@@ -14,6 +14,8 @@ export interface Field {
   source?: Column;
   /** Text that may be only a column of numbers with a bad one among them, or with none at all. */
   isLoose?: boolean;
+  /** Loose text that does hold numbers, and is ordered as they are. */
+  isNumbers?: boolean;
   /** An expression made it, so a decimal's trailing zeros mean nothing, and a date is in the workflow's zone. */
   isComputed?: boolean;
 }
@@ -88,11 +90,11 @@ export const ZONED = 'TIMESTAMP WITH TIME ZONE';
 export const isWallClock = ({ type, stored, isComputed }: Field): boolean =>
   type.type === 'datetime' && !stored && isComputed === true;
 
-/** What to order by. Intervals, and numbers that DuckDB cannot hold, are stored as text but do not rise as it does. */
-export function sortValues({ id, source, type }: Field): string[] {
+/** What to order by. Intervals and some numbers are stored as text, but do not rise as it does. */
+export function sortValues({ id, source, type, isNumbers }: Field): string[] {
   if (id === UNREAD || type.type !== 'string') return [id];
   if (source?.native?.type === 'interval') return [`TRY_CAST(${id} AS INTERVAL)`, id];
-  if (source?.type.kind !== 'decimal') return [id];
+  if (!isNumbers) return [id];
   const digits = `CASE WHEN ${id} LIKE '-%' THEN translate(${id}, '0123456789', '9876543210') || '~' ELSE ${id} END`;
   return [`TRY_CAST(${id} AS DOUBLE)`, digits];
 }

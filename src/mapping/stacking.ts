@@ -1,6 +1,7 @@
 // Puts the rows of several relations, or the values of several columns, one under another.
 import { choiceType } from '../language/expression/comparison.ts';
 import { type ColumnType, sqlType } from '../language/expression/sql/index.ts';
+import { isNumber } from '../language/expression/types.ts';
 import {
   extended,
   type Field,
@@ -37,19 +38,23 @@ export function commonField(name: string, members: Field[], step: Step): Common 
   const [first] = typed;
   if (!first || (!step.pipeline.live && typed.length < members.length))
     return { field: unknownField(name), sql: () => 'NULL' };
+  const isNumbers = typed.every((member) => member.isNumbers || isNumber(member.type.type));
   const id = members.every((member) => member.id === UNREAD) ? UNREAD : step.pipeline.name();
   if (typed.every((member) => storedType(member) === storedType(first))) {
     const source = typed.every((member) => JSON.stringify(member.source) === JSON.stringify(first.source))
       ? first.source
       : undefined;
     const isComputed = first.type.type === 'datetime' ? typed.some((member) => member.isComputed) : first.isComputed;
-    return { field: { ...first, name, id, source, isComputed }, sql: (member) => `${member.id}::${storedType(first)}` };
+    return {
+      field: { ...first, name, id, source, isComputed, isNumbers },
+      sql: (member) => `${member.id}::${storedType(first)}`,
+    };
   }
   const type = commonType(typed.map((member) => member.type));
   const isLoose = typed.some((member) => member.isLoose);
   const asText = (member: Field) => (type.type === 'string' ? member.id : valueSql(member));
   return {
-    field: { name, id, type, isLoose, isComputed: type.type === 'datetime' },
+    field: { name, id, type, isLoose, isNumbers, isComputed: type.type === 'datetime' },
     sql: (member) => `(${asText(member)})::${sqlType(type)}`,
   };
 }

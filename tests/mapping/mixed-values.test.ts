@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { postgresDatabase, postgresTest } from '../support/postgres.ts';
-import { csv, mappingProject } from './support.ts';
+import { csv, mappingProject, outputsOf } from './support.ts';
 
 test('a column that is empty in one place keeps its numbers, and one that is text there keeps its spelling', async () => {
   const made = mappingProject(
@@ -22,6 +22,40 @@ test('a column that is empty in one place keeps its numbers, and one that is tex
   await made.run();
   expect(made.lines('both.csv').slice(1)).toEqual(['9,1.1,FALSE', '10,1.10,TRUE', ',2.a,maybe']);
   expect(made.lines('most.csv')).toEqual(['most', '10']);
+});
+
+test('numbers with N/A among them are still ordered as numbers, and codes as text', async () => {
+  const { outputs } = await outputsOf(
+    { rows: csv('a,b,code', '9,10,9', 'N/A,-,A1', '100,20,100', '-5,NULL,20') },
+    {
+      sorted: '{from: rows, sort: [a]}',
+      codes: '{from: rows, sort: [code]}',
+      top: '{from: rows, rank: {top: 1, of: a}}',
+      _known: `{from: rows, filter: "a != 'N/A' AND b != 'NULL'"}`,
+      above: '{from: _known, filter: a > b}',
+      most: '{from: _known, aggregate: {columns: {a: MAX(a), code: MAX(code)}}}',
+    },
+  );
+  expect(outputs).toEqual({
+    sorted: 'a,b,code -5,NULL,20 9,10,9 100,20,100 N/A,-,A1',
+    codes: 'a,b,code 100,20,100 -5,NULL,20 9,10,9 N/A,-,A1',
+    top: 'a,b,code,RANKINDEX 100,20,100,1',
+    above: 'a,b,code 100,20,100',
+    most: 'a,code 100,9',
+  });
+});
+
+test('rows are appended below a last line that has no end, and to an empty file below a header', async () => {
+  const made = mappingProject(
+    `
+    steps:
+      rows: {source: {file: in.csv}}
+      cut: {from: rows, target: {file: cut.txt, mode: append, delimited: {}}}
+      empty: {from: rows, target: {file: empty.txt, mode: append, delimited: {header: true}}}`,
+    { 'in.csv': csv('id,name', '1,a'), 'cut.txt': '0,x', 'empty.txt': '' },
+  );
+  await made.run();
+  expect([made.read('cut.txt'), made.read('empty.txt')]).toEqual(['0,x\n1,a\n', 'id,name\n1,a\n']);
 });
 
 postgresTest("an instant stays itself, whatever the workflow's zone and the server's", async () => {

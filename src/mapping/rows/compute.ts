@@ -57,7 +57,7 @@ export async function compute(step: Step, input: Relation, ports: Port[]): Promi
       !port.isCondition &&
       (!port.type || !only.stored || only.stored.type === 'DATE')
     ) {
-      return { ...only, name: port.name, isLoose: only.isLoose && !port.type };
+      return { ...only, name: port.name, isLoose: only.isLoose && !port.type, isNumbers: only.isNumbers && !port.type };
     }
     if (step.pipeline.onlyChecks && !port.onError) return unknownResult({ ...port, type: { type: tree.type } });
     if (reads.some(({ id }) => sql.fields.some((field) => field.id === id))) await runBoth();

@@ -18,6 +18,8 @@ import type { Procedure } from './calls.ts';
 /** The functions that go on from the row before. */
 export const RUNNING = /^(SET\w*VARIABLE|CUME|MOVING\w+|RAND)$/;
 
+const ORDERING = /^([<>]=?|MAX|MIN|GREATEST|LEAST)$/;
+
 export interface Constant {
   value: Native;
   spelling: string | null;
@@ -91,6 +93,7 @@ export class Names {
 
     let result = attempt(false);
     if (result.problems.length > 0 && reads.some(({ isLoose }) => isLoose)) result = attempt(true);
+    else if (this.compareAsNumbers(result.tree)) result = attempt(false);
     let { tree } = result;
     const nodes = nodesIn(tree);
     const problems: { offset: number; problem: string; fix?: string }[] = [...result.problems];
@@ -108,6 +111,20 @@ export class Names {
     const readsUnknown = bound.some((each) => typeOf(each, false) === ('null' as ValueType));
     const callsUnknown = nodes.some((node) => node.kind === 'routine' && node.type === 'null');
     return { tree, reads, isUnknown: problems.length > 0 || (!step.pipeline.live && (readsUnknown || callsUnknown)) };
+  }
+
+  /** Where values are put in order, columns of numbers that are held as text lose that type. Says if there were any. */
+  private compareAsNumbers(tree: Typed): boolean {
+    const nodes = nodesIn(tree);
+    if (!nodes.some((node) => node.kind === 'call' && ORDERING.test(node.operation.name))) return false;
+    let hasAny = false;
+    for (const { reference } of nodes.filter((node) => node.kind === 'reference')) {
+      const field = this.binding(reference);
+      if (!('id' in field) || !field.isNumbers || field.type.type !== 'string') continue;
+      this.bindings.set(reference, { ...field, type: { type: 'untyped' } });
+      hasAny = true;
+    }
+    return hasAny;
   }
 
   /** A port that calls a procedure is evaluated more than once, so it must not count its rows. */

@@ -11,6 +11,7 @@ import { findField, type Step } from '../step.ts';
 import { sorted } from '../steps/sort.ts';
 import { readDatabase } from './database.ts';
 import { readFiles } from './files.ts';
+import { withNumbersMarked } from './numbers.ts';
 import type { SourceOptions } from './options.ts';
 
 function check(options: SourceOptions, step: Step): void {
@@ -87,7 +88,8 @@ export async function readSource(options: SourceOptions, step: Step): Promise<{ 
     const rows = await (options.connection === undefined ? readFiles : readDatabase)(options, keeps, step, live);
     read = rows.rows;
     step.pipeline.log(step.name, `read ${counted(read, 'row')}.`);
-    return columns ? asDeclared(columns, rows, options, step) : rows;
+    const marked = columns?.every(({ type }) => type) ? rows : await withNumbersMarked(rows, live);
+    return columns ? asDeclared(columns, marked, options, step) : marked;
   });
   const fields = [...(columns ?? []), ...(file_name_column ? [{ name: file_name_column, type: undefined }] : [])];
   const rows = relation ?? {

@@ -1,4 +1,5 @@
 import { createWriteStream, existsSync, statSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { pipeline as pipe } from 'node:stream/promises';
 import { counted } from '../../common/count.ts';
 import { Failure } from '../../common/failure.ts';
@@ -21,11 +22,23 @@ import { writeTable } from './table.ts';
 
 const MOST_FILES = 10_000;
 
+/** Whether rows can follow a file as it is. One that others saved may lack its last line end. */
+async function endsLine(path: string, newline: Buffer): Promise<boolean> {
+  const file = await open(path);
+  try {
+    const { size } = await file.stat();
+    const { buffer } = await file.read(Buffer.alloc(newline.length), { position: Math.max(0, size - newline.length) });
+    return buffer.equals(newline);
+  } finally {
+    await file.close();
+  }
+}
+
 async function* flatBytes(
   rows: Rows,
   relation: Relation,
   options: TargetOptions,
-  isNew: boolean,
+  earlier: string | undefined,
   step: Step,
 ): AsyncIterable<Buffer> {
   const { delimited, fixed_width = {} } = options;
@@ -33,6 +46,9 @@ async function* flatBytes(
   const columns = placed(columnsOf(options, relation), !delimited, step);
   const writer = delimited ? delimitedWriter(columns, delimited) : fixedWidthWriter(columns, fixed_width);
   const line = (text: string) => textEncoder(flat.encoding)(text + lineEnd(flat));
+  const isNew = earlier === undefined;
+  if (!isNew && flat.line_end !== 'none' && !(await endsLine(earlier, textEncoder(flat.encoding)('\n'))))
+    yield line('');
   if (isNew && flat.header_text !== undefined) yield line(flat.header_text);
   if (isNew && (flat.header ?? flat.header_prefix !== undefined)) yield writer.names();
   for await (const batch of rows.read()) yield writer.rows(decodeRows(batch));
@@ -74,7 +90,8 @@ async function writeOne(
   if (draft === undefined) return;
   const names = new Set(relation.fields.map(({ name }) => name.toLowerCase()));
   if (delimited || fixed_width) {
-    const bytes = flatBytes(await exportRows(relation, written, live), relation, options, !existsSync(draft), step);
+    const earlier = statSync(draft, { throwIfNoEntry: false })?.size ? draft : undefined;
+    const bytes = flatBytes(await exportRows(relation, written, live), relation, options, earlier, step);
     await pipe(bytes, createWriteStream(draft, { flags: 'a' }), { signal: surroundings.signal });
   } else if (/\.csv$/i.test(name) && Object.keys(given).length === 1 && names.size === relation.fields.length) {
     await writeWire(relation, draft, live, true);
