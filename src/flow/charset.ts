@@ -7,6 +7,11 @@ import { compiled } from './expressions.ts';
 
 const CHUNK_BYTES = 256 * 1024;
 
+export const BYTE_ORDER_MARK = '\ufeff';
+
+/** The mark with which Excel and Notepad start a file is no part of its first line. */
+export const unmarked = (text: string): string => (text.startsWith(BYTE_ORDER_MARK) ? text.slice(1) : text);
+
 export class Charset {
   static readonly utf8 = new Charset('UTF-8');
   readonly isUtf8: boolean;

@@ -2,7 +2,7 @@ import { DOMParser, type Document, type Node, XMLSerializer } from '@xmldom/xmld
 import xpath from 'xpath';
 import * as z from 'zod';
 import { Failure, messageOf } from '../../common/failure.ts';
-import { Charset } from '../charset.ts';
+import { Charset, unmarked } from '../charset.ts';
 import { Content } from '../content.ts';
 import { compiled } from '../expressions.ts';
 import { choice } from '../fields.ts';
@@ -31,7 +31,7 @@ function readXml(content: Content): Document {
     throw new Failure('The content is over 16 MB, the most that is read as one XML document.', 'Split it first.');
   const start = content.bytes(200).toString('latin1');
   const encoding = /^(\xff\xfe|\xfe\xff)/.test(start) ? 'UTF-16' : /^<\?xml[^>]*encoding=["']([\w-]+)/.exec(start)?.[1];
-  const text = new Charset(encoding ?? 'UTF-8').decode(content.bytes()).replace(/^\ufeff/, '');
+  const text = unmarked(new Charset(encoding ?? 'UTF-8').decode(content.bytes()));
   let cause: string | undefined;
   const onError = (_: string, message: string): void => {
     cause ??= message;

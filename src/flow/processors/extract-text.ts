@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { Failure } from '../../common/failure.ts';
 import { flag, text } from '../../definition/fields.ts';
 import { type JavaPattern, javaPattern, quotePattern } from '../../language/nifi/index.ts';
-import { charset } from '../charset.ts';
+import { charset, unmarked } from '../charset.ts';
 import { checkOption } from '../expressions.ts';
 import { dataSize, whole } from '../fields.ts';
 import { defineProcessor } from '../processor.ts';
@@ -105,7 +105,7 @@ export const extractText = defineProcessor({
     return {
       each(item, step) {
         const bytes = item.content.bytes(buffer ?? USUAL_BUFFER);
-        const seen = character_set.glance(bytes);
+        const seen = unmarked(character_set.glance(bytes));
         const content = given.enable_canonical_equivalence ? seen.normalize() : seen;
         const found: Record<string, string> = {};
         for (const [name, pattern] of patterns) {

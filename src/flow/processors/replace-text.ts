@@ -4,7 +4,7 @@ import { remembering } from '../../language/expression/limits.ts';
 import type { Match } from '../../language/nifi/java/pattern.ts';
 import { groupNumber, replaceMatches } from '../../language/nifi/java/replacement.ts';
 import { replaceLiteral } from '../../language/nifi/java/strings.ts';
-import { charset } from '../charset.ts';
+import { BYTE_ORDER_MARK, charset } from '../charset.ts';
 import { checkOption, type Expression, expression, patternOf } from '../expressions.ts';
 import { choice, dataSize } from '../fields.ts';
 import type { Item } from '../item.ts';
@@ -167,6 +167,17 @@ function* lineByLine(given: Options, item: Item): Generator<string> {
   if (held !== undefined) yield isChosen(isFirst, true) ? change(held) : held;
 }
 
+const MARK_BYTES = Buffer.from(BYTE_ORDER_MARK);
+
+/** A byte order mark stays in front, and out of the way of patterns. Other character sets drop it by themselves. */
+function* texts(given: Options, item: Item): Generator<string> {
+  const isEntire = given.evaluation_mode === 'Entire text';
+  const isMarked = given.character_set.isUtf8 && item.content.bytes(MARK_BYTES.length).equals(MARK_BYTES);
+  if (isMarked && !(isEntire && given.replacement_strategy === 'Always Replace')) yield BYTE_ORDER_MARK;
+  const rest = isMarked ? item.with(undefined, item.content.slice(MARK_BYTES.length)) : item;
+  yield* (isEntire ? entireText : lineByLine)(given, rest);
+}
+
 export const replaceText = defineProcessor({
   kind: 'replace_text',
   nifi: ['ReplaceText'],
@@ -179,7 +190,6 @@ export const replaceText = defineProcessor({
       checkOption(checker, ['search_value'], () => patternOf(search_value));
   },
   create(given) {
-    const texts = given.evaluation_mode === 'Entire text' ? entireText : lineByLine;
     return {
       each: (item, step) =>
         writeTexts(texts(given, item), given.character_set, step, (content) =>

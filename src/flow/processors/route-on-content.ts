@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { charset } from '../charset.ts';
+import { charset, unmarked } from '../charset.ts';
 import { patternExpression, patternOf } from '../expressions.ts';
 import { choice, dataSize } from '../fields.ts';
 import { defineProcessor } from '../processor.ts';
@@ -27,7 +27,7 @@ export const routeOnContent = defineProcessor({
     const routes = Object.entries(properties);
     return {
       each(item, step) {
-        const text = character_set.glance(item.content.bytes(content_buffer_size));
+        const text = unmarked(character_set.glance(item.content.bytes(content_buffer_size)));
         const names = routes.flatMap(([name, source]) => {
           const pattern = patternOf(source, item);
           return (match_requirement === EXACTLY ? pattern.matches(text) : pattern.find(text)) ? [name] : [];

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { Failure } from '../../common/failure.ts';
 import { flag } from '../../definition/fields.ts';
 import { trim } from '../../language/nifi/values.ts';
-import { charset } from '../charset.ts';
+import { charset, unmarked } from '../charset.ts';
 import { Content, chunksOf } from '../content.ts';
 import { checkOption, type Expression, expression, isTrue, patternOf, regex } from '../expressions.ts';
 import { choice, dataSize } from '../fields.ts';
@@ -89,7 +89,7 @@ async function route(given: Options, item: Item, step: Step): Promise<void> {
   let heldCharacters = 0;
   let number = 0;
   for (const line of linesOf(item.content, given.character_set, given.maximum_buffer_size)) {
-    const bare = line.slice(0, line.length - endingOf(line).length);
+    const bare = unmarked(line.slice(0, line.length - endingOf(line).length));
     const tested = given['ignore_leading/trailing_whitespace'] ? trim(bare) : bare;
     number++;
     let routes = tests.filter(({ holds }) => holds(tested, number)).map(({ name }) => name);

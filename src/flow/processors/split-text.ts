@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import * as z from 'zod';
+import { Failure } from '../../common/failure.ts';
 import { flag, text } from '../../definition/fields.ts';
 import type { Content } from '../content.ts';
 import { dataSize, whole } from '../fields.ts';
@@ -47,6 +48,8 @@ class SplitWorker implements Worker {
   }
 
   private async begin(item: Item, step: Step): Promise<void> {
+    if (/^(fffe|feff)$/.test(item.content.bytes(2).toString('hex')))
+      throw new Failure('It is UTF-16, whose lines cannot be cut apart as bytes.', 'Convert it to UTF-8 first.');
     const splitter = new TextSplitter(item.content, this.options);
     let count = 0;
     for (let pauseAt = BYTES_AT_A_STRETCH; splitter.next(); count++) {

@@ -4,7 +4,7 @@ import { encodeCsv } from '../../connectors/formats/csv/write.ts';
 import { excerpt } from '../../connectors/formats/text-file.ts';
 import { booleanOf, WireScanner } from '../../connectors/formats/wire.ts';
 import { type CsvWriterOptions, separatorOf } from './csv-options.ts';
-import { isNumeric } from './objects.ts';
+import { isNumeric, withBareStrings } from './objects.ts';
 import type { Records } from './records.ts';
 
 function quoter(options: CsvWriterOptions, separator: string): (text: string, isNumber: boolean) => string {
@@ -23,7 +23,8 @@ function quoter(options: CsvWriterOptions, separator: string): (text: string, is
   };
 }
 
-export async function* encodeCsvRecords(records: Records, options: CsvWriterOptions): AsyncIterable<Buffer> {
+export async function* encodeCsvRecords(given: Records, options: CsvWriterOptions): AsyncIterable<Buffer> {
+  const records = withBareStrings(given);
   const { columns } = records;
   if (columns.length === 0) return;
   const separator = separatorOf(options) ?? ',';

@@ -94,3 +94,18 @@ export function respelt(records: Records, columns: Column[], respells: (Respell 
   }
   return { columns, read };
 }
+
+/**
+ * A field that mixes strings with other values is a column of JSON, whose strings are in quotes. This takes those off,
+ * for a place that holds text. A database's own JSON stays as it is.
+ */
+export function withBareStrings(records: Records, isWanted: (index: number) => boolean = () => true): Records {
+  const bare: Respell = (json) => (json.startsWith('"') ? (parseJson(json) as string) : json);
+  const respells = records.columns.map(({ type, native }, index) =>
+    type.kind === 'json' && !native && isWanted(index) ? bare : undefined,
+  );
+  const columns = records.columns.map(
+    (column, index): Column => (respells[index] ? { ...column, type: { kind: 'text' } } : column),
+  );
+  return respelt(records, columns, respells);
+}

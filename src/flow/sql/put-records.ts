@@ -12,7 +12,7 @@ import type { PutRecordOptions } from '../processors/put-database-record.ts';
 import { keeping } from '../records/batches.ts';
 import { RecordBuilder } from '../records/builder.ts';
 import { readRecords } from '../records/io.ts';
-import { objectsOf } from '../records/objects.ts';
+import { objectsOf, withBareStrings } from '../records/objects.ts';
 import { type RecordSink, type Records, readerRole } from '../records/records.ts';
 import { Once, type Transact } from './once.ts';
 import { type Connection, Pool, type Table } from './pool.ts';
@@ -71,15 +71,16 @@ export function tableSink(
     return { mode: operationNamed(type, 'The attribute statement.type') };
   }
 
-  function loadOf(item: Item, records: Records, table: Table): Load {
+  function loadOf(item: Item, given: Records, table: Table): Load {
     const how = modeFor(item);
-    const first = typePath ? records.columns.slice(0, 1) : [];
-    const fields = records.columns.slice(first.length);
+    const first = typePath ? given.columns.slice(0, 1) : [];
     const matched = targets.match(
-      fields.map(({ name }) => name),
+      given.columns.slice(first.length).map(({ name }) => name),
       table,
       how.mode === 'insert',
     );
+    const records = withBareStrings(given, (index) => matched[index - first.length]?.type.kind !== 'json');
+    const fields = records.columns.slice(first.length);
     const isKeyed = how.mode !== 'insert' && (how.mode !== 'changes' || table.key.length > 0);
     if (isKeyed) requireKey(table, matched);
     const columns = fields.flatMap((field, index) => (matched[index] ? { ...field, name: matched[index].name } : []));

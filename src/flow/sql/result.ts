@@ -74,7 +74,7 @@ export class Result {
       const known = this.kinds[index] ?? 'text';
       const kind = !logicalTypes && /^(decimal|date|time)/.test(known) ? 'text' : known;
       const type: LogicalType = kind === 'integer' || kind === 'float' ? { kind, bits: 64 } : { kind };
-      return { name, type, nullable: true };
+      return { name, type, nullable: true, native: kind === 'json' ? { system: 'sql', type: kind } : undefined };
     });
     return spooledRecords(columns, this.spool.finish(), this.count, signal);
   }

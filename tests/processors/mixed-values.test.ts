@@ -1,0 +1,48 @@
+import { expect, test } from 'vitest';
+import { runProcessor } from '../flow/support.ts';
+import { postgresTest } from '../support/postgres.ts';
+import { store } from '../support/stores.ts';
+import { convert, withRecords } from './record-support.ts';
+
+const MIXED = '[{"zip":10001,"n":1,"doc":1},{"zip":"007","n":"2","doc":"x"},{"zip":["a"],"n":null,"doc":{}}]';
+
+test('a field that is a number here and a string there gets no quotes of its own in CSV', async () => {
+  expect((await convert('json', 'csv', MIXED)).text).toBe('zip,n,doc\n10001,1,1\n007,2,x\n"[""a""]",,{}\n');
+  const { merged } = await withRecords(
+    { merge_record: { record_reader: 'csv', record_writer: 'to_csv', minimum_number_of_records: 2 } },
+    ['id,zip\n1,10001\n', 'id,zip\n2,01234\n'],
+  );
+  expect(merged[0].text).toBe('id,zip\n1,10001\n2,01234\n');
+});
+
+postgresTest('nor in a table, where only a column of JSON has them', async () => {
+  const db = await store('postgres', 'CREATE TABLE t (zip text, n int, doc jsonb)');
+  const pool = { database_connection_pooling_service: db.url };
+  const put = { ...pool, record_reader: 'json', statement_type: 'INSERT', table_name: 't' };
+  await withRecords({ put_database_record: put }, [MIXED]);
+  expect(await db.rows('TABLE t')).toEqual([
+    ['10001', '1', '1'],
+    ['007', '2', '"x"'],
+    ['["a"]', null, '{}'],
+  ]);
+  const read = { ...pool, record_writer: 'to_csv', sql_query: 'SELECT n, doc FROM t WHERE n = 2' };
+  expect((await withRecords({ execute_sql_record: read })).success[0].text).toBe('n,doc\n2,"""x"""\n');
+});
+
+test('a byte order mark does not hide the start of the first line', async () => {
+  const run = (processor) => runProcessor(processor, ['\ufeffid\n1\n']);
+  const replaced = async (options) => (await run({ replace_text: options })).success[0].text;
+  expect(await replaced({ search_value: '^id', replacement_value: 'key' })).toBe('\ufeffkey\n1\n');
+  expect(await replaced({ replacement_strategy: 'Prepend', replacement_value: 'a,' })).toBe('\ufeffa,id\na,1\n');
+  const routed = await run({ route_text: { matching_strategy: 'Starts With', properties: { head: 'id' } } });
+  expect(routed.unmatched[0].text).toBe('1\n');
+  expect((await run({ extract_text: { properties: { first: '^(.*)' } } })).matched[0].attributes.first).toBe('id');
+  expect((await run({ route_on_content: { properties: { ours: '(?s)id.*' } } })).ours).toHaveLength(1);
+});
+
+test('split_text refuses UTF-16, which it would cut inside a character', async () => {
+  const { failure } = await runProcessor({ split_text: { line_split_count: 1 } }, [
+    Buffer.from('\ufeffa\r\nb\r\n', 'utf16le'),
+  ]);
+  expect(failure[0].attributes['error.message']).toContain('UTF-16');
+});
