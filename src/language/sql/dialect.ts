@@ -33,6 +33,8 @@ export interface SqlRules {
   nationalStrings?: boolean;
   /** `q'[…]'`. */
   alternativeQuotes?: boolean;
+  /** Whether a date is only text, with a space or a T before its time. */
+  textDates?: boolean;
   /** Whose rules divide a script into statements, if semicolons alone do not. */
   scripts?: 'mysql' | 'mssql' | 'oracle';
 }
@@ -78,7 +80,7 @@ export const SQL_RULES: Record<SqlDialect, SqlRules> = {
     lists: 'all',
     exactDigits: 38,
   },
-  sqlite,
+  sqlite: { ...sqlite, textDates: true },
   mysql: { ...mysql, backslashStrings: true, doubleQuotedStrings: true },
   'mysql+quotes': { ...mysql, backslashStrings: true },
   'mysql+plain': { ...mysql, doubleQuotedStrings: true },

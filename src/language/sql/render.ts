@@ -13,6 +13,7 @@ import {
   withPlainQuotes,
 } from './literal.ts';
 import { routineBodies } from './routine-body.ts';
+import { comparedColumns, speltLike } from './text-dates.ts';
 import { HOLE, isSignificant, nameOf, quoteNameFor, spelling, type Token } from './token.ts';
 
 const WORD_CHARACTERS = /^[\p{L}\p{M}\p{N}_]*$/u;
@@ -59,13 +60,25 @@ class Renderer {
     if (!sql.includes(HOLE)) return sql;
     const tokens = tokenize(sql, this.rules);
     const bodies = this.rules.codeInStrings ? routineBodies(tokens) : undefined;
+    const hasDates = this.rules.textDates && this.pending.some(({ value }) => value.type === 'datetime');
+    const compared = hasDates ? comparedColumns(tokens) : undefined;
     let previous: Token | undefined;
     const pieces = tokens.map((token) => {
-      const piece = token.text.includes(HOLE) ? this.token(token, sql, previous, bodies?.get(token)) : token.text;
+      const piece = token.text.includes(HOLE)
+        ? (this.dateLike(compared?.get(token)) ?? this.token(token, sql, previous, bodies?.get(token)))
+        : token.text;
       if (isSignificant(token)) previous = token;
       return piece;
     });
     return pieces.join('');
+  }
+
+  /** The next value, if it is a date and is compared with a column. */
+  private dateLike(column: string | undefined): string | undefined {
+    const value = this.pending.at(-1)?.value;
+    const date = column && value?.type === 'datetime' && value.text ? speltLike(column, value.text) : undefined;
+    if (date) this.take();
+    return date;
   }
 
   /** @param language Set when the token is a string that holds code. */
