@@ -72,6 +72,8 @@ postgresTest("an instant stays itself, whatever the workflow's zone and the serv
       again: {source: {connection: db, table: events}}
       pairs: {from: [events, again], join: {on: [at]}}
       paired: {from: pairs, target: {file: pairs.csv, columns: [id]}}
+      groups: {from: events, aggregate: {by: [at], columns: {v: {variable: id}, n: COUNT(*)}}}
+      grouped: {from: groups, target: {file: groups.csv, columns: [n]}}
       single: {from: events, filter: id != 2}
       computed: {from: single, expression: {zoned: "IIF(id > 0, at)", wall: "IIF(id > 0, at)"}}
       load: {from: computed, target: {connection: db, table: loaded, columns: [id, zoned, wall]}}
@@ -85,6 +87,7 @@ postgresTest("an instant stays itself, whatever the workflow's zone and the serv
   );
   await made.run();
   expect(made.lines('pairs.csv')).toEqual(['id', '1', '2', '3']);
+  expect(made.lines('groups.csv')).toEqual(['n', '1', '1', '1']);
   const same = `SELECT (zoned = e.at)::text AS zoned, (b.at = e.at)::text AS bound, wall::text
     FROM loaded JOIN events e USING (id) JOIN bound b USING (id) ORDER BY id`;
   expect(await db.query(same)).toEqual([

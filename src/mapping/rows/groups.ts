@@ -7,16 +7,7 @@ import { quoteText } from '../../language/sql/literal.ts';
 import type { Port } from '../definition/fields.ts';
 import { byValues, keyPhrase } from '../origins.ts';
 import { settleWith } from '../pairing.ts';
-import {
-  direction,
-  extended,
-  type Field,
-  type PendingError,
-  type Relation,
-  UNREAD,
-  valueSql,
-  withFields,
-} from '../relation.ts';
+import { direction, extended, type Field, type PendingError, type Relation, UNREAD, withFields } from '../relation.ts';
 import type { Step } from '../step.ts';
 import { scriptField } from './compute.ts';
 import { Names, unknownResult } from './names.ts';
@@ -156,7 +147,7 @@ async function byRows(step: Step, input: Relation, keys: Field[], ports: Port[],
   }
 
   const isLast: Field = { name: '', id: pipeline.name(), type: { type: 'integer' } };
-  const partition = keys.length > 0 ? `PARTITION BY ${keys.map(valueSql)}` : '';
+  const partition = grouping.keys.length > 0 ? `PARTITION BY ${grouping.keys}` : '';
   const marked = extended(input, [
     `(${grouping.order} = max(${grouping.order}) OVER (${partition}))::INTEGER AS ${isLast.id}`,
   ]);
