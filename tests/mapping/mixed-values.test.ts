@@ -45,6 +45,18 @@ test('numbers with N/A among them are still ordered as numbers, and codes as tex
   });
 });
 
+test("so are SQLite's numbers with an empty string among them, unless the column is text", async () => {
+  const made = mappingProject(`
+    steps:
+      rows: {source: {connection: db, table: t}}
+      most: {from: rows, aggregate: {columns: {n: MAX(n), code: MAX(code)}}}
+      out: {from: most, target: {file: out.csv}}`);
+  const table = "CREATE TABLE t (n NUMERIC, code TEXT); INSERT INTO t VALUES (9, '9'), ('', ''), (100, '100')";
+  await made.millrace('query', 'db', table);
+  await made.run();
+  expect(made.lines('out.csv')[1]).toBe('100,9');
+});
+
 test('rows are appended below a last line that has no end, and to an empty file below a header', async () => {
   const made = mappingProject(
     `

@@ -1,4 +1,5 @@
 // Finds the columns of numbers that a word such as N/A has made text of, so that 10 still comes after 9.
+import { hasSeveralKinds } from '../../connectors/sqlite/kinds.ts';
 import type { Live } from '../pipeline.ts';
 import { type Field, type Relation, UNREAD } from '../relation.ts';
 
@@ -7,7 +8,10 @@ const NUMBER_OR_GAP = String.raw`(?i)-?(0|[1-9]\d*)(\.\d+)?|#?n/?a|null|none|nil
 const FIRST_ROWS = 100;
 
 export async function withNumbersMarked(relation: Relation, { session }: Live): Promise<Relation> {
-  let marked = relation.fields.filter(({ id, isLoose, source }) => isLoose && id !== UNREAD && !source);
+  let marked = relation.fields.filter(
+    ({ id, type, isLoose, source }) =>
+      id !== UNREAD && type.type === 'string' && (source ? hasSeveralKinds(source) : isLoose),
+  );
   for (const from of [`(FROM ${relation.from} LIMIT ${FIRST_ROWS})`, relation.from]) {
     if (marked.length === 0) break;
     const tests = marked.map(({ id }) => `(bool_and(regexp_full_match(${id}, '${NUMBER_OR_GAP}')) IS NOT FALSE)::INT`);
