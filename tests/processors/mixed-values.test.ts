@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { runProcessor } from '../flow/support.ts';
 import { postgresTest } from '../support/postgres.ts';
-import { store } from '../support/stores.ts';
+import { DATABASES, store } from '../support/stores.ts';
 import { convert, withRecords } from './record-support.ts';
 
 const MIXED = '[{"zip":10001,"n":1,"doc":1},{"zip":"007","n":"2","doc":"x"},{"zip":["a"],"n":null,"doc":{}}]';
@@ -27,6 +27,40 @@ postgresTest('nor in a table, where only a column of JSON has them', async () =>
   ]);
   const read = { ...pool, record_writer: 'to_csv', sql_query: 'SELECT n, doc FROM t WHERE n = 2' };
   expect((await withRecords({ execute_sql_record: read })).success[0].text).toBe('n,doc\n2,"""x"""\n');
+});
+
+test('a column of text gets the values of a CSV as they were written', async () => {
+  const db = await store('sqlite', 'CREATE TABLE t (flag TEXT, day TEXT, due DATE)');
+  const put = { database_connection_pooling_service: db.url, statement_type: 'INSERT', table_name: 't' };
+  for (const trim_fields of [false, true]) {
+    await withRecords(
+      { put_database_record: { ...put, record_reader: 'it' } },
+      ['flag,day,due\nTRUE,31/01/2024,31/01/2024\n'],
+      {
+        services: { it: { csv_reader: { trim_fields } } },
+      },
+    );
+  }
+  expect(await db.rows('SELECT * FROM t')).toEqual(Array(2).fill(['TRUE', '31/01/2024', '2024-01-31']));
+});
+
+const LOOSE_KEYS = { postgres: 'CHAR(4)', mariadb: 'VARCHAR(4)', sqlite: 'TEXT COLLATE NOCASE' };
+
+test.each(DATABASES.filter((kind) => kind in LOOSE_KEYS))('a lookup finds what %s holds equal', async (kind) => {
+  const db = await store(kind, `CREATE TABLE t (k ${LOOSE_KEYS[kind]}, v TEXT); INSERT INTO t VALUES ('ab', 'found')`);
+  const table = { database_connection_pooling_service: db.url, table_name: 't' };
+  const lookup = { lookup_service: 'it', result_recordpath: '/v', properties: { key: '/k' } };
+  const { success } = await withRecords(
+    { lookup_record: { record_reader: 'csv', record_writer: 'to_csv', ...lookup } },
+    ['k,v\nab,\nAB,\nAb,\ncd,\n'],
+    {
+      services: {
+        it: { simple_database_lookup_service: { ...table, lookup_key_column: 'k', lookup_value_column: 'v' } },
+      },
+    },
+  );
+  const other = kind === 'postgres' ? '' : 'found';
+  expect(success[0].text).toBe(`k,v\nab,found\nAB,${other}\nAb,${other}\ncd,\n`);
 });
 
 test('a byte order mark does not hide the start of the first line', async () => {

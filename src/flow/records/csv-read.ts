@@ -60,15 +60,15 @@ async function surveyed(
   options: CsvOptions,
   layout: Layout,
   log?: (line: string) => void,
-): Promise<Records> {
+): Promise<Records & { respelt?: string[] }> {
   const plan = await surveyCsv(file, options, layout);
-  const { columns, read, notes } = plannedFile(file, plan);
+  const { columns, read, notes, respelt } = plannedFile(file, plan);
   for (const note of notes ?? []) log?.(note);
-  return withoutEmptyEnd({ columns: keepingSpelling(columns), read }, plan);
+  return { ...(await withoutEmptyEnd({ columns: keepingSpelling(columns), read }, plan)), respelt };
 }
 
 /** Trimmed values may turn out to be numbers, so their types are found afterwards. */
-export async function trimmed(records: Records, name: string, types: CsvOptions['types']): Promise<Records> {
+export async function trimmed(records: Records, name: string, types: CsvOptions['types']) {
   const { columns } = records;
   const wire = respelt(
     records,
@@ -144,9 +144,19 @@ export async function readCsv(
   if (options.comment_marker) file = withoutComments(file, options.comment_marker, options.quote_character);
   const { csv, types } = csvOptionsOf(options, schema);
   try {
-    const layout = await layoutOf(file, csv, options, schema);
-    const records = await surveyed(file, csv, asRecords(layout, item, options, purpose), log);
-    return options.trim_fields ? await trimmed(records, file.name, types) : records;
+    const layout = asRecords(await layoutOf(file, csv, options, schema), item, options, purpose);
+    const readWith = async (texts?: CsvOptions['types']) => {
+      const records = await surveyed(file, { ...csv, types: csv.types ?? texts }, layout, texts ? undefined : log);
+      if (!options.trim_fields) return records;
+      const bare = await trimmed(records, file.name, types ?? texts);
+      return { ...bare, respelt: [records.respelt ?? [], bare.respelt ?? []].flat() };
+    };
+    const { respelt, ...records } = await readWith();
+    async function withText(names: string[]): Promise<Records> {
+      if (!names.some((name) => respelt?.includes(name))) return records;
+      return readWith(new Map(names.map((name) => [name.toLowerCase(), { kind: 'text' }])));
+    }
+    return { ...records, withText };
   } catch (error) {
     const told = await file.explain(error);
     if (!(told instanceof Failure && told.fix?.includes(' on the connection'))) throw told;

@@ -16,6 +16,8 @@ export interface Records {
   objects?(): AsyncIterable<JsonObject[]>;
   /** The schema that they are known to obey. */
   schema?: RecordSchema;
+  /** The same records with these fields as they were written, where reading respelt one such as TRUE or 31/01/2024. */
+  withText?(names: string[]): Promise<Records>;
 }
 
 /** What the start of a large CSV item shows. Whoever relies on it must check each value that it uses. */

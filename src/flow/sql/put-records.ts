@@ -89,6 +89,13 @@ export function tableSink(
     return { ...how, table: table.entry, rows, declaredKey: isKeyed ? table.key : undefined };
   }
 
+  /** A column of text gets a value as it was written. */
+  async function asWritten(records: Records, table: Table): Promise<Records> {
+    const names = records.columns.map(({ name }) => name);
+    const matched = records.withText ? targets.match(names, table, false) : [];
+    return (await records.withText?.(names.filter((_, index) => matched[index]?.type.kind === 'text'))) ?? records;
+  }
+
   async function put(given: Records, item: Item, step: Step): Promise<string> {
     const earlier = (await once.earlier(step, [item.id])).get(item.id);
     if (earlier instanceof InDoubt) throw earlier;
@@ -100,7 +107,8 @@ export function tableSink(
         const table = await targets.tableFor(item, connection);
         name = table.entry.name;
         if (records.columns.length <= (typePath ? 1 : 0)) return;
-        await transact((transaction) => transaction.load(loadOf(item, records, table)).then(() => [[item.id, name]]));
+        const rows = await asWritten(records, table);
+        await transact((transaction) => transaction.load(loadOf(item, rows, table)).then(() => [[item.id, name]]));
       };
       const { mode } = modeFor(item);
       if (mode === 'insert' || mode === 'changes') return once.write(step, write);

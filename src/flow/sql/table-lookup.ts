@@ -9,6 +9,7 @@ import { runScript } from '../../connectors/script.ts';
 import type { Column } from '../../connectors/types.ts';
 import { type Json, textOfJson } from '../../language/nifi/json/value.ts';
 import { renderSql } from '../../language/sql/render.ts';
+import type { Template } from '../../language/template.ts';
 import type { ServiceContext } from '../processor.ts';
 import { isMoment, nanosOf } from '../records/dates.ts';
 import { isNumeric, objectsOf } from '../records/objects.ts';
@@ -49,24 +50,43 @@ export function tableLookup(options: TableLookupOptions, wanted: string | string
       const { dialect } = connection.sql;
       const quoted = (name: string) => nameIn(dialect, name);
       const fields = names.length > 0 ? names : table.columns.map(({ name }) => name);
-      const select = `SELECT ${fields.map(quoted).join(', ')}, ${quoted(key.name)} AS ${quoted(KEY)}
-        FROM ${tableIn(dialect, table.entry)} WHERE ${quoted(key.name)} IN (`;
-      const list = asked.flatMap((text) => [', ', { source: 'A key', value: sqlValue(text, key.type.kind) }]).slice(1);
-      const rows = new Map<string, Json>();
-      await withScratch(async (scratch) => {
-        const result = new Result(scratch);
-        const query = renderSql({ $syntax: 'sql', parts: [select, ...list, ')'] }, dialect);
-        await runScript(connection.sql, query, result.receive);
-        for await (const batch of objectsOf(result.records(context.signal, true))) {
-          for (const row of batch) {
-            const found = canonical(textOfJson(row.get(KEY) ?? null) ?? '', key);
-            row.delete(KEY);
-            if (!rows.has(found)) rows.set(found, typeof wanted === 'string' ? ([...row.values()][0] ?? null) : row);
+      const literal = (text: string) => ({ source: 'A key', value: sqlValue(text, key.type.kind) });
+
+      /** The first row for each value of `label`, among those with these keys. */
+      async function rowsBy(label: Template['parts'], texts: string[]): Promise<Map<string, Json>> {
+        const parts = [
+          `SELECT ${fields.map(quoted).join(', ')}, `,
+          ...label,
+          ` AS ${quoted(KEY)} FROM ${tableIn(dialect, table.entry)} WHERE ${quoted(key.name)} IN (`,
+          ...texts.flatMap((text) => [', ', literal(text)]).slice(1),
+          ')',
+        ];
+        const rows = new Map<string, Json>();
+        await withScratch(async (scratch) => {
+          const result = new Result(scratch);
+          await runScript(connection.sql, renderSql({ $syntax: 'sql', parts }, dialect), result.receive);
+          for await (const batch of objectsOf(result.records(context.signal, true))) {
+            for (const row of batch) {
+              const found = canonical(textOfJson(row.get(KEY) ?? null) ?? '', key);
+              row.delete(KEY);
+              if (!rows.has(found)) rows.set(found, typeof wanted === 'string' ? ([...row.values()][0] ?? null) : row);
+            }
           }
-        }
-      });
+        });
+        return rows;
+      }
+
+      let rows = await rowsBy([quoted(key.name)], asked);
       const known = asked.filter((text) => rows.has(canonical(text, key)));
-      return new Map(known.map((text) => [text, rows.get(canonical(text, key)) as Json]));
+      const found = new Map(known.map((text) => [text, rows.get(canonical(text, key)) as Json]));
+      // A database may ignore letter case or padding, and only it can say which key such a row answers.
+      while (key.type.kind === 'text' && rows.size > 0 && found.size < asked.length) {
+        const left = asked.filter((text) => !found.has(text));
+        const cases = left.flatMap((text, index) => [` WHEN ${quoted(key.name)} = `, literal(text), ` THEN ${index}`]);
+        rows = await rowsBy(['CASE', ...cases, ' END'], left);
+        for (const [index, row] of rows) found.set(left[Number(index)] as string, row);
+      }
+      return found;
     });
   return { find, close: pool.close };
 }
