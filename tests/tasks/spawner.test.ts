@@ -3,6 +3,8 @@ import { onCluster } from '../support/cluster.ts';
 import { eventually, isAlive, writtenPid } from '../support/processes.ts';
 import { project } from '../support/project.ts';
 
+const CROWDING = 'until test -e taken; do sleep 0.1; done';
+
 /** `busy` goes on until a spawner has taken over from the run's own process, whose id `own` notes. */
 const afterMany = (tasks) =>
   project({
@@ -11,12 +13,15 @@ const afterMany = (tasks) =>
       stop_grace: '300ms',
       tasks: {
         own: { command: 'echo $PPID > own' },
+        ...Object.fromEntries(['a', 'b', 'c'].map((name) => [name, { command: CROWDING }])),
         busy: {
           after: ['own'],
-          command: 'read own < own; test $PPID != $own',
+          command: 'read own < own; test $PPID != $own && touch taken',
           retry: { attempts: 2000, delay: '5ms' },
         },
-        ...Object.fromEntries(Object.entries(tasks).map(([name, task]) => [name, { after: ['busy'], ...task }])),
+        ...Object.fromEntries(
+          Object.entries(tasks).map(([name, task]) => [name, { after: ['busy', 'a', 'b', 'c'], ...task }]),
+        ),
       },
     }),
   });

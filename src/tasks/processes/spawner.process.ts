@@ -6,6 +6,8 @@ export type News = [id: number, event: ProcessEvent];
 
 /** Between so many starts it reports, so that the parent prepares more while it works. */
 const STARTS_A_TURN = 8;
+/** News of a start waits so long, as that of a quick command's end can then go with it. */
+const START_DELAY_MS = 10;
 const MOST_UNSENT_CHARACTERS = 1024 * 1024;
 
 const parent = Number(process.argv[2]);
@@ -14,6 +16,7 @@ let news: News[] = [];
 let unsent = 0;
 let room = roomToCome();
 let isDue = false;
+let late: NodeJS.Timeout | undefined;
 
 function roomToCome(): { made: Promise<void>; make(): void } {
   let make = (): void => undefined;
@@ -28,7 +31,8 @@ const sizeOf = (event: ProcessEvent): number => (event.type === 'printed' ? even
 function tell(id: number, event: ProcessEvent): Promise<void> | undefined {
   news.push([id, event]);
   unsent += sizeOf(event);
-  workSoon();
+  if (event.type === 'started') late ??= setTimeout(workSoon, START_DELAY_MS);
+  else workSoon();
   return unsent > MOST_UNSENT_CHARACTERS ? room.made : undefined;
 }
 
@@ -41,17 +45,19 @@ function report(): void {
     room = roomToCome();
   });
   news = [];
+  clearTimeout(late);
+  late = undefined;
 }
 
 function work(): void {
+  isDue = false;
   if (news.length > 0) report();
   for (const [id, launch] of orders.splice(0, STARTS_A_TURN)) {
     // What a dead parent ordered may be ordered again by the run's next process.
     if (process.ppid !== parent) process.exit();
     startProcess(launch, (event) => tell(id, event));
   }
-  isDue = false;
-  if (orders.length + news.length > 0) workSoon();
+  if (orders.length > 0) workSoon();
 }
 
 function workSoon(): void {

@@ -1,5 +1,5 @@
 // On Linux, Node starts a process by forking, which blocks its thread for longer the more memory it has.
-// So while commands follow each other closely, a small process starts them.
+// So while many commands run, a small process starts them.
 import { type ChildProcess, fork } from 'node:child_process';
 import { createRequire } from 'node:module';
 import type { News, Order } from './spawner.process.ts';
@@ -8,6 +8,8 @@ import { type Launch, type ProcessEvent, startProcess } from './start-process.ts
 /** So many starts, with no pause of `idleMs` between them, repay the start of a spawner. */
 const MANY = 20;
 let idleMs = 1000;
+/** With fewer running, nothing waits for this thread, and the messages would cost more than a smaller fork saves. */
+let crowd = 3;
 
 /** `lost` comes in place of whatever was still to come, and the process may be running yet. */
 export type Listener = (event: ProcessEvent | { type: 'lost' }) => undefined;
@@ -15,10 +17,11 @@ export type Listener = (event: ProcessEvent | { type: 'lost' }) => undefined;
 let spawner: Spawner | undefined;
 let closeStarts = 0;
 let lastStart = 0;
+let runningHere = 0;
 
 /** For a large process that runs commands for days. */
 export function keepSpawner(): void {
-  idleMs = 10 * 60_000;
+  [idleMs, crowd] = [10 * 60_000, 0];
 }
 
 export function launch(what: Launch, tell: Listener): void {
@@ -26,11 +29,17 @@ export function launch(what: Launch, tell: Listener): void {
     spawner.order(what, tell);
     return;
   }
-  const now = process.uptime() * 1000;
-  closeStarts = now - lastStart < idleMs ? closeStarts + 1 : 1;
-  lastStart = now;
-  if (closeStarts % MANY === 0 && process.platform === 'linux') spawner ??= new Spawner();
-  startProcess(what, tell);
+  if (runningHere >= crowd && process.platform === 'linux') {
+    const now = process.uptime() * 1000;
+    closeStarts = now - lastStart < idleMs ? closeStarts + 1 : 1;
+    lastStart = now;
+    if (closeStarts % MANY === 0) spawner ??= new Spawner();
+  }
+  runningHere++;
+  startProcess(what, (event) => {
+    if (event.type === 'refused' || event.type === 'exited') runningHere--;
+    return tell(event);
+  });
 }
 
 class Spawner {
