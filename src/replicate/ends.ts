@@ -1,6 +1,6 @@
 // The two ends of a replication, open.
 import { resolve } from 'node:path';
-import { withDatabase } from '../connectors/connect.ts';
+import { openDatabase } from '../connectors/connect.ts';
 import type { ConnectionSettings, WorkContext } from '../connectors/connector.ts';
 import type { Database } from '../connectors/database.ts';
 
@@ -9,15 +9,23 @@ export interface Ends {
   target: Database;
 }
 
-export function withEnds<T>(
+/** They are closed side by side, as each waits for its server or process to leave. */
+export async function withEnds<T>(
   from: ConnectionSettings,
   to: ConnectionSettings,
   context: WorkContext,
   work: (ends: Ends) => Promise<T>,
 ): Promise<T> {
-  return withDatabase(from, 'read', context, (source) =>
-    withDatabase(to, 'write', context, (target) => work({ source, target })),
-  );
+  context.signal.throwIfAborted();
+  const source = await openDatabase(from, 'read', context);
+  let target: Database | undefined;
+  try {
+    context.signal.throwIfAborted();
+    target = await openDatabase(to, 'write', context);
+    return await work({ source, target });
+  } finally {
+    await Promise.all([target?.close(), source.close()]);
+  }
 }
 
 const pathOf = (url: string): string | undefined => /^(?:file|sqlite|duckdb):(?:\/\/)?(.*)$/is.exec(url)?.[1];
