@@ -56,7 +56,7 @@ export const replicateOptions = z.strictObject({
     description: 'How many tables, or key ranges of one large table, are read at once. Default 4.',
   }),
   commit_every: count.optional().meta({
-    description: 'About how many rows a cursor or a log commits at once. Default 100,000, and 50,000 for a log.',
+    description: 'About how many rows a cursor or a log commits at once. Default 100,000.',
   }),
   watch: flag
     .optional()

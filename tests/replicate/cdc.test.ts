@@ -88,7 +88,7 @@ describe.skipIf(!hasPostgres)('cdc', () => {
     const [source, target] = [await logged(TABLE), await store('postgres')];
     await replicate(source, target, cdc());
     await source.rows(
-      "INSERT INTO t SELECT i, repeat('v', 20) FROM generate_series(1, 70000) i; DELETE FROM t WHERE id % 7 = 0",
+      "INSERT INTO t SELECT i, repeat('v', 130) FROM generate_series(1, 70000) i; DELETE FROM t WHERE id % 7 = 0",
     );
     await replicate(source, target, cdc());
     expect(await target.rows('SELECT count(*) AS rows, count(DISTINCT xmin::text) AS commits FROM t')).toEqual([

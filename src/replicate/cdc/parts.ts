@@ -3,7 +3,7 @@ import type { ChangeBatch, ChangeEvent, LoggedRow } from '../../connectors/chang
 import type { Fold } from './fold.ts';
 import type { FollowedTable } from './followed-table.ts';
 
-const MOST_EVENTS = 50_000;
+const MOST_EVENTS = 100_000;
 const MOST_BYTES = 8 * 1024 * 1024;
 /** A server that is waiting takes as few as this, so that it is at work while the rest is being decoded. */
 const FEW_EVENTS = 5000;
