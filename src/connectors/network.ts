@@ -34,12 +34,6 @@ export function parseUrl(url: string, what: string): URL {
   );
 }
 
-/** Without the brackets of an IPv6 address. */
-export const hostOf = ({ hostname }: URL): string => hostname.replace(/^\[|\]$/g, '');
-
-export const isLoopback = (host: string): boolean =>
-  /^(localhost|::1|(::ffff:)?127(\.\d+){3}|::ffff:7f[\da-f]{2}:[\da-f]+)$/i.test(host);
-
 export function loginOf({ username, password }: URL): { user?: string; password?: string } {
   const decode = (piece: string): string =>
     piece.replace(/(%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll('%', ''), 'hex').toString());

@@ -2,8 +2,8 @@
 import { buffer } from 'node:stream/consumers';
 import * as client from 'openid-client';
 import { messageOf, NotFound } from '../common/failure.ts';
+import { hostOf, isLoopback } from '../common/hosts.ts';
 import { sendRequest } from '../connectors/http/client.ts';
-import { hostOf, isLoopback } from '../connectors/network.ts';
 import type { ServerSettings } from '../definition/serving.ts';
 import type { Service } from '../runtime/serving/service.ts';
 import { ROLES } from '../store/access-store.ts';

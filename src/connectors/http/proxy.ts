@@ -5,7 +5,8 @@ import { HttpProxyAgent } from 'http-proxy-agent';
 import { HttpsProxyAgent } from 'https-proxy-agent';
 import { getProxyForUrl } from 'proxy-from-env';
 import { Failure } from '../../common/failure.ts';
-import { hostOf, isLoopback, parseUrl } from '../network.ts';
+import { hostOf, isLoopback } from '../../common/hosts.ts';
+import { parseUrl } from '../network.ts';
 import { isWebUrl } from './address.ts';
 
 type Connecting = Parameters<HttpsProxyAgent<string>['connect']>[1];

@@ -3,8 +3,9 @@ import { connect } from 'node:net';
 import { createTransport, type SendMailOptions, type Transporter } from 'nodemailer';
 import { formatDuration } from '../../common/duration.ts';
 import { codeOf, Failure, messageOf } from '../../common/failure.ts';
+import { hostOf, isLoopback } from '../../common/hosts.ts';
 import type { ConnectionSettings, WorkContext } from '../connector.ts';
-import { hostOf, isLoopback, loginOf, networkFailure, parseUrl, trustOptions } from '../network.ts';
+import { loginOf, networkFailure, parseUrl, trustOptions } from '../network.ts';
 import { optionsOf } from '../options.ts';
 import { smtpConnector } from './connector.ts';
 

@@ -1,8 +1,9 @@
 // From a connection's URL and options to where and how to connect.
 import { codeOf, Failure, messageOf } from '../../common/failure.ts';
+import { hostOf, isLoopback } from '../../common/hosts.ts';
 import { suggest } from '../../common/nearest.ts';
 import type { Opening } from '../database.ts';
-import { hostOf, isLoopback, loginOf, parseUrl, trustOptions } from '../network.ts';
+import { loginOf, parseUrl, trustOptions } from '../network.ts';
 import type { ServerOptions } from './options.ts';
 
 export interface Address {

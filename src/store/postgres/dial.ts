@@ -1,5 +1,6 @@
 // How a PostgreSQL URL is read, by the shared store and by connections alike.
 import { codeOf, Failure, messageOf } from '../../common/failure.ts';
+import { hostOf, isLoopback } from '../../common/hosts.ts';
 
 const NO_TLS = /does not support SSL/;
 
@@ -10,7 +11,8 @@ export function fixForConnecting(error: unknown): string {
   if (code === '28000') return "Check the user name, sslmode and the server's pg_hba.conf.";
   if (code === '3D000') return 'Create the database, or correct its name in the URL.';
   if (NO_TLS.test(message)) return 'Turn TLS on at the server, or write sslmode=disable in the URL.';
-  if (/cert/i.test(code + message)) return "Name the server's certificate authority with sslrootcert=FILE in the URL.";
+  if (/cert/i.test(code + message))
+    return "Name the server's certificate authority with sslrootcert=FILE in the URL, or accept any with sslmode=no-verify.";
   return 'Check that the server is running, and that the host and the port are right.';
 }
 
@@ -25,10 +27,17 @@ export function parsePostgresUrl(written: string, what: string): URL {
   );
 }
 
+/** As with psql, another machine is reached over TLS if it offers that. */
+function defaultMode(url: URL): string | undefined {
+  const host = url.searchParams.get('host') || hostOf(url) || process.env.PGHOST || 'localhost';
+  const isSocket = /^(\/|%2f)/i.test(host);
+  return isSocket || isLoopback(host) || url.searchParams.has('ssl') ? undefined : 'prefer';
+}
+
 /** Whenever TLS is used, the certificate and the host name are verified. */
 export async function dial<Connected>(url: URL, attempt: (url: URL) => Promise<Connected>): Promise<Connected> {
   url.searchParams.delete('uselibpqcompat');
-  const mode = url.searchParams.get('sslmode') ?? process.env.PGSSLMODE;
+  const mode = url.searchParams.get('sslmode') ?? (process.env.PGSSLMODE || defaultMode(url));
   if (mode && mode !== 'disable' && mode !== 'no-verify') url.searchParams.set('sslmode', 'verify-full');
   try {
     return await attempt(url);
