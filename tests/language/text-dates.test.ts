@@ -29,7 +29,10 @@ test.each([
   expect(found).toEqual(places.flatMap((place) => [place, place, place]));
 });
 
-test.each(["UPDATE t SET at = '?'", "SELECT datetime(at) > '?'", "SELECT at <> '?'", "SELECT at > '?' || 'x'"])(
-  'a date is left as it is in %s',
-  (sql) => expect(render(sql)).toBe(sql.replace('?', DATE.value.text)),
-);
+test.each([
+  "UPDATE t SET at = '?'",
+  "SELECT datetime(at) > '?'",
+  "SELECT at <> '?'",
+  "SELECT '?' > CASE WHEN 1 THEN at END",
+  "SELECT at > '?' || 'x'",
+])('a date is left as it is in %s', (sql) => expect(render(sql)).toBe(sql.replace('?', DATE.value.text)));

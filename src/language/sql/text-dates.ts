@@ -5,7 +5,7 @@ const ISO = /^(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)(?:\.(\d+))?(Z|[+-]\d\d:\d\d)?$/
 /** Over one letter for each token: N is a name, V a lone value, and the others are as in `LETTERS`. */
 const COLUMN_BEFORE = /(?<![.C])((?:N\.)*N)(?:[<>]=?|TB|B|T?B.A)$/;
 const COLUMN_AFTER = /^([<>]=?)((?:N\.)*N)(?![.(])/;
-const LETTERS: Record<string, string> = { BETWEEN: 'B', AND: 'A', NOT: 'T', COLLATE: 'C', END: 'x' };
+const LETTERS: Record<string, string> = { BETWEEN: 'B', AND: 'A', NOT: 'T', COLLATE: 'C', CASE: 'x', END: 'x' };
 const REACH = 12;
 
 function letterOf(token: Token): string {
