@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { buffer } from 'node:stream/consumers';
-import { gunzipSync, gzipSync } from 'node:zlib';
+import { brotliCompressSync, deflateSync, gunzipSync, gzipSync } from 'node:zlib';
 import { TextReader, Uint8ArrayWriter, ZipWriter } from '@zip.js/zip.js';
 import { pack } from 'tar-stream';
 import { describe, expect, test } from 'vitest';
@@ -142,4 +142,16 @@ test('a FlowFile stream of version 2 has no mark before its attributes', async (
   const packed = Buffer.from('0001' + '00016b' + '000176' + '0000000000000002' + '6869', 'hex');
   const { success } = await runProcessor({ unpack_content: { packaging_format: 'flowfile-stream-v2' } }, [packed]);
   expect(success).toMatchObject([{ text: 'hi', attributes: { k: 'v' } }]);
+});
+
+test.each([
+  ['gzip', gzipSync],
+  ['deflate', deflateSync],
+  ['brotli', brotliCompressSync],
+])('compress_content drops nothing that follows the first member of %s', async (compression_format, pack) => {
+  const padded = (zeros) => Buffer.concat([pack('a'), Buffer.alloc(zeros), pack('b'), Buffer.alloc(zeros)]);
+  const items = [padded(0), padded(3), padded(300_000), Buffer.concat([pack('a'), Buffer.from('\0more')])];
+  const out = await runProcessor({ compress_content: { mode: 'decompress', compression_format } }, items);
+  expect(out.success.map(({ text }) => text)).toEqual(['ab', 'ab', 'ab']);
+  expect(out.failure[0].attributes['error.message']).toContain('cannot be unpacked');
 });

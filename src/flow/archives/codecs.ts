@@ -1,5 +1,5 @@
 // Compression as streams. What Node lacks is done by the format's own program.
-import { pipeline, type Transform } from 'node:stream';
+import { pipeline } from 'node:stream';
 import {
   brotliCompressSync,
   brotliDecompressSync,
@@ -19,6 +19,7 @@ import { compress, uncompress } from 'snappyjs';
 import { codeOf } from '../../common/failure.ts';
 import type { WorkContext } from '../../connectors/connector.ts';
 import { CHUNK_BYTES } from '../../connectors/formats/compression/limits.ts';
+import { type Decoder, everyMember } from '../../connectors/formats/compression/members.ts';
 import type { Content } from '../content.ts';
 import type { CompressionFormat } from '../processors/compress-content.ts';
 import { runProgram } from '../programs.ts';
@@ -36,17 +37,22 @@ const chunkSize = CHUNK_BYTES;
 /** For content this small, a stream and its trips to zlib's thread cost ten times the work. */
 const MOST_AT_ONCE = 16 * 1024;
 
-type Zlib = [asStream: (options: object) => Transform, atOnce: (bytes: Buffer, options: object) => Buffer];
+type Zlib = [asStream: (options: object) => Decoder, atOnce: (bytes: Buffer, options: object) => unknown];
 
 function inNode(packer: Zlib, unpacker: Zlib, optionsAt = (level: number): object => ({ level })): Codec {
   async function* run([asStream, atOnce]: Zlib, content: Content, options: object): Chunks {
     try {
-      if (content.size <= MOST_AT_ONCE)
-        return yield atOnce(content.bytes(), { ...options, maxOutputLength: chunkSize });
+      if (content.size <= MOST_AT_ONCE) {
+        const done = atOnce(content.bytes(), { ...options, maxOutputLength: chunkSize, info: true });
+        const { buffer, engine } = done as { buffer: Buffer; engine: Decoder };
+        if (engine.bytesWritten === content.size) return yield buffer;
+      }
     } catch (error) {
       if (codeOf(error) !== 'ERR_BUFFER_TOO_LARGE') throw error;
     }
-    yield* pipeline(content.stream(), asStream({ ...options, chunkSize }), () => {});
+    const newStream = () => asStream({ ...options, chunkSize });
+    if (asStream === packer[0]) yield* pipeline(content.stream(), newStream(), () => {});
+    else yield* everyMember((start) => content.slice(start).stream(), newStream);
   }
   return {
     pack: (content, level) => run(packer, content, optionsAt(level)),

@@ -6,6 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { constants, createBrotliCompress, createBrotliDecompress, createGunzip, createGzip } from 'node:zlib';
 import { codeOf, Failure, messageOf } from '../../../common/failure.ts';
 import { CHUNK_BYTES, checkExpansion, damaged } from './limits.ts';
+import { type Decoder, everyMember } from './members.ts';
 import type { ZipEntry } from './zip.ts';
 
 export interface Codec {
@@ -15,24 +16,25 @@ export interface Codec {
   pack(from: string, to: string, name: string, signal: AbortSignal): Promise<void>;
 }
 
-const chunksOf = (path: string, signal: AbortSignal) => createReadStream(path, { highWaterMark: CHUNK_BYTES, signal });
+const chunksOf = (path: string, signal: AbortSignal, start = 0) =>
+  createReadStream(path, { highWaterMark: CHUNK_BYTES, signal, start });
 const sized = { chunkSize: CHUNK_BYTES };
 
-function streamCodec(packer: () => Transform, unpacker: () => Transform): Codec {
+function streamCodec(packer: () => Transform, unpacker: () => Decoder): Codec {
   return {
     pack: (from, to, _name, signal) => pipeline(chunksOf(from, signal), packer(), createWriteStream(to)),
     async unpack(from, to, name, signal) {
-      const source = chunksOf(from, signal);
-      if (statSync(from).size === 0) throw damaged(name, 'it is empty');
-      async function* limited(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+      const packed = statSync(from).size;
+      if (packed === 0) throw damaged(name, 'it is empty');
+      async function* limited(): AsyncGenerator<Buffer> {
         let size = 0;
-        for await (const chunk of chunks) {
+        for await (const chunk of everyMember((start) => chunksOf(from, signal, start), unpacker)) {
           size += chunk.length;
-          checkExpansion(name, source.bytesRead, size);
+          checkExpansion(name, packed, size);
           yield chunk;
         }
       }
-      await pipeline(source, unpacker(), limited, createWriteStream(to)).catch((error: unknown) => {
+      await pipeline(limited, createWriteStream(to)).catch((error: unknown) => {
         signal.throwIfAborted();
         throw /^(Z_|ERR__)/.test(codeOf(error) ?? '') ? damaged(name, messageOf(error)) : error;
       });
