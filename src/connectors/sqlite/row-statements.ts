@@ -6,6 +6,7 @@ import { quoteName } from '../../language/sql/token.ts';
 import { type ExistingTable, type Layout, sameNames, writtenColumns } from '../loading/layout.ts';
 import { assignments, nameList, sameKey } from '../loading/sql-text.ts';
 import { interferenceIn, uniqueKeys } from './catalog.ts';
+import { matchingDates } from './date-keys.ts';
 import { isReferenced } from './references.ts';
 import type { Stored } from './values.ts';
 
@@ -132,10 +133,12 @@ export function rowStatements(
   const table = quoteName(name);
   if (existing && mode === 'replace') {
     const cascades = sqlite.pragma('foreign_keys', { simple: true }) && isReferenced(sqlite, name);
-    if (cascades && sqlite.prepare(`SELECT 1 FROM ${table}`).get()) return byDifference(sqlite, name, layout, existing);
+    if (cascades && sqlite.prepare(`SELECT 1 FROM ${table}`).get())
+      return matchingDates(sqlite, table, layout, byDifference(sqlite, name, layout, existing));
     sqlite.exec(`DELETE FROM ${table}`);
   }
-  if (lastWins || (existing && mode !== 'replace' && mode !== 'insert')) return byKey(sqlite, name, layout, existing);
+  if (lastWins || (existing && mode !== 'replace' && mode !== 'insert'))
+    return matchingDates(sqlite, table, layout, byKey(sqlite, name, layout, existing));
   const names = writtenColumns(layout).map((column) => column.name);
   return inserts(sqlite, table, existing ? interferenceIn(sqlite, name) : {}, names);
 }
