@@ -139,3 +139,22 @@ test('as a destination, lists only the files that exist and that its loads would
   const asStored = async (database) => database.rowsOf({ ...(await database.listTables())[0], asStored: true });
   expect((await inDestination(folder.url, {}, asStored)).columns[0].type).toEqual({ kind: 'text' });
 });
+
+test('reads the gzip members that follow zero padding, and refuses anything else there', async () => {
+  const read = (...parts) => tableOf(files({ 't.csv.gz': Buffer.concat([gzipSync('a\n1\n'), ...parts]) }));
+  const padded = [Buffer.alloc(1), gzipSync('2\n'), Buffer.alloc(600_000), gzipSync('3\n'), Buffer.alloc(600_000)];
+  expect((await read(...padded)).rows).toEqual([['1'], ['2'], ['3']]);
+  expect(await failureOf(read(Buffer.from('\0\0more')))).toContain('cannot be unpacked');
+});
+
+test.each([
+  ['t.csv', 'id;name\n1;a,b\n', { mode: 'incremental', cursor: 'id', key: ['id'] }, 'id;name\n1;"a,b"\n2;"x;y"\n'],
+  ['t.csv', 'id|name\n1|a\n', { mode: 'append', cursor: 'id' }, 'id|name\n1|a\n2|x;y\n'],
+  ['t.csv', 'id;name\n', { mode: 'append', cursor: 'id' }, 'id;name\n2;"x;y"\n'],
+  ['t.csv.gz', 'id;name\n1;a\n', { mode: 'append', cursor: 'id' }, 'id;name\n1;a\n2;"x;y"\n'],
+])('%s of %j keeps its delimiter when rows join it', async (name, before, t, after) => {
+  const [pack, unpack] = name.endsWith('.gz') ? [gzipSync, gunzipSync] : [String, String];
+  const to = files({ [name]: pack(before) });
+  await replicate(files({ 't.csv': 'id,name\n2,x;y\n' }), to, { tables: { t } });
+  expect(String(unpack(readFileSync(to.path(name))))).toBe(after);
+});

@@ -14,15 +14,17 @@ import type { RowBatch } from '../types.ts';
 import { pathNamed, zipFolder } from './folder.ts';
 import { textFormats } from './text-formats.ts';
 
+export type FileRows = Rows & Pick<InspectedFile, 'delimiter'>;
+
 export interface FileFormat {
   /** Whether a file remembers its key. */
   keepsKeys?: boolean;
   /** With `exact`, no value is respelt and no row is passed over, as befits a file that will be rewritten. */
-  rows(path: string, label: string, exact?: boolean): Promise<Rows>;
+  rows(path: string, label: string, exact?: boolean): Promise<FileRows>;
   /** Present for JSON: its exact rows, with these columns as JSON although they may hold only strings or numbers. */
   rowsWithJson?(path: string, label: string, columns: string[]): Promise<Rows>;
-  /** Gives the number of rows. */
-  write(path: string, rows: Rows): Promise<number>;
+  /** Gives the number of rows. `earlier` are those of the file that it continues, whose delimiter it keeps. */
+  write(path: string, rows: Rows, earlier?: FileRows): Promise<number>;
   /** The names of the tables that one file holds. */
   sheets?(path: string): Promise<string[]>;
   /** Fails for a file that holds more than the table that would take its place. */
@@ -54,7 +56,7 @@ function inspectedRows(
   label: string,
   place: (line: number) => string,
   { log }: WorkContext,
-): Rows {
+): FileRows {
   for (const note of file.notes ?? []) log(note);
   return {
     label,
@@ -62,6 +64,7 @@ function inspectedRows(
     key: [],
     estimatedCount: file.rows,
     respelt: file.respelt,
+    delimiter: file.delimiter,
     read: () => file.read(),
     locate: async (row) => place(await file.lineOf(row)),
   };
@@ -83,7 +86,8 @@ function textFile(format: TextFormat, extension: string, written: object, contex
       );
       return inspectedRows(file, label, (line) => `line ${line} of ${basename(path)}`, context);
     },
-    async write(path, rows) {
+    async write(path, rows, earlier) {
+      const kept = earlier?.delimiter ? { ...(options as object), delimiter: earlier.delimiter } : options;
       let count = 0;
       async function* counted(): AsyncIterable<RowBatch> {
         for await (const batch of rows.read()) {
@@ -91,7 +95,7 @@ function textFile(format: TextFormat, extension: string, written: object, contex
           yield batch;
         }
       }
-      await pipeline(format.encode(rows.columns, counted(), options, extension), createWriteStream(path));
+      await pipeline(format.encode(rows.columns, counted(), kept, extension), createWriteStream(path));
       return count;
     },
   };
@@ -145,10 +149,10 @@ function compressedFile(
       if (statSync(unpacked).size > 0 || !exact) return inner.rows(unpacked, label, exact);
       return { label, columns: [], key: [], estimatedCount: 0, async *read() {} };
     },
-    write: (path, rows) =>
+    write: (path, rows, earlier) =>
       withScratch(async (own) => {
         const unpacked = own.newPath();
-        const count = await inner.write(unpacked, rows);
+        const count = await inner.write(unpacked, rows, earlier);
         await codec.pack(unpacked, path, innerName, context.signal);
         return count;
       }),

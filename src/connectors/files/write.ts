@@ -7,7 +7,7 @@ import { type ColumnRule, fittedBatches, hasChecks } from '../loading/fit.ts';
 import { foldCase, type Layout, planLayout, rulesFor } from '../loading/layout.ts';
 import type { Write } from '../loading/writer.ts';
 import { withScratch } from '../scratch.ts';
-import type { FileFormat } from './formats.ts';
+import type { FileFormat, FileRows } from './formats.ts';
 import { mergeRows } from './merge.ts';
 
 export interface FileState {
@@ -19,19 +19,19 @@ export interface FileState {
 
 interface FilePlan {
   /** The rows that are there, if any of them stay. */
-  kept?: Rows;
+  kept?: FileRows;
   layout: Layout;
   rules: ColumnRule[];
 }
 
 /** A file with no bytes, which is how JSON Lines holds no rows, names no columns. */
-export async function storedRows(path: string, label: string, format: FileFormat): Promise<Rows> {
+export async function storedRows(path: string, label: string, format: FileFormat): Promise<FileRows> {
   if (statSync(path).size > 0) return format.rows(path, label, true);
   return { label, columns: [], key: [], estimatedCount: 0, async *read() {} };
 }
 
 /** A column of JSON that has held only strings so far must not turn the objects that join them into text. */
-async function rowsToMerge({ path, format, current }: FileState, { rows }: Write): Promise<Rows> {
+async function rowsToMerge({ path, format, current }: FileState, { rows }: Write): Promise<FileRows> {
   const old = await storedRows(current, basename(path), format);
   const getsJson = (name: string) =>
     rows.columns.some((column) => column.type.kind === 'json' && foldCase(column.name) === foldCase(name));
@@ -76,7 +76,7 @@ export async function writeFile(file: FileState, write: Write, draft: string, co
   };
   const isEmpty = !kept || kept.estimatedCount === 0;
   if (isEmpty && (mode === 'update' || mode === 'delete')) {
-    await format.write(draft, { ...(kept as Rows), shortcuts: undefined });
+    await format.write(draft, { ...(kept as Rows), shortcuts: undefined }, kept);
     return 0;
   }
   const addsNothing = isEmpty && kept?.columns.every(({ name }, index) => rows.columns[index]?.name === name);
@@ -88,11 +88,11 @@ export async function writeFile(file: FileState, write: Write, draft: string, co
       'Remove the file.',
     );
   }
-  if (!old && !layout.lastWins && !(mode === 'insert' && key.length > 0)) return format.write(draft, rows);
+  if (!old && !layout.lastWins && !(mode === 'insert' && key.length > 0)) return format.write(draft, rows, kept);
 
   return withScratch(async (scratch) => {
     const merged = await mergeRows(old, rows, mode === 'replace' ? 'upsert' : mode, scratch, context);
-    await format.write(draft, merged.rows);
+    await format.write(draft, merged.rows, kept);
     return merged.written;
   }, dirname(path));
 }

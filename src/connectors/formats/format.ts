@@ -7,6 +7,8 @@ export interface InspectedFile {
   rows: number;
   /** The columns whose values are not given as they were written, such as 31/01/2024 or TRUE. */
   respelt?: string[];
+  /** The byte between its fields, if it is delimited text with several. */
+  delimiter?: number;
   /** Sentences for the log that account for rows which are not data, such as titles and empty rows. */
   notes?: string[];
   /** The rows as wire CSV, in file order. Fails if the file has changed since it was inspected. */

@@ -21,6 +21,7 @@ export function plannedFile(file: TextFile, plan: Plan): InspectedFile {
     columns: plan.columns.map(({ name, type, nullable }) => ({ name, type, nullable })),
     rows: plan.rows,
     respelt: plan.columns.flatMap(({ name, convert }) => (convert ? name : [])),
+    delimiter: plan.columns.length > 1 ? plan.layout.syntax.delimiter : undefined,
     notes: notesOn(plan).map((note) => `${file.name}: ${note}`),
     read: () => read(file, plan),
     lineOf: lineFinder(file, plan),
