@@ -15,6 +15,25 @@ test('a field that is a number here and a string there gets no quotes of its own
   expect(merged[0].text).toBe('id,zip\n1,10001\n2,01234\n');
 });
 
+test('query_record takes such a field for text where it asks for text, and passes it on as it came', async () => {
+  const properties = {
+    like: "SELECT zip FROM FLOWFILE f WHERE f.ZIP LIKE '%0_'",
+    equal: "SELECT zip FROM FLOWFILE WHERE zip = '007' OR doc IN ('1', 'y')",
+    text: "SELECT upper(doc) AS doc, zip || '!' AS zip, length(n) / 2.0 AS n FROM FLOWFILE WHERE n::VARCHAR = '2'",
+    inner: 'SELECT zip FROM (SELECT [n::INT] AS zip FROM FLOWFILE) WHERE contains(zip, 2)',
+  };
+  const out = await withRecords({ query_record: { record_reader: 'json', record_writer: 'to_json', properties } }, [
+    MIXED,
+  ]);
+  expect(out.failure?.[0].attributes['error.message']).toBeUndefined();
+  expect(Object.keys(properties).map((route) => JSON.parse(out[route][0].text))).toEqual([
+    [{ zip: 10001 }, { zip: '007' }],
+    [{ zip: 10001 }, { zip: '007' }],
+    [{ doc: 'X', zip: '007!', n: 0.5 }],
+    [{ zip: [2] }],
+  ]);
+});
+
 postgresTest('nor in a table, where only a column of JSON has them', async () => {
   const db = await store('postgres', 'CREATE TABLE t (zip text, n int, doc jsonb)');
   const pool = { database_connection_pooling_service: db.url };

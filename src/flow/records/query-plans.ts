@@ -8,6 +8,7 @@ import { quoteName } from '../../language/sql/token.ts';
 import { withOrigins } from '../../replicate/select/compute.ts';
 import { withExactArithmetic } from '../../replicate/select/exact-arithmetic.ts';
 import { parseSelect } from '../../replicate/select/syntax.ts';
+import { withMixedFieldsAsText } from './mixed-fields.ts';
 import { namesOf } from './query-sources.ts';
 import { refuseOtherSources } from './sandbox.ts';
 
@@ -52,7 +53,8 @@ export class Plans {
       const value = NESTED.test(type) ? `to_json(#${index + 1})` : `#${index + 1}`;
       return `${value} AS ${quoteName(names[index] as string)}`;
     });
-    const query = `SELECT ${fields} FROM (${await withExactArithmetic(session, sql, tree)}\n)`;
+    const asText = await withMixedFieldsAsText(session, sql, tree, columns);
+    const query = `SELECT ${fields} FROM (${await withExactArithmetic(session, ...asText)}\n)`;
     const described = await describeQuery(session, query);
     await session.run('DROP VIEW flowfile');
     const rows = { label: 'FLOWFILE', columns, key: [], async *read() {} };
