@@ -33,6 +33,7 @@ test('numbers with N/A among them are still ordered as numbers, and codes as tex
       top: '{from: rows, rank: {top: 1, of: a}}',
       _known: `{from: rows, filter: "a != 'N/A' AND b != 'NULL'"}`,
       above: '{from: _known, filter: a > b}',
+      ends: '{from: rows, aggregate: {columns: {a: MAX(a), b: MAX(b), c: MIN(b), gap: "MAX(a, code = \'A1\')"}}}',
       most: '{from: _known, aggregate: {columns: {a: MAX(a), code: MAX(code)}}}',
     },
   );
@@ -41,6 +42,7 @@ test('numbers with N/A among them are still ordered as numbers, and codes as tex
     codes: 'a,b,code 100,20,100 -5,NULL,20 9,10,9 N/A,-,A1',
     top: 'a,b,code,RANKINDEX 100,20,100,1',
     above: 'a,b,code 100,20,100',
+    ends: 'a,b,c,gap 100,20,10,N/A',
     most: 'a,code 100,9',
   });
 });

@@ -15,6 +15,9 @@ function compareText(left: string, right: string): number {
 /** With a leading zero or a plus sign, digits are a code or a telephone number. */
 const CANONICAL_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?$/;
 
+/** What people write in a column of numbers where they have none, in any letter case. */
+export const GAP = String.raw`#?n/?a|null|none|nil|\\N|[-?.]*`;
+
 function compareUntyped(left: string, right: string): number {
   return CANONICAL_NUMBER.test(left) && CANONICAL_NUMBER.test(right)
     ? readNumber(left).compare(readNumber(right))

@@ -1,9 +1,10 @@
 // Finds the columns of numbers that a word such as N/A has made text of, so that 10 still comes after 9.
 import { hasSeveralKinds } from '../../connectors/sqlite/kinds.ts';
+import { GAP } from '../../language/expression/comparison.ts';
 import type { Live } from '../pipeline.ts';
 import { type Field, type Relation, UNREAD } from '../relation.ts';
 
-const NUMBER_OR_GAP = String.raw`(?i)-?(0|[1-9]\d*)(\.\d+)?|#?n/?a|null|none|nil|\\N|[-?.]*`;
+const NUMBER_OR_GAP = String.raw`(?i)-?(0|[1-9]\d*)(\.\d+)?|${GAP}`;
 /** Most text shows at once that it is text. */
 const FIRST_ROWS = 100;
 

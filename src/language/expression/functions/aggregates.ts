@@ -1,6 +1,6 @@
 // Functions over the rows of a group. They skip NULLs, and give NULL when no value is left.
 
-import { orderOf } from '../comparison.ts';
+import { GAP, orderOf } from '../comparison.ts';
 import { hooksOf } from '../compile.ts';
 import { Decimal } from '../decimal.ts';
 import { type Compiled, type Form, type FunctionDeclaration, lazy } from '../declaration.ts';
@@ -65,8 +65,17 @@ function ofAnyType(start: (type: Type) => Fold, gives?: Type): Forms {
   };
 }
 
+const ONLY_GAP = new RegExp(`^(${GAP})$`, 'i');
+
+/** Among values with no type, one such as N/A is the result only if there is no other kind. */
 const extreme = (direction: 1 | -1): Forms =>
-  ofAnyType((type) => reducing((kept, next) => (orderOf(type)(next, kept) * direction > 0 ? next : kept)));
+  ofAnyType((type) =>
+    reducing((kept, next) => {
+      const gaps =
+        type === 'untyped' ? Number(ONLY_GAP.test(kept as string)) - Number(ONLY_GAP.test(next as string)) : 0;
+      return (gaps || orderOf(type)(next, kept) * direction) > 0 ? next : kept;
+    }),
+  );
 
 const spread =
   (finish: (variance: number) => number): Forms =>
