@@ -115,6 +115,7 @@ test('a large file keeps its order, and a surprise in its middle changes no valu
     none: ['75000,1.5,plain,', '75000,1.5,plain,'],
     scale: ['75000,1.125,x,', '75000,1.125,x,'],
     zeros: ['007,1.5,x,', '007,1.5,x,'],
+    signed: ['75000,-0,x,', '75000,-0,x,'],
     quote: ['75000,1.5, "x",', '75000,1.5," ""x""",'],
     empty: [',,,', '75001,3.5,word 75001,'],
     header: ['id,amount,text,late', '75001,3.5,word 75001,'],
@@ -137,6 +138,14 @@ test('a large file keeps its order, and a surprise in its middle changes no valu
   expect(made.read('out/none.csv') === made.read('none.csv')).toBe(true);
   expect(made.lines('wrong.csv')).toEqual(['id,place']);
   expect(made.rejects()).toEqual([expect.stringMatching(/^kept,line 140002 of none.csv/)]);
+});
+
+test('a large file is refused for a stray comma, as a small one is', async () => {
+  const half = `1,${'x'.repeat(500)},\n`.repeat(2500);
+  const made = mappingProject('steps: {a: {source: {file: a.csv}}, b: {from: a, target: {file: b.csv}}}', {
+    'a.csv': `id,name,city\n${half}2,Smith, John,\n${half}`,
+  });
+  expect((await made.attempt()).error).toContain('line 2502');
 });
 
 test('packed files and workbooks are written and read back', async () => {

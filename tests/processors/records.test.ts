@@ -360,3 +360,13 @@ describe('a large CSV item is read with its options and its schema as a small on
     expect(large).toEqual(small);
   });
 });
+
+test.each([
+  ['-0', 'n,t\n', `1.5,${'x'.repeat(3000)}\n`, '-0,x\n', '{"n":"-0","t":"x"}'],
+  ['-0.0', 'n,t\n', `1.5,${'x'.repeat(3000)}\n`, '-0.0,x\n', '{"n":0.0,"t":"x"}'],
+  ['""', '"n","t"\n', `"1","${'x'.repeat(3000)}"\n`, '"2",""\n', '{"n":2,"t":null}'],
+])('a %s in the middle of a large CSV item means what it does in a small one', async (_, header, row, odd, result) => {
+  const items = [2, 1500].map((times) => header + row.repeat(times) + odd + row.repeat(times));
+  const out = await withRecords({ convert_record: CSV_TO_JSON }, items);
+  expect(texts(out.success).map((text) => text.includes(result) || text.slice(0, 200))).toEqual([true, true]);
+});

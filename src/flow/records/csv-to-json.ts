@@ -21,6 +21,8 @@ import { openSandbox } from './sandbox.ts';
 import { jsonOfField } from './schema-sql.ts';
 
 const SYNC_MS = 200;
+/** No zero with a sign: the usual reading keeps -0 as text, and takes -0.00 for 0.00. */
+const USUAL_NUMBER = String.raw`(0|-?[1-9]\d*)(\.\d+)?|-0\.0*[1-9]\d*`;
 
 /** SQL for each field's JSON, or NULL, and what they are selected from. */
 interface Fields {
@@ -35,7 +37,7 @@ function copied(glance: Glance): Fields {
     const text = `c${index}`;
     if (glance.unseen.has(name)) return stillUnseen(text);
     if (kind !== 'boolean' && !isNumeric(kind)) return `to_json(${text})`;
-    const pattern = kind === 'boolean' ? 'true|false' : String.raw`-?(0|[1-9]\d*)(\.\d+)?`;
+    const pattern = kind === 'boolean' ? 'true|false' : USUAL_NUMBER;
     return `CASE WHEN regexp_full_match(${text}, '${pattern}') IS NOT FALSE THEN ${text} ELSE ${MISFIT} END`;
   });
   return { columns: glance.columns, values, from: csvOf(glance) };

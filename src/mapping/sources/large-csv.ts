@@ -3,11 +3,12 @@
 import { open, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { Failure } from '../../common/failure.ts';
+import { mayBeMisread } from '../../connectors/duckdb/misread-csv.ts';
 import { DuckdbError } from '../../connectors/duckdb/session.ts';
 import { literalPath } from '../../connectors/duckdb/spools/spool.ts';
 import { duckdbType } from '../../connectors/duckdb/types.ts';
 import { versionOf } from '../../connectors/files/publish.ts';
-import { LF, QUOTE, SPACE } from '../../connectors/formats/bytes.ts';
+import { LF } from '../../connectors/formats/bytes.ts';
 import { csvOptions } from '../../connectors/formats/csv/options.ts';
 import { type Plan, surveyCsv } from '../../connectors/formats/csv/survey.ts';
 import { TextFile } from '../../connectors/formats/text-file.ts';
@@ -20,7 +21,6 @@ import { storedField, tableRelation, widened } from './tables.ts';
 
 const LARGE_BYTES = 2 << 20;
 const END_BYTES = 64 << 10;
-const SCAN_BYTES = 2 << 20;
 const PLAIN_OPTIONS = ['delimiter', 'header', 'types', 'exact'];
 
 /** The one spelling that needs no thought. */
@@ -34,7 +34,8 @@ function patternOf(type: LogicalType): string | undefined {
     case 'decimal': {
       const { precision = 0, scale = 0 } = type;
       if (precision <= scale || precision > 38) return undefined;
-      return scale === 0 ? whole(precision) : `-?(?:0|[1-9]\\d{0,${precision - scale - 1}})(?:\\.\\d{1,${scale}})?`;
+      const fraction = `\\.\\d{1,${scale}}`;
+      return scale === 0 ? whole(precision) : `${whole(precision - scale)}(?:${fraction})?|-0${fraction}`;
     }
     case 'date':
       return day;
@@ -73,25 +74,6 @@ async function surveyEnds(path: string, size: number, options: object): Promise<
   } catch (error) {
     if (error instanceof Failure) return undefined;
     throw error;
-  } finally {
-    await file.close();
-  }
-}
-
-/** DuckDB takes a quote after a blank to open a field, where it is part of the value. */
-async function hasSpacedQuote(path: string, delimiter: number, signal: AbortSignal): Promise<boolean> {
-  // One buffer serves every read. Its first two bytes are the last two of the read before.
-  const [file, buffer] = [await open(path), Buffer.alloc(2 + SCAN_BYTES)];
-  try {
-    for (let size = 1; size > 0; buffer.copyWithin(0, size, size + 2)) {
-      signal.throwIfAborted();
-      size = (await file.read(buffer, 2, SCAN_BYTES)).bytesRead;
-      const chunk = buffer.subarray(0, 2 + size);
-      for (let at = chunk.indexOf(QUOTE, 2); at >= 0; at = chunk.indexOf(QUOTE, at + 1)) {
-        if (chunk[at - 1] === SPACE && [delimiter, LF, SPACE].includes(chunk[at - 2] as number)) return true;
-      }
-    }
-    return false;
   } finally {
     await file.close();
   }
@@ -157,7 +139,7 @@ export async function loadLargeCsv(
     throw error;
   });
   const [isDoubtful, created] = await Promise.all([
-    hasSpacedQuote(path, delimiter, surroundings.signal).catch(() => true),
+    mayBeMisread(path, delimiter, columns.length, surroundings.signal).catch(() => true),
     creating,
   ]);
   if (!created) return undefined;
