@@ -122,10 +122,13 @@ describe('query_record', () => {
     expect(texts((await query(sql, [csv])).rows)).toEqual([result]);
   });
 
-  test.each(['1,short', '1,too,many,fields', '1,"open,x'])('fails a large item that ends in %s', async (tail) => {
-    const csv = `n,t,pad\n${`0,filler,${'x'.repeat(200)}\n`.repeat(45_000)}${tail}\n`;
-    expect(errorOf((await query('SELECT sum(n) FROM FLOWFILE', [csv])).failure)).toContain('line 45002');
-  });
+  test.each(['1,short', '1,too,many,fields', '1,stray,comma,', '1,"open,x'])(
+    'fails a large item that ends in %s',
+    async (tail) => {
+      const csv = `n,t,pad\n${`0,filler,${'x'.repeat(200)}\n`.repeat(45_000)}${tail}\n`;
+      expect(errorOf((await query('SELECT sum(n) FROM FLOWFILE', [csv])).failure)).toContain('line 45002');
+    },
+  );
 });
 
 test('split_record numbers its parts from 0, and gives none if a record is bad', async () => {
@@ -365,8 +368,11 @@ test.each([
   ['-0', 'n,t\n', `1.5,${'x'.repeat(3000)}\n`, '-0,x\n', '{"n":"-0","t":"x"}'],
   ['-0.0', 'n,t\n', `1.5,${'x'.repeat(3000)}\n`, '-0.0,x\n', '{"n":0.0,"t":"x"}'],
   ['""', '"n","t"\n', `"1","${'x'.repeat(3000)}"\n`, '"2",""\n', '{"n":2,"t":null}'],
+  ['quote after a space', 'n,t\n', `1,${'x'.repeat(3000)}\n`, '2, "a"\n', '"t":" \\"a\\""'],
+  ['stray comma', 'n,t\r\n', `1,${'x'.repeat(3000)}\r\n`, '2,"a\r\nb",\r\n', 'has 3 fields'],
 ])('a %s in the middle of a large CSV item means what it does in a small one', async (_, header, row, odd, result) => {
   const items = [2, 1500].map((times) => header + row.repeat(times) + odd + row.repeat(times));
   const out = await withRecords({ convert_record: CSV_TO_JSON }, items);
-  expect(texts(out.success).map((text) => text.includes(result) || text.slice(0, 200))).toEqual([true, true]);
+  const results = out.success ? texts(out.success) : out.failure.map((item) => errorOf([item]));
+  expect(results.map((text) => text.includes(result) || text.slice(0, 200))).toEqual([true, true]);
 });

@@ -1,6 +1,7 @@
 // Looks at the start of a large CSV item, so that a query can read it in one pass, on every core.
 import { statSync } from 'node:fs';
 import { Failure } from '../../common/failure.ts';
+import { mayBeMisread } from '../../connectors/duckdb/misread-csv.ts';
 import { CR, LF, SPACE } from '../../connectors/formats/bytes.ts';
 import { plannedFile } from '../../connectors/formats/csv/read.ts';
 import { surveyCsv } from '../../connectors/formats/csv/survey.ts';
@@ -85,6 +86,7 @@ async function glanceAt(
     escape: options.escape_character === '"' ? undefined : options.escape_character,
     trims: options.trim_fields,
     quotesAll: !layout.exact && [header, layout.firstRow].every((row) => !row?.quoted.includes(false)),
+    isDoubtful: mayBeMisread(item.content.source as string, syntax.delimiter, names.length).catch(() => true),
     schema,
   };
 }

@@ -113,6 +113,7 @@ export async function csvToJson(
     } finally {
       close();
     }
+    if (await glance.isDoubtful) count = undefined;
     if (count === undefined) writeFileSync(path, '');
   });
   return count === undefined ? undefined : writtenAs(writer, content, count);

@@ -101,7 +101,8 @@ export class RecordQueries {
     const written = exportQuery(session, withFlowFile(source, plan.query), plan.described, path);
     const ended = written.catch(() => {});
     try {
-      return await use({ columns: plan.columns, read: () => followSpool(path, written, session.context.signal) });
+      const used = await use({ columns: plan.columns, read: () => followSpool(path, written, session.context.signal) });
+      return (await glance.isDoubtful) ? undefined : used;
     } catch (error) {
       session.connection.interrupt();
       return giveUp(error);

@@ -40,6 +40,8 @@ export interface Glance {
   trims: boolean;
   /** Whether `""` may be null, which only the whole item can tell. */
   quotesAll: boolean;
+  /** Whether DuckDB may misread a row, such as one with a delimiter too many. It is found out while a query runs. */
+  isDoubtful: Promise<boolean>;
   /** With one, every column is text. */
   schema?: RecordSchema;
 }
