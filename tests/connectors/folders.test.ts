@@ -158,3 +158,11 @@ test.each([
   await replicate(files({ 't.csv': 'id,name\n2,x;y\n' }), to, { tables: { t } });
   expect(String(unpack(readFileSync(to.path(name))))).toBe(after);
 });
+
+test('numbers join a file with decimal commas only in its own spelling', async () => {
+  const [from, to] = [files({ 't.csv': 'id,n\n2,2.75\n' }), files({ 't.csv': 'id;n\n1;1,50\n' })];
+  const append = { tables: { t: { mode: 'append', cursor: 'id' } } };
+  expect(await failureOf(replicate(from, to, append))).toContain('Set "decimal"');
+  await replicate(from, { ...to, options: { decimal: ',' } }, append);
+  expect(to.read('t.csv').replaceAll('"', '')).toBe('id;n\n1;1,50\n2;2,75\n');
+});

@@ -3,6 +3,7 @@ import { basename, dirname } from 'node:path';
 import { Failure } from '../../common/failure.ts';
 import type { WorkContext } from '../connector.ts';
 import type { Rows } from '../database.ts';
+import { COMMA } from '../formats/bytes.ts';
 import { type ColumnRule, fittedBatches, hasChecks } from '../loading/fit.ts';
 import { foldCase, type Layout, planLayout, rulesFor } from '../loading/layout.ts';
 import type { Write } from '../loading/writer.ts';
@@ -30,9 +31,26 @@ export async function storedRows(path: string, label: string, format: FileFormat
   return { label, columns: [], key: [], estimatedCount: 0, async *read() {} };
 }
 
+/** Stored values keep their spelling, so 2.75 would come to stand under 1,50 and make text of the column. */
+async function refuseOtherDecimalMark({ path, format, current }: FileState, old: FileRows, rows: Rows): Promise<void> {
+  const getsFractions = (name: string) =>
+    rows.columns.some(({ name: own, type }) => foldCase(own) === foldCase(name) && /decimal|float/.test(type.kind));
+  const doubted = old.columns.filter(({ name, type }) => type.kind === 'text' && getsFractions(name));
+  if (doubted.length === 0 || old.delimiter === undefined || old.delimiter === COMMA) return;
+  const { columns } = await format.rows(current, basename(path));
+  const number = doubted.find(({ name }) => columns.find((each) => each.name === name)?.type.kind === 'decimal');
+  if (!number) return;
+  throw new Failure(
+    `The numbers in the column "${number.name}" of ${path} are spelt otherwise than new ones would be.`,
+    'Set "decimal" to the mark that the file uses, "," or ".".',
+  );
+}
+
 /** A column of JSON that has held only strings so far must not turn the objects that join them into text. */
-async function rowsToMerge({ path, format, current }: FileState, { rows }: Write): Promise<FileRows> {
+async function rowsToMerge(file: FileState, { rows }: Write): Promise<FileRows> {
+  const { path, format, current } = file;
   const old = await storedRows(current, basename(path), format);
+  await refuseOtherDecimalMark(file, old, rows);
   const getsJson = (name: string) =>
     rows.columns.some((column) => column.type.kind === 'json' && foldCase(column.name) === foldCase(name));
   const names = old.columns.flatMap(({ name, type }) => (type.kind !== 'json' && getsJson(name) ? name : []));
