@@ -4,7 +4,7 @@ import type { Rows } from '../database.ts';
 import { type ColumnRule, fittedBatches, hasChecks, misfitFailure } from '../loading/fit.ts';
 import type { Scratch } from '../scratch.ts';
 import type { Column } from '../types.ts';
-import { hasJsonForm, jsonMisfits } from './nested-json.ts';
+import { hasJsonForm, nestedValue } from './nested-json.ts';
 import { DuckdbError, type DuckdbSession } from './session.ts';
 import { spoolBinary } from './spools/binary.ts';
 import { spoolCsv } from './spools/csv.ts';
@@ -77,7 +77,7 @@ async function measureDecimals(session: DuckdbSession, from: string, indexes: nu
   });
 }
 
-type Doubt = 'refuses' | 'changes' | 'changes JSON';
+type Doubt = 'refuses' | 'changes' | 'changes nested';
 
 /** For each column that is doubted, its first value that DuckDB's type would refuse or change. */
 async function firstMisfits(session: DuckdbSession, spool: Spool, types: string[], doubted: Map<number, Doubt>) {
@@ -88,7 +88,7 @@ async function firstMisfits(session: DuckdbSession, spool: Spool, types: string[
     const fails = {
       refuses: `${field} IS NOT NULL AND ${cast} IS NULL`,
       changes: `${cast}::VARCHAR IS DISTINCT FROM ${field}`,
-      'changes JSON': jsonMisfits(field, typeName),
+      'changes nested': `${field} IS NOT NULL AND ${nestedValue(field, typeName)} IS NULL`,
     }[doubt];
     return `min({"row": n::DOUBLE, index: ${index}, value: ${field}}) FILTER (${fails})`;
   });
@@ -123,8 +123,8 @@ export async function typedQuery(
   const doubted = new Map<number, Doubt>();
   for (const [index, { source, typeName }] of wanted.entries()) {
     if (spool.isTyped(index)) continue;
-    if (typeName && source.type.kind === 'json' && hasJsonForm(typeName)) doubted.set(index, 'changes JSON');
-    else if (typeName && !targetOf(typeName) && typeName !== nativeType(source)) doubted.set(index, 'changes');
+    if (typeName && !targetOf(typeName) && typeName !== nativeType(source))
+      doubted.set(index, hasJsonForm(typeName) ? 'changes nested' : 'changes');
     else if (careful && types[index] !== 'VARCHAR') doubted.set(index, 'refuses');
   }
   for (const { index, row, value } of await firstMisfits(session, spool, types, doubted)) {
@@ -135,7 +135,7 @@ export async function typedQuery(
   }
 
   const spellings = types.map((type, index) => {
-    if (doubted.get(index) === 'changes JSON') return `c${index}::JSON`;
+    if (doubted.get(index) === 'changes nested') return nestedValue(`c${index}`, type);
     return spool.isTyped(index) ? undefined : respelt(`c${index}`, type, spool);
   });
   const fields = wanted.map(

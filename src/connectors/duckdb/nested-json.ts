@@ -17,13 +17,15 @@ function jsonOf(value: string, type: string): string {
 
 export const hasJsonForm = (type: string): boolean => NESTED.test(type) && !UNFIT.test(type);
 
-/** A condition: the JSON text in `field` is not a value of the type, or would be changed by it. */
-export function jsonMisfits(field: string, type: string): string {
+/** The value that `field` spells exactly, as DuckDB's own text or as JSON. NULL if it does neither. */
+export function nestedValue(field: string, type: string): string {
+  const [own, fromJson] = [`TRY_CAST(${field} AS ${type})`, `TRY_CAST(${field}::JSON AS ${type})`];
   // DuckDB would tidy a decimal by way of a double, and so hide its lost digits.
   const tidied = type.includes('DECIMAL')
     ? String.raw`regexp_replace(${field}, '("(?:[^"\\]|\\.)*")|\s+', '\1', 'g')`
     : `json(${field})::VARCHAR`;
-  return `${jsonOf(`TRY_CAST(${field}::JSON AS ${type})`, type)}::VARCHAR IS DISTINCT FROM ${tidied}`;
+  return `CASE WHEN ${own}::VARCHAR = ${field} THEN ${own} WHEN NOT json_valid(${field}) THEN NULL
+    WHEN ${jsonOf(fromJson, type)}::VARCHAR = ${tidied} THEN ${fromJson} END`;
 }
 
 /** A column that JSON cannot hold exactly, as it cannot a NaN, stays DuckDB's text. */
