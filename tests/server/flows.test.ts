@@ -20,6 +20,8 @@ test('a flow runs on through a change, a broken file and a kill of the server, u
   const { folder } = server;
   const moves = (name, to) => folder.write(`in/${name}`, 'x') ?? eventually(() => folder.has(`${to}/${name}`));
   await moves('a', 'one');
+  // The count's return to 0 will show that the new version runs.
+  await eventually(async () => (await server.get('flows/move')).processors[1].in === 1);
   folder.write('flows/move.yaml', flow('move', 'two'));
   await eventually(
     async () =>
