@@ -5,7 +5,7 @@ import { chownSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
-import { freePort, postgresPrograms, unprivilegedUser } from '../../src/cli/trial/programs.ts';
+import { freePort, INITDB_OPTIONS, postgresPrograms, unprivilegedUser } from '../../src/cli/trial/programs.ts';
 
 export { freePort, postgresPrograms };
 
@@ -22,19 +22,7 @@ export async function startPostgres(settings = {}, primary = undefined) {
   const password = primary ? new URL(primary).password : randomBytes(12).toString('hex');
   writeFileSync(join(folder, 'password'), password, { mode: 0o644 });
   if (primary) run('pg_basebackup', '-d', primary, '--write-recovery-conf', '--checkpoint=fast', '--no-sync');
-  else
-    run(
-      'initdb',
-      '-U',
-      'millrace',
-      '--pwfile=password',
-      '-A',
-      'scram-sha-256',
-      '-E',
-      'UTF8',
-      '--no-locale',
-      '--no-sync',
-    );
+  else run('initdb', ...INITDB_OPTIONS);
   const port = await freePort();
   const all = { port, listen_addresses: '127.0.0.1', unix_socket_directories: "''", ...settings };
   const options = Object.entries(all).map(([name, value]) => `-c ${name}=${value}`);

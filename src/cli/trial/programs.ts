@@ -36,3 +36,6 @@ export function unprivilegedUser(): { uid: number; gid: number } | undefined {
   const id = (flag: string): number => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
   return { uid: id('-u'), gid: id('-g') };
 }
+
+/** For a throwaway server, whose superuser's password is in the file `password`. */
+export const INITDB_OPTIONS = '-U millrace --pwfile=password -A scram-sha-256 -E UTF8 --no-locale --no-sync'.split(' ');

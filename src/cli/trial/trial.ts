@@ -12,7 +12,7 @@ import { Workspace, type WorkspaceOptions } from '../../runtime/workspace.ts';
 import { print } from '../output.ts';
 import { withInterruptions } from '../signals.ts';
 import { Crew, type Member } from './crew.ts';
-import { folderWith, freePort, postgresPrograms, unprivilegedUser } from './programs.ts';
+import { folderWith, freePort, INITDB_OPTIONS, postgresPrograms, unprivilegedUser } from './programs.ts';
 
 const DRAIN = '5s';
 const MOST_WORKERS = 64;
@@ -40,17 +40,7 @@ async function startPostgres(crew: Crew, parts: Parts, programs: string, scratch
     parts.postgres.push(member);
     return member;
   };
-  const creation = launch('initdb', [
-    '-U',
-    'millrace',
-    '--pwfile=password',
-    '-A',
-    'scram-sha-256',
-    '-E',
-    'UTF8',
-    '--no-locale',
-    '--no-sync',
-  ]);
+  const creation = launch('initdb', INITDB_OPTIONS);
   await creation.ended;
   if (creation.child.exitCode !== 0) {
     const fix = user && `It runs as the user nobody, who must be able to reach ${programs} and ${tmpdir()}.`;
